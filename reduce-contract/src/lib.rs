@@ -1,10 +1,40 @@
 //! The language of reduction contracts, as plain data.
+//!
+//! A [`Contract`] holds the keys of a `#[reduction(...)]` attribute as they were stated. Applied
+//! to one [`Reduction`] it gives a [`Plan`], which decides every bit of the result.
 
 #![cfg_attr(not(feature = "std"), no_std)]
 #![forbid(unsafe_code)]
 
+mod contract;
 mod order;
 mod plan;
+mod preset;
+mod value;
 
+pub use contract::Contract;
+#[doc(hidden)]
+pub use contract::{Init, Keys, Mode};
 pub use order::{Fold, Load, Merge, Order, Short, Spare, Tail, TailAt, Tree};
 pub use plan::{Contraction, Float, Nan, Operation, Plan, Reduction, Summation, Widen};
+#[doc(hidden)]
+pub use preset::Preset;
+
+#[cfg(feature = "std")]
+mod conflict;
+#[cfg(feature = "std")]
+mod describe;
+#[cfg(feature = "std")]
+mod parse;
+#[cfg(feature = "std")]
+mod resolve;
+#[cfg(feature = "std")]
+mod rules;
+#[cfg(feature = "std")]
+mod source;
+
+#[cfg(feature = "std")]
+pub use conflict::{Cause, Conflict, ParseError};
+#[cfg(feature = "std")]
+#[doc(hidden)]
+pub use resolve::platform_function;

@@ -31,6 +31,13 @@ pub struct Order {
     pub merge: Merge,
 }
 
+impl Order {
+    /// The number of elements in one load.
+    pub const fn load_width(&self) -> usize {
+        if matches!(self.load, Load::Single) { self.lanes } else { 2 * self.lanes }
+    }
+}
+
 /// How several values become one: the keys `fold` and `combine`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(clippy::large_enum_variant, reason = "an order is a constant, so it cannot box")]

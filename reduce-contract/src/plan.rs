@@ -15,6 +15,31 @@ pub enum Float {
     F64,
 }
 
+impl Float {
+    /// The number of significant bits, the hidden one included.
+    #[doc(hidden)]
+    pub const fn precision(self) -> u32 {
+        match self {
+            Self::F16 => 11,
+            Self::Bf16 => 8,
+            Self::F32 => f32::MANTISSA_DIGITS,
+            Self::F64 => f64::MANTISSA_DIGITS,
+        }
+    }
+
+    /// Whether the type is 16 bits wide.
+    #[doc(hidden)]
+    pub const fn is_half(self) -> bool {
+        matches!(self, Self::F16 | Self::Bf16)
+    }
+
+    /// The narrowest type that can hold a running sum of this one.
+    #[doc(hidden)]
+    pub const fn widened(self) -> Self {
+        if self.is_half() { Self::F32 } else { self }
+    }
+}
+
 /// How a reduction combines two values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
@@ -45,6 +70,31 @@ pub struct Reduction {
     pub platform_function: Option<&'static str>,
 }
 
+impl Reduction {
+    /// The sum of the elements of a slice of `float`.
+    pub const fn sum(float: Float) -> Self {
+        Self {
+            operation: Operation::Sum,
+            element: Some(float),
+            term: float,
+            product: false,
+            half_arithmetic: false,
+            platform_function: None,
+        }
+    }
+
+    /// The sum of the products of two slices of `float`, or of the squares of one.
+    pub const fn dot(float: Float) -> Self {
+        Self { product: true, half_arithmetic: float.is_half(), ..Self::sum(float) }
+    }
+
+    /// The type that selects the keys of a preset.
+    #[cfg(feature = "std")]
+    pub(crate) fn input(&self) -> Float {
+        self.element.unwrap_or(self.term)
+    }
+}
+
 /// A contract applied to one [`Reduction`]: presets expanded, defaults filled in, no conflicts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Plan {
@@ -70,6 +120,19 @@ pub struct Plan {
     pub nan: Nan,
     /// The longest input allowed.
     pub max_len: Option<u64>,
+}
+
+impl Plan {
+    /// Whether the order can affect the result. It cannot for an exact sum, `min` or `max`.
+    pub const fn has_order(&self) -> bool {
+        matches!(self.operation, Operation::Sum | Operation::Product)
+            && !matches!(self.summation, Summation::Exact)
+    }
+
+    /// The type that a term is computed in.
+    pub const fn term(&self) -> Float {
+        if matches!(self.widen, Widen::Input) { self.acc } else { self.result }
+    }
 }
 
 /// The key `contraction`.
