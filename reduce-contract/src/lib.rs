@@ -38,3 +38,9 @@ pub use conflict::{Cause, Conflict, ParseError};
 #[cfg(feature = "std")]
 #[doc(hidden)]
 pub use resolve::platform_function;
+
+#[cfg(feature = "evaluator")]
+mod evaluate;
+
+#[cfg(feature = "evaluator")]
+pub use evaluate::Steps;

@@ -27,6 +27,16 @@ impl Float {
         }
     }
 
+    /// The exponent of the largest finite value.
+    #[doc(hidden)]
+    pub const fn max_exponent(self) -> i32 {
+        match self {
+            Self::F16 => 15,
+            Self::Bf16 | Self::F32 => f32::MAX_EXP - 1,
+            Self::F64 => f64::MAX_EXP - 1,
+        }
+    }
+
     /// Whether the type is 16 bits wide.
     #[doc(hidden)]
     pub const fn is_half(self) -> bool {
