@@ -27,9 +27,16 @@ impl Plan {
     ///
     /// If `a` and `b` differ in length.
     pub fn evaluate(&self, a: &[f64], b: Option<&[f64]>) -> f64 {
+        let value = self.accumulate(a, b);
+        if value.is_nan() { CANONICAL_NAN } else { round(value, self.result) }
+    }
+
+    /// The value in `acc` that [`Plan::evaluate`] rounds. An exact sum is rounded already.
+    #[doc(hidden)]
+    pub fn accumulate(&self, a: &[f64], b: Option<&[f64]>) -> f64 {
         assert_eq!(a.len(), b.map_or(a.len(), <[f64]>::len), "the factors differ in length");
         let terms = Terms { plan: self, a, b };
-        let value = match (self.operation, self.summation) {
+        match (self.operation, self.summation) {
             (Operation::Min | Operation::Max, _) => terms.extremum(),
             (_, Summation::Plain) => self.walk(a.len(), &mut Plain(terms)),
             (_, Summation::Compensated) => {
@@ -43,8 +50,7 @@ impl Plan {
                 });
                 exact::dot(factors.chain([(terms.start(), 1.0)]), self.result)
             }
-        };
-        if value.is_nan() { CANONICAL_NAN } else { round(value, self.result) }
+        }
     }
 }
 

@@ -21,6 +21,8 @@ pub use plan::{Contraction, Float, Nan, Operation, Plan, Reduction, Summation, W
 pub use preset::Preset;
 
 #[cfg(feature = "std")]
+mod bound;
+#[cfg(feature = "std")]
 mod conflict;
 #[cfg(feature = "std")]
 mod describe;

@@ -22,6 +22,12 @@ impl Contract {
     /// Every independent conflict between the two.
     #[doc(hidden)]
     pub fn plan(&self, reduction: &Reduction) -> Result<Plan, Vec<Conflict>> {
+        let plan = self.plan_unbounded(reduction)?;
+        self.unmet_demand(reduction, &plan).map_or(Ok(plan), |conflict| Err(vec![conflict]))
+    }
+
+    /// The plan, with no regard for `max_error`.
+    pub(crate) fn plan_unbounded(&self, reduction: &Reduction) -> Result<Plan, Vec<Conflict>> {
         let plan = self.keys.resolve(reduction);
         let conflicts: Vec<_> = [
             self.platform_bits(reduction),
