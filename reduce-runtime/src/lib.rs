@@ -1,1 +1,26 @@
-//! The runtime.
+//! Floating-point reductions with the same bits on every CPU.
+
+#![cfg_attr(not(any(feature = "std", test)), no_std)]
+
+mod array;
+mod backend;
+mod batch;
+mod bundle;
+mod exact;
+#[doc(hidden)]
+pub mod expansion;
+mod feed;
+pub mod math;
+mod number;
+mod operation;
+mod pass;
+mod stream;
+#[cfg(feature = "rayon")]
+mod threads;
+mod tree;
+
+pub use backend::Backend;
+pub use batch::Batch;
+pub use reduce_contract::{Contract, Float};
+pub use reduce_macros::reduction;
+pub use stream::Stream;

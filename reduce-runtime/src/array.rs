@@ -1,0 +1,66 @@
+//! Arrays whose length a contract decides. Stable Rust cannot size an array by an associated
+//! constant, so the length is a type.
+
+/// A value that moves freely, between threads too.
+pub trait Plain: Copy + Send + Sync {}
+
+impl<T: Copy + Send + Sync> Plain for T {}
+
+/// A length.
+pub trait Count {
+    /// The length.
+    const N: usize;
+    /// `[T; N]`
+    type Array<T: Plain>: Array<T>;
+}
+
+/// The length `N`.
+pub struct Len<const N: usize>;
+
+impl<const N: usize> Count for Len<N> {
+    const N: usize = N;
+    type Array<T: Plain> = [T; N];
+}
+
+/// What kernels do with an array. Unlike `Index`, it is inlined in debug builds too.
+pub trait Array<T>: Plain {
+    /// `[value; N]`
+    fn filled(value: T) -> Self;
+    /// `&self[index]`
+    fn at(&self, index: usize) -> &T;
+    /// `&mut self[index]`
+    fn at_mut(&mut self, index: usize) -> &mut T;
+}
+
+impl<T: Plain, const N: usize> Array<T> for [T; N] {
+    #[inline(always)]
+    fn filled(value: T) -> Self {
+        [value; N]
+    }
+
+    #[inline(always)]
+    fn at(&self, index: usize) -> &T {
+        &self[index]
+    }
+
+    #[inline(always)]
+    fn at_mut(&mut self, index: usize) -> &mut T {
+        &mut self[index]
+    }
+}
+
+/// An array of `C::N` values.
+pub type ArrayOf<C, T> = <C as Count>::Array<T>;
+
+/// `for i in from..to`, without an iterator: those are calls in debug builds, and extra work for
+/// the optimiser in each kernel.
+macro_rules! count {
+    ($i:ident in $from:tt..$to:expr => $body:expr) => {{
+        let mut $i = $from;
+        while $i < $to {
+            $body;
+            $i += 1;
+        }
+    }};
+}
+pub(crate) use count;

@@ -1,0 +1,123 @@
+//! From the iterators that a user wrote to the slices that kernels read.
+
+/// An iterator over a slice.
+#[diagnostic::on_unimplemented(
+    message = "a reduction reads slices, arrays and `Vec`s, and this input is none of them",
+    label = "its elements are not known to lie side by side",
+    note = "collect it into a `Vec`, or take its slice, as in `.as_slice()`"
+)]
+pub trait Contiguous: Iterator {
+    /// The type of the slice's elements.
+    type Element;
+    /// The slice.
+    fn elements(&self) -> &[Self::Element];
+    /// What the iterator would yield at `index`.
+    #[inline(always)]
+    fn item(&self, index: usize) -> Self::Item
+    where
+        Self::Item: Yielded<Self>,
+    {
+        Yielded::at(self, index)
+    }
+}
+
+/// An item that can be had without advancing its iterator.
+pub trait Yielded<I: ?Sized> {
+    fn at(iterator: &I, index: usize) -> Self;
+}
+
+impl<T> Contiguous for core::slice::Iter<'_, T> {
+    type Element = T;
+
+    #[inline(always)]
+    fn elements(&self) -> &[T] {
+        self.as_slice()
+    }
+}
+
+impl<'a, T> Yielded<core::slice::Iter<'a, T>> for &'a T {
+    #[inline(always)]
+    fn at(iterator: &core::slice::Iter<'a, T>, index: usize) -> Self {
+        &iterator.as_slice()[index]
+    }
+}
+
+macro_rules! owning {
+    ([$($generics:tt)*] $iterator:ty) => {
+        impl<T, $($generics)*> Contiguous for $iterator {
+            type Element = T;
+
+            #[inline(always)]
+            fn elements(&self) -> &[T] {
+                self.as_slice()
+            }
+        }
+
+        impl<T: Clone, $($generics)*> Yielded<$iterator> for T {
+            #[inline(always)]
+            fn at(iterator: &$iterator, index: usize) -> T {
+                iterator.as_slice()[index].clone()
+            }
+        }
+    };
+}
+
+owning!([const N: usize] core::array::IntoIter<T, N>);
+#[cfg(feature = "std")]
+owning!([] std::vec::IntoIter<T>);
+
+/// Has the compiler check an element type that the macro could only assume.
+#[diagnostic::on_unimplemented(
+    message = "the elements of this input are `{Self}`, but the reduction assumed `{T}`",
+    label = "no element type is written for this input",
+    note = "a macro sees no types, so name it first, as in `let xs: &[{Self}] = &self.data;`"
+)]
+pub trait Assumed<T>: Sized {
+    fn slice(elements: &[Self]) -> &[T];
+}
+
+impl<T> Assumed<T> for T {
+    #[inline(always)]
+    fn slice(elements: &[T]) -> &[T] {
+        elements
+    }
+}
+
+/// `elements`, if their type is `T`.
+#[inline(always)]
+pub fn assume<T, E: Assumed<T>>(elements: &[E]) -> &[T] {
+    E::slice(elements)
+}
+
+/// The length that all inputs have. Panics if they differ.
+#[inline(always)]
+#[track_caller]
+pub fn same_len<const N: usize>(lens: [usize; N]) -> usize {
+    #[cold]
+    #[track_caller]
+    fn differ(a: usize, b: usize) -> ! {
+        panic!("zipped inputs have different lengths: {a} and {b}")
+    }
+    crate::array::count!(i in 1..N => if lens[i] != lens[0] {
+        differ(lens[0], lens[i]);
+    });
+    lens[0]
+}
+
+/// Stands for a slice parameter where only its length exists: in a column, or after a stream.
+#[derive(Clone, Copy)]
+pub struct Length(pub usize);
+
+impl Length {
+    /// As on a slice.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.0
+    }
+
+    /// As on a slice.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.0 == 0
+    }
+}

@@ -1,0 +1,160 @@
+//! How terms lie in the lanes of a vector, as the tree sees them.
+
+use core::marker::PhantomData;
+
+use super::{Shape, walk};
+use crate::array::{Count, Plain};
+use crate::backend::isa::Isa;
+use crate::bundle::Bundle;
+use crate::feed::Feed;
+use crate::operation::{Operation, Running, Terms};
+
+/// The terms of one result, or of several results of the same length.
+pub trait Source: Copy {
+    /// The instruction set.
+    type Isa: Isa;
+    /// What is done with the terms.
+    type Operation: Operation;
+    /// The value of a block, for each result.
+    type Total: Plain + Default;
+    /// The number of vectors in one accumulator.
+    type Vectors<K: Shape>: Count;
+
+    /// The instruction set.
+    fn isa(self) -> Self::Isa;
+    /// The number of terms of each result.
+    fn count(self) -> usize;
+    /// The `len` terms from `start`.
+    fn slice(self, start: usize, len: usize) -> Self;
+    /// The `count` terms from `at`, which fit one vector.
+    fn terms(self, at: usize, count: usize) -> Terms<Self::Operation, Self::Isa>;
+    /// Ends a block whose lanes are folded.
+    fn total(folded: Running<Self::Operation, Self::Isa>) -> Self::Total;
+    /// Combines two totals.
+    fn merge(a: Self::Total, b: Self::Total) -> Self::Total;
+
+    /// The totals of four parts of `len` terms, `distance` apart, if side by side is the faster
+    /// way to get them.
+    #[inline(always)]
+    fn four<K: Shape>(self, _distance: usize, _len: usize) -> Option<[Self::Total; 4]> {
+        None
+    }
+
+    /// The terms after the first `count`.
+    #[inline(always)]
+    fn skip(self, count: usize) -> Self {
+        self.slice(count, self.count() - count)
+    }
+}
+
+/// One result, with consecutive terms in the lanes of a vector.
+pub struct Along<I, O, F> {
+    isa: I,
+    feed: F,
+    operation: PhantomData<fn() -> O>,
+}
+
+impl<I: Copy, O, F: Copy> Copy for Along<I, O, F> {}
+
+impl<I: Copy, O, F: Copy> Clone for Along<I, O, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<I, O, F> Along<I, O, F> {
+    /// The terms of `feed`.
+    #[inline(always)]
+    pub fn new(isa: I, feed: F) -> Self {
+        Self { isa, feed, operation: PhantomData }
+    }
+}
+
+/// From this many elements an input is unlikely to be in L2. Memory then delivers four distant
+/// streams faster than one, which outweighs any accumulators spilled to read them.
+const BEYOND_CACHE: usize = 1 << 20;
+
+impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Source for Along<I, O, F> {
+    type Isa = I;
+    type Operation = O;
+    type Total = O::Total;
+    type Vectors<K: Shape> = I::PerVector<K::Lanes, K::Packets>;
+
+    #[inline(always)]
+    fn isa(self) -> I {
+        self.isa
+    }
+
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.feed.count()
+    }
+
+    #[inline(always)]
+    fn slice(self, start: usize, len: usize) -> Self {
+        Self { feed: self.feed.slice(start, len), ..self }
+    }
+
+    #[inline(always)]
+    fn terms(self, at: usize, count: usize) -> Terms<O, I> {
+        self.feed.terms(self.isa, at, count)
+    }
+
+    #[inline(always)]
+    fn total(folded: Running<O, I>) -> O::Total {
+        O::total(O::Running::extract::<I>(folded, 0))
+    }
+
+    #[inline(always)]
+    fn merge(a: O::Total, b: O::Total) -> O::Total {
+        O::merge(a, b)
+    }
+
+    #[inline(always)]
+    fn four<K: Shape>(self, distance: usize, len: usize) -> Option<[O::Total; 4]> {
+        if const { F::VECTORISED && I::WIDTH > 1 } && (K::NARROW || self.count() >= BEYOND_CACHE) {
+            let part = |i: usize| self.slice(i * distance, len);
+            let ((a, b), (c, d)) = walk::total::<K, _>(((part(0), part(1)), (part(2), part(3))));
+            return Some([a, b, c, d]);
+        }
+        None
+    }
+}
+
+/// Two sources of the same length, side by side.
+impl<S: Source> Source for (S, S) {
+    type Isa = S::Isa;
+    type Operation = (S::Operation, S::Operation);
+    type Total = (S::Total, S::Total);
+    type Vectors<K: Shape> = S::Vectors<K>;
+
+    #[inline(always)]
+    fn isa(self) -> S::Isa {
+        self.0.isa()
+    }
+
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.0.count()
+    }
+
+    #[inline(always)]
+    fn slice(self, start: usize, len: usize) -> Self {
+        (self.0.slice(start, len), self.1.slice(start, len))
+    }
+
+    #[inline(always)]
+    fn terms(self, at: usize, count: usize) -> Terms<Self::Operation, S::Isa> {
+        (self.0.terms(at, count), self.1.terms(at, count))
+    }
+
+    #[inline(always)]
+    fn total(folded: Running<Self::Operation, S::Isa>) -> Self::Total {
+        (S::total(folded.0), S::total(folded.1))
+    }
+
+    #[inline(always)]
+    fn merge(a: Self::Total, b: Self::Total) -> Self::Total {
+        (S::merge(a.0, b.0), S::merge(a.1, b.1))
+    }
+}
