@@ -23,7 +23,9 @@ impl Contract {
         Some(self.bound(&plan, max_len))
     }
 
-    fn bound(&self, plan: &Plan, max_len: u64) -> f64 {
+    /// The bound of a sum under `plan`, which is a plan of this contract.
+    #[doc(hidden)]
+    pub fn bound(&self, plan: &Plan, max_len: u64) -> f64 {
         if plan.summation == Summation::Exact {
             return unit(plan.result);
         }

@@ -124,6 +124,17 @@ keys! {
     max_len: u64,
 }
 
+impl Keys {
+    /// The most running sums in one block: `lanes * unroll`.
+    pub const MAX_WIDTH: usize = 256;
+    pub const MAX_CASCADE: usize = 8;
+
+    /// The number of keys that are stated.
+    pub fn count(&self) -> usize {
+        self.stated().count()
+    }
+}
+
 impl fmt::Display for Keys {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, (key, value)) in self.stated().enumerate() {

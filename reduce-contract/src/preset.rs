@@ -28,6 +28,10 @@ mod keys {
             Self::SPELLINGS.iter().map(|&(_, preset)| preset)
         }
 
+        pub fn name(self) -> &'static str {
+            self.spelling().trim_matches('"')
+        }
+
         /// The keys that the preset stands for on input of this type.
         pub fn keys(self, input: Float) -> Keys {
             let torch_lanes = Some(if input == Float::F64 { 4 } else { 8 });

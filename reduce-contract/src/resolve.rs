@@ -43,6 +43,17 @@ impl Contract {
         if conflicts.is_empty() { Ok(plan) } else { Err(conflicts) }
     }
 
+    /// The same contract for input of one type, with the keys of its preset in place of the name.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn expanded(&self, input: Float) -> Self {
+        let keys = &self.keys;
+        let has_order = keys.summation != Some(Summation::Exact) && keys.reassociate != Some(true);
+        let Some(preset) = keys.effective_preset().filter(|_| has_order) else { return *self };
+        let widen = keys.widen.or(input.is_half().then_some(Widen::Input));
+        Self::from_keys(Keys { preset: None, widen, ..keys.or(&preset.keys(input)) })
+    }
+
     pub(crate) fn conflict(&self, keys: &[&str], cause: Cause, message: String) -> Conflict {
         let is_stated = |key: &&str| self.keys.stated().any(|(stated, _)| stated == *key);
         let stated: Vec<_> = keys.iter().copied().filter(is_stated).collect();
@@ -148,10 +159,14 @@ fn widens_terms(reduction: &Reduction, widen: Widen, acc: Float) -> bool {
 }
 
 impl Keys {
+    fn effective_preset(&self) -> Option<Preset> {
+        self.preset.or(self.lanes.is_none().then_some(Preset::Default))
+    }
+
     /// Expands the preset and fills in the defaults, with no regard for conflicts.
     pub(crate) fn resolve(&self, reduction: &Reduction) -> Plan {
         let input = reduction.input();
-        let preset = self.preset.or(self.lanes.is_none().then_some(Preset::Default));
+        let preset = self.effective_preset();
         let keys = preset.map_or(*self, |preset| self.or(&preset.keys(input)));
         let is_sum = reduction.operation == Operation::Sum;
 

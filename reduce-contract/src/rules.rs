@@ -2,8 +2,8 @@
 
 use crate::value::Word;
 use crate::{
-    Conflict, Contraction, Float, Fold, Init, Keys, Load, Mode, Preset, Spare, Summation, Tail,
-    Widen,
+    Conflict, Contract, Contraction, Float, Fold, Init, Keys, Load, Mode, Preset, Spare, Summation,
+    Tail, Widen,
 };
 
 const ORDER_KEYS: [&str; 13] = [
@@ -11,9 +11,8 @@ const ORDER_KEYS: [&str; 13] = [
     "split", "chunk", "merge",
 ];
 
-/// The most running sums in one block: `lanes * unroll`.
-const MAX_WIDTH: u64 = 256;
-const MAX_CASCADE: u64 = 8;
+const MAX_WIDTH: u64 = Keys::MAX_WIDTH as u64;
+const MAX_CASCADE: u64 = Keys::MAX_CASCADE as u64;
 /// No tail is longer: it is less than one round of double loads.
 const MAX_GROUP: u64 = 2 * MAX_WIDTH;
 const MAX_BLOCK: u64 = 1 << 40;
@@ -34,8 +33,7 @@ pub(crate) fn check(keys: &Keys, unread: &[&str]) -> Vec<Conflict> {
 
 /// The conflict of a preset with keys that would change its bits on `input`.
 pub(crate) fn altered_preset(preset: Preset, input: Float, others: &[&str]) -> Conflict {
-    let mut keys = preset.keys(input);
-    keys.widen = input.is_half().then_some(Widen::Input);
+    let keys = Contract::from_keys(Keys { preset: Some(preset), ..Keys::NONE }).expanded(input);
     let message = format!(
         "`preset = {}` with {} would no longer be that order; replace the preset with its keys, \
          which for {input} are `{keys}`",

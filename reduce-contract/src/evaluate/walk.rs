@@ -160,22 +160,28 @@ impl<S: Steps> Walk<'_, S> {
 
     fn fold(&mut self, fold: &Fold, mut values: Vec<S::Value>, float: Float) -> S::Value {
         let mut root = 0;
-        let len = values.len();
-        let mut join = |left: usize, right: usize| {
+        fold.for_each_step(values.len(), |left, right| {
             values[left] = self.steps.join(values[left], values[right], float);
             root = left;
-        };
+        });
+        values[root]
+    }
+}
+
+impl Fold {
+    /// The additions that fold `len` values, in the form of [`Tree::steps`](crate::Tree::steps).
+    #[doc(hidden)]
+    pub fn for_each_step(&self, len: usize, mut join: impl FnMut(usize, usize)) {
         let strides = (0..len.next_power_of_two().ilog2()).map(|level| 1 << level);
-        match fold {
-            Fold::Left => (1..len).for_each(|right| join(0, right)),
-            Fold::Pairwise => strides.for_each(|stride| {
+        match self {
+            Self::Left => (1..len).for_each(|right| join(0, right)),
+            Self::Pairwise => strides.for_each(|stride| {
                 (stride..len).step_by(2 * stride).for_each(|right| join(right - stride, right));
             }),
-            Fold::Halves => {
+            Self::Halves => {
                 strides.rev().for_each(|half| (0..half).for_each(|left| join(left, left + half)));
             }
-            Fold::Tree(tree) => tree.steps().iter().for_each(|&(a, b)| join(a.into(), b.into())),
+            Self::Tree(tree) => tree.steps().iter().for_each(|&(a, b)| join(a.into(), b.into())),
         }
-        values[root]
     }
 }

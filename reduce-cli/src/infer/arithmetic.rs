@@ -1,0 +1,59 @@
+//! The ways in which one tree can round.
+
+use reduce_contract::{Contraction, Keys, Load, Preset, Spare, Summation, Tail, Widen};
+
+use super::Search;
+use crate::kernel::Kernel;
+use crate::{Float, Kind};
+
+/// Every group size up to this is tried, and powers of two above it.
+const SMALL_GROUPS: usize = 16;
+
+impl Search<'_, '_> {
+    /// The tree of `order` with each choice of fusion and of width.
+    pub(super) fn arithmetics(&self, order: &Kernel) -> Vec<Kernel> {
+        let keys = *order.contract.keys();
+        let mut all = if self.kind == Kind::Sum { vec![keys] } else { fusions(order) };
+        if self.float == Float::F32 {
+            let wide = Keys { acc: Some(Float::F64), ..keys };
+            if keys.chunk.is_some() || keys.split.is_some() {
+                let blocks = |keys: Keys| Keys { acc: wide.acc, widen: Some(Widen::Block), ..keys };
+                all.extend(all.clone().into_iter().map(blocks));
+            }
+            all.push(wide);
+            all.extend(
+                (self.kind != Kind::Sum).then_some(Keys { widen: Some(Widen::Input), ..wide }),
+            );
+        }
+        all.into_iter().filter_map(|keys| self.kernel(keys)).collect()
+    }
+}
+
+fn fusions(kernel: &Kernel) -> Vec<Keys> {
+    let (keys, order) = (*kernel.contract.keys(), &kernel.plan.order);
+    let mut all = vec![keys];
+    let tail_len = order.load_width() * if order.spare == Spare::Tail { order.unroll } else { 1 };
+    if order.tail != Tail::Lanes && tail_len > 1 {
+        let groups =
+            (2..tail_len).filter(|group| *group <= SMALL_GROUPS || group.is_power_of_two());
+        let tails = groups.map(Tail::FmaAfterGroups).chain([Tail::Fma]);
+        all.extend(tails.map(|tail| Keys { tail: Some(tail), ..keys }));
+    }
+    if order.unroll > 1 && order.spare == Spare::Serial && order.load != Load::PairSum {
+        all.extend(all.clone().into_iter().map(|keys| Keys { spare: Some(Spare::Fma), ..keys }));
+    }
+    let fused = |keys| Keys { contraction: Some(Contraction::Fma), ..keys };
+    all.extend(all.clone().into_iter().map(fused));
+    all
+}
+
+/// The usual sums that absorb no term. Their trees cannot be probed, so no others are tried.
+pub(super) fn accurate(base: Keys) -> impl Iterator<Item = Keys> {
+    let compensated = Keys { summation: Some(Summation::Compensated), ..base };
+    let sums = [
+        Keys { summation: Some(Summation::Exact), ..base },
+        Keys { lanes: Some(1), ..compensated },
+        Keys { preset: Some(Preset::Default), ..compensated },
+    ];
+    sums.into_iter().flat_map(|keys| [keys, Keys { contraction: Some(Contraction::Fma), ..keys }])
+}
