@@ -14,18 +14,16 @@ const DIGITS: usize = 34 + 32 + 3;
 pub struct Accumulator {
     /// Digits in base 2^64. Each has room for 2^62 additions, so carries wait until it is read.
     digits: [i128; DIGITS],
-    /// The digits outside this range are zero.
+    /// The digits that terms have reached. If there are any, a sum of zero is +0.
     used: Range<usize>,
-    /// The IEEE sum of `init` and the terms, with +0 for each that is finite and not zero. No order
-    /// can change it, and it is the result unless it is a zero.
+    /// The IEEE sum of `init` and the terms that are zero, infinite or NaN. No order can change it.
     special: f64,
 }
 
 impl Accumulator {
-    /// The empty sum. `special` is a zero, an infinity or NaN.
-    #[inline]
-    pub fn new(special: f64) -> Self {
-        Self { digits: [0; DIGITS], used: Range { start: DIGITS, end: 0 }, special }
+    /// The empty sum, which is the zero `init`.
+    pub const fn new(init: f64) -> Self {
+        Self { digits: [0; DIGITS], used: Range { start: DIGITS, end: 0 }, special: init }
     }
 
     /// Adds `x`.
@@ -58,7 +56,6 @@ impl Accumulator {
         self.digits[digit] += i128::from(shifted as u64);
         self.digits[digit + 1] += shifted >> 64;
         self.include(digit..digit + 2);
-        self.special += 0.0;
     }
 
     /// As [`Self::add_scaled`], for a value of up to 126 bits.
@@ -85,28 +82,33 @@ impl Accumulator {
         }
     }
 
-    /// The sum as a sign and a magnitude, or else the infinity or NaN that it is.
+    /// The sum, if it is infinite or NaN.
     #[inline]
-    pub fn finite(&self) -> Result<Finite, f64> {
-        if self.special != 0.0 {
-            return Err(self.special);
-        }
+    pub fn not_finite(&self) -> Option<f64> {
+        (self.special != 0.0).then_some(self.special)
+    }
+
+    /// The sum of the finite terms.
+    #[inline(always)]
+    pub fn finite(&self) -> Finite {
         let used = self.used.start.min(self.used.end)..self.used.end + 1;
-        let mut digits = [0; DIGITS + 1];
+        let mut sum = Finite { negative: false, digits: [0; DIGITS + 1], used };
         let mut carry = 0;
         for digit in self.used.clone() {
             carry += self.digits[digit];
-            digits[digit] = carry as u64;
+            sum.digits[digit] = carry as u64;
             carry >>= 64;
         }
-        digits[self.used.end] = carry as u64;
+        sum.digits[self.used.end] = carry as u64;
         if carry < 0 {
             let mut increment = true;
-            for digit in &mut digits[used.clone()] {
+            for digit in &mut sum.digits[sum.used.clone()] {
                 (*digit, increment) = (!*digit).overflowing_add(increment.into());
             }
         }
-        Ok(Finite { negative: carry < 0 || self.special.is_sign_negative(), digits, used })
+        sum.negative =
+            if self.used.is_empty() { self.special.is_sign_negative() } else { carry < 0 };
+        sum
     }
 
     /// The sum, rounded once.
@@ -116,11 +118,11 @@ impl Accumulator {
     }
 
     fn to_f64(&self, rounding: Rounding) -> f64 {
-        match &self.finite() {
-            Ok(sum) if sum.negative => -sum.round_magnitude(rounding),
-            Ok(sum) => sum.round_magnitude(rounding),
-            Err(special) => *special,
-        }
+        self.not_finite().unwrap_or_else(|| {
+            let sum = self.finite();
+            let magnitude = sum.round_magnitude(rounding);
+            if sum.negative { -magnitude } else { magnitude }
+        })
     }
 
     #[inline]

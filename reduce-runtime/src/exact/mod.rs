@@ -1,115 +1,183 @@
 //! Exact sums: the true sum of the terms, rounded once.
+//!
+//! The sum lives in one long integer, the [`accumulator`], and terms reach it a [`block`] at a
+//! time. A block is first *drafted*: added in `f64` registers while its [`span`] is measured. If
+//! the span shows that nothing rounded, the draft holds. Otherwise the block is [`spilled`] to the
+//! stack and summed from there. All paths give the same integer, so the choice affects only speed.
 
 mod accumulator;
+mod block;
+#[cfg(feature = "std")]
+mod bytes;
+mod span;
+mod spilled;
+mod stream;
+mod summand;
+mod sums;
+mod tally;
 
 use core::marker::PhantomData;
+use core::ops::Range;
 
-use crate::array::Plain;
-use crate::backend::Backend;
 use crate::backend::scalar::Scalar;
-use crate::bundle::Bundle;
+use crate::backend::{Backend, Task, dispatch};
 use crate::feed::Feed;
-use crate::number::{Number, Real};
 use crate::pass::Reducer;
-use accumulator::Accumulator;
+use block::{Block, Draft, GRAIN, Spill};
+use spilled::Aligned;
+use sums::{Sums, Tallies};
+use tally::Drafted;
 
-/// The exact sum of terms `T`, rounded to `N`.
-pub struct ExactSum<T, N, const NEGATIVE_INIT: bool>(PhantomData<(T, N)>);
+#[cfg(feature = "std")]
+pub use bytes::FromBytesError;
+pub use sums::ExactSum;
+
+/// The `f64` values that a spilled block may take, over all sums.
+const BUFFER: usize = 2 * span::BLOCK;
+/// A buffer that is cheap enough to clear for a short input.
+const SHORT_BUFFER: usize = 256;
 
 /// The exact sums `L`, which share a pass.
 pub struct Exact<L>(PhantomData<L>);
 
-pub trait Summand: Bundle {
-    fn add_to(self, sum: &mut Accumulator);
-}
-
-impl<R: Real> Summand for R {
-    fn add_to(self, sum: &mut Accumulator) {
-        sum.add(self.to_f64());
-    }
-}
-
-impl<R: Real> Summand for (R, R) {
-    fn add_to(self, sum: &mut Accumulator) {
-        sum.add_product(self.0.to_f64(), self.1.to_f64());
-    }
-}
-
-/// An [`ExactSum`], or a pair of such.
-pub trait Sums {
-    type Term: Bundle;
-    type Output: Plain + Default;
-    type State: Clone + Send + Sync;
-
-    fn open() -> Self::State;
-    fn add(state: &mut Self::State, term: Self::Term);
-    fn round(state: &Self::State) -> Self::Output;
-}
-
-impl<T: Summand, N: Number, const NEGATIVE_INIT: bool> Sums for ExactSum<T, N, NEGATIVE_INIT> {
-    type Term = T;
-    type Output = N;
-    type State = Accumulator;
-
-    fn open() -> Accumulator {
-        Accumulator::new(if NEGATIVE_INIT { -0.0 } else { 0.0 })
-    }
-
-    fn add(state: &mut Accumulator, term: T) {
-        term.add_to(state);
-    }
-
-    fn round(state: &Accumulator) -> N {
-        state.round()
-    }
-}
-
-impl<A: Sums, B: Sums> Sums for (A, B) {
-    type Term = (A::Term, B::Term);
-    type Output = (A::Output, B::Output);
-    type State = (A::State, B::State);
-
-    fn open() -> Self::State {
-        (A::open(), B::open())
-    }
-
-    fn add(state: &mut Self::State, term: Self::Term) {
-        A::add(&mut state.0, term.0);
-        B::add(&mut state.1, term.1);
-    }
-
-    fn round(state: &Self::State) -> Self::Output {
-        (A::round(&state.0), B::round(&state.1))
-    }
-}
-
 impl<L: Sums> Reducer for Exact<L> {
     type Term = L::Term;
     type Output = L::Output;
-    type State = L::State;
+    type State = Tallies<L>;
 
+    #[inline]
     fn reduce(backend: Backend, feed: impl Feed<Term = L::Term>) -> L::Output {
-        let mut state = L::open();
-        Self::push(backend, &mut state, feed);
-        L::round(&state)
+        Self::total(backend, feed.count(), &Reader { backend, feed })
     }
 
     #[cfg(feature = "rayon")]
     fn par(backend: Backend, feed: impl Feed<Term = L::Term> + Send + Sync) -> L::Output {
-        Self::reduce(backend, feed)
+        let reader = Reader { backend, feed };
+        let grain = crate::threads::grain(feed.count(), Read::<L>::repeats(&reader));
+        L::round(&Self::on_pool(backend, 0..feed.count(), &reader, grain))
     }
 
-    fn open(_: Option<u64>) -> L::State {
-        L::open()
+    fn open(_: Option<u64>) -> Tallies<L> {
+        L::EMPTY
     }
 
-    fn push(_: Backend, state: &mut L::State, feed: impl Feed<Term = L::Term>) {
-        for at in 0..feed.count() {
-            L::add(state, L::Term::extract::<Scalar>(feed.terms(Scalar, at, 1), 0));
+    fn push(backend: Backend, tallies: &mut Tallies<L>, feed: impl Feed<Term = L::Term>) {
+        Self::add(backend, tallies, 0..feed.count(), &Reader { backend, feed });
+    }
+
+    fn close(_: Backend, tallies: Tallies<L>) -> L::Output {
+        L::round(&tallies)
+    }
+}
+
+/// A feed without its type, so that the code around its loops is compiled once for all feeds.
+trait Read<L: Sums> {
+    /// Whether a term may be asked for twice.
+    fn repeats(&self) -> bool;
+    /// Runs a [`Draft`], if terms repeat.
+    fn draft(&self, block: &Block, tallies: &Tallies<L>) -> L::Each<Drafted>;
+    /// Runs a [`Spill`].
+    fn spill(&self, block: &Block, parts: &mut [f64]);
+}
+
+struct Reader<F> {
+    backend: Backend,
+    feed: F,
+}
+
+impl<L: Sums, F: Feed<Term = L::Term>> Read<L> for Reader<F> {
+    fn repeats(&self) -> bool {
+        F::VECTORISED
+    }
+
+    fn draft(&self, block: &Block, tallies: &Tallies<L>) -> L::Each<Drafted> {
+        if const { F::VECTORISED } {
+            dispatch(self.backend, Draft::<L, F> { feed: &self.feed, block, tallies })
+        } else {
+            unreachable!("a draft may have to be repeated")
         }
     }
 
-    fn close(_: Backend, state: L::State) -> L::Output {
-        L::round(&state)
+    fn spill(&self, block: &Block, parts: &mut [f64]) {
+        let spill = Spill::<L, F> { feed: &self.feed, block, parts, sums: PhantomData };
+        if const { F::VECTORISED } { dispatch(self.backend, spill) } else { spill.run(Scalar) }
+    }
+}
+
+impl<L: Sums> Exact<L> {
+    /// The most terms in a block.
+    const BLOCK: usize = {
+        let fit = BUFFER / L::PARTS / GRAIN * GRAIN;
+        assert!(fit > 0, "too many exact sums share one pass: move some to another function");
+        if fit < span::BLOCK { fit } else { span::BLOCK }
+    };
+
+    fn total(backend: Backend, len: usize, reader: &dyn Read<L>) -> L::Output {
+        let mut tallies = L::EMPTY;
+        Self::add(backend, &mut tallies, 0..len, reader);
+        L::round(&tallies)
+    }
+
+    #[cfg(feature = "rayon")]
+    fn on_pool(
+        backend: Backend,
+        terms: Range<usize>,
+        reader: &(dyn Read<L> + Sync),
+        grain: usize,
+    ) -> Tallies<L> {
+        if terms.len() <= grain {
+            let mut tallies = L::EMPTY;
+            Self::add(backend, &mut tallies, terms, reader);
+            return tallies;
+        }
+        let middle = terms.start + (terms.len() / 2).next_multiple_of(GRAIN);
+        let (mut first, second) = rayon::join(
+            || Self::on_pool(backend, terms.start..middle, reader, grain),
+            || Self::on_pool(backend, middle..terms.end, reader, grain),
+        );
+        L::iter_mut(&mut first).zip(L::iter(&second)).for_each(|(a, b)| a.sum.merge(&b.sum));
+        first
+    }
+
+    /// Never inlined, to keep the buffers out of the frames of `on_pool`.
+    #[inline(never)]
+    fn add(backend: Backend, tallies: &mut Tallies<L>, terms: Range<usize>, reader: &dyn Read<L>) {
+        let repeats = reader.repeats();
+        let (mut short, mut long) = (None, None);
+        for block in Block::cover(terms, Self::BLOCK) {
+            let block = &block;
+            // A draft that fails only by its guess learns the scale, and then holds.
+            if repeats && (0..2).any(|_| Self::add_drafted(tallies, block, reader)) {
+                continue;
+            }
+            let stride = block.len().next_multiple_of(spilled::ROUND);
+            let buffer: &mut [f64] = if stride * L::PARTS <= SHORT_BUFFER {
+                &mut short.get_or_insert_with(|| Aligned([0.0; SHORT_BUFFER])).0
+            } else {
+                &mut long.get_or_insert_with(|| Aligned([0.0; BUFFER])).0
+            };
+            reader.spill(block, &mut buffer[..stride * L::PARTS]);
+            let mut at = 0;
+            for tally in L::iter_mut(tallies) {
+                let parts = &mut buffer[at..][..tally.kind.parts() * stride];
+                tally.add_spilled(backend, parts, block.len());
+                at += parts.len();
+            }
+        }
+    }
+
+    /// Adds the block if its draft is worth trying, and holds for every sum.
+    #[inline]
+    fn add_drafted(tallies: &mut Tallies<L>, block: &Block, reader: &dyn Read<L>) -> bool {
+        if !L::iter(tallies).all(|tally| tally.narrow) {
+            return false;
+        }
+        let drafts = reader.draft(block, tallies);
+        let holds =
+            L::iter(tallies).zip(L::iter(&drafts)).all(|(tally, draft)| tally.holds(draft.span));
+        for (tally, draft) in L::iter_mut(tallies).zip(L::iter(&drafts)) {
+            if holds { tally.add_drafted(draft) } else { tally.expect(draft.span) }
+        }
+        holds
     }
 }

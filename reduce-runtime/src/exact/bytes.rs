@@ -1,0 +1,193 @@
+//! The byte format of exact sums, as `docs/exact.md` specifies it.
+
+use core::fmt;
+
+use reduce_contract::Float;
+
+use super::sums::Signature;
+use super::tally::{Kind, Tally};
+
+const MAGIC: [u8; 4] = *b"RXSM";
+const VERSION: u8 = 1;
+
+// The classes of a sum.
+const POSITIVE: u8 = 0;
+const NEGATIVE: u8 = 1;
+const INFINITY: u8 = 2;
+const NEG_INFINITY: u8 = 3;
+const NAN: u8 = 4;
+
+/// Why [`Stream::from_bytes`](crate::Stream::from_bytes) refused its input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FromBytesError {
+    /// The bytes end before the state does.
+    Truncated,
+    /// The bytes are no state of exact sums.
+    NotAState,
+    /// The state has this version of the format, which only a later release reads.
+    Newer(u8),
+    /// The state differs from the function in its sums, their types, `init` or its use of `len()`.
+    OtherFunction,
+    /// `to_bytes` writes no state like this.
+    NotCanonical,
+    /// A sum or the number of elements is larger than this stream can hold.
+    OutOfRange,
+}
+
+impl fmt::Display for FromBytesError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Truncated => f.write_str("the stored sum is cut short"),
+            Self::NotAState => f.write_str("the bytes are no stored sum"),
+            Self::Newer(version) => {
+                write!(
+                    f,
+                    "the stored sum has format {version}, but this release reads only {VERSION}"
+                )
+            }
+            Self::OtherFunction => f.write_str(
+                "the stored sum is of a function with other sums, types, `init` or use of `len()`",
+            ),
+            Self::NotCanonical => f.write_str("the stored sum is not as `to_bytes` writes it"),
+            Self::OutOfRange => {
+                f.write_str("the stored sum or its count is too large for this stream")
+            }
+        }
+    }
+}
+
+impl core::error::Error for FromBytesError {}
+
+/// What a stream knows of its length.
+#[derive(Clone, Copy)]
+pub struct Length {
+    pub len: u64,
+    pub announced: Option<u64>,
+}
+
+/// The bytes of a stream.
+pub fn write(
+    signatures: &[Signature],
+    length: Option<Length>,
+    tallies: &mut dyn Iterator<Item = &Tally>,
+) -> Vec<u8> {
+    let mut bytes = [&MAGIC[..], &[VERSION], &describe(signatures, length.is_some())].concat();
+    if let Some(Length { len, announced }) = length {
+        bytes.extend(len.to_le_bytes());
+        bytes.push(announced.is_some().into());
+        bytes.extend(announced.unwrap_or(0).to_le_bytes());
+    }
+    tallies.for_each(|tally| write_sum(tally, &mut bytes));
+    bytes
+}
+
+/// Reads the bytes of a stream into `tallies`, which must be empty.
+pub fn read(
+    mut bytes: &[u8],
+    signatures: &[Signature],
+    uses_len: bool,
+    tallies: &mut dyn Iterator<Item = &mut Tally>,
+) -> Result<Option<Length>, FromBytesError> {
+    let bytes = &mut bytes;
+    expect(bytes, &MAGIC, FromBytesError::NotAState)?;
+    match take(bytes)? {
+        [0] => return Err(FromBytesError::NotAState),
+        [VERSION] => {}
+        [newer] => return Err(FromBytesError::Newer(newer)),
+    }
+    expect(bytes, &describe(signatures, uses_len), FromBytesError::OtherFunction)?;
+    let length = uses_len.then(|| read_length(bytes)).transpose()?;
+    for tally in tallies {
+        read_sum(bytes, tally)?;
+    }
+    if bytes.is_empty() { Ok(length) } else { Err(FromBytesError::NotCanonical) }
+}
+
+/// The part of the header that depends on the function.
+fn describe(signatures: &[Signature], uses_len: bool) -> Vec<u8> {
+    let count = u16::try_from(signatures.len()).expect("a function has fewer than 2^16 sums");
+    let mut bytes = vec![uses_len.into()];
+    bytes.extend(count.to_le_bytes());
+    for signature in signatures {
+        let term = match signature.kind {
+            Kind::F32 => 0,
+            Kind::F64 => 1,
+            Kind::F32Product => 2,
+            Kind::F64Product => 3,
+        };
+        let result = match signature.result {
+            Float::F32 => 0,
+            Float::F64 => 1,
+            Float::F16 => 2,
+            Float::Bf16 => 3,
+        };
+        bytes.extend([term, result, signature.negative_init.into()]);
+    }
+    bytes
+}
+
+fn read_length(bytes: &mut &[u8]) -> Result<Length, FromBytesError> {
+    let len = u64::from_le_bytes(take(bytes)?);
+    let announced = match (take(bytes)?, u64::from_le_bytes(take(bytes)?)) {
+        ([0], 0) => None,
+        ([1], announced) => Some(announced),
+        _ => return Err(FromBytesError::NotCanonical),
+    };
+    Ok(Length { len, announced })
+}
+
+fn write_sum(tally: &Tally, bytes: &mut Vec<u8>) {
+    let (not_finite, sum) = (tally.sum.not_finite(), tally.sum.finite());
+    bytes.push(match not_finite {
+        None if sum.negative => NEGATIVE,
+        None => POSITIVE,
+        Some(f64::INFINITY) => INFINITY,
+        Some(f64::NEG_INFINITY) => NEG_INFINITY,
+        Some(_) => NAN,
+    });
+    let byte_at = |exponent| if not_finite.is_some() { 0 } else { sum.bits_from(exponent) as u8 };
+    bytes.extend(tally.kind.exponents().step_by(8).map(byte_at));
+}
+
+fn read_sum(bytes: &mut &[u8], tally: &mut Tally) -> Result<(), FromBytesError> {
+    let stored = *bytes;
+    let [class] = take(bytes)?;
+    tally.sum.add(match class {
+        NEGATIVE => -0.0,
+        INFINITY => f64::INFINITY,
+        NEG_INFINITY => f64::NEG_INFINITY,
+        NAN => f64::NAN,
+        _ => 0.0,
+    });
+    let sign = if class == NEGATIVE { -1 } else { 1 };
+    for exponent in tally.kind.exponents().step_by(8) {
+        let [byte] = take(bytes)?;
+        if byte != 0 {
+            tally.sum.add_scaled(sign * i64::from(byte), exponent);
+        }
+    }
+    if !tally.is_in_range() {
+        return Err(FromBytesError::OutOfRange);
+    }
+    // Canonical bytes are those that would be written again.
+    let mut again = Vec::new();
+    write_sum(tally, &mut again);
+    if stored.starts_with(&again) { Ok(()) } else { Err(FromBytesError::NotCanonical) }
+}
+
+fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], FromBytesError> {
+    let (first, rest) = bytes.split_first_chunk().ok_or(FromBytesError::Truncated)?;
+    *bytes = rest;
+    Ok(*first)
+}
+
+fn expect(
+    bytes: &mut &[u8],
+    expected: &[u8],
+    otherwise: FromBytesError,
+) -> Result<(), FromBytesError> {
+    expected
+        .iter()
+        .try_for_each(|&byte| if take(bytes)? == [byte] { Ok(()) } else { Err(otherwise) })
+}
