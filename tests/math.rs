@@ -7,6 +7,7 @@ use dashu_float::round::mode::HalfEven;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use reduce_runtime::math::{exp, ln};
+use reduce_runtime::{Backend, reduction};
 
 type Precise = FBig<HalfEven>;
 
@@ -127,3 +128,57 @@ fn special_values() {
     check(ln, ln, &[(1.0, 0.0), (0.0, -INF), (-0.0, -INF), (INF, INF), (odd_nan, NAN)]);
     check(ln, ln, &[(-1.0, NAN), (-1e-40, NAN), (-INF, NAN), (2.0, LN_2)]);
 }
+
+/// Arguments of every kind, made without the platform's maths library.
+fn arguments() -> (Vec<f32>, Vec<f64>) {
+    let special = [0.0, -0.0, 1.0, -1.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+    let narrow = (0..=u32::MAX).step_by(1_000_003).map(f32::from_bits);
+    let narrow =
+        narrow.chain((-1100..900).map(|i| i as f32 / 9.9)).chain(special.map(|x| x as f32));
+    let wide = (0..4099).map(|i| f64::from_bits(u64::MAX / 4099 * i));
+    let wide = wide.chain((-7500..7200).step_by(7).map(|i| f64::from(i) / 9.9)).chain(special);
+    (narrow.collect(), wide.collect())
+}
+
+#[test]
+fn the_bits_are_frozen() {
+    fn digest(results: impl Iterator<Item = u64>) -> u64 {
+        results.fold(0, |digest, bits| (digest.rotate_left(5) ^ bits).wrapping_mul(0x100_0000_01b3))
+    }
+    let (narrow, wide) = arguments();
+    let narrow = [exp, ln].map(|f| digest(narrow.iter().map(|&x| f(x).to_bits().into())));
+    let wide = [exp, ln].map(|f| digest(wide.iter().map(|&x| f(x).to_bits())));
+    assert_eq!(narrow, [0x59d3_dcd8_1237_dd53, 0x8b3d_31ef_5732_acdd], "{narrow:x?}");
+    assert_eq!(wide, [0x8618_7d0e_5d68_ee25, 0x5e8f_7ac5_f915_9730], "{wide:x?}");
+}
+
+/// Defines a test that counts, inside a term, the results that the public function agrees with.
+macro_rules! same_in_a_term {
+    ($test:ident, $float:ident, $function:ident, $arguments:expr) => {
+        #[test]
+        fn $test() {
+            #[reduction(lanes = 8)]
+            fn agreeing(xs: &[$float], results: &[$float]) -> $float {
+                xs.iter()
+                    .zip(results)
+                    .map(|(x, &result)| {
+                        let got = x.$function();
+                        if got == result || (got.is_nan() && result.is_nan()) { 1.0 } else { 0.0 }
+                    })
+                    .sum()
+            }
+
+            let xs = $arguments;
+            let results: Vec<_> = xs.iter().map(|&x| $function(x)).collect();
+            assert_eq!(agreeing(&xs, &results), xs.len() as $float);
+            for backend in Backend::available() {
+                assert_eq!(agreeing::on(backend, &xs, &results), xs.len() as $float, "{backend}");
+            }
+        }
+    };
+}
+
+same_in_a_term!(f32_exp_is_the_same_on_every_backend, f32, exp, arguments().0);
+same_in_a_term!(f32_ln_is_the_same_on_every_backend, f32, ln, arguments().0);
+same_in_a_term!(f64_exp_is_the_same_on_every_backend, f64, exp, arguments().1);
+same_in_a_term!(f64_ln_is_the_same_on_every_backend, f64, ln, arguments().1);

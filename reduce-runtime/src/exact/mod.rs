@@ -152,9 +152,9 @@ impl<L: Sums> Exact<L> {
             }
             let stride = block.len().next_multiple_of(spilled::ROUND);
             let buffer: &mut [f64] = if stride * L::PARTS <= SHORT_BUFFER {
-                &mut short.get_or_insert_with(|| Aligned([0.0; SHORT_BUFFER])).0
+                &mut short.get_or_insert_with(Aligned::<f64, SHORT_BUFFER>::zeroed).0
             } else {
-                &mut long.get_or_insert_with(|| Aligned([0.0; BUFFER])).0
+                &mut long.get_or_insert_with(Aligned::<f64, BUFFER>::zeroed).0
             };
             reader.spill(block, &mut buffer[..stride * L::PARTS]);
             let mut at = 0;

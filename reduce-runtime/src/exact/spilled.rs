@@ -15,9 +15,15 @@ const LEVELS_BITS: i32 = 6 * LEVEL_BITS + PLAIN_BITS;
 /// The fewest terms for which [`add_scattered`] is faster than adding each alone.
 const SCATTER_LEN: usize = 48;
 
-/// Keeps vectors from straddling cache lines.
+/// An array in which no vector straddles a cache line.
 #[repr(align(64))]
-pub struct Aligned<T>(pub T);
+pub struct Aligned<T, const N: usize>(pub [T; N]);
+
+impl<const N: usize> Aligned<f64, N> {
+    pub fn zeroed() -> Self {
+        Self([0.0; N])
+    }
+}
 
 /// Adds the first `len` terms in `parts`, and overwrites them. Each part is a whole number of
 /// rounds long. Returns the span of the terms, if a draft could use it.
