@@ -2,6 +2,9 @@
 
 #![cfg_attr(not(any(feature = "std", test)), no_std)]
 
+// Lets `compat` use the attribute.
+extern crate self as reduce_runtime;
+
 mod array;
 mod backend;
 mod batch;
@@ -21,6 +24,8 @@ mod tree;
 
 pub use backend::Backend;
 pub use batch::Batch;
+#[cfg(feature = "std")]
+pub use exact::FromBytesError;
 pub use reduce_contract::{Contract, Float};
 pub use reduce_macros::reduction;
 pub use stream::Stream;

@@ -254,12 +254,10 @@ impl<const MAX: bool, const PROPAGATE: bool> Combine for Extreme<MAX, PROPAGATE>
     }
 }
 
-impl<const MAX: bool, const PROPAGATE: bool> Extreme<MAX, PROPAGATE> {
-    /// Takes in the start value of a `.fold`.
-    #[inline(always)]
-    pub fn starting_at<N: Number>(start: N, result: N) -> N {
-        N::round(Self::scalars::<f64>(start.widen(), result.widen()))
-    }
+/// Takes the start value of a `.fold` into the result of a minimum or maximum.
+#[inline(always)]
+pub fn starting_at<C: Combine, N: Number>(start: N, result: N) -> N {
+    N::round(C::scalars::<f64>(start.widen(), result.widen()))
 }
 
 /// Terms `T` combined by `C`, with totals of type `Acc` and a result of type `N`.

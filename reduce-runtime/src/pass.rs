@@ -54,7 +54,7 @@ pub type TermOf<P> = <<P as Pass>::Reducer as Reducer>::Term;
 pub type OutputOf<P> = <<P as Pass>::Reducer as Reducer>::Output;
 
 /// Where the passes of a call run.
-pub trait Executor: Copy {
+pub trait Executor: Plain {
     /// Runs one pass.
     fn run<P: Pass, J: Job<Feed: Feed<Term = TermOf<P>>>>(self, job: J) -> OutputOf<P>;
 }

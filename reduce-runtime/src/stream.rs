@@ -1,8 +1,10 @@
 //! A reduction whose input arrives in pieces.
 
+use core::convert::Infallible;
 use core::fmt;
 use core::marker::PhantomData;
 
+use crate::array::Len;
 use crate::backend::Backend;
 use crate::expansion::same_len;
 use crate::feed::Feed;
@@ -14,34 +16,31 @@ use crate::pass::{Job, OutputOf, Pass, Reducer, TermOf};
     note = "call `{Self}::stream()` to see what rules it out"
 )]
 pub trait Streamed {
-    /// The element type of each slice parameter, as a tuple.
-    type Elements: Pieces;
-    /// The other parameters, as a tuple.
+    /// The number of slice parameters, as a [`Len`].
+    type Slices;
+    /// The other parameters.
     type Scalars;
     /// A [`PassState`] for each pass, in nested pairs.
     type State: States;
-    /// What the function returns.
-    type Output;
     /// Whether the result, or the key `max_len`, depends on the number of elements.
     const USES_LEN: bool;
-
-    /// Feeds one piece to every pass. `len` is the announced length, if the terms need it.
-    fn push(
-        state: &mut Self::State,
-        scalars: &Self::Scalars,
-        len: usize,
-        pieces: <Self::Elements as Pieces>::Slices<'_>,
-    );
-    /// Runs the body on the results of the passes.
-    fn finish(state: Self::State, scalars: Self::Scalars, len: usize) -> Self::Output;
 }
 
-/// A tuple of element types.
-pub trait Pieces {
-    /// A slice of each.
-    type Slices<'a>
-    where
-        Self: 'a;
+// The user's types are parameters of the next two traits. As associated types they would have to
+// be as public as the function.
+
+/// Takes `Pieces`: a tuple with a slice for each slice parameter.
+#[diagnostic::on_unimplemented(message = "the slice parameters of `{Self}` are not `{Pieces}`")]
+pub trait Push<Pieces>: Streamed {
+    /// Feeds the pieces to every pass. `len` is the announced length, if the terms need it.
+    fn push(state: &mut Self::State, scalars: &Self::Scalars, len: usize, pieces: Pieces);
+}
+
+/// Returns `Output`.
+#[diagnostic::on_unimplemented(message = "`{Self}` does not return `{Output}`")]
+pub trait Finish<Output>: Streamed {
+    /// Runs the body on the results of the passes.
+    fn finish(state: Self::State, scalars: Self::Scalars, len: usize) -> Output;
 }
 
 /// The state of one pass, or a pair of such.
@@ -96,6 +95,61 @@ impl<A: States, B: States> States for (A, B) {
     }
 }
 
+/// The state of a function whose errors keep it from compiling.
+#[derive(Clone)]
+pub struct NoState;
+
+impl States for NoState {
+    fn open(_: Option<u64>) -> Self {
+        Self
+    }
+
+    fn check_len(_: u64) {}
+}
+
+/// What a constructor that is ruled out would stream, so that its uses raise no further errors.
+pub struct NoStream<R>(PhantomData<R>);
+
+impl<R> Streamed for NoStream<R> {
+    type Slices = ();
+    type Scalars = Infallible;
+    type State = NoState;
+    const USES_LEN: bool = false;
+}
+
+impl<R, Pieces> Push<Pieces> for NoStream<R> {
+    fn push(_: &mut NoState, never: &Infallible, _: usize, _: Pieces) {
+        match *never {}
+    }
+}
+
+impl<R> Finish<R> for NoStream<R> {
+    fn finish(_: NoState, never: Infallible, _: usize) -> R {
+        match never {}
+    }
+}
+
+/// The argument of `stream_of`: the `len()` of a slice, the size of a file, or a literal.
+#[diagnostic::on_unimplemented(message = "a total length is a `usize` or a `u64`, not `{Self}`")]
+pub trait TotalLen {
+    /// The length.
+    fn get(self) -> u64;
+}
+
+macro_rules! total_len {
+    ($($integer:ty),*) => {$(
+        impl TotalLen for $integer {
+            #[track_caller]
+            fn get(self) -> u64 {
+                u64::try_from(self).ok().unwrap_or_else(|| panic!("a stream cannot have {self} elements"))
+            }
+        }
+    )*};
+}
+
+// A literal without a suffix is an `i32`.
+total_len!(usize, u64, u32, i32);
+
 /// A call of the function `F` whose slices arrive in pieces, from `F::stream()` or
 /// `F::stream_of(total_len)`.
 ///
@@ -118,30 +172,33 @@ impl<A: States, B: States> States for (A, B) {
 /// assert_eq!(stream.finish().to_bits(), mean(&xs).to_bits());
 /// ```
 #[must_use = "a stream does nothing until it is finished"]
-pub struct Stream<F: Streamed, Elements = <F as Streamed>::Elements> {
+pub struct Stream<F: Streamed, Slices = <F as Streamed>::Slices> {
     pub(crate) state: F::State,
     pub(crate) scalars: F::Scalars,
     /// The elements so far.
     pub(crate) len: u64,
     pub(crate) announced: Option<u64>,
-    elements: PhantomData<fn() -> Elements>,
+    slices: PhantomData<fn() -> Slices>,
 }
 
 /// Starts a stream of `announced` elements, or of any number.
 #[track_caller]
 pub fn open<F: Streamed>(scalars: F::Scalars, announced: Option<u64>) -> Stream<F> {
     F::State::check_len(announced.unwrap_or(0));
-    Stream { state: F::State::open(announced), scalars, len: 0, announced, elements: PhantomData }
+    Stream { state: F::State::open(announced), scalars, len: 0, announced, slices: PhantomData }
 }
 
-impl<F: Streamed, Elements> Stream<F, Elements> {
+impl<F: Streamed, Slices> Stream<F, Slices> {
     /// The function's result on all that was pushed.
     ///
     /// # Panics
     ///
     /// If the stream got fewer elements than it announced.
     #[track_caller]
-    pub fn finish(self) -> F::Output {
+    pub fn finish<R>(self) -> R
+    where
+        F: Finish<R>,
+    {
         let len = self.len;
         if let Some(announced) = self.announced {
             assert!(len == announced, "the stream announced {announced} elements, but got {len}");
@@ -171,12 +228,8 @@ impl<F: Streamed, Elements> Stream<F, Elements> {
 }
 
 macro_rules! push {
-    ($($slice:ident: $element:ident),*) => {
-        impl<$($element),*> Pieces for ($($element,)*) {
-            type Slices<'a> = ($(&'a [$element],)*) where Self: 'a;
-        }
-
-        impl<F: Streamed<Elements = ($($element,)*)>, $($element),*> Stream<F, ($($element,)*)> {
+    ($count:literal => $($slice:ident: $element:ident),*) => {
+        impl<F: Streamed> Stream<F, Len<$count>> {
             /// Takes in the next piece of each slice parameter.
             ///
             /// # Panics
@@ -185,7 +238,10 @@ macro_rules! push {
             /// stream is then unchanged.
             #[track_caller]
             #[allow(clippy::too_many_arguments, reason = "one for each slice parameter")]
-            pub fn push(&mut self, $($slice: &[$element]),*) {
+            pub fn push<'a, $($element),*>(&mut self, $($slice: &'a [$element]),*)
+            where
+                F: Push<($(&'a [$element],)*)>,
+            {
                 let len = self.grown(same_len([$($slice.len()),*]) as u64);
                 let announced = Self::as_slice_len(self.announced.unwrap_or(0));
                 F::push(&mut self.state, &self.scalars, announced, ($($slice,)*));
@@ -195,22 +251,22 @@ macro_rules! push {
     };
 }
 
-push!(xs: A);
-push!(a: A, b: B);
-push!(a: A, b: B, c: C);
-push!(a: A, b: B, c: C, d: D);
-push!(a: A, b: B, c: C, d: D, e: E);
-push!(a: A, b: B, c: C, d: D, e: E, f: G);
-push!(a: A, b: B, c: C, d: D, e: E, f: G, g: H);
-push!(a: A, b: B, c: C, d: D, e: E, f: G, g: H, h: J);
+push!(1 => xs: A);
+push!(2 => a: A, b: B);
+push!(3 => a: A, b: B, c: C);
+push!(4 => a: A, b: B, c: C, d: D);
+push!(5 => a: A, b: B, c: C, d: D, e: E);
+push!(6 => a: A, b: B, c: C, d: D, e: E, f: G);
+push!(7 => a: A, b: B, c: C, d: D, e: E, f: G, g: H);
+push!(8 => a: A, b: B, c: C, d: D, e: E, f: G, g: H, h: J);
 
-impl<F: Streamed<Scalars: Clone>, Elements> Clone for Stream<F, Elements> {
+impl<F: Streamed<Scalars: Clone>, Slices> Clone for Stream<F, Slices> {
     fn clone(&self) -> Self {
         Self { state: self.state.clone(), scalars: self.scalars.clone(), ..*self }
     }
 }
 
-impl<F: Streamed, Elements> fmt::Debug for Stream<F, Elements> {
+impl<F: Streamed, Slices> fmt::Debug for Stream<F, Slices> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Stream")
             .field("len", &self.len)

@@ -105,6 +105,12 @@ impl<T> Lens for Batch<'_, T> {
     }
 }
 
+/// The length of every slice of `batch`, if its layout can run side by side.
+#[inline]
+pub fn common_len<T>(batch: &Batch<'_, T>) -> Option<usize> {
+    batch.strided().map(|strided| strided.len)
+}
+
 /// Panics if the zipped inputs of one of the `results` differ in length, or pass `max_len`.
 #[track_caller]
 pub fn check_zip<P: Pass, const N: usize>(results: usize, inputs: [&dyn Lens; N]) {

@@ -6,7 +6,7 @@ mod tile;
 
 use core::fmt;
 
-pub use layout::{Extent, Lens, array, check_array, check_zip, extent, reader};
+pub use layout::{Extent, array, check_array, check_zip, common_len, extent, reader};
 #[cfg(feature = "rayon")]
 pub use tile::par_each;
 pub use tile::{Tile, check_results, each};

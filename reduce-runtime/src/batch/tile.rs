@@ -1,7 +1,7 @@
 //! Cuts a batch into tiles: sets of results that go through each pass together.
 
 use super::layout::Extent;
-use super::side_by_side::{self, Batches};
+use super::side_by_side::{self, Batches, Layouts};
 use crate::backend::Backend;
 use crate::feed::Formula;
 use crate::pass::{OutputOf, Pass};
@@ -53,7 +53,8 @@ impl<'a, R> Tile<'a, R> {
     {
         let layouts = side_by_side::layouts::<P, B>(batches)?;
         let mut all = [P::Captures::default(); 4 * RUN];
-        if size_of::<P::Captures>() > 0 {
+        // Without elements no term runs, so what it would capture need not exist.
+        if size_of::<P::Captures>() > 0 && layouts.count() > 0 {
             for (r, run) in self.runs.iter().enumerate() {
                 for slot in r * RUN..r * RUN + run.len.min(RUN) {
                     all[slot] = captures(slot).unwrap_or_default();

@@ -4,20 +4,67 @@ mod probe;
 pub mod ruled_out;
 mod slices;
 
-pub use probe::{Fallback, Probe};
+pub use probe::{Fallback, Probe, mul_add};
+#[cfg(feature = "half")]
+pub use half::{bf16, f16};
 pub use reduce_contract as contract;
-pub use slices::{Contiguous, Length, assume, same_len};
+pub use slices::{Contiguous, Length, assume, same_len, value};
 
 pub use crate::array::Len;
 pub use crate::backend::isa::{Isa, Vector};
-pub use crate::batch::{Lens, Tile, array, check_array, check_results, check_zip, each, extent, reader};
+pub use crate::batch::{Tile, array, check_array, check_results, check_zip, common_len, each, extent, reader};
+pub use crate::backend::scalar::Scalar;
 pub use crate::bundle::Vectors;
 pub use crate::exact::{Exact, ExactSum};
 pub use crate::feed::{Formula, LaneByLane, Vectorised};
 pub use crate::math::vector::{exp, ln};
-pub use crate::number::{Number, Real};
-pub use crate::operation::{Compensated, Extreme, Keys, Product, Sum, Uncompensated};
+pub use crate::number::{Element, Number, Real};
+pub use crate::operation::{Compensated, Extreme, Keys, Product, Sum, Uncompensated, starting_at};
 pub use crate::pass::{Executor, Local, On, Pass, Pool, Shared};
-pub use crate::stream::{PassState, Pieces, Streamed, open};
+pub use crate::stream::{Finish, NoState, NoStream, PassState, Push, Streamed, TotalLen, open};
 pub use crate::tree::{Ordered, Shape};
 pub use crate::{Backend, Batch, Contract, Stream};
+
+/// Calls a closure of a chain. Passing the item first gives the closure's parameter its type.
+#[inline(always)]
+pub fn apply<T, R>(item: T, closure: impl FnOnce(T) -> R) -> R {
+    closure(item)
+}
+
+/// `?` in a statement that is replayed to compute captures, where it only means "stop here".
+pub trait Proceed<T> {
+    /// The value to go on with.
+    fn proceed(self) -> Option<T>;
+}
+
+impl<T> Proceed<T> for Option<T> {
+    #[inline(always)]
+    fn proceed(self) -> Self {
+        self
+    }
+}
+
+impl<T, E> Proceed<T> for Result<T, E> {
+    #[inline(always)]
+    fn proceed(self) -> Option<T> {
+        self.ok()
+    }
+}
+
+/// The product of two factors.
+#[inline(always)]
+pub fn product<V: Vector>((a, b): (V, V)) -> V {
+    a.mul(b)
+}
+
+/// The factors of a square.
+#[inline(always)]
+pub fn twice<V: Vector>(x: V) -> (V, V) {
+    (x, x)
+}
+
+/// `value`. The other argument uses the `zip` function of a chain, so that its import stays in use.
+#[inline(always)]
+pub fn keep_import<T>(_: impl Sized, value: T) -> T {
+    value
+}

@@ -3,7 +3,8 @@
 //! Method lookup prefers an inherent method of [`Probe`] where its bounds hold, and otherwise
 //! takes the one of [`Fallback`].
 
-use super::ruled_out::NoFloat;
+use super::ruled_out::{NoAccumulator, NoFloat};
+use super::slices::Assumed;
 use crate::backend::isa::{Isa, Vector};
 use crate::backend::{Backend, Task, dispatch};
 use crate::batch::{Extent, Tile};
@@ -26,6 +27,14 @@ pub trait Fallback<T>: Sized {
     fn no_float(self) -> T {
         self.value()
     }
+
+    /// A place that a loop adds to.
+    #[inline(always)]
+    fn no_accumulator(self) {}
+
+    /// The first input of a lane-by-lane term, whose elements are no floats.
+    #[inline(always)]
+    fn no_float_but<Term>(self) {}
 
     /// A receiver that is no float keeps its own `exp`, `ln`, `min`, `max` and `mul_add`.
     #[inline(always)]
@@ -94,20 +103,49 @@ impl<T: Copy + Send + Sync> Probe<T> {
     }
 }
 
+macro_rules! number {
+    ($($number:ty),*) => {$(
+        impl Probe<$number> {
+            /// Never compiles.
+            pub fn no_float(self) -> $number
+            where
+                for<'a> $number: NoFloat,
+            {
+                self.0
+            }
+        }
+
+        impl Probe<&$number> {
+            /// Never compiles.
+            pub fn no_accumulator(self)
+            where
+                for<'a> $number: NoAccumulator,
+            {
+            }
+        }
+
+        impl Probe<&[$number]> {
+            /// Float elements select a preset's keys, so they must be what the macro assumed.
+            #[inline(always)]
+            pub fn no_float_but<Term>(self)
+            where
+                $number: Assumed<Term>,
+            {
+            }
+        }
+    )*};
+}
+
+number!(f32, f64);
+#[cfg(feature = "half")]
+number!(half::f16, half::bf16);
+
 /// A float whose methods give the bits of the vector instructions.
 pub struct Portable<R>(R);
 
 macro_rules! float {
     ($($real:ty),*) => {$(
         impl Probe<$real> {
-            /// Never compiles.
-            pub fn no_float(self) -> $real
-            where
-                for<'a> $real: NoFloat,
-            {
-                self.0
-            }
-
             /// A receiver that is a float.
             #[inline(always)]
             pub fn portable(self) -> Portable<$real> {
@@ -146,7 +184,13 @@ macro_rules! float {
 
             #[inline(always)]
             pub fn mul_add(self, factor: $real, addend: $real) -> $real {
-                dispatch(Backend::best(), MulAdd(self.0, factor, addend))
+                mul_add(self.0, factor, addend)
+            }
+
+            /// Only `powi(2)` comes here.
+            #[inline(always)]
+            pub fn powi(self, _: i32) -> $real {
+                self.0 * self.0
             }
         }
     )*};
@@ -155,6 +199,11 @@ macro_rules! float {
 float!(f32, f64);
 
 /// One fused multiply-add, in hardware where the CPU has it.
+#[inline(always)]
+pub fn mul_add<R: Real>(a: R, b: R, c: R) -> R {
+    dispatch(Backend::best(), MulAdd(a, b, c))
+}
+
 struct MulAdd<R>(R, R, R);
 
 impl<R: Real> Task for MulAdd<R> {

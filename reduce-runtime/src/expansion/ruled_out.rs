@@ -57,3 +57,11 @@ impl Rayon for crate::pass::Pool {}
     note = "name the type itself, as in `.sum::<{Self}>()`"
 )]
 pub trait NoFloat {}
+
+/// Implemented by no float that a loop adds to.
+#[diagnostic::on_unimplemented(
+    message = "this loop adds to an outer `{Self}`, which would stay serial",
+    label = "a sum outside the contract",
+    note = "write it as `xs.iter().map(|x| term).sum::<{Self}>()`, or move the loop to a function without the attribute"
+)]
+pub trait NoAccumulator {}

@@ -89,6 +89,50 @@ pub fn assume<T, E: Assumed<T>>(elements: &[E]) -> &[T] {
     E::slice(elements)
 }
 
+/// A `T`, or a reference to one, where a term needs a `T`.
+#[diagnostic::on_unimplemented(
+    message = "this part of the term is `{Self}`, but the reduction assumed `{T}`",
+    label = "no type is written for it",
+    note = "a macro sees no types, so give it one with a `let`, a cast or `from`"
+)]
+pub trait Operand<T> {
+    fn get(&self) -> T;
+}
+
+impl<T: Copy> Operand<T> for T {
+    #[inline(always)]
+    fn get(&self) -> T {
+        *self
+    }
+}
+
+impl<T: Copy> Operand<T> for &T {
+    #[inline(always)]
+    fn get(&self) -> T {
+        **self
+    }
+}
+
+impl<T: Copy> Operand<T> for &&T {
+    #[inline(always)]
+    fn get(&self) -> T {
+        ***self
+    }
+}
+
+impl<T: Copy> Operand<T> for &mut T {
+    #[inline(always)]
+    fn get(&self) -> T {
+        **self
+    }
+}
+
+/// The value of `operand`.
+#[inline(always)]
+pub fn value<T, O: Operand<T>>(operand: &O) -> T {
+    operand.get()
+}
+
 /// The length that all inputs have. Panics if they differ.
 #[inline(always)]
 #[track_caller]

@@ -1,0 +1,143 @@
+//! Finds the functions that an attribute applies to.
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::{Attribute, ImplItem, Item, ItemFn, ItemImpl, ItemMod, Meta, parse_quote};
+
+use crate::errors::Errors;
+use crate::function;
+use crate::limits::check_depth;
+use crate::options::{Companion, Options, entries};
+use crate::syntax::has_word;
+
+pub fn expand(options: TokenStream, tokens: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let options = Options::parse(options, &mut errors);
+    let mut expander = Expander { options: &options, errors: &mut errors, found: false };
+    // On any error the item is still emitted, so that its users see no follow-on errors.
+    let output = match check_depth(&tokens).and_then(|()| syn::parse2(tokens.clone())) {
+        Ok(item) => expander.item(item),
+        Err(error) => {
+            expander.errors.push(error);
+            tokens
+        }
+    };
+    let errors = errors.into_tokens();
+    quote!(#output #errors)
+}
+
+struct Expander<'a> {
+    options: &'a Options,
+    errors: &'a mut Errors,
+    /// Whether any function has a reduction, or an attribute of its own.
+    found: bool,
+}
+
+impl Expander<'_> {
+    fn item(&mut self, item: Item) -> TokenStream {
+        let (name, output) = match item {
+            Item::Fn(function) => {
+                let is_method = function.sig.receiver().is_some() || has_word(&function, "Self");
+                (function.sig.ident.to_token_stream(), self.function(function, is_method, true))
+            }
+            Item::Mod(module) if module.content.is_some() => {
+                self.refuse_companion_name();
+                (module.ident.to_token_stream(), self.module(module))
+            }
+            Item::Impl(block) => {
+                self.refuse_companion_name();
+                (block.self_ty.to_token_stream(), self.methods(block, true))
+            }
+            other => {
+                let message = "`#[reduction]` applies to a function with a body, an inline `mod` or an `impl` block";
+                self.errors.push(syn::Error::new(Span::call_site(), message));
+                return other.into_token_stream();
+            }
+        };
+        if !self.found {
+            let message = format!(
+                "`{name}` has no floating-point reduction for the contract to act on; write one as \
+                 a chain over a slice, such as `xs.iter().map(|x| x * x).sum::<f32>()`"
+            );
+            self.errors.add(name, message);
+        }
+        output
+    }
+
+    fn refuse_companion_name(&mut self) {
+        if let Companion::Named(name) = &self.options.companion {
+            self.errors.add(name, "one name cannot serve several companions; state it on a function");
+        }
+    }
+
+    fn function(&mut self, function: ItemFn, is_method: bool, is_annotated: bool) -> TokenStream {
+        let expansion = function::expand(function, is_method, is_annotated, self.options, self.errors);
+        self.found |= expansion.has_reduction;
+        expansion.tokens
+    }
+
+    fn module(&mut self, mut module: ItemMod) -> TokenStream {
+        let Some((_, items)) = &mut module.content else { return module.into_token_stream() };
+        let imported = items.iter().any(|item| {
+            matches!(item, Item::Use(import) if has_word(import, "reduction")
+                || import.to_token_stream().to_string().contains("super :: *"))
+        });
+        for item in items {
+            let attrs = match item {
+                Item::Fn(ItemFn { attrs, .. })
+                | Item::Mod(ItemMod { attrs, .. })
+                | Item::Impl(ItemImpl { attrs, .. }) => attrs,
+                _ => continue,
+            };
+            if self.defer_to_own_attribute(attrs, imported, false) {
+                continue;
+            }
+            *item = Item::Verbatim(match std::mem::replace(item, Item::Verbatim(quote!())) {
+                Item::Fn(function) => self.function(function, false, false),
+                Item::Mod(module) => self.module(module),
+                Item::Impl(block) => self.methods(block, imported),
+                other => other.into_token_stream(),
+            });
+        }
+        module.into_token_stream()
+    }
+
+    fn methods(&mut self, mut block: ItemImpl, imported: bool) -> TokenStream {
+        for item in &mut block.items {
+            if let ImplItem::Fn(method) = item
+                && !self.defer_to_own_attribute(&mut method.attrs, imported, true)
+            {
+                let syn::ImplItemFn { attrs, vis, sig, block, .. } = method.clone();
+                let function = ItemFn { attrs, vis, sig, block: Box::new(block) };
+                *item = ImplItem::Verbatim(self.function(function, true, false));
+            }
+        }
+        block.into_token_stream()
+    }
+
+    /// Leaves an item to its own attribute, if it has one, and hands down what that cannot know.
+    fn defer_to_own_attribute(&mut self, attrs: &mut [Attribute], imported: bool, is_method: bool) -> bool {
+        let is_ours = |attr: &&mut Attribute| attr.path().segments.last().is_some_and(|last| last.ident == "reduction");
+        let Some(attr) = attrs.iter_mut().find(is_ours) else { return false };
+        self.found = true;
+        let mut entries = match &attr.meta {
+            Meta::Path(_) => Vec::new(),
+            Meta::List(list) => entries(list.tokens.clone()),
+            Meta::NameValue(_) => return true,
+        };
+        let mut inherit = |key: &str, entry: TokenStream| {
+            if !entries.iter().any(|entry| matches!(&entry[0], TokenTree::Ident(own) if own == key)) {
+                entries.push(entry.into_iter().collect());
+            }
+        };
+        let runtime = &self.options.runtime;
+        inherit("crate", quote!(crate = #runtime));
+        if is_method || matches!(self.options.companion, Companion::Omitted) {
+            inherit("companion", quote!(companion = false));
+        }
+        let path = attr.path();
+        let path = if imported || path.get_ident().is_none() { quote!(#path) } else { quote!(#runtime::reduction) };
+        attr.meta = parse_quote!(#path(#(#(#entries)*),*));
+        true
+    }
+}

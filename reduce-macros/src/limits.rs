@@ -1,0 +1,57 @@
+//! Size limits, which keep parsing and lowering quick and within the stack.
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use quote::ToTokens;
+
+/// The most tokens in the closures of one chain.
+const TERM_TOKENS: usize = 1000;
+/// The most tokens on the way from an item down to any of its tokens.
+const DEPTH: usize = 600;
+/// Parsing a bracket takes the stack of about this many tokens.
+const BRACKET: usize = 6;
+
+/// Refuses what could overflow the stack of a recursive parser. It does not recurse itself.
+pub fn check_depth(item: &TokenStream) -> syn::Result<()> {
+    let mut groups = vec![(item.clone(), 0)];
+    while let Some((tokens, outer)) = groups.pop() {
+        let (mut depth, mut after_block) = (outer, false);
+        for token in tokens {
+            let starts_anew = match &token {
+                TokenTree::Punct(punct) => matches!(punct.as_char(), ';' | ',' | '#'),
+                TokenTree::Ident(word) => after_block && word != "else" && word != "as",
+                TokenTree::Literal(_) => after_block,
+                TokenTree::Group(_) => false,
+            };
+            depth = if starts_anew { outer } else { depth + 1 };
+            if depth > DEPTH {
+                let message = format!(
+                    "this expression is too large for `#[reduction]`, whose limit is a depth of \
+                     {DEPTH} tokens; move a part of it into a function"
+                );
+                return Err(syn::Error::new(token.span(), message));
+            }
+            after_block = matches!(&token, TokenTree::Group(g) if g.delimiter() == Delimiter::Brace);
+            if let TokenTree::Group(group) = token {
+                groups.push((group.stream(), depth + BRACKET));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Refuses a term that would make a huge kernel.
+pub fn check_term(chain: &impl ToTokens, underlined: impl ToTokens) -> syn::Result<()> {
+    fn count(tokens: TokenStream) -> usize {
+        let inner = |token| if let TokenTree::Group(group) = token { count(group.stream()) } else { 0 };
+        tokens.into_iter().map(|token| 1 + inner(token)).sum()
+    }
+    let tokens = count(chain.to_token_stream());
+    if tokens <= TERM_TOKENS {
+        return Ok(());
+    }
+    let message = format!(
+        "this chain has {tokens} tokens, and the limit is {TERM_TOKENS}; move a part of its term \
+         into a function"
+    );
+    Err(syn::Error::new_spanned(underlined, message))
+}

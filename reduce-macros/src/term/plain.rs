@@ -1,0 +1,142 @@
+//! The parts of a term that stay plain Rust.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use reduce_contract::{Float, platform_function};
+use syn::visit::{self, Visit};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, Ident, Local, Stmt};
+
+use super::numbers::Operation;
+use super::{Lowered, Lowerer, Value};
+use crate::scope::Scope;
+use crate::syntax::{Method, peel, qualifier};
+use crate::ty::Ty;
+use crate::{chain, code};
+
+impl Lowerer {
+    /// `expr` as plain Rust. Arithmetic in the arguments of a call is still part of the term, so
+    /// it is widened if the term is.
+    pub(super) fn plain(&mut self, expr: &Expr) -> Lowered<TokenStream> {
+        let mut expr = expr.clone();
+        if self.lane_by_lane {
+            self.lower_arguments(&mut expr)?;
+        }
+        Portable.visit_expr_mut(&mut expr);
+        Ok(expr.into_token_stream())
+    }
+
+    fn lower_arguments(&mut self, expr: &mut Expr) -> Lowered<()> {
+        let arguments: Vec<&mut Expr> = match expr {
+            Expr::Call(call) => call.args.iter_mut().collect(),
+            Expr::MethodCall(call) if !chain::is_end(call) => [&mut *call.receiver].into_iter().chain(&mut call.args).collect(),
+            Expr::Paren(inner) => return self.lower_arguments(&mut inner.expr),
+            _ => return Ok(()),
+        };
+        for argument in arguments {
+            match self.scope.infer(argument) {
+                Ty::Float(float)
+                    if self.real(float) != float && self.is_computed(argument) && self.uses_element(&argument) =>
+                {
+                    let value = self.number(argument, float)?;
+                    *argument = code::expr(self.as_written(value, float));
+                }
+                _ => self.lower_arguments(argument)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// A lane-by-lane value, rounded to its written type.
+    pub(super) fn as_written(&self, value: Value, float: Float) -> TokenStream {
+        let (written, value) = (code::float(float), value.rounded());
+        if self.real(float) == float { value } else { quote!(<#written as __reduce::Number>::round(#value)) }
+    }
+}
+
+pub fn statement(stmt: &Stmt) -> TokenStream {
+    let mut stmt = stmt.clone();
+    Portable.visit_stmt_mut(&mut stmt);
+    stmt.into_token_stream()
+}
+
+pub fn local(local: &Local) -> Local {
+    let mut local = local.clone();
+    Portable.visit_local_mut(&mut local);
+    local
+}
+
+/// Gives the float methods whose bits vary between platforms those of the vector instructions.
+struct Portable;
+
+impl VisitMut for Portable {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        // A nested reduction is lowered by itself later.
+        if matches!(expr, Expr::MethodCall(call) if chain::is_end(call)) {
+            return;
+        }
+        visit_mut::visit_expr_mut(self, expr);
+        if !matches!(expr, Expr::Call(_) | Expr::MethodCall(_)) {
+            return;
+        }
+        let varies = matches!(
+            Operation::of(expr),
+            Some(Operation::Elementary(..) | Operation::Square(_) | Operation::Vector("min" | "max" | "mul_add", _))
+        );
+        if let Some(Method { ident, owner, operands, .. }) = Method::of(expr).filter(|_| varies)
+            && let [receiver, arguments @ ..] = operands.as_slice()
+        {
+            let receiver = match owner.map(code::float) {
+                Some(owner) => quote!(::core::convert::identity::<#owner>(#receiver)),
+                None => quote!(#receiver),
+            };
+            *expr = code::expr(quote!(__reduce::Probe(#receiver).portable().#ident(#(#arguments),*)));
+        }
+    }
+
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}
+
+/// The first function in `term` whose bits the platform decides.
+pub fn platform_call(term: &Expr, scope: &Scope) -> Option<(&'static str, Ident)> {
+    let mut finder = PlatformCalls { scope: scope.clone(), found: None };
+    finder.visit_expr(term);
+    finder.found
+}
+
+struct PlatformCalls {
+    scope: Scope,
+    found: Option<(&'static str, Ident)>,
+}
+
+impl Visit<'_> for PlatformCalls {
+    fn visit_expr(&mut self, expr: &Expr) {
+        let name = match (expr, Operation::of(expr)) {
+            (Expr::Call(call), Some(_)) => return call.args.iter().for_each(|argument| self.visit_expr(argument)),
+            (Expr::MethodCall(call), None) => {
+                let is_own_method = matches!(self.scope.infer(&call.receiver), Ty::Named | Ty::Generic)
+                    || matches!(peel(&call.receiver), Expr::Path(path) if path.path.is_ident("self"));
+                Some(&call.method).filter(|_| !is_own_method)
+            }
+            (Expr::Path(path), _) if qualifier(&path.path).is_some() => path.path.segments.last().map(|last| &last.ident),
+            _ => None,
+        };
+        if let Some(name) = name.filter(|_| self.found.is_none()) {
+            self.found = platform_function(&name.to_string()).map(|function| (function, name.clone()));
+        }
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_block(&mut self, block: &syn::Block) {
+        let outer = self.scope.variables.len();
+        for stmt in &block.stmts {
+            self.visit_stmt(stmt);
+            if let Stmt::Local(local) = stmt {
+                self.scope.bind_let(local, self.scope.infer_let(local));
+            }
+        }
+        self.scope.variables.truncate(outer);
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
+}
