@@ -268,12 +268,20 @@ fn carries_leave_the_last_bit_alone() {
         check_block!(sum32, 2.0f32.next_down(), (two(1 - gap) as f32).next_up());
     }
     for gap in [30, 31, 32, 33, 34, 35, 74, 75, 76, 77, 300] {
-        // The second large term leaves the most behind for the next level.
-        for large in [two(10).next_down(), two(9) + two(-32) - two(-43)] {
+        // The second leaves the most for the next level. The third is above the first guess.
+        for large in [two(10), two(9) + two(-32), 4000.0 + two(-31)].map(f64::next_down) {
             check_block!(sum64, large, two(10 - gap).next_up());
         }
     }
     check_block!(sum64, f64::MAX, two(-1074));
+
+    // The same for products, where the last term takes off all but the error of the small one.
+    for exponent in -18..-12 {
+        let (large, small) = (1.0f32.next_up(), (two(exponent) as f32).next_up());
+        let a = [block(large, small), vec![-small * small]].concat();
+        let b = [&[small][..], &[3.0 / 2048.0; 2046], &[1.0]].concat();
+        check!(dot32(&a, &b), (two(2 * exponent - 46) as f32).to_bits());
+    }
 }
 
 #[test]

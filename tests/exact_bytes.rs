@@ -103,6 +103,21 @@ fn the_bytes_are_as_documented() {
 }
 
 #[test]
+fn the_sums_of_several_passes_are_stored_and_merged() {
+    #[reduction(summation = "exact", contraction = "fma")]
+    fn three(a: &[f32], b: &[f64]) -> (f32, f64, f32) {
+        (a.iter().sum::<f32>(), b.iter().sum::<f64>(), a.iter().map(|x| x * x).sum::<f32>())
+    }
+
+    let mut stream = three::stream();
+    stream.push(&[2.0], &[7.0]);
+    let bytes = stream.to_bytes();
+    assert_eq!(bytes[6..17], [3, 0, 0, 0, 0, 2, 0, 0, 1, 1, 0]);
+    stream.merge(&Stream::<three>::from_bytes(&bytes).unwrap());
+    assert_eq!([stream.finish(), three(&[2.0; 2], &[7.0; 2])], [(4.0, 14.0, 8.0); 2]);
+}
+
+#[test]
 fn a_state_stored_by_format_1_still_reads() {
     let stored = include_bytes!("data/exact-moments-v1.bin");
     assert_eq!(pushed!(moments::stream(), [1e150, 0.1, -3.0, 5e-324]).to_bytes(), stored);

@@ -72,6 +72,18 @@ impl<A: ExactStates, B: ExactStates> ExactStates for (A, B) {
     }
 }
 
+/// The scalar parameters of a function that has none.
+#[cfg(feature = "std")]
+#[diagnostic::on_unimplemented(
+    message = "this stream cannot be stored: its bytes would lack the parameters `{Self}`",
+    label = "the function has parameters that are no slices",
+    note = "write a function of the slices alone, and apply the other parameters outside it"
+)]
+pub trait NoScalars: Default {}
+
+#[cfg(feature = "std")]
+impl NoScalars for () {}
+
 // The bounds are on the methods, where rustc shows `on_unimplemented`.
 impl<F: Streamed, Elements> Stream<F, Elements> {
     /// Takes in all that `other` has taken in. Only for `summation = "exact"`.
@@ -115,9 +127,9 @@ impl<F: Streamed, Elements> Stream<F, Elements> {
 }
 
 #[cfg(feature = "std")]
-impl<F: Streamed<Scalars = ()>> Stream<F> {
+impl<F: Streamed> Stream<F> {
     /// The state of the stream, in a versioned format that is the same on every platform. Only for
-    /// `summation = "exact"`.
+    /// `summation = "exact"`, and a function whose parameters are all slices.
     ///
     /// Equal sums have equal bytes, and all states of one function are equally long. The number of
     /// elements and the announced length are kept only if the function uses `len()` or `max_len`.
@@ -142,6 +154,7 @@ impl<F: Streamed<Scalars = ()>> Stream<F> {
     pub fn to_bytes(&self) -> Vec<u8>
     where
         F::State: ExactStates,
+        F::Scalars: NoScalars,
     {
         let length = F::USES_LEN.then_some(Length { len: self.len, announced: self.announced });
         let signatures: Vec<_> = F::State::signatures().collect();
@@ -157,8 +170,9 @@ impl<F: Streamed<Scalars = ()>> Stream<F> {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, FromBytesError>
     where
         F::State: ExactStates,
+        F::Scalars: NoScalars,
     {
-        let mut stream = crate::stream::open::<F>((), None);
+        let mut stream = crate::stream::open::<F>(F::Scalars::default(), None);
         let signatures: Vec<_> = F::State::signatures().collect();
         let length = bytes::read(bytes, &signatures, F::USES_LEN, &mut stream.state.tallies_mut())?;
         if let Some(Length { len, announced }) = length {
@@ -179,16 +193,16 @@ mod with_serde {
     use serde::de::{Error, SeqAccess, Visitor};
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    use super::{ExactStates, Stream, Streamed};
+    use super::{ExactStates, NoScalars, Stream, Streamed};
 
     /// The stream of exact sums is the byte string of [`Stream::to_bytes`].
-    impl<F: Streamed<Scalars = (), State: ExactStates>> Serialize for Stream<F> {
+    impl<F: Streamed<Scalars: NoScalars, State: ExactStates>> Serialize for Stream<F> {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
             serializer.serialize_bytes(&self.to_bytes())
         }
     }
 
-    impl<'de, F: Streamed<Scalars = (), State: ExactStates>> Deserialize<'de> for Stream<F> {
+    impl<'de, F: Streamed<Scalars: NoScalars, State: ExactStates>> Deserialize<'de> for Stream<F> {
         fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
             Self::from_bytes(&deserializer.deserialize_byte_buf(Bytes)?).map_err(Error::custom)
         }
