@@ -153,6 +153,8 @@ impl Vector for F32x8 {
     operations! {
         fn splat(self, x: f32) -> Self = Self(_mm256_set1_ps(x));
         fn lane(self, index: usize) -> f32 = transmute::<__m256, [f32; 8]>(self.0)[index];
+        fn store(self, to: &mut [f32]) -> () =
+            to[..8].copy_from_slice(&transmute::<__m256, [f32; 8]>(self.0));
         fn exchange(self, distance: usize) -> Self = {
             let x = self.0;
             let x = if distance & 4 == 0 { x } else { _mm256_permute2f128_ps::<1>(x, x) };
@@ -180,6 +182,8 @@ impl Vector for F32x8 {
         fn xor(self, b: Self) -> Self = Self(_mm256_xor_ps(self.0, b.0));
         fn add_bits(self, b: Self) -> Self = self.with_bits(_mm256_add_epi32(self.bits(), b.bits()));
         fn sub_bits(self, b: Self) -> Self = self.with_bits(_mm256_sub_epi32(self.bits(), b.bits()));
+        fn larger_bits(self, b: Self) -> Self = self.with_bits(_mm256_max_epu32(self.bits(), b.bits()));
+        fn smaller_bits(self, b: Self) -> Self = self.with_bits(_mm256_min_epu32(self.bits(), b.bits()));
         fn shl(self, places: u32) -> Self =
             self.with_bits(_mm256_sll_epi32(self.bits(), _mm_cvtsi32_si128(places as i32)));
         fn shr(self, places: u32) -> Self =
@@ -205,6 +209,8 @@ impl Vector for F64x4 {
     operations! {
         fn splat(self, x: f64) -> Self = Self(_mm256_set1_pd(x));
         fn lane(self, index: usize) -> f64 = transmute::<__m256d, [f64; 4]>(self.0)[index];
+        fn store(self, to: &mut [f64]) -> () =
+            to[..4].copy_from_slice(&transmute::<__m256d, [f64; 4]>(self.0));
         fn exchange(self, distance: usize) -> Self = {
             let x = self.0;
             let x = if distance & 2 == 0 { x } else { _mm256_permute2f128_pd::<1>(x, x) };
@@ -231,6 +237,8 @@ impl Vector for F64x4 {
         fn xor(self, b: Self) -> Self = Self(_mm256_xor_pd(self.0, b.0));
         fn add_bits(self, b: Self) -> Self = self.with_bits(_mm256_add_epi64(self.bits(), b.bits()));
         fn sub_bits(self, b: Self) -> Self = self.with_bits(_mm256_sub_epi64(self.bits(), b.bits()));
+        fn larger_bits(self, b: Self) -> Self = self.with_bits(_mm256_max_epu32(self.bits(), b.bits()));
+        fn smaller_bits(self, b: Self) -> Self = self.with_bits(_mm256_min_epu32(self.bits(), b.bits()));
         fn shl(self, places: u32) -> Self =
             self.with_bits(_mm256_sll_epi64(self.bits(), _mm_cvtsi32_si128(places as i32)));
         fn shr(self, places: u32) -> Self =

@@ -56,6 +56,8 @@ pub trait Vector: Copy + Send + Sync {
     fn splat(self, x: Self::Real) -> Self;
     /// The value in lane `index`.
     fn lane(self, index: usize) -> Self::Real;
+    /// Writes the lanes to the start of `to`, which must have room for them.
+    fn store(self, to: &mut [Self::Real]);
     /// Moves lane `i ^ distance` to lane `i`.
     fn exchange(self, distance: usize) -> Self;
 
@@ -97,6 +99,10 @@ pub trait Vector: Copy + Send + Sync {
     fn add_bits(self, other: Self) -> Self;
     /// Subtracts the bits as wrapping integers.
     fn sub_bits(self, other: Self) -> Self;
+    /// The larger bits, as unsigned integers. The lower 32 bits of an `f64` lane hold anything.
+    fn larger_bits(self, other: Self) -> Self;
+    /// The smaller bits, as [`Vector::larger_bits`].
+    fn smaller_bits(self, other: Self) -> Self;
     /// Shifts the bits left by fewer places than a lane has.
     fn shl(self, places: u32) -> Self;
     /// Shifts the bits right, filling with zeros, by fewer places than a lane has.

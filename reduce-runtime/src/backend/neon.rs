@@ -152,6 +152,8 @@ impl Vector for F32x4 {
     operations! {
         fn splat(self, x: f32) -> Self = Self(vdupq_n_f32(x));
         fn lane(self, index: usize) -> f32 = transmute::<float32x4_t, [f32; 4]>(self.0)[index];
+        fn store(self, to: &mut [f32]) -> () =
+            to[..4].copy_from_slice(&transmute::<float32x4_t, [f32; 4]>(self.0));
         fn exchange(self, distance: usize) -> Self = {
             let x = if distance & 2 == 0 { self.0 } else { vextq_f32::<2>(self.0, self.0) };
             Self(if distance & 1 == 0 { x } else { vrev64q_f32(x) })
@@ -177,6 +179,8 @@ impl Vector for F32x4 {
         fn xor(self, b: Self) -> Self = Self::from_bits(veorq_u32(self.bits(), b.bits()));
         fn add_bits(self, b: Self) -> Self = Self::from_bits(vaddq_u32(self.bits(), b.bits()));
         fn sub_bits(self, b: Self) -> Self = Self::from_bits(vsubq_u32(self.bits(), b.bits()));
+        fn larger_bits(self, b: Self) -> Self = Self::from_bits(vmaxq_u32(self.bits(), b.bits()));
+        fn smaller_bits(self, b: Self) -> Self = Self::from_bits(vminq_u32(self.bits(), b.bits()));
         fn shl(self, places: u32) -> Self =
             Self::from_bits(vshlq_u32(self.bits(), vdupq_n_s32(places as i32)));
         fn shr(self, places: u32) -> Self =
@@ -202,6 +206,8 @@ impl Vector for F64x2 {
     operations! {
         fn splat(self, x: f64) -> Self = Self(vdupq_n_f64(x));
         fn lane(self, index: usize) -> f64 = transmute::<float64x2_t, [f64; 2]>(self.0)[index];
+        fn store(self, to: &mut [f64]) -> () =
+            to[..2].copy_from_slice(&transmute::<float64x2_t, [f64; 2]>(self.0));
         fn exchange(self, distance: usize) -> Self =
             if distance & 1 == 0 { self } else { Self(vextq_f64::<1>(self.0, self.0)) };
 
@@ -226,6 +232,12 @@ impl Vector for F64x2 {
         fn xor(self, b: Self) -> Self = Self::from_bits(veorq_u64(self.bits(), b.bits()));
         fn add_bits(self, b: Self) -> Self = Self::from_bits(vaddq_u64(self.bits(), b.bits()));
         fn sub_bits(self, b: Self) -> Self = Self::from_bits(vsubq_u64(self.bits(), b.bits()));
+        fn larger_bits(self, b: Self) -> Self = Self(vreinterpretq_f64_u32(
+            vmaxq_u32(vreinterpretq_u32_f64(self.0), vreinterpretq_u32_f64(b.0))
+        ));
+        fn smaller_bits(self, b: Self) -> Self = Self(vreinterpretq_f64_u32(
+            vminq_u32(vreinterpretq_u32_f64(self.0), vreinterpretq_u32_f64(b.0))
+        ));
         fn shl(self, places: u32) -> Self =
             Self::from_bits(vshlq_u64(self.bits(), vdupq_n_s64(i64::from(places))));
         fn shr(self, places: u32) -> Self =

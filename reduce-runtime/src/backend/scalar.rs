@@ -67,6 +67,7 @@ macro_rules! scalar_vector {
             operations! {
                 fn splat(self, x: Self) -> Self = x;
                 fn lane(self, _index: usize) -> Self = self;
+                fn store(self, to: &mut [Self]) -> () = to[0] = self;
                 fn exchange(self, _distance: usize) -> Self = self;
 
                 fn add(self, b: Self) -> Self = self + b;
@@ -91,6 +92,8 @@ macro_rules! scalar_vector {
                     Self::from_bits(self.to_bits().wrapping_add(b.to_bits()));
                 fn sub_bits(self, b: Self) -> Self =
                     Self::from_bits(self.to_bits().wrapping_sub(b.to_bits()));
+                fn larger_bits(self, b: Self) -> Self = Self::from_bits(self.to_bits().max(b.to_bits()));
+                fn smaller_bits(self, b: Self) -> Self = Self::from_bits(self.to_bits().min(b.to_bits()));
                 fn shl(self, places: u32) -> Self = Self::from_bits(self.to_bits() << places);
                 fn shr(self, places: u32) -> Self = Self::from_bits(self.to_bits() >> places);
             }

@@ -31,6 +31,13 @@ impl<V: Vector> Vector for Twin<V> {
     }
 
     #[inline(always)]
+    fn store(self, to: &mut [V::Real]) {
+        let (low, high) = to[..Self::WIDTH].split_at_mut(V::WIDTH);
+        self.0.store(low);
+        self.1.store(high);
+    }
+
+    #[inline(always)]
     fn exchange(self, distance: usize) -> Self {
         let (low, high) = if distance < V::WIDTH { (self.0, self.1) } else { (self.1, self.0) };
         Self(low.exchange(distance % V::WIDTH), high.exchange(distance % V::WIDTH))
@@ -50,5 +57,6 @@ impl<V: Vector> Vector for Twin<V> {
         add(other); sub(other); mul(other); div(other); sqrt(); mul_add(factor, addend);
         lt(other); le(other); eq(other); ne(other); select(yes, no); larger(other); smaller(other);
         and(other); or(other); xor(other); add_bits(other); sub_bits(other);
+        larger_bits(other); smaller_bits(other);
     }
 }
