@@ -139,35 +139,35 @@ impl<L: Sums> Exact<L> {
         first
     }
 
-    /// Never inlined, to keep the buffers out of the frames of `on_pool`.
-    #[inline(never)]
     fn add(backend: Backend, tallies: &mut Tallies<L>, terms: Range<usize>, reader: &dyn Read<L>) {
-        let repeats = reader.repeats();
-        let (mut short, mut long) = (None, None);
-        for block in Block::cover(terms, Self::BLOCK) {
-            let block = &block;
-            // A draft that fails only by its guess learns the scale, and then holds.
-            if repeats && (0..2).any(|_| Self::add_drafted(tallies, block, reader)) {
-                continue;
-            }
-            let stride = block.len().next_multiple_of(spilled::ROUND);
-            let buffer: &mut [f64] = if stride * L::PARTS <= SHORT_BUFFER {
-                &mut short.get_or_insert_with(Aligned::<f64, SHORT_BUFFER>::zeroed).0
-            } else {
-                &mut long.get_or_insert_with(Aligned::<f64, BUFFER>::zeroed).0
-            };
-            reader.spill(block, &mut buffer[..stride * L::PARTS]);
-            let mut at = 0;
-            for tally in L::iter_mut(tallies) {
-                let parts = &mut buffer[at..][..tally.kind.parts() * stride];
-                tally.add_spilled(backend, parts, block.len());
-                at += parts.len();
-            }
+        let is_short = terms.len() <= SHORT_BUFFER / L::PARTS / spilled::ROUND * spilled::ROUND;
+        let mut blocks = Block::cover(terms, Self::BLOCK);
+        let mut next = Self::next_to_spill(tallies, &mut blocks, reader);
+        if next.is_none() {
+            return;
         }
+        let work = &mut |buffer: &mut [f64]| {
+            while let Some(block) = &next {
+                Self::add_spilled(backend, tallies, block, reader, buffer);
+                next = Self::next_to_spill(tallies, &mut blocks, reader);
+            }
+        };
+        if is_short { with_buffer::<SHORT_BUFFER>(work) } else { with_buffer::<BUFFER>(work) }
+    }
+
+    /// Adds blocks by their drafts, up to the first that no draft takes.
+    fn next_to_spill(
+        tallies: &mut Tallies<L>,
+        blocks: &mut impl Iterator<Item = Block>,
+        reader: &dyn Read<L>,
+    ) -> Option<Block> {
+        // A draft that fails only by its guess learns the scale, and then holds.
+        let tries = if reader.repeats() { 2 } else { 0 };
+        blocks.find(|block| !(0..tries).any(|_| Self::add_drafted(tallies, block, reader)))
     }
 
     /// Adds the block if its draft is worth trying, and holds for every sum.
-    #[inline]
+    #[inline(always)]
     fn add_drafted(tallies: &mut Tallies<L>, block: &Block, reader: &dyn Read<L>) -> bool {
         if !L::iter(tallies).all(|tally| tally.narrow) {
             return false;
@@ -180,4 +180,27 @@ impl<L: Sums> Exact<L> {
         }
         holds
     }
+
+    fn add_spilled(
+        backend: Backend,
+        tallies: &mut Tallies<L>,
+        block: &Block,
+        reader: &dyn Read<L>,
+        buffer: &mut [f64],
+    ) {
+        let stride = block.len().next_multiple_of(spilled::ROUND);
+        let mut rest = &mut buffer[..stride * L::PARTS];
+        reader.spill(block, rest);
+        for tally in L::iter_mut(tallies) {
+            let parts;
+            (parts, rest) = rest.split_at_mut(stride * tally.kind.parts());
+            tally.add_spilled(backend, parts, block.len());
+        }
+    }
+}
+
+/// Never inlined, so that only a call that spills pays for the stack.
+#[inline(never)]
+fn with_buffer<const N: usize>(work: &mut dyn FnMut(&mut [f64])) {
+    work(&mut Aligned([0.0; N]).0);
 }

@@ -17,13 +17,7 @@ const SCATTER_LEN: usize = 48;
 
 /// An array in which no vector straddles a cache line.
 #[repr(align(64))]
-pub struct Aligned<T, const N: usize>(pub [T; N]);
-
-impl<const N: usize> Aligned<f64, N> {
-    pub fn zeroed() -> Self {
-        Self([0.0; N])
-    }
-}
+pub struct Aligned<T>(pub T);
 
 /// Adds the first `len` terms in `parts`, and overwrites them. Each part is a whole number of
 /// rounds long. Returns the span of the terms, if a draft could use it.
