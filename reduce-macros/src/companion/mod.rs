@@ -25,10 +25,22 @@ pub fn named_like(function: &Ident) -> Ident {
     name
 }
 
+/// The function's visibility with the macro's span. An item takes its span from its first token,
+/// and inside `macro_rules!` the user's would have each unused call reported as dead code.
+fn visible_like(function: &Visibility) -> Visibility {
+    let mut vis = function.clone();
+    match &mut vis {
+        Visibility::Public(token) => token.span = Span::call_site(),
+        Visibility::Restricted(restricted) => restricted.pub_token.span = Span::call_site(),
+        Visibility::Inherited => {}
+    }
+    vis
+}
+
 /// What the calls of a companion are made from.
 struct Function<'a> {
     name: &'a Ident,
-    vis: &'a Visibility,
+    vis: Visibility,
     generics: &'a Generics,
     parameters: Vec<Parameter>,
     /// The return type.
@@ -83,7 +95,7 @@ impl<'a> Function<'a> {
             ReturnType::Type(_, ty) => ty.to_token_stream(),
         };
         let parameters = parameters::of(&item.sig);
-        Self { name, vis: &item.vis, generics: &item.sig.generics, parameters, output, lints, body }
+        Self { name, vis: visible_like(&item.vis), generics: &item.sig.generics, parameters, output, lints, body }
     }
 
     fn emit(&self, item: &ItemFn, prelude: &TokenStream, contract: &TokenStream) -> TokenStream {
