@@ -9,6 +9,8 @@ mod array;
 mod backend;
 mod batch;
 mod bundle;
+#[cfg(feature = "std")]
+pub mod compat;
 mod exact;
 #[doc(hidden)]
 pub mod expansion;

@@ -1,0 +1,59 @@
+//! What the `_axis` calls of both libraries share.
+
+use super::element::Stored;
+use super::pool;
+use crate::Batch;
+
+/// An array whose middle dimension is reduced.
+#[derive(Clone, Copy)]
+pub struct Array<'a, T> {
+    pub elements: &'a [T],
+    pub outer: usize,
+    pub axis: usize,
+    pub inner: usize,
+}
+
+impl<'a, T: Stored> Array<'a, T> {
+    /// Panics unless `shape` fits both the elements and the output.
+    #[track_caller]
+    pub fn new(elements: &'a [T], shape: [usize; 3], out: &[T]) -> Self {
+        let [outer, axis, inner] = shape;
+        let results = outer as u128 * inner as u128;
+        assert!(
+            results.checked_mul(axis as u128) == Some(elements.len() as u128),
+            "the shape {shape:?} does not fit an input of {} elements",
+            elements.len()
+        );
+        assert!(
+            results == out.len() as u128,
+            "the shape {shape:?} has {results} results, but the output has room for {}",
+            out.len()
+        );
+        Self { elements, outer, axis, inner }
+    }
+
+    /// Writes `finish` of each sum to `out`.
+    ///
+    /// Both libraries take an array with one result as a vector, for `whole`, and drop an `inner`
+    /// of 1, which leaves `rows`. Any other is a stack of matrices, each for `columns`.
+    pub fn reduce(
+        self,
+        out: &mut [T],
+        whole: impl FnOnce(&[T]) -> T::Wide,
+        rows: impl FnOnce(Batch<'_, T>, &mut [T::Wide]),
+        columns: impl Fn(&[T], &mut [T::Wide]) + Sync,
+        finish: impl Fn(T::Wide) -> T::Wide,
+    ) {
+        let Self { elements, axis, inner, .. } = self;
+        let mut sums = vec![T::Wide::default(); out.len()];
+        match sums.as_mut_slice() {
+            _ if elements.is_empty() => {}
+            [sum] => *sum = whole(elements),
+            sums if inner == 1 => rows(Batch::rows(elements, axis), sums),
+            sums => pool::for_chunks(elements, axis * inner, sums, inner, columns),
+        }
+        for (out, sum) in out.iter_mut().zip(sums) {
+            *out = T::from_wide(finish(sum));
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! NumPy's orders, for each element type.
+//!
+//! Every function is `#[inline]`, so only the programs that call one compile its kernels.
+
+use super::Numpy;
+use crate::Batch;
+use crate::compat::element::Wide;
+
+/// The kernels of one element type. Their names keep clear of any that a caller may have in scope.
+pub trait Kernels: Wide {
+    fn numpy_sum(numpy: Numpy, xs: &[Self]) -> Self;
+    fn numpy_nansum(numpy: Numpy, xs: &[Self]) -> Self;
+    /// The sum of the squared distances from `centre`.
+    fn numpy_squares(numpy: Numpy, xs: &[Self], centre: Self) -> Self;
+    fn numpy_row_sums(numpy: Numpy, rows: Batch<'_, Self>, sums: &mut [Self]);
+    fn numpy_row_squares(numpy: Numpy, rows: Batch<'_, Self>, sums: &mut [Self]);
+    fn numpy_column_sums(columns: Batch<'_, Self>, sums: &mut [Self]);
+}
+
+macro_rules! release {
+    (mod $module:ident: $float:ident, $preset:tt) => {
+        #[reduce_runtime::reduction(preset = $preset)]
+        mod $module {
+            #[inline]
+            pub fn sum(xs: &[$float]) -> $float {
+                xs.iter().sum()
+            }
+
+            #[inline]
+            pub fn nansum(xs: &[$float]) -> $float {
+                xs.iter().map(|&x| if x.is_nan() { 0.0 } else { x }).sum()
+            }
+
+            #[inline]
+            pub fn squares(xs: &[$float], centre: $float) -> $float {
+                xs.iter().map(|x| (x - centre).powi(2)).sum()
+            }
+        }
+    };
+}
+
+/// Makes `$call` on the function of the release `$numpy`.
+macro_rules! released {
+    ($numpy:ident, $call:ident!($function:ident $arguments:tt)) => {
+        match $numpy {
+            Numpy::V1_26 => $call!(v1_26::$function $arguments),
+            Numpy::V2_3 => $call!(v2_3::$function $arguments),
+        }
+    };
+}
+
+macro_rules! kernels {
+    (mod $module:ident: $float:ident) => {
+        mod $module {
+            use super::{Batch, Kernels, Numpy};
+            use crate::compat::pool::{par, par_each};
+
+            release!(mod v1_26: $float, "numpy-1.26");
+            release!(mod v2_3: $float, "numpy-2.3");
+
+            #[reduce_runtime::reduction(lanes = 1)]
+            #[inline]
+            fn serial_sum(xs: &[$float]) -> $float {
+                xs.iter().sum()
+            }
+
+            impl Kernels for $float {
+                #[inline]
+                fn numpy_sum(numpy: Numpy, xs: &[Self]) -> Self {
+                    released!(numpy, par!(sum(xs)))
+                }
+
+                #[inline]
+                fn numpy_nansum(numpy: Numpy, xs: &[Self]) -> Self {
+                    released!(numpy, par!(nansum(xs)))
+                }
+
+                #[inline]
+                fn numpy_squares(numpy: Numpy, xs: &[Self], centre: Self) -> Self {
+                    released!(numpy, par!(squares(xs, centre)))
+                }
+
+                #[inline]
+                fn numpy_row_sums(numpy: Numpy, rows: Batch<'_, Self>, sums: &mut [Self]) {
+                    released!(numpy, par_each!(sum(rows, sums)));
+                }
+
+                #[inline]
+                fn numpy_row_squares(numpy: Numpy, rows: Batch<'_, Self>, sums: &mut [Self]) {
+                    released!(numpy, par_each!(squares(rows, 0.0, sums)));
+                }
+
+                #[inline]
+                fn numpy_column_sums(columns: Batch<'_, Self>, sums: &mut [Self]) {
+                    par_each!(serial_sum(columns, sums));
+                }
+            }
+        }
+    };
+}
+
+kernels!(mod of_f32: f32);
+kernels!(mod of_f64: f64);

@@ -1,0 +1,82 @@
+//! Which order each column of a matrix gets. Equal columns can have different sums.
+
+use core::ops::Range;
+
+use super::GRAIN;
+use super::kernels::{Each, Kernels};
+use crate::Batch;
+use crate::compat::axis::Array;
+use crate::compat::element::Stored;
+
+/// The size of PyTorch's vectors on x86-64.
+const VECTOR_BYTES: usize = 32;
+/// Threads share out columns in multiples of this size.
+const SHARE_BYTES: usize = 128;
+/// The vectors or scalars that go down the rows together, with one cascade each. One that is left
+/// over goes alone, and interleaves its rows over this many cascades.
+const GROUP: usize = 4;
+
+/// Where each kind of column ends. Scalars that go alone take the rest.
+#[derive(Clone, Copy)]
+pub struct Bands {
+    grouped_vectors: usize,
+    lone_vectors: usize,
+    grouped_scalars: usize,
+}
+
+impl Bands {
+    /// The bands of `array` when PyTorch loads its elements as `Loaded`.
+    pub fn new<T: Stored, Loaded>(array: Array<'_, T>, threads: usize) -> Self {
+        let Array { elements, outer, inner: width, .. } = array;
+        // Threads take whole matrices instead, unless those are fewer than threads and columns.
+        let shares_columns = elements.len() >= GRAIN && outer < threads && outer < width;
+        let share = if shares_columns { width.div_ceil(threads) } else { width };
+        // Shares before the last are whole groups of vectors.
+        let last_start = round_down(width.saturating_sub(1), share.max(1));
+        let last_start = round_down(last_start, SHARE_BYTES / size_of::<Loaded>());
+
+        if width - last_start >= VECTOR_BYTES / size_of::<Loaded>() {
+            let lanes = VECTOR_BYTES / size_of::<T::Wide>();
+            let lone_vectors = round_down(width, lanes);
+            let grouped_vectors = round_down(width, GROUP * lanes);
+            Self { grouped_vectors, lone_vectors, grouped_scalars: lone_vectors }
+        } else {
+            let grouped_scalars = round_down(width, GROUP);
+            Self { grouped_vectors: last_start, lone_vectors: last_start, grouped_scalars }
+        }
+    }
+
+    /// Sums the columns of a matrix.
+    pub fn sums<T: Kernels>(self) -> impl Fn(&[T], &mut [T::Wide]) {
+        let Self { grouped_vectors, lone_vectors, grouped_scalars } = self;
+        move |matrix, sums| {
+            reduce::<T, T::CascadeSum>(matrix, 0..grouped_vectors, sums);
+            reduce::<T, T::InterleavedSum>(matrix, grouped_vectors..lone_vectors, sums);
+            reduce::<T, T::CascadeSum>(matrix, lone_vectors..grouped_scalars, sums);
+            reduce::<T, T::InterleavedSum>(matrix, grouped_scalars..sums.len(), sums);
+        }
+    }
+
+    /// Sums their squares as 2.16 does, whose build fuses the steps of vectors but not of scalars.
+    pub fn squares<T: Kernels>(self) -> impl Fn(&[T], &mut [T::Wide]) {
+        let Self { grouped_vectors, lone_vectors, grouped_scalars } = self;
+        move |matrix, sums| {
+            reduce::<T, T::CascadeFusedSquares>(matrix, 0..grouped_vectors, sums);
+            reduce::<T, T::InterleavedFusedSquares>(matrix, grouped_vectors..lone_vectors, sums);
+            reduce::<T, T::CascadeSquares>(matrix, lone_vectors..grouped_scalars, sums);
+            reduce::<T, T::InterleavedSquares>(matrix, grouped_scalars..sums.len(), sums);
+        }
+    }
+}
+
+fn reduce<T: Stored, K: Each<T>>(matrix: &[T], band: Range<usize>, sums: &mut [T::Wide]) {
+    if !band.is_empty() {
+        let columns = Batch::columns(&matrix[band.start..], band.len()).stride(sums.len());
+        K::each(columns, &mut sums[band]);
+    }
+}
+
+#[inline]
+fn round_down(n: usize, multiple: usize) -> usize {
+    n - n % multiple
+}

@@ -1,0 +1,175 @@
+//! PyTorch's orders, for each element type.
+//!
+//! Every function is `#[inline]`, so only the programs that call one compile its kernels.
+
+use crate::Batch;
+use crate::compat::element::Stored;
+
+/// A kernel that reduces one slice.
+pub trait Whole<T: Stored> {
+    fn whole(xs: &[T]) -> T::Wide;
+}
+
+/// A kernel that reduces each slice of a batch.
+pub trait Each<T: Stored> {
+    fn each(batch: Batch<'_, T>, sums: &mut [T::Wide]);
+}
+
+/// The kernels of one element type.
+pub trait Kernels: Stored {
+    type RowSum: Whole<Self> + Each<Self>;
+    /// The sum of a copy of the input in its wide type.
+    type RowWidenedSum: Whole<Self> + Each<Self>;
+    type RowNansum: Whole<Self>;
+    type RowSquares2_11: Whole<Self> + Each<Self>;
+    type RowSquares2_16: Whole<Self> + Each<Self>;
+    type RowMagnitudes2_16: Whole<Self>;
+    type SerialMagnitudes: Whole<Self>;
+    type SerialSquares: Each<Self>;
+    type CascadeSum: Each<Self>;
+    type CascadeSquares: Each<Self>;
+    type CascadeFusedSquares: Each<Self>;
+    type InterleavedSum: Each<Self>;
+    type InterleavedSquares: Each<Self>;
+    type InterleavedFusedSquares: Each<Self>;
+
+    /// Whether 2.11 has a vector kernel for the L2 norm of a row. That one never uses threads.
+    const HAS_VECTOR_NORM_2_11: bool;
+}
+
+/// Defines functions that each sum a term of the widened elements.
+macro_rules! sums {
+    ($element:ident => $wide:ident; $($name:ident = |$x:ident| $term:expr, [$($keys:tt)*];)*) => {$(
+        #[reduce_runtime::reduction($($keys)*)]
+        #[inline]
+        pub fn $name(xs: &[$element]) -> $wide {
+            xs.iter().map(|&x| $wide::from(x)).map(|$x| $term).sum()
+        }
+    )*};
+}
+
+macro_rules! kernels {
+    (
+        mod $module:ident: $element:ident => $wide:ident,
+        has_vector_norm_2_11: $has_vector_norm:literal,
+        spare: $spare:tt,
+        widened_sum: $widened_sum:ty
+        $(, items: { $($item:item)* })?
+    ) => {
+        mod $module {
+            use super::{Each, Kernels, Whole};
+            use crate::Batch;
+            use crate::compat::pool::{par, par_each};
+
+            $($($item)*)?
+
+            sums! { $element => $wide;
+                row_sum = |x| x, [preset = "torch-2.11/sum"];
+                row_nansum = |x| if x.is_nan() { 0.0 } else { x }, [preset = "torch-2.11/sum"];
+                row_squares_2_11 = |x| x * x, [preset = "torch-2.11/norm"];
+                row_squares_2_16 = |x| x * x, [preset = "torch-2.16"];
+                row_magnitudes_2_16 = |x| x.abs(), [preset = "torch-2.16"];
+
+                serial_magnitudes = |x| x.abs(), [lanes = 1, companion = false];
+                serial_squares = |x| x * x, [lanes = 1];
+
+                cascade_sum = |x| x, [lanes = 1, cascade = 4];
+                cascade_squares = |x| x * x, [lanes = 1, cascade = 4];
+                cascade_fused_squares = |x| x * x, [lanes = 1, cascade = 4, contraction = "fma"];
+
+                interleaved_sum = |x| x, [lanes = 1, unroll = 4, cascade = 4];
+                interleaved_squares = |x| x * x, [lanes = 1, unroll = 4, cascade = 4];
+                interleaved_fused_squares = |x| x * x,
+                    [lanes = 1, unroll = 4, cascade = 4, contraction = "fma", spare = $spare];
+            }
+
+            pub enum SerialMagnitudes {}
+
+            whole!($element => $wide; SerialMagnitudes, |xs| serial_magnitudes(xs));
+            whole!($element => $wide; row_squares_2_11, |xs| row_squares_2_11(xs));
+            whole!($element => $wide; par row_sum, row_nansum);
+            whole!($element => $wide; par row_squares_2_16, row_magnitudes_2_16);
+            each!(
+                $element => $wide;
+                row_sum, row_squares_2_11, row_squares_2_16, serial_squares,
+                cascade_sum, cascade_squares, cascade_fused_squares,
+                interleaved_sum, interleaved_squares, interleaved_fused_squares
+            );
+
+            impl Kernels for $element {
+                type RowSum = row_sum;
+                type RowWidenedSum = $widened_sum;
+                type RowNansum = row_nansum;
+                type RowSquares2_11 = row_squares_2_11;
+                type RowSquares2_16 = row_squares_2_16;
+                type RowMagnitudes2_16 = row_magnitudes_2_16;
+                type SerialMagnitudes = SerialMagnitudes;
+                type SerialSquares = serial_squares;
+                type CascadeSum = cascade_sum;
+                type CascadeSquares = cascade_squares;
+                type CascadeFusedSquares = cascade_fused_squares;
+                type InterleavedSum = interleaved_sum;
+                type InterleavedSquares = interleaved_squares;
+                type InterleavedFusedSquares = interleaved_fused_squares;
+
+                const HAS_VECTOR_NORM_2_11: bool = $has_vector_norm;
+            }
+        }
+    };
+}
+
+macro_rules! whole {
+    ($element:ident => $wide:ident; par $($name:ident),*) => {
+        $(whole!($element => $wide; $name, |xs| par!($name(xs)));)*
+    };
+    ($element:ident => $wide:ident; $kernel:ident, |$xs:ident| $call:expr) => {
+        impl Whole<$element> for $kernel {
+            #[inline]
+            fn whole($xs: &[$element]) -> $wide {
+                $call
+            }
+        }
+    };
+}
+
+macro_rules! each {
+    ($element:ident => $wide:ident; $($name:ident),*) => {$(
+        impl Each<$element> for $name {
+            #[inline]
+            fn each(batch: Batch<'_, $element>, sums: &mut [$wide]) {
+                par_each!($name(batch, sums));
+            }
+        }
+    )*};
+}
+
+kernels!(mod of_f32: f32 => f32, has_vector_norm_2_11: true, spare: "serial", widened_sum: row_sum);
+kernels!(mod of_f64: f64 => f64, has_vector_norm_2_11: true, spare: "serial", widened_sum: row_sum);
+
+#[cfg(feature = "half")]
+macro_rules! half_kernels {
+    (mod $module:ident: $element:ident, has_vector_norm_2_11: $has_vector_norm:literal) => {
+        kernels!(
+            mod $module: $element => f32,
+            has_vector_norm_2_11: $has_vector_norm,
+            spare: "fma",
+            widened_sum: row_widened_sum,
+            items: {
+                use half::$element;
+
+                // The keys that `torch-2.11/sum` has for f32. With 16-bit input it pairs its loads.
+                sums! { $element => f32;
+                    row_widened_sum = |x| x,
+                        [lanes = 8, unroll = 4, cascade = 4, tail_at = "before", short = "scalar"];
+                }
+                whole!($element => f32; par row_widened_sum);
+                each!($element => f32; row_widened_sum);
+            }
+        );
+    };
+}
+
+#[cfg(feature = "half")]
+half_kernels!(mod of_bf16: bf16, has_vector_norm_2_11: true);
+#[cfg(feature = "half")]
+half_kernels!(mod of_f16: f16, has_vector_norm_2_11: false);

@@ -1,0 +1,212 @@
+//! What PyTorch does around its kernels.
+
+mod columns;
+mod kernels;
+
+use super::axis::Array;
+use super::element::{Element, Stored, Wide};
+use super::pool;
+use crate::Batch;
+use columns::Bands;
+use kernels::Whole;
+pub use kernels::{Each, Kernels};
+
+/// PyTorch runs fewer elements than this on one thread, and starts one thread for each this many.
+const GRAIN: usize = 32768;
+
+/// A release of PyTorch, as PyPI has it for Linux on x86-64, and its number of threads.
+///
+/// Each method has the bits of the eager CPU call on a contiguous tensor.
+///
+/// ```
+/// use reduce_runtime::compat::Torch;
+///
+/// // PyTorch's answer for a long input depends on its number of threads.
+/// let xs: Vec<f32> = (1..=100_003).map(|i| 1.0 / i as f32).collect();
+/// assert_ne!(Torch::V2_11.sum(&xs), Torch::V2_11.threads(4).sum(&xs));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Torch {
+    release: Release,
+    threads: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Release {
+    V2_11,
+    V2_16,
+}
+
+impl Torch {
+    /// PyTorch 2.11, with one thread.
+    pub const V2_11: Self = Self { release: Release::V2_11, threads: 1 };
+    /// PyTorch 2.16, with one thread.
+    pub const V2_16: Self = Self { release: Release::V2_16, threads: 1 };
+
+    /// The bits that PyTorch gives when `torch.get_num_threads()` is `threads`, however many
+    /// threads run here. They can differ from 32768 elements on.
+    ///
+    /// # Panics
+    ///
+    /// Unless `threads` is from 1 to 32767.
+    #[inline]
+    #[must_use]
+    #[track_caller]
+    pub const fn threads(self, threads: usize) -> Self {
+        assert!(threads > 0, "PyTorch cannot run on 0 threads: pass `torch.get_num_threads()`");
+        assert!(threads < GRAIN, "PyTorch's bits are not known for more than 32767 threads");
+        Self { threads, ..self }
+    }
+
+    /// `x.sum()`
+    #[must_use]
+    pub fn sum<T: Element>(self, xs: &[T]) -> T {
+        T::from_wide(self.in_two_passes::<T, T::RowSum, T, T::RowSum>(xs, T::from_wide))
+    }
+
+    /// `x.nansum()`
+    #[must_use]
+    pub fn nansum<T: Element>(self, xs: &[T]) -> T {
+        T::from_wide(match self.release {
+            Release::V2_11 => {
+                self.in_two_passes::<T, T::RowNansum, T, T::RowNansum>(xs, T::from_wide)
+            }
+            Release::V2_16 => {
+                self.left_to_right(xs, |xs| T::from_wide(T::RowNansum::whole(xs)).to_wide())
+            }
+        })
+    }
+
+    /// `x.mean()`
+    #[must_use]
+    pub fn mean<T: Element>(self, xs: &[T]) -> T {
+        T::from_wide(self.widened_sum(xs) / T::Wide::from_count(xs.len()))
+    }
+
+    /// `torch.linalg.vector_norm(x)`, which is `x.norm()`
+    #[must_use]
+    pub fn norm<T: Element>(self, xs: &[T]) -> T {
+        T::from_wide(match xs {
+            [x] => x.to_wide().magnitude(),
+            _ => self.squares(xs).square_root(),
+        })
+    }
+
+    /// `torch.linalg.vector_norm(x, 1)`
+    #[must_use]
+    pub fn l1_norm<T: Element>(self, xs: &[T]) -> T {
+        T::from_wide(match self.release {
+            Release::V2_11 => self.left_to_right(xs, T::SerialMagnitudes::whole),
+            Release::V2_16 => self.left_to_right(xs, T::RowMagnitudes2_16::whole),
+        })
+    }
+
+    /// `x.view(outer, axis, inner).sum(1)`, for a [`shape`](super#shapes) of those three.
+    ///
+    /// # Panics
+    ///
+    /// If `shape` does not fit `xs` and `out`.
+    #[track_caller]
+    pub fn sum_axis<T: Element>(self, xs: &[T], shape: [usize; 3], out: &mut [T]) {
+        let array = Array::new(xs, shape, out);
+        let columns = Bands::new::<T, T>(array, self.threads).sums();
+        array.reduce(out, |xs| self.sum(xs).to_wide(), T::RowSum::each, columns, |sum| sum);
+    }
+
+    /// `x.view(outer, axis, inner).mean(1)`, for a [`shape`](super#shapes) of those three.
+    ///
+    /// # Panics
+    ///
+    /// If `shape` does not fit `xs` and `out`.
+    #[track_caller]
+    pub fn mean_axis<T: Element>(self, xs: &[T], shape: [usize; 3], out: &mut [T]) {
+        let array = Array::new(xs, shape, out);
+        let columns = Bands::new::<T, T::Wide>(array, self.threads).sums();
+        let count = T::Wide::from_count(array.axis);
+        array.reduce(
+            out,
+            |xs| self.widened_sum(xs),
+            T::RowWidenedSum::each,
+            columns,
+            |sum| sum / count,
+        );
+    }
+
+    /// `x.view(outer, axis, inner).norm(dim=1)`, for a [`shape`](super#shapes) of those three.
+    ///
+    /// # Panics
+    ///
+    /// If `shape` does not fit `xs` and `out`.
+    #[track_caller]
+    pub fn norm_axis<T: Element>(self, xs: &[T], shape: [usize; 3], out: &mut [T]) {
+        let array = Array::new(xs, shape, out);
+        if array.axis == 1 {
+            return out.iter_mut().zip(xs).for_each(|(out, &x)| *out = self.norm(&[x]));
+        }
+        let whole = |xs: &[T]| self.squares(xs);
+        match self.release {
+            Release::V2_11 => {
+                let columns = |matrix: &[T], sums: &mut [T::Wide]| {
+                    T::SerialSquares::each(Batch::columns(matrix, sums.len()), sums);
+                };
+                array.reduce(out, whole, T::RowSquares2_11::each, columns, Wide::square_root);
+            }
+            Release::V2_16 => {
+                let columns = Bands::new::<T, T>(array, self.threads).squares();
+                array.reduce(out, whole, T::RowSquares2_16::each, columns, Wide::square_root);
+            }
+        }
+    }
+
+    fn widened_sum<T: Element>(self, xs: &[T]) -> T::Wide {
+        type Second<T> = <<T as Stored>::Wide as Kernels>::RowSum;
+        self.in_two_passes::<T, T::RowWidenedSum, T::Wide, Second<T>>(xs, |sum| sum)
+    }
+
+    fn squares<T: Element>(self, xs: &[T]) -> T::Wide {
+        match self.release {
+            Release::V2_11 if T::HAS_VECTOR_NORM_2_11 => T::RowSquares2_11::whole(xs),
+            Release::V2_11 => self.left_to_right(xs, T::RowSquares2_11::whole),
+            Release::V2_16 => self.left_to_right(xs, T::RowSquares2_16::whole),
+        }
+    }
+
+    /// Each thread stores the `First` of its share, and `Second` reduces what they stored.
+    fn in_two_passes<T, First, Slot, Second>(self, xs: &[T], store: fn(T::Wide) -> Slot) -> T::Wide
+    where
+        T: Stored,
+        First: Whole<T>,
+        Slot: Stored<Wide = T::Wide>,
+        Second: Whole<Slot>,
+    {
+        match self.per_thread(xs, |share| store(First::whole(share))) {
+            Some(slots) => Second::whole(&slots),
+            None => First::whole(xs),
+        }
+    }
+
+    /// Each thread sums its share, and their sums are added in order.
+    fn left_to_right<T: Stored>(self, xs: &[T], sum: impl Fn(&[T]) -> T::Wide + Sync) -> T::Wide {
+        match self.per_thread(xs, &sum) {
+            Some(sums) => sums.into_iter().fold(T::Wide::default(), |total, sum| total + sum),
+            None => sum(xs),
+        }
+    }
+
+    /// The result of each of PyTorch's threads, zero for an idle one. None if it would use none.
+    fn per_thread<T: Stored, R: Stored>(
+        self,
+        xs: &[T],
+        reduce: impl Fn(&[T]) -> R + Sync,
+    ) -> Option<Vec<R>> {
+        if self.threads == 1 || xs.len() < GRAIN {
+            return None;
+        }
+        let busy = self.threads.min(xs.len().div_ceil(GRAIN));
+        let mut slots = vec![R::default(); self.threads];
+        pool::for_chunks(xs, xs.len().div_ceil(busy), &mut slots, 1, |share, slot| {
+            slot[0] = reduce(share)
+        });
+        Some(slots)
+    }
+}
