@@ -105,10 +105,11 @@ impl Pass {
         nest(self.reductions.iter().map(own))
     }
 
-    /// The user's code that the terms consist of, outside the kernel.
+    /// Code that mentions every variable that the terms use.
     pub fn user_code(&self) -> TokenStream {
         match &self.lead().term {
             Term::Vector { .. } => self.capture_values(),
+            Term::LaneByLane { borrowed: Some(borrowed), .. } => nest(borrowed.iter().map(|(name, _)| name)),
             Term::LaneByLane { code, .. } => quote!(#code),
         }
     }

@@ -17,6 +17,7 @@ use crate::errors::Errors;
 use crate::options::Options;
 use crate::pass::{Pass, Reduction};
 use crate::scope::{Scope, Variable};
+use crate::syntax::{Mention, mentions};
 use crate::ty::Ty;
 use crate::{chain, code};
 
@@ -29,6 +30,15 @@ pub struct Body {
     pub has_surrounded_reduction: bool,
     /// Whether there is a float reduction, be it a valid one or not.
     pub has_reduction: bool,
+    /// Where variables are used other than as the input of a chain.
+    pub uses: Vec<Use>,
+}
+
+pub struct Use {
+    /// The variable's index in the scope.
+    pub variable: usize,
+    /// Whether the use is `.len()` or `.is_empty()`.
+    pub asks_length: bool,
 }
 
 impl Body {
@@ -65,6 +75,7 @@ pub fn rewrite(signature: &Signature, block: &Block, threads: bool, options: &Op
         passes: Vec::new(),
         reductions: 0,
         outside_terms: 0,
+        uses: Vec::new(),
     };
     let staged = walker.stage(block, returned);
     let outermost: usize = staged.passes.iter().map(|(_, pass)| pass.reductions.len()).sum();
@@ -72,6 +83,7 @@ pub fn rewrite(signature: &Signature, block: &Block, threads: bool, options: &Op
         has_surrounded_reduction: outermost < walker.outside_terms,
         has_reduction: walker.reductions > 0,
         passes: walker.passes,
+        uses: walker.uses,
         staged,
     }
 }
@@ -105,6 +117,7 @@ struct Walker<'a> {
     passes: Vec<Pass>,
     reductions: usize,
     outside_terms: usize,
+    uses: Vec<Use>,
 }
 
 impl Walker<'_> {
@@ -181,6 +194,11 @@ impl Walker<'_> {
         self.returned = outer;
     }
 
+    fn use_variable(&mut self, expr: &mut Expr, asks_length: bool) {
+        self.uses.extend(self.scope.resolve(expr).map(|variable| Use { variable, asks_length }));
+        self.borrow(expr);
+    }
+
     /// Within a lane-by-lane term, reaches a variable from outside through a reference.
     fn borrow(&mut self, expr: &mut Expr) {
         if let (Some(index), Some(borrowed)) = (self.scope.resolve(expr), self.borrowed.last_mut())
@@ -207,7 +225,11 @@ impl VisitMut for Walker<'_> {
                     Ty::Iterator(item) => Some(*item),
                     _ => (call.method == "for_each").then_some(Ty::Unknown),
                 };
-                self.visit_expr_mut(&mut call.receiver);
+                let asks_length = call.method == "len" || call.method == "is_empty";
+                match self.scope.resolve(&call.receiver) {
+                    Some(_) => self.use_variable(&mut call.receiver, asks_length),
+                    None => self.visit_expr_mut(&mut call.receiver),
+                }
                 for argument in &mut call.args {
                     match argument {
                         Expr::Closure(closure) => self.closure(closure, item.clone()),
@@ -218,7 +240,7 @@ impl VisitMut for Walker<'_> {
                     *expr = serial::no_float(expr);
                 }
             }
-            Expr::Path(_) => self.borrow(expr),
+            Expr::Path(_) => self.use_variable(expr, false),
             Expr::Paren(inner) => self.expr(&mut inner.expr, expected),
             Expr::Group(inner) => self.expr(&mut inner.expr, expected),
             Expr::Block(inner) => self.block(&mut inner.block, expected),
@@ -289,6 +311,9 @@ impl VisitMut for Walker<'_> {
 
     fn visit_macro_mut(&mut self, call: &mut Macro) {
         if !serial::may_reduce(call) {
+            for Mention { name, asks_length } in mentions(&call.tokens) {
+                self.uses.extend(self.scope.position(&name).map(|variable| Use { variable, asks_length }));
+            }
             return;
         }
         match call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated) {

@@ -10,7 +10,7 @@ use crate::chain::{Chain, item_name};
 use crate::code::{self, numbered};
 use crate::pass::{Reduction, Term, extreme_type};
 use crate::scope::{Scope, Variable};
-use crate::syntax::{Effects, mentions_any};
+use crate::syntax::{Effects, mentions_any, peel_references};
 use crate::term::{self, Setting, Stop, loaded_float};
 use crate::ty::Ty;
 
@@ -72,7 +72,11 @@ impl Walker<'_> {
             }
         };
 
-        chain.inputs.iter_mut().for_each(|input| self.maybe(&mut input.source, Ty::Unknown));
+        for input in &mut chain.inputs {
+            if self.term_depth > 0 || self.scope.resolve(peel_references(&input.source)).is_none() {
+                self.maybe(&mut input.source, Ty::Unknown);
+            }
+        }
         self.term_depth += 1;
         let factors = lowered.term.factors;
         let term = if lowered.lane_by_lane { self.lane_by_lane(&chain, lowered.term.code) } else { self.vector(lowered.term) };

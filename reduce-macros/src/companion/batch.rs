@@ -1,8 +1,8 @@
 //! Emits `each` and `par_each`.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::quote;
-use syn::parse_quote;
+use syn::{Lifetime, parse_quote};
 
 use super::parameters::{Parameter, is_transient, with_lifetime};
 use super::replay::Simple;
@@ -14,19 +14,16 @@ use crate::syntax::{Effects, mentions};
 impl Function<'_> {
     pub(super) fn batch(&self) -> TokenStream {
         let Self { name, vis, output, .. } = self;
-        let lifetime = parse_quote!('__batch);
         let mut generics = self.generics.clone();
-        generics.params.insert(0, parse_quote!(#lifetime));
-        let declare = |parameter: &Parameter| match &parameter.slice {
-            Some(slice) => {
-                let (name, element) = (&parameter.name, with_lifetime(&slice.element, &lifetime));
-                quote!(#name: impl ::core::convert::Into<__reduce::Batch<#lifetime, #element>>)
-            }
-            None => parameter.declaration(),
-        };
-        let parameters: Vec<_> = self.parameters.iter().map(declare).collect();
-        let outlives = self.slices().map(|(_, _, slice)| with_lifetime(&slice.element, &lifetime));
-        let outlives = quote!(#(#outlives: #lifetime,)*);
+        let mut parameters: Vec<_> = self.parameters.iter().map(Parameter::declaration).collect();
+        let mut outlives = TokenStream::new();
+        for (index, Parameter { name, .. }, slice) in self.slices() {
+            let lifetime = Lifetime::new(&format!("'__batch{index}"), Span::call_site());
+            let element = with_lifetime(&slice.element, &lifetime);
+            generics.params.insert(0, parse_quote!(#lifetime));
+            parameters[index] = quote!(#name: impl ::core::convert::Into<__reduce::Batch<#lifetime, #element>>);
+            outlives.extend(quote!(#element: #lifetime,));
+        }
         let names: Vec<_> = self.parameters.iter().map(|parameter| &parameter.name).collect();
 
         if let Some(reason) = self.no_batch() {

@@ -41,22 +41,18 @@ pub struct Prefix {
 impl<'a> Simple<'a> {
     pub fn of(function: &'a Function<'a>) -> Option<Self> {
         let body = function.body.filter(|body| !body.has_surrounded_reduction)?;
-        let mut simple = Self { function, body, uses_len: false };
         let statements = &body.staged.statements;
-        let mut code: TokenStream = statements.iter().map(|statement| statement.stmt.to_token_stream()).collect();
-        for (at, pass) in &body.staged.passes {
-            code.extend(pass.user_code());
-            let others = pass.inputs().iter().filter(|input| simple.parameter(*at, input).is_none());
-            code.extend(others.map(Input::iterator));
-        }
-        let uses: Vec<_> = mentions(code).into_iter().filter(|mention| simple.is_slice(&mention.name)).collect();
-        simple.uses_len = !uses.is_empty();
+        let scope = &statements.first()?.scope;
+        let names = function.slices().filter_map(|(_, _, slice)| slice.variable.as_ref());
+        let slices: Vec<_> = names.filter_map(|name| scope.position(name)).collect();
+        let uses: Vec<_> = body.uses.iter().filter(|used| slices.contains(&used.variable)).collect();
+        let simple = Self { function, body, uses_len: !uses.is_empty() };
         // A second copy of any other item would be another type, or other state.
         let is_repeatable = |statement: &Statement| match &statement.stmt {
             Stmt::Item(item) => matches!(item, Item::Const(_) | Item::Use(_) | Item::Fn(_)) && !has_word(item, "static"),
             stmt => !has_word(stmt, "static") && !has_word(stmt, "thread_local"),
         };
-        (uses.iter().all(|mention| mention.asks_length) && statements.iter().all(is_repeatable)).then_some(simple)
+        (uses.iter().all(|used| used.asks_length) && statements.iter().all(is_repeatable)).then_some(simple)
     }
 
     pub fn is_slice(&self, name: &Ident) -> bool {
@@ -177,7 +173,7 @@ impl<'a> Simple<'a> {
         let (parameters, items) = (self.parameters(), self.items());
         Prefix {
             code: quote!(#items #parameters #(#kept)*),
-            uses_len: needed.iter().any(|name| self.is_slice(name)),
+            uses_len: self.uses_len && needed.iter().any(|name| self.is_slice(name)),
             uses_result: needed.iter().any(|name| self.is_result(name)),
             is_pure,
             is_known,

@@ -216,9 +216,9 @@ impl Lowerer {
         if !self.lane_by_lane && (self.uses_element(expr) || !may_run_early) {
             return Err(Stop::NotVector);
         }
-        let plain = self.plain(expr)?;
+        let plain = self.plain(peel(expr))?;
         let value = load(if takes_type_from_context(expr) {
-            quote!(({ let __typed: #ty = #plain; __typed }))
+            quote!((|| -> #ty { #plain })())
         } else {
             quote_spanned!(blaming(expr)=> __reduce::value::<#ty, _>(&(#plain)))
         });
