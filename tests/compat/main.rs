@@ -1,0 +1,130 @@
+//! `compat` and the presets against the libraries that they are named after.
+
+mod answers;
+mod inputs;
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use answers::{Subject, Tally, compare};
+use inputs::generate;
+use ndarray::aview1;
+use reduce_runtime::compat::{Numpy, Torch};
+use reduce_runtime::{Backend, reduction};
+
+const SUBJECTS: [(&str, Subject); 5] = [
+    ("torch-2.11", Subject::Torch(Torch::V2_11)),
+    ("torch-2.16", Subject::Torch(Torch::V2_16)),
+    ("numpy-1.26", Subject::Numpy(Numpy::V1_26)),
+    ("numpy-2.4", Subject::Numpy(Numpy::V2_3)),
+    ("python-3.12", Subject::Python),
+];
+
+fn recorded(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/data/answers/{name}.txt"))
+}
+
+#[test]
+fn every_recorded_answer_is_matched() {
+    for (name, subject) in SUBJECTS {
+        let mismatches = compare(subject, &recorded(name)).mismatches;
+        assert!(mismatches.is_empty(), "{name}:\n{}", mismatches.join("\n"));
+    }
+}
+
+#[test]
+fn the_answers_tell_releases_and_thread_counts_apart() {
+    let all = ["f32", "f64", "bf16", "f16"];
+    for (wrong, name, formats, call) in [
+        (Subject::TorchAsItIs(Torch::V2_11), "torch-2.16", &all[..], ["1: norm_axis", "37: sum "]),
+        (Subject::Numpy(Numpy::V2_3), "numpy-1.26", &all[..2], ["1: sum ", "1: var "]),
+    ] {
+        let mismatches = compare(wrong, &recorded(name)).mismatches;
+        for (format, call) in formats.iter().flat_map(|format| call.map(|call| (format, call))) {
+            let is_noticed = mismatches.iter().any(|m| m.starts_with(format) && m.contains(call));
+            assert!(is_noticed, "no {format} answer of {name} differs for {call}");
+        }
+    }
+}
+
+/// The command is in docs/porting.md.
+#[test]
+#[ignore = "needs the output of `scripts/record.py --all DIR`, and ANSWERS=DIR"]
+fn every_live_answer_is_matched() {
+    let folder = PathBuf::from(env::var_os("ANSWERS").expect("ANSWERS should name a folder"));
+    let more = [("numpy-2.3", Subject::Numpy(Numpy::V2_3))];
+    let mut tallies = Vec::new();
+    for (name, subject) in SUBJECTS.into_iter().chain(more) {
+        let path = folder.join(format!("{name}.txt"));
+        if path.exists() {
+            let Tally { calls, results, mismatches } = compare(subject, &path);
+            println!("{name}: {calls} calls, {results} results, {} mismatches", mismatches.len());
+            mismatches.iter().take(40).for_each(|mismatch| println!("    {mismatch}"));
+            tallies.push(mismatches.len());
+        }
+    }
+    assert!(!tallies.is_empty(), "{} has no answers of a known release", folder.display());
+    assert!(tallies.iter().all(|&mismatches| mismatches == 0));
+}
+
+macro_rules! rust_libraries {
+    ($($test:ident: $float:ident),*) => {$(
+        #[test]
+        fn $test() {
+            #[reduction(preset = "rust")]
+            fn rust_sum(xs: &[$float]) -> $float {
+                xs.iter().sum()
+            }
+            #[reduction(preset = "ndarray-0.17")]
+            fn sum(xs: &[$float]) -> $float {
+                xs.iter().sum()
+            }
+            #[reduction(preset = "ndarray-0.17")]
+            fn dot(a: &[$float], b: &[$float]) -> $float {
+                a.iter().zip(b).map(|(a, b)| a * b).sum()
+            }
+
+            let mut told_apart = 0;
+            for len in (0..=300).chain([1025]) {
+                for kind in ["wide", "zeros"] {
+                    let xs = generate::<$float>(kind, [1, len, 1]);
+                    let ys = generate::<$float>("positive", [1, 1, len]);
+                    let theirs = [xs.iter().sum(), aview1(&xs).sum(), aview1(&xs).dot(&aview1(&ys))];
+                    for on in Backend::available() {
+                        let ours = [rust_sum::on(on, &xs), sum::on(on, &xs), dot::on(on, &xs, &ys)];
+                        let [ours, theirs] = [ours, theirs].map(|three| three.map($float::to_bits));
+                        assert_eq!(ours, theirs, "{len} {kind} elements on {on}");
+                    }
+                    told_apart += usize::from(theirs[0] != theirs[1]);
+                }
+            }
+            assert!(told_apart > 150);
+        }
+    )*};
+}
+
+rust_libraries!(rust_and_ndarray_match_in_f32: f32, rust_and_ndarray_match_in_f64: f64);
+
+#[test]
+#[should_panic(expected = "the shape [2, 3, 1] does not fit an input of 7 elements")]
+fn a_shape_must_fit_the_input() {
+    Torch::V2_11.sum_axis(&[0f32; 7], [2, 3, 1], &mut [0.0; 2]);
+}
+
+#[test]
+#[should_panic(expected = "does not fit an input of 0 elements")]
+fn a_shape_that_overflows_fits_no_input() {
+    Numpy::V2_3.mean_axis::<f64>(&[], [2, usize::MAX / 2 + 1, 1], &mut [0.0; 2]);
+}
+
+#[test]
+#[should_panic(expected = "the shape [2, 1, 3] has 6 results, but the output has room for 2")]
+fn a_shape_must_fit_the_output() {
+    Torch::V2_16.norm_axis(&[0f32; 6], [2, 1, 3], &mut [0.0; 2]);
+}
+
+#[test]
+#[should_panic(expected = "PyTorch cannot run on 0 threads")]
+fn zero_threads_are_refused() {
+    let _ = Torch::V2_11.threads(0);
+}
