@@ -1,0 +1,88 @@
+//! Reads an `f32` matrix from a .npy or .safetensors file.
+
+use std::collections::HashMap;
+
+use npyz::{NpyFile, Order};
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+
+pub struct Matrix {
+    pub name: String,
+    /// Row after row.
+    pub values: Vec<f32>,
+    pub width: usize,
+    /// For each number of leading columns, the norms that scripts/record.py saved beside them.
+    pub torch_norms: HashMap<usize, Vec<f32>>,
+}
+
+impl Matrix {
+    /// An error completes a sentence that starts with the file's name.
+    pub fn read(name: &str, bytes: &[u8], tensor: Option<&str>) -> Result<Self, String> {
+        match (bytes.starts_with(b"\x93NUMPY"), tensor) {
+            (true, None) => Self::from_npy(name, bytes),
+            (true, Some(tensor)) => Err(format!("is a .npy file, so it has no tensor `{tensor}`")),
+            (false, _) => Self::from_safetensors(name, bytes, tensor),
+        }
+    }
+
+    fn new(name: String, values: Vec<f32>, [height, width]: [usize; 2]) -> Result<Self, String> {
+        if values.is_empty() || height.checked_mul(width) != Some(values.len()) {
+            return Err(format!("has no values to reduce: its shape is {height} x {width}"));
+        }
+        Ok(Self { name, values, width, torch_norms: HashMap::new() })
+    }
+
+    fn from_npy(name: &str, bytes: &[u8]) -> Result<Self, String> {
+        let file = NpyFile::new(bytes).map_err(|_| "has a broken .npy header")?;
+        let dimensions: Vec<_> = file.shape().iter().map(|&len| len as usize).collect();
+        let ([height, width], order, dtype) = (shape(&dimensions)?, file.order(), file.dtype());
+        let values = file.data::<f32>().map_err(|_| not_f32(&dtype.descr()))?;
+        let values: Result<Vec<_>, _> = values.collect();
+        let values = values.map_err(|_| format!("ends before its {height} x {width} values"))?;
+        let transposed = |at| values[at % width * height + at / width];
+        let values = match order {
+            Order::C => values,
+            Order::Fortran => (0..values.len()).map(transposed).collect(),
+        };
+        Self::new(name.to_owned(), values, [height, width])
+    }
+
+    fn from_safetensors(name: &str, bytes: &[u8], tensor: Option<&str>) -> Result<Self, String> {
+        let file = SafeTensors::deserialize(bytes)
+            .map_err(|error| format!("is neither a .npy nor a whole .safetensors file: {error}"))?;
+        let mut matrices = file.tensors();
+        matrices.retain(|(_, tensor)| tensor.shape().len() == 2);
+        matrices.sort_by_key(|(key, tensor)| (tensor.data().len(), key.clone()));
+        let (largest, _) = matrices.last().ok_or("holds no matrix")?;
+        let key = tensor.unwrap_or(largest);
+        let tensor = file
+            .tensor(key)
+            .map_err(|_| format!("has no tensor `{key}`; its largest matrix is `{largest}`"))?;
+
+        let name = format!("`{key}` in {name}");
+        let mut matrix = Self::new(name, floats(&tensor)?, shape(tensor.shape())?)?;
+        for (other, norms) in file.iter().filter(|_| key == "embeddings") {
+            if let Some(Ok(width)) = other.strip_prefix("norms_").map(str::parse) {
+                matrix.torch_norms.insert(width, floats(&norms)?);
+            }
+        }
+        Ok(matrix)
+    }
+}
+
+fn shape(dimensions: &[usize]) -> Result<[usize; 2], String> {
+    dimensions.try_into().map_err(|_| format!("has the shape {dimensions:?}, which is no matrix"))
+}
+
+fn floats(tensor: &TensorView<'_>) -> Result<Vec<f32>, String> {
+    match tensor.dtype() {
+        Dtype::F32 => {
+            Ok(tensor.data().as_chunks().0.iter().map(|&x| f32::from_le_bytes(x)).collect())
+        }
+        other => Err(not_f32(&other.to_string())),
+    }
+}
+
+fn not_f32(dtype: &str) -> String {
+    format!("holds {dtype}, and these contracts are PyTorch's for float32; convert it first")
+}
