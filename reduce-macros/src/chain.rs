@@ -57,7 +57,10 @@ pub struct Chain {
 /// Whether `call` can end a chain.
 pub fn is_end(call: &ExprMethodCall) -> bool {
     let name = call.method.to_string();
-    matches!((name.as_str(), call.args.len()), ("sum" | "product", 0) | ("fold" | "rfold" | "try_fold", 2) | ("reduce", 1))
+    matches!(
+        (name.as_str(), call.args.len()),
+        ("sum" | "product", 0) | ("fold" | "rfold" | "try_fold", 2) | ("reduce", 1)
+    )
 }
 
 pub fn is_zip(call: &ExprCall) -> bool {
@@ -77,21 +80,28 @@ impl Chain {
             );
             return Err(Error::new_spanned(&end.method, message));
         }
-        let (operation, term) = match (end.method.to_string().as_str(), end.args.first(), end.args.last()) {
-            ("sum", ..) => (Operation::Sum, item),
-            ("product", ..) => (Operation::Product, item),
-            ("fold", Some(start), Some(function)) => fold(start, function, item)?,
-            (name, ..) => {
-                let message = format!(
-                    "`.{name}` would stay serial; end the chain with `.sum()`, `.product()` or \
+        let (operation, term) =
+            match (end.method.to_string().as_str(), end.args.first(), end.args.last()) {
+                ("sum", ..) => (Operation::Sum, item),
+                ("product", ..) => (Operation::Product, item),
+                ("fold", Some(start), Some(function)) => fold(start, function, item)?,
+                (name, ..) => {
+                    let message = format!(
+                        "`.{name}` would stay serial; end the chain with `.sum()`, `.product()` or \
                      `.fold(f32::NEG_INFINITY, f32::max)`"
-                );
-                return Err(Error::new_spanned(&end.method, message));
-            }
-        };
+                    );
+                    return Err(Error::new_spanned(&end.method, message));
+                }
+            };
         let has_start = matches!(operation, Operation::Min | Operation::Max);
         let start = end.args.first().filter(|_| has_start).cloned();
-        Ok(Self { inputs: reader.inputs, term: code::expr(term), operation, start, zips: reader.zips })
+        Ok(Self {
+            inputs: reader.inputs,
+            term: code::expr(term),
+            operation,
+            start,
+            zips: reader.zips,
+        })
     }
 }
 
@@ -142,7 +152,11 @@ impl Reader<'_> {
     }
 
     fn zipped(&mut self, argument: &Expr) -> syn::Result<TokenStream> {
-        if self.is_iterator(argument) { self.item(argument) } else { Ok(self.input(argument, None)) }
+        if self.is_iterator(argument) {
+            self.item(argument)
+        } else {
+            Ok(self.input(argument, None))
+        }
     }
 
     fn input(&mut self, source: &Expr, method: Option<Ident>) -> TokenStream {
@@ -155,16 +169,24 @@ impl Reader<'_> {
 
 fn adaptor_message(name: &str) -> String {
     let fix = match name {
-        "filter" | "filter_map" => "keep each element in place, as in `.map(|&x| if x > 0.0 { x } else { 0.0 })`",
-        "skip" | "take" | "skip_while" | "take_while" => "reduce a sub-slice, as in `xs[1..n].iter()`",
+        "filter" | "filter_map" => {
+            "keep each element in place, as in `.map(|&x| if x > 0.0 { x } else { 0.0 })`"
+        }
+        "skip" | "take" | "skip_while" | "take_while" => {
+            "reduce a sub-slice, as in `xs[1..n].iter()`"
+        }
         "enumerate" => "zip the slices that the index would read, as in `a.iter().zip(b)`",
         "windows" => "zip two sub-slices, as in `xs[1..].iter().zip(&xs[..n - 1])`",
         "rev" => "drop it and state the order in the contract, or reverse a copy first",
         "chain" => "reduce each slice, and add the results",
-        "flatten" | "flat_map" => "nest the sums, as in `rows.iter().map(|row| row.iter().sum::<f32>())`",
+        "flatten" | "flat_map" => {
+            "nest the sums, as in `rows.iter().map(|row| row.iter().sum::<f32>())`"
+        }
         _ => "collect the elements into a `Vec` first, and start from its `.iter()`",
     };
-    format!("`.{name}` moves elements between lanes, so the contract would not describe the result; {fix}")
+    format!(
+        "`.{name}` moves elements between lanes, so the contract would not describe the result; {fix}"
+    )
 }
 
 /// `function(item)`, with a closure opened up so that its body can be lowered.
@@ -187,7 +209,8 @@ fn apply(function: &Expr, item: TokenStream) -> TokenStream {
 fn fold(start: &Expr, function: &Expr, item: TokenStream) -> syn::Result<(Operation, TokenStream)> {
     let found = match peel(function) {
         Expr::Path(path) => {
-            let operation = path.path.segments.last().and_then(|last| operation(&last.ident.to_string()));
+            let operation =
+                path.path.segments.last().and_then(|last| operation(&last.ident.to_string()));
             operation.map(|operation| (operation, item))
         }
         Expr::Closure(closure) => {
@@ -248,7 +271,8 @@ fn fold_closure(closure: &ExprClosure) -> Option<(Operation, Expr)> {
     let is_running = |operand| variable(operand) == Some(&running);
     let term = if is_running(a) { b } else { Some(a).filter(|_| is_running(b))? };
     let body = quote!({ #(#before)* #term });
-    let is_independent = !mentions_any(&body, |name| *name == running) && !has_word(&body, "return");
+    let is_independent =
+        !mentions_any(&body, |name| *name == running) && !has_word(&body, "return");
     is_independent.then(|| (operation, code::expr(quote!(|#item| #body))))
 }
 
@@ -260,7 +284,9 @@ fn constant(expr: &Expr) -> Option<f64> {
             Lit::Int(number) => number.base10_parse().ok(),
             _ => None,
         },
-        Expr::Unary(negated) if matches!(negated.op, syn::UnOp::Neg(_)) => constant(&negated.expr).map(|x| -x),
+        Expr::Unary(negated) if matches!(negated.op, syn::UnOp::Neg(_)) => {
+            constant(&negated.expr).map(|x| -x)
+        }
         Expr::Cast(cast) => constant(&cast.expr),
         Expr::Path(path) if crate::syntax::qualifier(&path.path).is_some() => {
             match path.path.segments.last()?.ident.to_string().as_str() {

@@ -15,7 +15,13 @@ pub struct Expansion {
 }
 
 /// `is_annotated` says that the attribute is on the function itself, and not on its `mod` or `impl`.
-pub fn expand(mut function: ItemFn, is_method: bool, is_annotated: bool, options: &Options, errors: &mut Errors) -> Expansion {
+pub fn expand(
+    mut function: ItemFn,
+    is_method: bool,
+    is_annotated: bool,
+    options: &Options,
+    errors: &mut Errors,
+) -> Expansion {
     let errors_before = errors.count();
     let signature = &function.sig;
     let is_ordinary = !is_method && signature.asyncness.is_none() && signature.unsafety.is_none();
@@ -23,7 +29,10 @@ pub fn expand(mut function: ItemFn, is_method: bool, is_annotated: bool, options
         Companion::SameName if is_ordinary => Some(companion::named_like(&signature.ident)),
         Companion::Named(name) if is_ordinary => Some(name.clone()),
         Companion::Named(name) if is_annotated => {
-            errors.add(name, "a method, or an `async` or `unsafe` function, has no companion to name");
+            errors.add(
+                name,
+                "a method, or an `async` or `unsafe` function, has no companion to name",
+            );
             None
         }
         _ => None,
@@ -75,7 +84,8 @@ fn only_checks(function: ItemFn, body: &Body, options: &Options) -> TokenStream 
 
 /// The items that generated code refers to.
 pub fn prelude(body: &Body, options: &Options) -> TokenStream {
-    let (runtime, passes) = (&options.runtime, body.passes.iter().map(crate::pass::Pass::definition));
+    let (runtime, passes) =
+        (&options.runtime, body.passes.iter().map(crate::pass::Pass::definition));
     quote! {
         use #runtime::expansion as __reduce;
         use __reduce::Fallback as _;
@@ -90,7 +100,11 @@ pub fn with_body(mut function: ItemFn, code: TokenStream) -> TokenStream {
 }
 
 fn documentation(contract: &str, body: &Body) -> Vec<Attribute> {
-    let attribute = if contract.is_empty() { "#[reduction]".to_owned() } else { format!("#[reduction({contract})]") };
+    let attribute = if contract.is_empty() {
+        "#[reduction]".to_owned()
+    } else {
+        format!("#[reduction({contract})]")
+    };
     let mut paragraphs = vec!["# Reduction contract".to_owned(), format!("`{attribute}`")];
     for description in body.plans().map(reduce_contract::Plan::describe) {
         if !paragraphs.contains(&description) {

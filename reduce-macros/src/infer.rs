@@ -22,17 +22,23 @@ impl Scope {
             Expr::Reference(inner) => self.infer(&inner.expr),
             Expr::Unary(inner) => self.infer(&inner.expr),
             Expr::Cast(cast) => self.ty(&cast.ty),
-            Expr::Binary(binary) if is_arithmetic(binary.op) || matches!(binary.op, BinOp::Rem(_)) => {
+            Expr::Binary(binary)
+                if is_arithmetic(binary.op) || matches!(binary.op, BinOp::Rem(_)) =>
+            {
                 arithmetic(self.infer(&binary.left), self.infer(&binary.right))
             }
             Expr::Binary(binary)
-                if is_comparison(binary.op) || matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) =>
+                if is_comparison(binary.op)
+                    || matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) =>
             {
                 Ty::Bool
             }
-            Expr::Tuple(tuple) => Ty::Tuple(tuple.elems.iter().map(|part| self.infer(part)).collect()),
+            Expr::Tuple(tuple) => {
+                Ty::Tuple(tuple.elems.iter().map(|part| self.infer(part)).collect())
+            }
             Expr::Array(array) => {
-                let element = array.elems.iter().map(|part| self.infer(part)).fold(Ty::Unknown, Ty::or);
+                let element =
+                    array.elems.iter().map(|part| self.infer(part)).fold(Ty::Unknown, Ty::or);
                 Ty::Slice(Box::new(element))
             }
             Expr::Repeat(array) => Ty::Slice(Box::new(self.infer(&array.expr))),
@@ -51,16 +57,21 @@ impl Scope {
             Expr::Closure(_) => Ty::Closure,
             Expr::Block(block) => self.infer_block(&block.block),
             Expr::If(branch) => {
-                let otherwise = branch.else_branch.as_ref().map(|(_, otherwise)| self.infer(otherwise));
+                let otherwise =
+                    branch.else_branch.as_ref().map(|(_, otherwise)| self.infer(otherwise));
                 self.infer_block(&branch.then_branch).or(otherwise.unwrap_or_default())
             }
             Expr::MethodCall(call) => self.infer_method(call),
             Expr::Call(call) => match (Method::of(expr), peel(&call.func)) {
-                (Some(Method { name, owner: Some(owner), .. }), _) => float_method(&name, Ty::Float(owner)),
-                _ if crate::chain::is_zip(call) => {
-                    Ty::Iterator(Box::new(Ty::Tuple(call.args.iter().map(|arg| self.infer(arg).item()).collect())))
+                (Some(Method { name, owner: Some(owner), .. }), _) => {
+                    float_method(&name, Ty::Float(owner))
                 }
-                (_, Expr::Path(path)) if path.path.segments.last().is_some_and(|last| last.ident == "from") => {
+                _ if crate::chain::is_zip(call) => Ty::Iterator(Box::new(Ty::Tuple(
+                    call.args.iter().map(|arg| self.infer(arg).item()).collect(),
+                ))),
+                (_, Expr::Path(path))
+                    if path.path.segments.last().is_some_and(|last| last.ident == "from") =>
+                {
                     qualifier(&path.path).unwrap_or_default()
                 }
                 _ => Ty::Unknown,
@@ -81,7 +92,11 @@ impl Scope {
                 scope.bind_let(local, scope.infer_let(local));
             }
         }
-        if let Some(Stmt::Expr(tail, None)) = block.stmts.last() { scope.infer(tail) } else { Ty::Unknown }
+        if let Some(Stmt::Expr(tail, None)) = block.stmts.last() {
+            scope.infer(tail)
+        } else {
+            Ty::Unknown
+        }
     }
 
     /// The type that calling `function` with `arguments` yields.
@@ -92,11 +107,17 @@ impl Scope {
                     return self.ty(ty);
                 }
                 let mut scope = self.clone();
-                closure.inputs.iter().zip(arguments).for_each(|(pattern, ty)| scope.bind(pattern, ty));
+                closure
+                    .inputs
+                    .iter()
+                    .zip(arguments)
+                    .for_each(|(pattern, ty)| scope.bind(pattern, ty));
                 scope.infer(&closure.body)
             }
             Expr::Path(path) => match (qualifier(&path.path), path.path.segments.last()) {
-                (Some(owner @ Ty::Float(_)), Some(last)) => float_method(&last.ident.to_string(), owner),
+                (Some(owner @ Ty::Float(_)), Some(last)) => {
+                    float_method(&last.ident.to_string(), owner)
+                }
                 _ => Ty::Unknown,
             },
             _ => Ty::Unknown,
@@ -115,18 +136,29 @@ impl Scope {
         match (call.method.to_string().as_str(), receiver, arguments.as_slice()) {
             ("len" | "count", _, []) => Ty::Int,
             ("is_empty", _, []) => Ty::Bool,
-            ("iter" | "into_iter" | "iter_mut" | "values" | "drain", receiver, _) => iterator(receiver.item()),
+            ("iter" | "into_iter" | "iter_mut" | "values" | "drain", receiver, _) => {
+                iterator(receiver.item())
+            }
             ("chunks" | "chunks_exact" | "windows", slice, [_]) => iterator(slice),
             ("split_at", slice @ Ty::Slice(_), _) => Ty::Tuple(vec![slice.clone(), slice]),
-            ("as_slice" | "as_ref" | "to_vec" | "to_owned" | "clone", slice @ Ty::Slice(_), []) => slice,
-            ("map", Ty::Iterator(item), [function]) => iterator(self.infer_result(function, [*item])),
-            ("zip", Ty::Iterator(item), [other]) => iterator(Ty::Tuple(vec![*item, self.infer(other).item()])),
+            ("as_slice" | "as_ref" | "to_vec" | "to_owned" | "clone", slice @ Ty::Slice(_), []) => {
+                slice
+            }
+            ("map", Ty::Iterator(item), [function]) => {
+                iterator(self.infer_result(function, [*item]))
+            }
+            ("zip", Ty::Iterator(item), [other]) => {
+                iterator(Ty::Tuple(vec![*item, self.infer(other).item()]))
+            }
             ("enumerate", Ty::Iterator(item), []) => iterator(Ty::Tuple(vec![Ty::Int, *item])),
             ("flatten", Ty::Iterator(item), []) => iterator(item.item()),
-            ("filter_map" | "flat_map" | "scan" | "map_while", Ty::Iterator(_), _) => iterator(Ty::Unknown),
+            ("filter_map" | "flat_map" | "scan" | "map_while", Ty::Iterator(_), _) => {
+                iterator(Ty::Unknown)
+            }
             (
-                "copied" | "cloned" | "filter" | "rev" | "skip" | "take" | "step_by" | "chain" | "inspect"
-                | "skip_while" | "take_while" | "by_ref" | "peekable" | "fuse" | "cycle",
+                "copied" | "cloned" | "filter" | "rev" | "skip" | "take" | "step_by" | "chain"
+                | "inspect" | "skip_while" | "take_while" | "by_ref" | "peekable" | "fuse"
+                | "cycle",
                 same @ Ty::Iterator(_),
                 _,
             ) => same,
@@ -137,7 +169,9 @@ impl Scope {
             }
             ("collect", Ty::Iterator(item), []) => Ty::Slice(item),
             ("min" | "max" | "abs", int @ (Ty::Int | Ty::SmallInt(_)), _) => int,
-            ("min" | "max" | "mul_add", Ty::Unknown, [other, ..]) => arithmetic(Ty::Unknown, self.infer(other)),
+            ("min" | "max" | "mul_add", Ty::Unknown, [other, ..]) => {
+                arithmetic(Ty::Unknown, self.infer(other))
+            }
             (name, receiver, _) if !matches!(receiver, Ty::Named) => float_method(name, receiver),
             _ => Ty::Unknown,
         }

@@ -66,12 +66,14 @@ impl Expander<'_> {
 
     fn refuse_companion_name(&mut self) {
         if let Companion::Named(name) = &self.options.companion {
-            self.errors.add(name, "one name cannot serve several companions; state it on a function");
+            self.errors
+                .add(name, "one name cannot serve several companions; state it on a function");
         }
     }
 
     fn function(&mut self, function: ItemFn, is_method: bool, is_annotated: bool) -> TokenStream {
-        let expansion = function::expand(function, is_method, is_annotated, self.options, self.errors);
+        let expansion =
+            function::expand(function, is_method, is_annotated, self.options, self.errors);
         self.found |= expansion.has_reduction;
         expansion.tokens
     }
@@ -116,8 +118,15 @@ impl Expander<'_> {
     }
 
     /// Leaves an item to its own attribute, if it has one, and hands down what that cannot know.
-    fn defer_to_own_attribute(&mut self, attrs: &mut [Attribute], imported: bool, is_method: bool) -> bool {
-        let is_ours = |attr: &&mut Attribute| attr.path().segments.last().is_some_and(|last| last.ident == "reduction");
+    fn defer_to_own_attribute(
+        &mut self,
+        attrs: &mut [Attribute],
+        imported: bool,
+        is_method: bool,
+    ) -> bool {
+        let is_ours = |attr: &&mut Attribute| {
+            attr.path().segments.last().is_some_and(|last| last.ident == "reduction")
+        };
         let Some(attr) = attrs.iter_mut().find(is_ours) else { return false };
         self.found = true;
         let mut entries = match &attr.meta {
@@ -126,7 +135,8 @@ impl Expander<'_> {
             Meta::NameValue(_) => return true,
         };
         let mut inherit = |key: &str, entry: TokenStream| {
-            if !entries.iter().any(|entry| matches!(&entry[0], TokenTree::Ident(own) if own == key)) {
+            if !entries.iter().any(|entry| matches!(&entry[0], TokenTree::Ident(own) if own == key))
+            {
                 entries.push(entry.into_iter().collect());
             }
         };
@@ -136,7 +146,11 @@ impl Expander<'_> {
             inherit("companion", quote!(companion = false));
         }
         let path = attr.path();
-        let path = if imported || path.get_ident().is_none() { quote!(#path) } else { quote!(#runtime::reduction) };
+        let path = if imported || path.get_ident().is_none() {
+            quote!(#path)
+        } else {
+            quote!(#runtime::reduction)
+        };
         attr.meta = parse_quote!(#path(#(#(#entries)*),*));
         true
     }

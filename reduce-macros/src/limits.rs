@@ -30,7 +30,8 @@ pub fn check_depth(item: &TokenStream) -> syn::Result<()> {
                 );
                 return Err(syn::Error::new(token.span(), message));
             }
-            after_block = matches!(&token, TokenTree::Group(g) if g.delimiter() == Delimiter::Brace);
+            after_block =
+                matches!(&token, TokenTree::Group(g) if g.delimiter() == Delimiter::Brace);
             if let TokenTree::Group(group) = token {
                 groups.push((group.stream(), depth + BRACKET));
             }
@@ -42,7 +43,8 @@ pub fn check_depth(item: &TokenStream) -> syn::Result<()> {
 /// Refuses a term that would make a huge kernel.
 pub fn check_term(chain: &impl ToTokens, underlined: impl ToTokens) -> syn::Result<()> {
     fn count(tokens: TokenStream) -> usize {
-        let inner = |token| if let TokenTree::Group(group) = token { count(group.stream()) } else { 0 };
+        let inner =
+            |token| if let TokenTree::Group(group) = token { count(group.stream()) } else { 0 };
         tokens.into_iter().map(|token| 1 + inner(token)).sum()
     }
     let tokens = count(chain.to_token_stream());

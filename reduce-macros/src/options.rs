@@ -58,7 +58,9 @@ impl Options {
         let keys = options.stated.iter().map(|(key, _)| key.as_str());
         let pairs: Vec<_> = keys.zip(values.iter().map(String::as_str)).collect();
         match Contract::from_pairs(&pairs) {
-            Ok(contract) => options.contract = (errors.count() == errors_before).then_some(contract),
+            Ok(contract) => {
+                options.contract = (errors.count() == errors_before).then_some(contract)
+            }
             Err(conflicts) => conflicts.iter().for_each(|c| options.report(c, None, errors)),
         }
         options
@@ -101,7 +103,9 @@ pub fn entries(tokens: TokenStream) -> Vec<Vec<TokenTree>> {
 /// `macro_rules!` wraps each of its fragments in such a group.
 fn without_invisible_groups(tokens: TokenStream) -> Vec<TokenTree> {
     let open = |token| match token {
-        TokenTree::Group(g) if g.delimiter() == Delimiter::None => without_invisible_groups(g.stream()),
+        TokenTree::Group(g) if g.delimiter() == Delimiter::None => {
+            without_invisible_groups(g.stream())
+        }
         token => vec![token],
     };
     tokens.into_iter().flat_map(open).collect()

@@ -27,10 +27,16 @@ pub struct Reduction {
 
 #[derive(Clone)]
 pub enum Term {
-    Vector { code: TokenStream, captures: Vec<Capture> },
+    Vector {
+        code: TokenStream,
+        captures: Vec<Capture>,
+    },
     /// `borrowed` lists the variables that `code` reaches through references. With none, it is an
     /// ordinary closure, which threads cannot share.
-    LaneByLane { code: Expr, borrowed: Option<Vec<(Ident, Expr)>> },
+    LaneByLane {
+        code: Expr,
+        borrowed: Option<Vec<(Ident, Expr)>>,
+    },
 }
 
 impl Reduction {
@@ -53,13 +59,17 @@ impl Reduction {
 
     fn operation_type(&self) -> TokenStream {
         let plan = &self.plan;
-        let (term, acc, result) = (self.term_type(), code::float(plan.acc), code::float(plan.result));
+        let (term, acc, result) =
+            (self.term_type(), code::float(plan.acc), code::float(plan.result));
         let negative = plan.negative_init;
-        let (fuse, may_fuse) = (plan.contraction == Contraction::Fma, plan.contraction == Contraction::Any);
+        let (fuse, may_fuse) =
+            (plan.contraction == Contraction::Fma, plan.contraction == Contraction::Any);
         let keys = quote!(__reduce::Keys<#negative, #fuse, #may_fuse>);
         let combine = match (plan.operation, plan.summation) {
             (_, Summation::Exact) => return quote!(__reduce::ExactSum<#term, #result, #negative>),
-            (_, Summation::Compensated) => return quote!(__reduce::Compensated<#keys, #term, #acc, #result>),
+            (_, Summation::Compensated) => {
+                return quote!(__reduce::Compensated<#keys, #term, #acc, #result>);
+            }
             (Operation::Sum, _) => quote!(__reduce::Sum<#keys>),
             (Operation::Product, _) => quote!(__reduce::Product),
             (Operation::Min | Operation::Max, _) => extreme_type(plan),
@@ -101,7 +111,8 @@ impl Pass {
 
     /// The expression that computes all captures.
     pub fn capture_values(&self) -> TokenStream {
-        let own = |reduction: &Reduction| nest(reduction.captures().iter().map(|capture| &capture.value));
+        let own =
+            |reduction: &Reduction| nest(reduction.captures().iter().map(|capture| &capture.value));
         nest(self.reductions.iter().map(own))
     }
 
@@ -109,7 +120,9 @@ impl Pass {
     pub fn user_code(&self) -> TokenStream {
         match &self.lead().term {
             Term::Vector { .. } => self.capture_values(),
-            Term::LaneByLane { borrowed: Some(borrowed), .. } => nest(borrowed.iter().map(|(name, _)| name)),
+            Term::LaneByLane { borrowed: Some(borrowed), .. } => {
+                nest(borrowed.iter().map(|(name, _)| name))
+            }
             Term::LaneByLane { code, .. } => quote!(#code),
         }
     }
@@ -143,9 +156,14 @@ impl Pass {
         let (name, order) = (&self.name, &self.lead().plan.order);
         let constant = code::from_contract(|path| order.to_rust(path));
         let load = order.lanes * if order.load == Load::Single { 1 } else { 2 };
-        let [lanes, packets, unroll, cascade, round] =
-            [order.lanes, order.lanes.div_ceil(PACKET), order.unroll, order.cascade, load * order.unroll]
-                .map(Literal::usize_unsuffixed);
+        let [lanes, packets, unroll, cascade, round] = [
+            order.lanes,
+            order.lanes.div_ceil(PACKET),
+            order.unroll,
+            order.cascade,
+            load * order.unroll,
+        ]
+        .map(Literal::usize_unsuffixed);
         quote! {
             impl __reduce::Shape for #name {
                 const ORDER: __reduce::contract::Order = #constant;
@@ -160,12 +178,16 @@ impl Pass {
 
     fn formula(&self) -> TokenStream {
         let (name, lead) = (&self.name, self.lead());
-        let loaded = |input: &Input| loaded_float(&input.element, lead.plan.result).map_or(Float::F32, Float::widened);
+        let loaded = |input: &Input| {
+            loaded_float(&input.element, lead.plan.result).map_or(Float::F32, Float::widened)
+        };
         let elements = nest(self.inputs().iter().map(loaded).map(code::float));
         let vectors = nest((0..self.inputs().len()).map(|index| numbered("vector", index)));
-        let capture_types = |r: &Reduction| nest(r.captures().iter().map(|capture| code::float(capture.real)));
+        let capture_types =
+            |r: &Reduction| nest(r.captures().iter().map(|capture| code::float(capture.real)));
         let captures = nest(self.reductions.iter().map(capture_types));
-        let capture_sets = nest((0..self.reductions.len()).map(|index| numbered("captures", index)));
+        let capture_sets =
+            nest((0..self.reductions.len()).map(|index| numbered("captures", index)));
         let term_types = nest(self.reductions.iter().map(Reduction::term_type));
         let terms = nest(self.reductions.iter().enumerate().map(|(index, reduction)| {
             let Term::Vector { code, captures } = &reduction.term else { return quote!() };
@@ -174,7 +196,8 @@ impl Pass {
                 let shared = self.inputs().iter().position(|other| other.key() == input.key());
                 numbered("vector", shared.filter(|_| index > 0).unwrap_or(own))
             });
-            let (names, set) = (nest(captures.iter().map(|capture| &capture.name)), numbered("captures", index));
+            let (names, set) =
+                (nest(captures.iter().map(|capture| &capture.name)), numbered("captures", index));
             quote!({ #(let #items = #sources;)* let #names = #set; #code })
         }));
         quote! {
@@ -204,7 +227,10 @@ impl Pass {
             _ => input.iterator(),
         };
         let iterators: Vec<_> = self.inputs().iter().map(iterator).collect();
-        self.with_job(&iterators, |job| quote!(__reduce::Executor::run::<#name, _>(__executor, #job)))
+        self.with_job(
+            &iterators,
+            |job| quote!(__reduce::Executor::run::<#name, _>(__executor, #job)),
+        )
     }
 
     /// The elements of an input, with their type checked. `iterator` is a variable.
@@ -217,16 +243,23 @@ impl Pass {
             _ if !self.lead().is_vector() => return elements,
             Ty::SmallInt(name) => code::primitive(name),
             Ty::Bool => code::primitive("bool"),
-            element => code::float(loaded_float(element, self.lead().plan.result).unwrap_or(Float::F32)),
+            element => {
+                code::float(loaded_float(element, self.lead().plan.result).unwrap_or(Float::F32))
+            }
         };
         quote_spanned!(span=> __reduce::assume::<#ty, _>(#elements))
     }
 
     /// An expression that evaluates `iterators`, and hands the job over them to `consume`.
-    pub fn with_job(&self, iterators: &[TokenStream], consume: impl FnOnce(TokenStream) -> TokenStream) -> TokenStream {
+    pub fn with_job(
+        &self,
+        iterators: &[TokenStream],
+        consume: impl FnOnce(TokenStream) -> TokenStream,
+    ) -> TokenStream {
         let held: Vec<_> = (0..iterators.len()).map(|index| numbered("iterator", index)).collect();
         let names: Vec<_> = (0..iterators.len()).map(|index| numbered("slice", index)).collect();
-        let slices = self.inputs().iter().zip(&held).map(|(input, iterator)| self.slice(input, iterator));
+        let slices =
+            self.inputs().iter().zip(&held).map(|(input, iterator)| self.slice(input, iterator));
         let job = match &self.lead().term {
             Term::Vector { .. } => {
                 let (name, inputs, captures) = (&self.name, nest(&names), self.capture_values());
@@ -238,7 +271,9 @@ impl Pass {
                 };
                 quote!(__reduce::Shared(__reduce::Vectorised::<#name, _>::new(#inputs, #captures)))
             }
-            Term::LaneByLane { code, borrowed } => self.lane_by_lane_job(&held, code, borrowed.as_deref()),
+            Term::LaneByLane { code, borrowed } => {
+                self.lane_by_lane_job(&held, code, borrowed.as_deref())
+            }
         };
         let consumed = consume(job);
         // Unlike `let`, `match` keeps the temporaries of the iterators alive.
@@ -253,7 +288,12 @@ impl Pass {
         }
     }
 
-    fn lane_by_lane_job(&self, held: &[Ident], code: &Expr, borrowed: Option<&[(Ident, Expr)]>) -> TokenStream {
+    fn lane_by_lane_job(
+        &self,
+        held: &[Ident],
+        code: &Expr,
+        borrowed: Option<&[(Ident, Expr)]>,
+    ) -> TokenStream {
         let items = (0..held.len()).map(item_name);
         let (names, places): (Vec<_>, Vec<_>) = borrowed.into_iter().flatten().cloned().unzip();
         let scope = quote!((__executor, #(&#held,)* #(&#places,)*));
@@ -272,7 +312,9 @@ impl Pass {
         });
         match borrowed {
             Some(_) => quote!({ #check __reduce::Probe(#scope).lane_by_lane(__len, #term) }),
-            None => quote!({ #check __reduce::Local(__reduce::LaneByLane::new(__len, #scope, #term)) }),
+            None => {
+                quote!({ #check __reduce::Local(__reduce::LaneByLane::new(__len, #scope, #term)) })
+            }
         }
     }
 }

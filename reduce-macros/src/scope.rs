@@ -69,7 +69,8 @@ impl Scope {
     pub fn bind_let(&mut self, local: &Local, ty: Ty) {
         let first = self.variables.len();
         self.bind(&local.pat, ty);
-        let borrows_mutably = |expr: &Expr| matches!(expr, Expr::Reference(r) if r.mutability.is_some());
+        let borrows_mutably =
+            |expr: &Expr| matches!(expr, Expr::Reference(r) if r.mutability.is_some());
         if local.init.as_ref().is_none_or(|init| borrows_mutably(&init.expr)) {
             self.mark_mutable(first);
         }

@@ -10,8 +10,8 @@ use crate::ty::Ty;
 
 /// Methods of floats that return the same type and have no effect.
 pub const FLOAT_METHODS: &[&str] = &[
-    "abs", "ceil", "clone", "copysign", "exp", "floor", "fract", "ln", "max", "min", "mul_add", "powi",
-    "recip", "round", "signum", "sqrt", "trunc",
+    "abs", "ceil", "clone", "copysign", "exp", "floor", "fract", "ln", "max", "min", "mul_add",
+    "powi", "recip", "round", "signum", "sqrt", "trunc",
 ];
 
 /// `expr` without parentheses, the groups of `macro_rules!`, and braces around one expression.
@@ -31,7 +31,9 @@ pub fn peel(expr: &Expr) -> &Expr {
 pub fn peel_references(expr: &Expr) -> &Expr {
     match peel(expr) {
         Expr::Reference(inner) => peel_references(&inner.expr),
-        Expr::Unary(inner) if matches!(inner.op, syn::UnOp::Deref(_)) => peel_references(&inner.expr),
+        Expr::Unary(inner) if matches!(inner.op, syn::UnOp::Deref(_)) => {
+            peel_references(&inner.expr)
+        }
         expr => expr,
     }
 }
@@ -52,7 +54,10 @@ pub fn is_arithmetic(op: BinOp) -> bool {
 }
 
 pub fn is_comparison(op: BinOp) -> bool {
-    matches!(op, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_))
+    matches!(
+        op,
+        BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_)
+    )
 }
 
 /// `a.name(b)`, or the same as `f32::name(a, b)`.
@@ -77,7 +82,11 @@ impl<'a> Method<'a> {
                     Some(qualified) => Ty::of(&qualified.ty, &[]),
                     None => qualifier(&path.path)?,
                 };
-                (&path.path.segments.last()?.ident, Some(owner.float()?), call.args.iter().collect())
+                (
+                    &path.path.segments.last()?.ident,
+                    Some(owner.float()?),
+                    call.args.iter().collect(),
+                )
             }
             _ => return None,
         };
@@ -115,7 +124,9 @@ pub fn flatten(tokens: TokenStream) -> Vec<TokenTree> {
 }
 
 pub fn has_word(syntax: impl ToTokens, word: &str) -> bool {
-    flatten(syntax.into_token_stream()).iter().any(|token| matches!(token, TokenTree::Ident(w) if w == word))
+    flatten(syntax.into_token_stream())
+        .iter()
+        .any(|token| matches!(token, TokenTree::Ident(w) if w == word))
 }
 
 /// A place where a name may stand for a variable.
@@ -129,9 +140,7 @@ pub struct Mention {
 /// tokens and ignores shadowing, so it can list too many, but never too few.
 pub fn mentions(syntax: impl ToTokens) -> Vec<Mention> {
     let tokens = flatten(syntax.into_token_stream());
-    let is_dot = |at: Option<usize>| {
-        matches!(at.and_then(|at| tokens.get(at)), Some(TokenTree::Punct(p)) if p.as_char() == '.')
-    };
+    let is_dot = |at: Option<usize>| matches!(at.and_then(|at| tokens.get(at)), Some(TokenTree::Punct(p)) if p.as_char() == '.');
     let mut found = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         let is_member = is_dot(at.checked_sub(1)) && !is_dot(at.checked_sub(2));
@@ -143,8 +152,10 @@ pub fn mentions(syntax: impl ToTokens) -> Vec<Mention> {
             }
             TokenTree::Literal(literal) => {
                 let text = literal.to_string();
-                let placeholders = text.split('{').skip(1).filter_map(|rest| rest.split('}').next());
-                let words = placeholders.flat_map(|inside| inside.split([':', '.', '$', '<', '>', '^']));
+                let placeholders =
+                    text.split('{').skip(1).filter_map(|rest| rest.split('}').next());
+                let words =
+                    placeholders.flat_map(|inside| inside.split([':', '.', '$', '<', '>', '^']));
                 let is_name = |word: &&str| word.chars().all(|c| c.is_alphanumeric() || c == '_');
                 let names = words.filter(is_name).filter_map(|word| syn::parse_str(word).ok());
                 found.extend(names.map(|name| Mention { name, asks_length: false }));
@@ -201,14 +212,17 @@ impl Visit<'_> for Effects {
             Expr::Call(_) | Expr::MethodCall(_) => self.calls |= !is_pure_call(expr),
             Expr::Assign(_) => self.assigns = true,
             Expr::Binary(binary) => {
-                self.assigns |= !is_comparison(binary.op) && binary.op.to_token_stream().to_string().ends_with('=');
+                self.assigns |= !is_comparison(binary.op)
+                    && binary.op.to_token_stream().to_string().ends_with('=');
             }
             Expr::Index(_) => self.fails = true,
             Expr::Cast(cast) => self.fails |= matches!(peel(&cast.expr), Expr::Binary(_)),
             // What is returned is never replayed.
             Expr::Return(_) => return self.exits = true,
             Expr::Try(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Await(_) => self.exits = true,
-            Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) | Expr::Verbatim(_) => self.calls = true,
+            Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) | Expr::Verbatim(_) => {
+                self.calls = true
+            }
             _ => {}
         }
         visit::visit_expr(self, expr);
@@ -217,9 +231,14 @@ impl Visit<'_> for Effects {
     fn visit_macro(&mut self, call: &Macro) {
         let name = call.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
         match name.trim_start_matches("debug_") {
-            "assert" | "assert_eq" | "assert_ne" | "panic" | "unreachable" | "unimplemented" | "todo" => self.exits = true,
-            "print" | "println" | "eprint" | "eprintln" | "dbg" | "format" | "vec" | "matches" | "cfg"
-                if !has_word(&call.tokens, "return") => self.calls = true,
+            "assert" | "assert_eq" | "assert_ne" | "panic" | "unreachable" | "unimplemented"
+            | "todo" => self.exits = true,
+            "print" | "println" | "eprint" | "eprintln" | "dbg" | "format" | "vec" | "matches"
+            | "cfg"
+                if !has_word(&call.tokens, "return") =>
+            {
+                self.calls = true
+            }
             _ => (self.calls, self.exits, self.unknown_macro) = (true, true, true),
         }
         self.macros.push(call.clone());
@@ -231,7 +250,8 @@ impl Visit<'_> for Effects {
 fn is_pure_call(call: &Expr) -> bool {
     if let Some(method) = Method::of(call) {
         let name = method.name.as_str();
-        let others = ["len", "is_empty", "iter", "to_f32", "to_f64", "is_nan", "is_finite", "is_infinite"];
+        let others =
+            ["len", "is_empty", "iter", "to_f32", "to_f64", "is_nan", "is_finite", "is_infinite"];
         return method.owner.is_some() || FLOAT_METHODS.contains(&name) || others.contains(&name);
     }
     // Our own helpers and the constructors of tuple structs and variants.
@@ -239,5 +259,7 @@ fn is_pure_call(call: &Expr) -> bool {
     let Expr::Path(path) = peel(&call.func) else { return false };
     let segments = &path.path.segments;
     segments.first().is_some_and(|first| first.ident == "__reduce")
-        || segments.last().is_some_and(|last| last.ident.to_string().starts_with(char::is_uppercase))
+        || segments
+            .last()
+            .is_some_and(|last| last.ident.to_string().starts_with(char::is_uppercase))
 }

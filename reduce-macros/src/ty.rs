@@ -38,8 +38,12 @@ impl Ty {
             Type::Group(inner) => Self::of(&inner.elem, generics),
             Type::Slice(inner) => slice(&inner.elem),
             Type::Array(inner) => slice(&inner.elem),
-            Type::Tuple(tuple) => Self::Tuple(tuple.elems.iter().map(|ty| Self::of(ty, generics)).collect()),
-            Type::ImplTrait(bounds) if has_word(bounds, "Iterator") => Self::Iterator(Box::default()),
+            Type::Tuple(tuple) => {
+                Self::Tuple(tuple.elems.iter().map(|ty| Self::of(ty, generics)).collect())
+            }
+            Type::ImplTrait(bounds) if has_word(bounds, "Iterator") => {
+                Self::Iterator(Box::default())
+            }
             Type::ImplTrait(_) => Self::Generic,
             Type::Infer(_) => Self::Unknown,
             Type::Path(path) => {
@@ -89,7 +93,8 @@ impl Ty {
     }
 
     pub fn is_primitive(&self) -> bool {
-        self.float().is_some() || matches!(self, Self::Literal | Self::SmallInt(_) | Self::Int | Self::Bool)
+        self.float().is_some()
+            || matches!(self, Self::Literal | Self::SmallInt(_) | Self::Int | Self::Bool)
     }
 
     /// The more telling of two views of one type.

@@ -12,6 +12,13 @@ pub trait Count {
     const N: usize;
     /// `[T; N]`
     type Array<T: Plain>: Array<T>;
+
+    /// `N`, as the bound of a loop over vectors. Where they are too many for registers, it is
+    /// hidden from the optimiser, for which unrolling would only cost build time.
+    #[inline(always)]
+    fn bound() -> usize {
+        if const { Self::N > 16 } { core::hint::black_box(Self::N).min(Self::N) } else { Self::N }
+    }
 }
 
 /// The length `N`.

@@ -4,7 +4,7 @@
 //! by side are all nested pairs, so one tree serves them all.
 
 use crate::array::{Plain, count};
-use crate::backend::isa::{Isa, PACKET, Vector};
+use crate::backend::isa::{Isa, PACKET, Vector, sub_slice};
 use crate::number::Real;
 
 /// A vector for each value of the bundle `B`.
@@ -58,13 +58,18 @@ impl<R: Real> Bundle for R {
     }
 
     #[inline(always)]
-    fn blend<I: Isa>(isa: I, count: usize, first: R::Vector<I>, rest: R::Vector<I>) -> R::Vector<I> {
+    fn blend<I: Isa>(
+        isa: I,
+        count: usize,
+        first: R::Vector<I>,
+        rest: R::Vector<I>,
+    ) -> R::Vector<I> {
         let ramp = &const {
             let mut ramp = [R::ZERO; 2 * PACKET];
             count!(i in 0..PACKET => ramp[i] = R::ALL_BITS);
             ramp
         };
-        R::load(isa, &ramp[PACKET - count..][..PACKET]).select(first, rest)
+        R::load(isa, sub_slice(ramp, PACKET - count, PACKET)).select(first, rest)
     }
 }
 

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use crate::array::count;
-use crate::backend::isa::{Isa, PACKET};
+use crate::backend::isa::{Isa, PACKET, sub_slice};
 use crate::bundle::{Bundle, Vectors};
 use crate::number::Element;
 
@@ -52,7 +52,7 @@ impl<E: Element> Feed for &[E] {
 
     #[inline(always)]
     fn slice(self, start: usize, len: usize) -> Self {
-        self.split_at(start).1.split_at(len).0
+        sub_slice(self, start, len)
     }
 
     #[inline(always)]

@@ -111,7 +111,7 @@ pub trait Number: Copy + Default + Send + Sync + 'static {
 }
 
 /// A type that vectors are loaded from.
-pub trait Element: Copy + Send + Sync + 'static {
+pub trait Element: Copy + Default + Send + Sync + 'static {
     /// The type that holds every value exactly.
     type Loaded: Bundle;
     /// Loads as [`Isa`] says.

@@ -76,7 +76,11 @@ impl<A: Operation, B: Operation> Operation for (A, B) {
     }
 
     #[inline(always)]
-    fn step<I: Isa>(running: Running<Self, I>, term: Terms<Self, I>, step: Step) -> Running<Self, I> {
+    fn step<I: Isa>(
+        running: Running<Self, I>,
+        term: Terms<Self, I>,
+        step: Step,
+    ) -> Running<Self, I> {
         (A::step::<I>(running.0, term.0, step), B::step::<I>(running.1, term.1, step))
     }
 
@@ -103,7 +107,10 @@ pub trait Addend: Bundle {
     /// The term, rounded.
     fn rounded<I: Isa>(term: Vectors<Self, I>) -> VectorOf<Self::Real, I>;
     /// `term + sum`, rounded once.
-    fn fused<I: Isa>(term: Vectors<Self, I>, sum: VectorOf<Self::Real, I>) -> VectorOf<Self::Real, I>;
+    fn fused<I: Isa>(
+        term: Vectors<Self, I>,
+        sum: VectorOf<Self::Real, I>,
+    ) -> VectorOf<Self::Real, I>;
     /// What rounding the term drops, if it is a product.
     fn error<I: Isa>(term: Vectors<Self, I>) -> Option<VectorOf<Self::Real, I>>;
 }
@@ -285,7 +292,11 @@ impl<C: Combine, T: Addend, Acc: Real, N: Number> Operation for Uncompensated<C,
     }
 
     #[inline(always)]
-    fn step<I: Isa>(running: Running<Self, I>, term: Terms<Self, I>, step: Step) -> Running<Self, I> {
+    fn step<I: Isa>(
+        running: Running<Self, I>,
+        term: Terms<Self, I>,
+        step: Step,
+    ) -> Running<Self, I> {
         if C::fuses::<I>(step) {
             T::fused::<I>(term, running)
         } else {
@@ -353,7 +364,11 @@ impl<K: SumKeys, T: Addend, Acc: Real, N: Number> Operation for Compensated<K, T
     }
 
     #[inline(always)]
-    fn step<I: Isa>(running: Running<Self, I>, term: Terms<Self, I>, step: Step) -> Running<Self, I> {
+    fn step<I: Isa>(
+        running: Running<Self, I>,
+        term: Terms<Self, I>,
+        step: Step,
+    ) -> Running<Self, I> {
         let rounded = T::rounded::<I>(term);
         if (K::FUSE || matches!(step, Step::Fused))
             && let Some(error) = T::error::<I>(term)

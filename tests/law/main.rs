@@ -49,21 +49,33 @@ type Each<R> = fn(Batch<'_, f32>, Batch<'_, f32>, &mut [R]);
 /// Runs `each` over every kind of batch, beside a second batch and beside a plain slice.
 fn check_batches<R: Debug + Default + Clone>(plain: fn(&[f32], &[f32]) -> R, each: Each<R>) {
     let mut rng = rng(3);
-    for (count, len) in [(0, 5), (1, 1), (3, 8), (7, 33), (32, 11), (45, 70), (131, 17), (5, 300), (33, 131)] {
+    for (count, len) in
+        [(0, 5), (1, 1), (3, 8), (7, 33), (32, 11), (45, 70), (131, 17), (5, 300), (33, 131)]
+    {
         let [a, b] = [(); 2].map(|()| data((count + 2) * (len + 3), &mut rng));
-        let rows = |m: &[f32], stride: usize| (0..count).map(|r| m[r * stride..][..len].to_vec()).collect::<Vec<_>>();
-        let columns = |m: &[f32], stride: usize| (0..count).map(|c| (0..len).map(|r| m[r * stride + c]).collect()).collect();
+        let rows = |m: &[f32], stride: usize| {
+            (0..count).map(|r| m[r * stride..][..len].to_vec()).collect::<Vec<_>>()
+        };
+        let columns = |m: &[f32], stride: usize| {
+            (0..count).map(|c| (0..len).map(|r| m[r * stride + c]).collect()).collect()
+        };
         let slices: Vec<_> = (0..count).map(|r| &a[r..][..len]).collect();
         let view = ArrayView2::from_shape((count + 2, len + 3), &a).unwrap();
-        let copies = |view: ArrayView2<f32>| view.rows().into_iter().map(|row| row.to_vec()).collect();
+        let copies =
+            |view: ArrayView2<f32>| view.rows().into_iter().map(|row| row.to_vec()).collect();
 
         let mut firsts: Vec<(&str, Batch<f32>, Vec<Vec<f32>>)> = vec![
             ("rows", Batch::rows(&a[..count * len], len), rows(&a, len)),
-            ("padded rows", Batch::rows(&a[..(count * (len + 3)).saturating_sub(3)], len).stride(len + 3), rows(&a, len + 3)),
+            (
+                "padded rows",
+                Batch::rows(&a[..(count * (len + 3)).saturating_sub(3)], len).stride(len + 3),
+                rows(&a, len + 3),
+            ),
             ("windows", Batch::windows(&a[..count + len - 1], len), rows(&a, 1)),
             ("slices", Batch::slices(&slices), rows(&a, 1)),
         ];
-        for view in [view.slice_move(s![..count, ..len]), view.slice_move(s![..count;-1, ..len;-1])] {
+        for view in [view.slice_move(s![..count, ..len]), view.slice_move(s![..count;-1, ..len;-1])]
+        {
             firsts.push(("view", view.into(), copies(view)));
         }
         let mut seconds = vec![
@@ -71,12 +83,19 @@ fn check_batches<R: Debug + Default + Clone>(plain: fn(&[f32], &[f32]) -> R, eac
             ("rows", Batch::rows(&b[..count * len], len), rows(&b, len)),
         ];
         if count > 0 {
-            let transposed = ArrayView2::from_shape((len, count), &a[..len * count]).unwrap().reversed_axes();
+            let transposed =
+                ArrayView2::from_shape((len, count), &a[..len * count]).unwrap().reversed_axes();
             firsts.push(("transposed view", transposed.into(), columns(&a, count)));
-            firsts.push(("padded columns", Batch::columns(&a[..len * (count + 2)], count).stride(count + 2), columns(&a, count + 2)));
+            firsts.push((
+                "padded columns",
+                Batch::columns(&a[..len * (count + 2)], count).stride(count + 2),
+                columns(&a, count + 2),
+            ));
             seconds.push(("columns", Batch::columns(&b[..len * count], count), columns(&b, count)));
         }
-        for ((first, a, a_slices), (second, b, b_slices)) in firsts.iter().flat_map(|a| seconds.iter().map(move |b| (a, b))) {
+        for ((first, a, a_slices), (second, b, b_slices)) in
+            firsts.iter().flat_map(|a| seconds.iter().map(move |b| (a, b)))
+        {
             let mut out = vec![R::default(); count];
             each(*a, *b, &mut out);
             let want = a_slices.iter().zip(b_slices).map(|(a, b)| plain(a, b)).collect();
@@ -86,14 +105,21 @@ fn check_batches<R: Debug + Default + Clone>(plain: fn(&[f32], &[f32]) -> R, eac
 }
 
 /// `each` is `par_each`, on batches large enough to leave the calling thread.
-fn check_par_each<R: Debug + Default + Clone + Send>(plain: fn(&[f32], &[f32]) -> R, each: Each<R>) {
+fn check_par_each<R: Debug + Default + Clone + Send>(
+    plain: fn(&[f32], &[f32]) -> R,
+    each: Each<R>,
+) {
     let (count, len) = (1203, 250);
     let (matrix, query) = (data(count * len, &mut rng(4)), data(len, &mut rng(5)));
     let rows: Vec<_> = matrix.chunks(len).map(|row| plain(row, &query)).collect();
     let column = |c: usize| matrix[c..].iter().step_by(count).copied().collect::<Vec<_>>();
     let columns: Vec<_> = (0..count).map(|c| plain(&column(c), &query)).collect();
     for (index, pool) in POOLS.iter().enumerate() {
-        let (batch, want) = if index % 2 == 0 { (Batch::rows(&matrix, len), &rows) } else { (Batch::columns(&matrix, count), &columns) };
+        let (batch, want) = if index % 2 == 0 {
+            (Batch::rows(&matrix, len), &rows)
+        } else {
+            (Batch::columns(&matrix, count), &columns)
+        };
         let mut out = vec![R::default(); count];
         pool.install(|| each(batch, Batch::from(&query), &mut out));
         assert_same(&out, want, pool);
@@ -106,7 +132,9 @@ const LONG: usize = (1 << 20) + 4567;
 static LONG_DATA: LazyLock<Vec<f32>> = LazyLock::new(|| data(LONG + 1, &mut rng(6)));
 
 fn check_par<R: Debug + Send>(plain: fn(&[f32], &[f32]) -> R, par: fn(&[f32], &[f32]) -> R) {
-    for (len, pools) in [(0, &POOLS[1..2]), (1000, &POOLS[1..2]), (270_001, &POOLS[..]), (LONG, &POOLS[2..3])] {
+    for (len, pools) in
+        [(0, &POOLS[1..2]), (1000, &POOLS[1..2]), (270_001, &POOLS[..]), (LONG, &POOLS[2..3])]
+    {
         let (a, b) = (&LONG_DATA[..len], &LONG_DATA[1..=len]);
         let want = plain(a, b);
         for pool in pools {

@@ -50,12 +50,24 @@ norm_and_sum!(torch_2_16, preset = "torch-2.16");
 #[test]
 fn l2_norms() {
     let rows: [(&[f32], [u64; 3]); 6] = [
-        (&[3.6006885, 18.799816, 0.4159323, -2.6984854, -4.786058, 25.550726], [0x4201970d, 0x4201970d, 0x4201970e]),
-        (&[0.60962, 2.0169, -3.36223, 4.05906, 2.73588], [0x40c9a36e, 0x40c9a36f, 0x40c9a36f]),
-        (&[-24.30948, 23.0681, 5.86093, 0.7079, -25.30966, 19.51437], [0x423abbaf, 0x423abbaf, 0x423abbb0]),
-        (&[8.36561, -28.49935, -13.49824, -16.60736, 14.18827, 10.60197, 23.53077, -24.78367], [0x42547be4; 3]),
         (
-            &[-2.20465, 28.78827, 11.0945, -3.93455, -4.74478, 22.8556, -1.42997, -19.06973, -13.36156, -22.74215, 5.86617, -19.91655, 4.5731],
+            &[3.6006885, 18.799816, 0.4159323, -2.6984854, -4.786058, 25.550726],
+            [0x4201970d, 0x4201970d, 0x4201970e],
+        ),
+        (&[0.60962, 2.0169, -3.36223, 4.05906, 2.73588], [0x40c9a36e, 0x40c9a36f, 0x40c9a36f]),
+        (
+            &[-24.30948, 23.0681, 5.86093, 0.7079, -25.30966, 19.51437],
+            [0x423abbaf, 0x423abbaf, 0x423abbb0],
+        ),
+        (
+            &[8.36561, -28.49935, -13.49824, -16.60736, 14.18827, 10.60197, 23.53077, -24.78367],
+            [0x42547be4; 3],
+        ),
+        (
+            &[
+                -2.20465, 28.78827, 11.0945, -3.93455, -4.74478, 22.8556, -1.42997, -19.06973,
+                -13.36156, -22.74215, 5.86617, -19.91655, 4.5731,
+            ],
             [0x425c3351, 0x425c3351, 0x425c3352],
         ),
         (&[], [0; 3]),
@@ -79,10 +91,16 @@ fn one_attribute_gives_a_norm_and_a_sum_of_one_order() {
 #[test]
 fn permutations_give_other_sums() {
     let mut seen = [(); 3].map(|()| std::collections::BTreeSet::new());
-    for (plus, minus) in (0..4).flat_map(|plus| (0..4).map(move |minus| (plus, minus))).filter(|(a, b)| a != b) {
+    for (plus, minus) in
+        (0..4).flat_map(|plus| (0..4).map(move |minus| (plus, minus))).filter(|(a, b)| a != b)
+    {
         let mut xs = [1.0; 4];
         (xs[plus], xs[minus]) = (1e8, -1e8);
-        let sums = [sum!(xs, lanes = 1), sum!(xs, lanes = 4, fold = "pairwise"), sum!(xs, summation = "exact")];
+        let sums = [
+            sum!(xs, lanes = 1),
+            sum!(xs, lanes = 4, fold = "pairwise"),
+            sum!(xs, summation = "exact"),
+        ];
         if (plus, minus) == (0, 2) {
             assert_eq!(sums, [1.0, 0.0, 2.0]);
         }
@@ -96,7 +114,10 @@ fn permutations_give_other_sums() {
 #[test]
 fn a_repeatable_sum_can_be_wrong() {
     let xs = [B, 1.0, -B];
-    assert_eq!([sum!(xs, lanes = 1), sum!(xs, lanes = 2, tail = "lanes"), sum!(xs, lanes = 1, acc = f64)], [0.0, 1.0, 1.0]);
+    assert_eq!(
+        [sum!(xs, lanes = 1), sum!(xs, lanes = 2, tail = "lanes"), sum!(xs, lanes = 1, acc = f64)],
+        [0.0, 1.0, 1.0]
+    );
 }
 
 #[test]
@@ -200,7 +221,10 @@ fn a_norm_squared_in_f64_does_not_overflow() {
     fn norm(xs: &[f32]) -> f32 {
         xs.iter().map(|&x| f64::from(x) * f64::from(x)).sum::<f64>().sqrt() as f32
     }
-    assert_eq!(agreed(|backend| norm::on(backend, &[3.0, 4.0].map(|x| x * 2f32.powi(70)))), 0x63a00000);
+    assert_eq!(
+        agreed(|backend| norm::on(backend, &[3.0, 4.0].map(|x| x * 2f32.powi(70)))),
+        0x63a00000
+    );
 }
 
 #[test]
@@ -234,9 +258,14 @@ fn min_and_max_do_not_depend_on_position() {
 fn padding_never_enters_as_a_term() {
     #[reduction(lanes = 16, tail = "lanes")]
     fn sums(xs: &[f32]) -> [f32; 2] {
-        [xs.iter().map(|x| 1.0 / x).sum::<f32>(), xs.iter().map(|x| (x - 3.0) * (x - 3.0)).sum::<f32>()]
+        [
+            xs.iter().map(|x| 1.0 / x).sum::<f32>(),
+            xs.iter().map(|x| (x - 3.0) * (x - 3.0)).sum::<f32>(),
+        ]
     }
-    for (len, backend) in (0..40).flat_map(|len| Backend::available().map(move |backend| (len, backend))) {
+    for (len, backend) in
+        (0..40).flat_map(|len| Backend::available().map(move |backend| (len, backend)))
+    {
         assert_eq!(sums::on(backend, &vec![2.0; len]), [len as f32 / 2.0, len as f32]);
     }
 }
@@ -250,7 +279,14 @@ fn an_input_past_max_len_panics() {
 #[test]
 fn the_default_order_is_fixed() {
     let harmonic: Vec<f32> = (1..=100_003).map(|i| 1.0 / i as f32).collect();
-    let stated = sum!(harmonic, lanes = 64, fold = "halves", tail = "lanes", chunk = 4096, merge = "pairwise");
+    let stated = sum!(
+        harmonic,
+        lanes = 64,
+        fold = "halves",
+        tail = "lanes",
+        chunk = 4096,
+        merge = "pairwise"
+    );
     assert_eq!(sum!(harmonic,).to_bits(), stated.to_bits());
     let harmonic: Vec<f64> = (1..=100_003).map(|i| 1.0 / f64::from(i)).collect();
     let stated = sum!(f64: harmonic, lanes = 32, fold = "halves", tail = "lanes", chunk = 4096, merge = "pairwise");

@@ -27,7 +27,11 @@ fn lengths(order: &Order) -> BTreeSet<usize> {
 }
 
 /// `kernel` gets two inputs, and uses the second if `reduction` is a product.
-fn check<T: Number>(contract: Contract, reduction: Reduction, kernel: fn(Backend, &[T], &[T]) -> T) {
+fn check<T: Number>(
+    contract: Contract,
+    reduction: Reduction,
+    kernel: fn(Backend, &[T], &[T]) -> T,
+) {
     let plan = plan(contract, &reduction);
     let mut rng = rng(1);
     let offsets = 64 / size_of::<T>();
@@ -35,14 +39,18 @@ fn check<T: Number>(contract: Contract, reduction: Reduction, kernel: fn(Backend
         // Eleven turns share no factor with the sixteen offsets or with any lane count.
         for kind in [Kind::Mild, KINDS[(case % 11).clamp(1, 9)]] {
             let offset = (case + case / offsets) % offsets;
-            let (mut a, b) = (values::<T>(kind, offset + len, &mut rng), values::<T>(kind, len, &mut rng));
+            let (mut a, b) =
+                (values::<T>(kind, offset + len, &mut rng), values::<T>(kind, len, &mut rng));
             if let (Operation::Product, Kind::Mild) = (plan.operation, kind) {
                 a.iter_mut().for_each(|x| *x = T::from_f64(1.0 + x.to_f64() / 16.0));
             }
             let want = expected(&plan, &a[offset..], reduction.product.then_some(&b));
             for backend in Backend::available() {
                 let got = kernel(backend, &a[offset..], &b).bits();
-                assert_eq!(got, want, "{contract}: {backend}, {len} {kind:?} elements at offset {offset}");
+                assert_eq!(
+                    got, want,
+                    "{contract}: {backend}, {len} {kind:?} elements at offset {offset}"
+                );
             }
         }
     }
@@ -158,10 +166,15 @@ fn the_inputs_tell_neighbouring_orders_apart() {
         ("lanes = 8", r#"lanes = 8, summation = "compensated""#),
     ];
     let mut rng = rng(1);
-    let inputs: Vec<[Vec<f32>; 2]> = (0..=300).map(|len| [(); 2].map(|()| values(Kind::Mild, len, &mut rng))).collect();
+    let inputs: Vec<[Vec<f32>; 2]> =
+        (0..=300).map(|len| [(); 2].map(|()| values(Kind::Mild, len, &mut rng))).collect();
     for (one, other) in neighbours {
-        let [a, b] = [one, other].map(|keys| plan(keys.parse().unwrap(), &Reduction::dot(f32::FLOAT)));
-        let differing = inputs.iter().filter(|[x, y]| expected(&a, x, Some(y)) != expected(&b, x, Some(y))).count();
+        let [a, b] =
+            [one, other].map(|keys| plan(keys.parse().unwrap(), &Reduction::dot(f32::FLOAT)));
+        let differing = inputs
+            .iter()
+            .filter(|[x, y]| expected(&a, x, Some(y)) != expected(&b, x, Some(y)))
+            .count();
         assert!(differing >= 10, "only {differing} inputs tell `{one}` from `{other}`");
     }
 }
@@ -173,8 +186,9 @@ fn permissions_give_one_of_the_orders_that_they_admit() {
         a.iter().zip(b).map(|(a, b)| a * b).sum()
     }
     let [a, b] = [1, 2].map(|seed| values::<f32>(Kind::Mild, 1000, &mut rng(seed)));
-    let admitted = ["", r#"contraction = "fma""#]
-        .map(|keys| expected(&plan(keys.parse().unwrap(), &Reduction::dot(f32::FLOAT)), &a, Some(&b)));
+    let admitted = ["", r#"contraction = "fma""#].map(|keys| {
+        expected(&plan(keys.parse().unwrap(), &Reduction::dot(f32::FLOAT)), &a, Some(&b))
+    });
     for backend in Backend::available() {
         assert!(admitted.contains(&dot::on(backend, &a, &b).bits()));
     }

@@ -9,13 +9,20 @@ use reduce_runtime::{Backend, math, reduction};
 use crate::support::{KINDS, Number, plan, rng, values};
 
 /// Compares `kernel` with the evaluator, which gets each term or its two factors from `term`.
-fn check(contract: Contract, kernel: fn(Backend, &[f32], &[f32]) -> f32, term: fn(f32, f32) -> (f64, Option<f64>)) {
+fn check(
+    contract: Contract,
+    kernel: fn(Backend, &[f32], &[f32]) -> f32,
+    term: fn(f32, f32) -> (f64, Option<f64>),
+) {
     let mut rng = rng(2);
-    for (len, kind) in (0..60).zip(KINDS.into_iter().cycle()).chain((1..40).map(|len| (len, KINDS[0]))) {
+    for (len, kind) in
+        (0..60).zip(KINDS.into_iter().cycle()).chain((1..40).map(|len| (len, KINDS[0])))
+    {
         let (xs, ys) = (values::<f32>(kind, len, &mut rng), values::<f32>(kind, len, &mut rng));
         let (a, b): (Vec<_>, Vec<_>) = xs.iter().zip(&ys).map(|(&x, &y)| term(x, y)).unzip();
         let b: Option<Vec<_>> = b.into_iter().collect();
-        let reduction = if b.is_some() { Reduction::dot(Float::F32) } else { Reduction::sum(Float::F32) };
+        let reduction =
+            if b.is_some() { Reduction::dot(Float::F32) } else { Reduction::sum(Float::F32) };
         let want = f32::from_f64(plan(contract, &reduction).evaluate(&a, b.as_deref()));
         for backend in Backend::available() {
             assert_eq!(kernel(backend, &xs, &ys).bits(), want.bits(), "{backend}, {len} {kind:?}");

@@ -62,7 +62,18 @@ pub enum Kind {
 
 pub const KINDS: [Kind; 10] = {
     use Kind::*;
-    [Mild, WideExponents, Cancelling, Subnormal, Tiny, Zeros, NegativeZeros, NearOverflow, Infinities, Nan]
+    [
+        Mild,
+        WideExponents,
+        Cancelling,
+        Subnormal,
+        Tiny,
+        Zeros,
+        NegativeZeros,
+        NearOverflow,
+        Infinities,
+        Nan,
+    ]
 };
 
 pub fn values<T: Number>(kind: Kind, len: usize, rng: &mut ChaCha8Rng) -> Vec<T> {

@@ -48,8 +48,15 @@ impl Body {
 }
 
 /// `threads` says whether the function has a `par`, whose terms must show what they use.
-pub fn rewrite(signature: &Signature, block: &Block, threads: bool, options: &Options, errors: &mut Errors) -> Body {
-    let generics = signature.generics.type_params().map(|parameter| parameter.ident.clone()).collect();
+pub fn rewrite(
+    signature: &Signature,
+    block: &Block,
+    threads: bool,
+    options: &Options,
+    errors: &mut Errors,
+) -> Body {
+    let generics =
+        signature.generics.type_params().map(|parameter| parameter.ident.clone()).collect();
     let mut scope = Scope { variables: Vec::new(), generics };
     for parameter in &signature.inputs {
         match parameter {
@@ -133,13 +140,21 @@ impl Walker<'_> {
                 Stmt::Local(local) => {
                     let ty = self.scope.infer_let(local);
                     if let Some(init) = &mut local.init {
-                        let written = if let Pat::Type(typed) = &local.pat { self.scope.ty(&typed.ty) } else { Ty::Unknown };
+                        let written = if let Pat::Type(typed) = &local.pat {
+                            self.scope.ty(&typed.ty)
+                        } else {
+                            Ty::Unknown
+                        };
                         self.expr(&mut init.expr, written);
-                        init.diverge.iter_mut().for_each(|(_, otherwise)| self.maybe(otherwise, Ty::Unknown));
+                        init.diverge
+                            .iter_mut()
+                            .for_each(|(_, otherwise)| self.maybe(otherwise, Ty::Unknown));
                     }
                     self.scope.bind_let(local, ty);
                 }
-                Stmt::Expr(last, None) if at + 1 == block.stmts.len() => self.expr(last, expected.clone()),
+                Stmt::Expr(last, None) if at + 1 == block.stmts.len() => {
+                    self.expr(last, expected.clone())
+                }
                 stmt => self.visit_stmt_mut(stmt),
             }
             statements.push((Statement { stmt, scope }, self.pending.take().unwrap_or_default()));
@@ -244,14 +259,19 @@ impl VisitMut for Walker<'_> {
             Expr::Paren(inner) => self.expr(&mut inner.expr, expected),
             Expr::Group(inner) => self.expr(&mut inner.expr, expected),
             Expr::Block(inner) => self.block(&mut inner.block, expected),
-            Expr::Return(exit) => exit.expr.iter_mut().for_each(|value| self.expr(value, self.returned.clone())),
+            Expr::Return(exit) => {
+                exit.expr.iter_mut().for_each(|value| self.expr(value, self.returned.clone()))
+            }
             Expr::Closure(closure) => self.closure(closure, None),
             Expr::If(branch) => {
                 self.scoped(false, |this| {
                     this.visit_expr_mut(&mut branch.cond);
                     this.block(&mut branch.then_branch, expected.clone());
                 });
-                branch.else_branch.iter_mut().for_each(|(_, otherwise)| self.maybe(otherwise, expected.clone()));
+                branch
+                    .else_branch
+                    .iter_mut()
+                    .for_each(|(_, otherwise)| self.maybe(otherwise, expected.clone()));
             }
             Expr::Let(test) => {
                 let ty = self.scope.infer(&test.expr);
@@ -281,7 +301,9 @@ impl VisitMut for Walker<'_> {
                 this.maybe(&mut repeat.cond, Ty::Unknown);
                 this.block(&mut repeat.body, Ty::Unknown);
             }),
-            Expr::Loop(repeat) => self.scoped(true, |this| this.block(&mut repeat.body, Ty::Unknown)),
+            Expr::Loop(repeat) => {
+                self.scoped(true, |this| this.block(&mut repeat.body, Ty::Unknown))
+            }
             Expr::Binary(binary) if matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) => {
                 self.visit_expr_mut(&mut binary.left);
                 self.maybe(&mut binary.right, Ty::Unknown);
@@ -312,7 +334,9 @@ impl VisitMut for Walker<'_> {
     fn visit_macro_mut(&mut self, call: &mut Macro) {
         if !serial::may_reduce(call) {
             for Mention { name, asks_length } in mentions(&call.tokens) {
-                self.uses.extend(self.scope.position(&name).map(|variable| Use { variable, asks_length }));
+                self.uses.extend(
+                    self.scope.position(&name).map(|variable| Use { variable, asks_length }),
+                );
             }
             return;
         }

@@ -42,14 +42,20 @@ impl Walker<'_> {
         let is_fold = end.args.len() == 2;
         let problem = match ty {
             Ty::Float(float) | Ty::Likely(float) => return self.float_reduction(end, float),
-            Ty::Generic => "a reduction cannot be generic over its float type yet; write one function for \
-                `f32` and one for `f64`, with `macro_rules!` if they are alike",
-            Ty::Literal if is_fold => "the type of this fold is not written; give the start value a suffix, as in `0.0f32`",
+            Ty::Generic => {
+                "a reduction cannot be generic over its float type yet; write one function for \
+                `f32` and one for `f64`, with `macro_rules!` if they are alike"
+            }
+            Ty::Literal if is_fold => {
+                "the type of this fold is not written; give the start value a suffix, as in `0.0f32`"
+            }
             Ty::Literal | Ty::Unknown if end.args.is_empty() => {
                 "the type of this reduction is not written; name it, as in `.sum::<f32>()`"
             }
-            Ty::Tuple(_) if ty.has_float() => "this fold of several floats would stay serial; write each as \
-                its own chain, and they will share one pass",
+            Ty::Tuple(_) if ty.has_float() => {
+                "this fold of several floats would stay serial; write each as \
+                its own chain, and they will share one pass"
+            }
             Ty::Named | Ty::Unknown if end.method != "reduce" => return Outcome::UnknownType,
             _ => return Outcome::Left,
         };
@@ -62,7 +68,8 @@ impl Walker<'_> {
         let result = numbered("result", self.reductions);
         self.reductions += 1;
         self.outside_terms += usize::from(self.term_depth == 0);
-        let lowered = Chain::parse(end, &self.scope).and_then(|chain| Ok((self.lower(&chain, end, float)?, chain)));
+        let lowered = Chain::parse(end, &self.scope)
+            .and_then(|chain| Ok((self.lower(&chain, end, float)?, chain)));
         let (plan, lowered, mut chain) = match lowered {
             Ok((Some((plan, lowered)), chain)) => (plan, lowered, chain),
             Ok((None, _)) => return Outcome::Replaced(Expr::MethodCall(end.clone())),
@@ -79,10 +86,15 @@ impl Walker<'_> {
         }
         self.term_depth += 1;
         let factors = lowered.term.factors;
-        let term = if lowered.lane_by_lane { self.lane_by_lane(&chain, lowered.term.code) } else { self.vector(lowered.term) };
+        let term = if lowered.lane_by_lane {
+            self.lane_by_lane(&chain, lowered.term.code)
+        } else {
+            self.vector(lowered.term)
+        };
         self.term_depth -= 1;
 
-        let reduction = Reduction { result: result.clone(), plan, inputs: chain.inputs, factors, term };
+        let reduction =
+            Reduction { result: result.clone(), plan, inputs: chain.inputs, factors, term };
         let mut value = match &mut self.pending {
             Some(pending) => {
                 pending.push(reduction);
@@ -102,14 +114,24 @@ impl Walker<'_> {
     }
 
     /// The plan and the term. None if the contract has errors, which are then reported.
-    fn lower(&mut self, chain: &Chain, end: &ExprMethodCall, result: Float) -> syn::Result<Option<(Plan, Lowered)>> {
+    fn lower(
+        &mut self,
+        chain: &Chain,
+        end: &ExprMethodCall,
+        result: Float,
+    ) -> syn::Result<Option<(Plan, Lowered)>> {
         let elements: Vec<_> = chain.inputs.iter().map(|input| input.element.clone()).collect();
         let scope = self.scope.clone();
-        let vector = Setting { scope: &scope, elements: &elements, result, lane_by_lane: false, plan: None };
+        let vector =
+            Setting { scope: &scope, elements: &elements, result, lane_by_lane: false, plan: None };
         let first_look = lower_somehow(&chain.term, vector)?;
 
         let platform = term::platform_call(&chain.term, &with_items(&scope, chain));
-        let element = if first_look.lane_by_lane { elements[0].float() } else { loaded_float(&elements[0], result) };
+        let element = if first_look.lane_by_lane {
+            elements[0].float()
+        } else {
+            loaded_float(&elements[0], result)
+        };
         let reduction = reduce_contract::Reduction {
             operation: chain.operation,
             element,
@@ -119,11 +141,16 @@ impl Walker<'_> {
             platform_function: platform.as_ref().map(|(name, _)| *name),
         };
         match self.options.contract.map(|contract| contract.plan(&reduction)) {
-            Some(Ok(plan)) => Ok(Some((plan, lower_somehow(&chain.term, Setting { plan: Some(&plan), ..vector })?))),
+            Some(Ok(plan)) => Ok(Some((
+                plan,
+                lower_somehow(&chain.term, Setting { plan: Some(&plan), ..vector })?,
+            ))),
             Some(Err(conflicts)) => {
                 for conflict in conflicts {
                     let in_body = match conflict.cause() {
-                        Some(Cause::PlatformFunction) => platform.as_ref().map(|(_, name)| name.to_token_stream()),
+                        Some(Cause::PlatformFunction) => {
+                            platform.as_ref().map(|(_, name)| name.to_token_stream())
+                        }
                         Some(Cause::HalfArithmetic) => first_look.term.half_arithmetic.clone(),
                         _ => conflict.keys().is_empty().then(|| end.method.to_token_stream()),
                     };
@@ -145,8 +172,12 @@ impl Walker<'_> {
     fn lane_by_lane(&mut self, chain: &Chain, code: TokenStream) -> Term {
         let mut code = code::expr(code);
         let scope = &self.scope;
-        let in_macro = Effects::of(&chain.term).macros.iter().any(|call| mentions_any(call, |name| scope.get(name).is_some()));
-        let uses_closure = mentions_any(&chain.term, |name| scope.get(name).is_some_and(|v| v.ty == Ty::Closure));
+        let in_macro = Effects::of(&chain.term)
+            .macros
+            .iter()
+            .any(|call| mentions_any(call, |name| scope.get(name).is_some()));
+        let uses_closure =
+            mentions_any(&chain.term, |name| scope.get(name).is_some_and(|v| v.ty == Ty::Closure));
         let by_reference = self.threads && !in_macro && !uses_closure;
         if by_reference {
             self.borrowed.push(Borrowed { outside: self.scope.variables.len(), names: Vec::new() });
@@ -155,13 +186,17 @@ impl Walker<'_> {
             this.scope = with_items(&this.scope, chain);
             this.maybe(&mut code, Ty::Unknown);
         });
-        let names = if by_reference { self.borrowed.pop().map(|borrowed| borrowed.names) } else { None };
+        let names =
+            if by_reference { self.borrowed.pop().map(|borrowed| borrowed.names) } else { None };
         let with_place = |name| {
             let mut place = code::expr(quote!(#name));
             self.borrow(&mut place);
             (name, place)
         };
-        Term::LaneByLane { code, borrowed: names.map(|names| names.into_iter().map(with_place).collect()) }
+        Term::LaneByLane {
+            code,
+            borrowed: names.map(|names| names.into_iter().map(with_place).collect()),
+        }
     }
 }
 
@@ -184,7 +219,11 @@ fn lower_somehow(expr: &Expr, setting: Setting<'_>) -> syn::Result<Lowered> {
 
 fn with_items(scope: &Scope, chain: &Chain) -> Scope {
     let mut scope = scope.clone();
-    let item = |(index, input): (usize, &crate::chain::Input)| Variable { name: item_name(index), ty: input.element.clone(), mutable: false };
+    let item = |(index, input): (usize, &crate::chain::Input)| Variable {
+        name: item_name(index),
+        ty: input.element.clone(),
+        mutable: false,
+    };
     scope.variables.extend(chain.inputs.iter().enumerate().map(item));
     scope
 }

@@ -14,13 +14,22 @@ impl Walker<'_> {
     /// in, if only the compiler can tell whether that is a float.
     pub(super) fn check_accumulation(&mut self, expr: &Expr) -> Option<Expr> {
         let start = self.loop_start?;
-        let varies = |expr: &Expr| mentions_any(expr, |name| self.scope.position(name).is_some_and(|at| at >= start));
+        let varies = |expr: &Expr| {
+            mentions_any(expr, |name| self.scope.position(name).is_some_and(|at| at >= start))
+        };
         let place = match expr {
             Expr::Binary(ExprBinary { left, op: BinOp::AddAssign(_), .. }) => left,
-            Expr::Binary(ExprBinary { left, op: BinOp::MulAssign(_), right, .. }) if varies(right) => left,
+            Expr::Binary(ExprBinary { left, op: BinOp::MulAssign(_), right, .. })
+                if varies(right) =>
+            {
+                left
+            }
             Expr::Assign(assign) if varies(&assign.right) => match peel(&assign.right) {
                 Expr::Binary(ExprBinary { left, op: BinOp::Add(_), right, .. })
-                    if [left, right].iter().any(|side| peel(side) == &*assign.left) => &assign.left,
+                    if [left, right].iter().any(|side| peel(side) == &*assign.left) =>
+                {
+                    &assign.left
+                }
                 _ => return None,
             },
             _ => return None,
@@ -46,7 +55,8 @@ impl Walker<'_> {
 
     pub(super) fn refuse_hidden_reduction(&mut self, call: &Macro) {
         self.reductions += 1;
-        let message = "a reduction inside this macro call would stay serial; give it a `let` before the call";
+        let message =
+            "a reduction inside this macro call would stay serial; give it a `let` before the call";
         self.errors.add(&call.path, message);
     }
 }
@@ -64,7 +74,11 @@ pub fn may_reduce(call: &Macro) -> bool {
 
 /// `reduction`, which does not compile if it yields a float.
 pub fn no_float(reduction: &Expr) -> Expr {
-    let span = if let Expr::MethodCall(end) = reduction { blaming(&end.method) } else { blaming(reduction) };
+    let span = if let Expr::MethodCall(end) = reduction {
+        blaming(&end.method)
+    } else {
+        blaming(reduction)
+    };
     code::expr(quote_spanned!(span=> __reduce::Probe(#reduction).no_float()))
 }
 

@@ -32,9 +32,15 @@ pub fn has_attributes(stmt: &Stmt) -> bool {
 /// A reduction, with the index of its statement.
 type Placed = (usize, Reduction);
 
-pub fn stage(statements: Vec<(Statement, Vec<Reduction>)>, mut add_pass: impl FnMut(Vec<Reduction>) -> Pass) -> Staged {
+pub fn stage(
+    statements: Vec<(Statement, Vec<Reduction>)>,
+    mut add_pass: impl FnMut(Vec<Reduction>) -> Pass,
+) -> Staged {
     let (statements, reductions): (Vec<_>, Vec<_>) = statements.into_iter().unzip();
-    let placed = reductions.into_iter().enumerate().flat_map(|(at, all)| all.into_iter().map(move |one| (at, one)));
+    let placed = reductions
+        .into_iter()
+        .enumerate()
+        .flat_map(|(at, all)| all.into_iter().map(move |one| (at, one)));
     let mut placed: Vec<Placed> = placed.collect();
     // Only a zip shows that two inputs are equally long, so the widest ones lead their groups.
     placed.sort_by_key(|(_, reduction)| std::cmp::Reverse(reduction.inputs.len()));
@@ -47,7 +53,9 @@ pub fn stage(statements: Vec<(Statement, Vec<Reduction>)>, mut add_pass: impl Fn
         }
     }
     groups.sort_by_key(|group| start(group));
-    let pass = |group: Vec<Placed>| (start(&group), add_pass(group.into_iter().map(|(_, one)| one).collect()));
+    let pass = |group: Vec<Placed>| {
+        (start(&group), add_pass(group.into_iter().map(|(_, one)| one).collect()))
+    };
     Staged { passes: groups.into_iter().map(pass).collect(), statements }
 }
 
@@ -63,12 +71,16 @@ fn can_join(statements: &[Statement], group: &[Placed], candidate: &Placed) -> b
         && lead.is_exact() == new.is_exact()
         && lead.plan.order == new.plan.order
         && new.inputs.iter().all(|input| lead.inputs.iter().any(|other| other.key() == input.key()))
-        && group.iter().chain([candidate]).all(|(at, reduction)| can_move(reduction, &statements[start..=*at]))
+        && group
+            .iter()
+            .chain([candidate])
+            .all(|(at, reduction)| can_move(reduction, &statements[start..=*at]))
 }
 
 /// Whether `reduction`, which is in the last of `statements`, can run before the first.
 fn can_move(reduction: &Reduction, statements: &[Statement]) -> bool {
-    let effects: Vec<_> = statements.iter().map(|statement| Effects::of_statement(&statement.stmt)).collect();
+    let effects: Vec<_> =
+        statements.iter().map(|statement| Effects::of_statement(&statement.stmt)).collect();
     let (before, own) = (&statements[0].scope, &statements[statements.len() - 1].scope);
     let nothing_changes = effects.iter().all(Effects::is_pure);
     let is_unchanged = |expr: &Expr| {
@@ -82,8 +94,14 @@ fn can_move(reduction: &Reduction, statements: &[Statement]) -> bool {
     });
     !declares_within
         && effects.iter().all(|effects| !effects.exits)
-        && reduction.inputs.iter().all(|input| Effects::of(&input.source).is_pure() && is_unchanged(&input.source))
-        && reduction.captures().iter().all(|capture| capture.is_pure && is_unchanged(&capture.value))
+        && reduction
+            .inputs
+            .iter()
+            .all(|input| Effects::of(&input.source).is_pure() && is_unchanged(&input.source))
+        && reduction
+            .captures()
+            .iter()
+            .all(|capture| capture.is_pure && is_unchanged(&capture.value))
 }
 
 impl Staged {

@@ -4,9 +4,9 @@ use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::{Lifetime, parse_quote};
 
+use super::Function;
 use super::parameters::{Parameter, is_transient, with_lifetime};
 use super::replay::Simple;
-use super::Function;
 use crate::code::{nest, numbered};
 use crate::pass::Pass;
 use crate::syntax::{Effects, mentions};
@@ -21,7 +21,8 @@ impl Function<'_> {
             let lifetime = Lifetime::new(&format!("'__batch{index}"), Span::call_site());
             let element = with_lifetime(&slice.element, &lifetime);
             generics.params.insert(0, parse_quote!(#lifetime));
-            parameters[index] = quote!(#name: impl ::core::convert::Into<__reduce::Batch<#lifetime, #element>>);
+            parameters[index] =
+                quote!(#name: impl ::core::convert::Into<__reduce::Batch<#lifetime, #element>>);
             outlives.extend(quote!(#element: #lifetime,));
         }
         let names: Vec<_> = self.parameters.iter().map(|parameter| &parameter.name).collect();
@@ -29,11 +30,13 @@ impl Function<'_> {
         if let Some(reason) = self.no_batch() {
             let reason = self.ruled_out(reason);
             let bounds = self.bounds(quote!(#outlives #reason));
-            let call = |call| quote! {
-                #[doc(hidden)]
-                #[inline]
-                #vis fn #call #generics(#(#parameters,)* _: impl ::core::marker::Sized) #bounds {
-                    #(let _ = #names;)*
+            let call = |call| {
+                quote! {
+                    #[doc(hidden)]
+                    #[inline]
+                    #vis fn #call #generics(#(#parameters,)* _: impl ::core::marker::Sized) #bounds {
+                        #(let _ = #names;)*
+                    }
                 }
             };
             return [call(quote!(each)), call(quote!(par_each))].into_iter().collect();
@@ -76,13 +79,19 @@ impl Function<'_> {
     }
 
     /// The slice parameters, with their indices.
-    pub(super) fn slices(&self) -> impl Iterator<Item = (usize, &Parameter, &super::parameters::Slice)> {
-        self.parameters.iter().enumerate().filter_map(|(index, p)| Some((index, p, p.slice.as_ref()?)))
+    pub(super) fn slices(
+        &self,
+    ) -> impl Iterator<Item = (usize, &Parameter, &super::parameters::Slice)> {
+        self.parameters
+            .iter()
+            .enumerate()
+            .filter_map(|(index, p)| Some((index, p, p.slice.as_ref()?)))
     }
 
     /// Whether the result borrows from a parameter, or has no name.
     pub(super) fn has_transient_output(&self) -> bool {
-        syn::parse2(self.output.clone()).map_or(true, |ty| matches!(ty, syn::Type::Never(_)) || is_transient(&ty))
+        syn::parse2(self.output.clone())
+            .map_or(true, |ty| matches!(ty, syn::Type::Never(_)) || is_transient(&ty))
     }
 
     fn no_batch(&self) -> Option<&'static str> {
@@ -105,8 +114,12 @@ impl Function<'_> {
         // A body that can leave early may deal with unequal lengths by itself.
         let zips = Simple::of(self).into_iter().flat_map(|simple| {
             let check = |(at, pass): &(usize, Pass)| {
-                let inputs = pass.inputs().iter().map(|input| Some(&self.parameters[simple.parameter(*at, input)?].name));
-                let inputs: Vec<_> = inputs.collect::<Option<_>>().filter(|_| !simple.may_exit_before(*at))?;
+                let inputs = pass
+                    .inputs()
+                    .iter()
+                    .map(|input| Some(&self.parameters[simple.parameter(*at, input)?].name));
+                let inputs: Vec<_> =
+                    inputs.collect::<Option<_>>().filter(|_| !simple.may_exit_before(*at))?;
                 let (name, count) = (&pass.name, inputs.len());
                 Some(quote!(__reduce::check_zip::<#name, #count>(__out.len(), [#(&#inputs),*]);))
             };
@@ -125,17 +138,23 @@ impl Function<'_> {
     fn tile(&self) -> TokenStream {
         let Self { name, generics, output, .. } = self;
         let (bounds, turbofish) = (&generics.where_clause, self.turbofish());
-        let names: Vec<_> = (0..self.parameters.len()).map(|index| numbered("parameter", index)).collect();
+        let names: Vec<_> =
+            (0..self.parameters.len()).map(|index| numbered("parameter", index)).collect();
         let types = self.parameters.iter().map(|Parameter { ty, slice, .. }| match slice {
-            Some(super::parameters::Slice { element, .. }) => quote!(&__reduce::Batch<'_, #element>),
+            Some(super::parameters::Slice { element, .. }) => {
+                quote!(&__reduce::Batch<'_, #element>)
+            }
             None => quote!(&(#ty)),
         });
         let readers = self.slices().map(|(index, ..)| &names[index]);
-        let arguments = self.parameters.iter().zip(&names).map(|(parameter, name)| match &parameter.slice {
-            Some(slice) if slice.array_len.is_some() => quote!(__reduce::array(#name.slice(__index))),
-            Some(_) => quote!(#name.slice(__index)),
-            None => quote!(__reduce::Probe(#name).again()),
-        });
+        let arguments =
+            self.parameters.iter().zip(&names).map(|(parameter, name)| match &parameter.slice {
+                Some(slice) if slice.array_len.is_some() => {
+                    quote!(__reduce::array(#name.slice(__index)))
+                }
+                Some(_) => quote!(#name.slice(__index)),
+                None => quote!(__reduce::Probe(#name).again()),
+            });
         let side_by_side = Simple::of(self).and_then(|simple| self.side_by_side(&simple));
         quote! {
             #[inline]
@@ -167,10 +186,14 @@ impl Function<'_> {
                 }
                 // A constant or a field of a parameter is the same for every result.
                 let is_fixed = |name| simple.is_from_outside(*at, name) && !simple.is_slice(name);
-                if !Effects::of(&input.source).is_pure() || !mentions(&input.source).iter().all(|m| is_fixed(&m.name)) || simple.may_exit_before(*at) {
+                if !Effects::of(&input.source).is_pure()
+                    || !mentions(&input.source).iter().all(|m| is_fixed(&m.name))
+                    || simple.may_exit_before(*at)
+                {
                     return None;
                 }
-                let (held, batch, source) = (numbered("iterator", own), numbered("fixed", own), &input.source);
+                let (held, batch, source) =
+                    (numbered("iterator", own), numbered("fixed", own), &input.source);
                 let slice = pass.slice(input, &held);
                 setup.extend(quote!(let __source = &(#source); let #held = __source.iter(); let #batch = &__reduce::Batch::from(#slice);));
                 batches.push(batch);
@@ -206,7 +229,8 @@ impl Function<'_> {
             }
         });
         let body = simple.finish(|_, pass| {
-            let (captures, others) = (pass.capture_values(), pass.inputs().iter().map(|input| &input.source));
+            let (captures, others) =
+                (pass.capture_values(), pass.inputs().iter().map(|input| &input.source));
             quote!((#captures, #(&#others,)*))
         });
         Some(quote! {

@@ -11,10 +11,11 @@ mod stream;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use reduce_contract::Contract;
-use syn::{AttrStyle, Attribute, Generics, ItemFn, ReturnType, Visibility, parse_quote};
+use syn::{AttrStyle, Attribute, Generics, ItemFn, ReturnType, Signature, Visibility, parse_quote};
 
 use crate::body::Body;
 use crate::options::Options;
+use crate::syntax::has_word;
 use crate::{code, function};
 use parameters::Parameter;
 
@@ -47,17 +48,26 @@ struct Function<'a> {
     output: TokenStream,
     /// The lint levels of the function, for each copy of its body.
     lints: Vec<Attribute>,
+    /// A use of the function, which is no dead code if only its companion is called.
+    mention: Option<TokenStream>,
     /// None if the function has errors. Its calls then exist, and nothing can run them.
     body: Option<&'a Body>,
 }
 
-pub fn expand(item: ItemFn, name: &Ident, contract: &Contract, body: &Body, options: &Options) -> TokenStream {
+pub fn expand(
+    item: ItemFn,
+    name: &Ident,
+    contract: &Contract,
+    body: &Body,
+    options: &Options,
+) -> TokenStream {
     let function = Function::new(&item, name, Some(body));
     let constant = code::from_contract(|path| contract.to_rust(path));
     let companion = function.emit(&item, &function::prelude(body, options), &constant);
 
     let call = function.call(quote!(__reduce::On(__reduce::Backend::best())));
-    let (runtime, parameters) = (&options.runtime, function.parameters.iter().map(Parameter::declaration));
+    let (runtime, parameters) =
+        (&options.runtime, function.parameters.iter().map(Parameter::declaration));
     let mut plain = item.clone();
     plain.sig.inputs = parse_quote!(#(#parameters),*);
     plain.attrs.iter_mut().for_each(expect_as_allow);
@@ -68,7 +78,8 @@ pub fn expand(item: ItemFn, name: &Ident, contract: &Contract, body: &Body, opti
 /// The companion of a function with errors, so that its callers see no follow-on errors.
 pub fn stub(item: &ItemFn, name: &Ident, options: &Options) -> TokenStream {
     let runtime = &options.runtime;
-    let constant = code::from_contract(|path| Contract::from_keys(reduce_contract::Keys::NONE).to_rust(path));
+    let constant =
+        code::from_contract(|path| Contract::from_keys(reduce_contract::Keys::NONE).to_rust(path));
     let prelude = quote!(use #runtime::expansion as __reduce; use __reduce::Fallback as _;);
     Function::new(item, name, None).emit(item, &prelude, &constant)
 }
@@ -84,7 +95,11 @@ fn expect_as_allow(attr: &mut Attribute) {
 
 impl<'a> Function<'a> {
     fn new(item: &'a ItemFn, name: &'a Ident, body: Option<&'a Body>) -> Self {
-        let is_lint = |attr: &&Attribute| ["allow", "expect", "warn", "deny", "forbid"].iter().any(|level| attr.path().is_ident(level));
+        let is_lint = |attr: &&Attribute| {
+            ["allow", "expect", "warn", "deny", "forbid"]
+                .iter()
+                .any(|level| attr.path().is_ident(level))
+        };
         let mut lints: Vec<_> = item.attrs.iter().filter(is_lint).cloned().collect();
         for lint in &mut lints {
             lint.style = AttrStyle::Outer;
@@ -95,27 +110,42 @@ impl<'a> Function<'a> {
             ReturnType::Type(_, ty) => ty.to_token_stream(),
         };
         let parameters = parameters::of(&item.sig);
-        Self { name, vis: visible_like(&item.vis), generics: &item.sig.generics, parameters, output, lints, body }
+        let Signature { ident, generics, inputs, .. } = &item.sig;
+        let is_concrete = generics.params.is_empty() && !has_word(inputs, "impl");
+        let mention = is_concrete.then(|| quote!(let _ = #ident;));
+        Self {
+            name,
+            vis: visible_like(&item.vis),
+            generics,
+            parameters,
+            output,
+            lints,
+            mention,
+            body,
+        }
     }
 
     fn emit(&self, item: &ItemFn, prelude: &TokenStream, contract: &TokenStream) -> TokenStream {
         let Self { name, vis, generics, output, lints, .. } = self;
-        let kept = |path: &'static str| item.attrs.iter().filter(move |attr| attr.path().is_ident(path));
-        let (conditions, track_caller): (Vec<_>, Vec<_>) = (kept("cfg").collect(), kept("track_caller").collect());
+        let kept =
+            |path: &'static str| item.attrs.iter().filter(move |attr| attr.path().is_ident(path));
+        let (conditions, track_caller): (Vec<_>, Vec<_>) =
+            (kept("cfg").collect(), kept("track_caller").collect());
         let hidden = item.attrs.iter().filter(|attr| attr.meta == parse_quote!(doc(hidden)));
-        let doc = format!(" Other ways to call the function `{}`, each with the bits of the plain call.", item.sig.ident);
+        let doc = format!(
+            " Other ways to call the function `{}`, each with the bits of the plain call.",
+            item.sig.ident
+        );
 
         let (own_parameters, bounds) = (&item.sig.inputs, &generics.where_clause);
         let parameters: Vec<_> = self.parameters.iter().map(Parameter::declaration).collect();
         let body = self.or_stub(|body| {
             let stmts = body.staged.in_place();
-            // A function that is only called through its companion is not dead code.
-            let function = &item.sig.ident;
-            let is_concrete = generics.params.is_empty() && !crate::syntax::has_word(own_parameters, "impl");
-            let mention = is_concrete.then(|| quote!(let _ = #function;));
+            let mention = &self.mention;
             quote!(#mention { #(#stmts)* })
         });
-        let own_parameters = if self.body.is_some() { quote!(#own_parameters) } else { quote!(#(#parameters),*) };
+        let own_parameters =
+            if self.body.is_some() { quote!(#own_parameters) } else { quote!(#(#parameters),*) };
         let on = self.call(quote!(__reduce::On(__backend)));
         let (par, batch, (stream, streamed)) = (self.par(), self.batch(), self.stream());
         quote! {
@@ -194,10 +224,12 @@ impl<'a> Function<'a> {
 
     fn par(&self) -> TokenStream {
         let Self { vis, generics, output, .. } = self;
-        let is_serial = self.body.is_some_and(|body| body.plans().any(|plan| plan.check_par().is_err()));
+        let is_serial =
+            self.body.is_some_and(|body| body.plans().any(|plan| plan.check_par().is_err()));
         let reason = is_serial.then(|| self.ruled_out("IndependentParts"));
         let hidden = is_serial.then(|| quote!(#[doc(hidden)]));
-        let bounds = self.bounds(quote!(for<'__call> __reduce::Pool: __reduce::ruled_out::Rayon, #reason));
+        let bounds =
+            self.bounds(quote!(for<'__call> __reduce::Pool: __reduce::ruled_out::Rayon, #reason));
         let parameters = self.parameters.iter().map(Parameter::declaration);
         let call = self.call(quote!(__reduce::Pool(__reduce::Backend::best())));
         quote! {

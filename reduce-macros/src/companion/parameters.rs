@@ -32,13 +32,21 @@ pub fn of(signature: &Signature) -> Vec<Parameter> {
     });
     let parameter = |(index, typed): (usize, &syn::PatType)| {
         let variable = match &*typed.pat {
-            Pat::Ident(name) if name.subpat.is_none() && name.by_ref.is_none() => Some(name.ident.clone()),
+            Pat::Ident(name) if name.subpat.is_none() && name.by_ref.is_none() => {
+                Some(name.ident.clone())
+            }
             _ => None,
         };
         let public = variable.clone().filter(|name| !name.to_string().starts_with('_'));
-        let slice = slice(&typed.ty).map(|(element, array_len)| Slice { variable, element, array_len });
+        let slice =
+            slice(&typed.ty).map(|(element, array_len)| Slice { variable, element, array_len });
         let (pattern, ty) = ((*typed.pat).clone(), (*typed.ty).clone());
-        Parameter { pattern, ty, name: public.unwrap_or_else(|| numbered("argument", index)), slice }
+        Parameter {
+            pattern,
+            ty,
+            name: public.unwrap_or_else(|| numbered("argument", index)),
+            slice,
+        }
     };
     typed.enumerate().map(parameter).collect()
 }
@@ -109,7 +117,8 @@ impl Visit<'_> for Borrows {
         let name = segment.ident.to_string();
         let has_lifetime = matches!(&segment.arguments, syn::PathArguments::AngleBracketed(arguments)
             if matches!(arguments.args.first(), Some(syn::GenericArgument::Lifetime(_))));
-        self.hidden |= !has_lifetime && (name.contains("View") || ["Batch", "Cow", "Iter", "Ref"].contains(&name.as_str()));
+        self.hidden |= !has_lifetime
+            && (name.contains("View") || ["Batch", "Cow", "Iter", "Ref"].contains(&name.as_str()));
         visit::visit_path_segment(self, segment);
     }
 
@@ -133,7 +142,11 @@ pub fn with_lifetime(ty: &Type, lifetime: &Lifetime) -> Type {
         }
 
         fn visit_type_bare_fn_mut(&mut self, _: &mut syn::TypeBareFn) {}
-        fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut syn::ParenthesizedGenericArguments) {}
+        fn visit_parenthesized_generic_arguments_mut(
+            &mut self,
+            _: &mut syn::ParenthesizedGenericArguments,
+        ) {
+        }
     }
     let mut ty = ty.clone();
     Name(lifetime).visit_type_mut(&mut ty);

@@ -45,14 +45,19 @@ impl<'a> Simple<'a> {
         let scope = &statements.first()?.scope;
         let names = function.slices().filter_map(|(_, _, slice)| slice.variable.as_ref());
         let slices: Vec<_> = names.filter_map(|name| scope.position(name)).collect();
-        let uses: Vec<_> = body.uses.iter().filter(|used| slices.contains(&used.variable)).collect();
+        let uses: Vec<_> =
+            body.uses.iter().filter(|used| slices.contains(&used.variable)).collect();
         let simple = Self { function, body, uses_len: !uses.is_empty() };
         // A second copy of any other item would be another type, or other state.
         let is_repeatable = |statement: &Statement| match &statement.stmt {
-            Stmt::Item(item) => matches!(item, Item::Const(_) | Item::Use(_) | Item::Fn(_)) && !has_word(item, "static"),
+            Stmt::Item(item) => {
+                matches!(item, Item::Const(_) | Item::Use(_) | Item::Fn(_))
+                    && !has_word(item, "static")
+            }
             stmt => !has_word(stmt, "static") && !has_word(stmt, "thread_local"),
         };
-        (uses.iter().all(|used| used.asks_length) && statements.iter().all(is_repeatable)).then_some(simple)
+        (uses.iter().all(|used| used.asks_length) && statements.iter().all(is_repeatable))
+            .then_some(simple)
     }
 
     pub fn is_slice(&self, name: &Ident) -> bool {
@@ -61,7 +66,10 @@ impl<'a> Simple<'a> {
 
     fn slice_position(&self, name: &Ident) -> Option<usize> {
         let is_named = |slice: &super::parameters::Slice| slice.variable.as_ref() == Some(name);
-        self.function.parameters.iter().position(|parameter| parameter.slice.as_ref().is_some_and(is_named))
+        self.function
+            .parameters
+            .iter()
+            .position(|parameter| parameter.slice.as_ref().is_some_and(is_named))
     }
 
     /// The index of the slice parameter that `input` is, in statement `at`.
@@ -74,18 +82,28 @@ impl<'a> Simple<'a> {
     pub fn is_from_outside(&self, at: usize, name: &Ident) -> bool {
         let statements = &self.body.staged.statements;
         let (parameters, scope) = (statements[0].scope.variables.len(), &statements[at].scope);
-        scope.position(name).is_none_or(|index| index < parameters && !scope.variables[index].mutable)
+        scope
+            .position(name)
+            .is_none_or(|index| index < parameters && !scope.variables[index].mutable)
     }
 
     /// Whether the body can leave before statement `at` has run.
     pub fn may_exit_before(&self, at: usize) -> bool {
-        self.body.staged.statements[..=at].iter().any(|statement| Effects::of_statement(&statement.stmt).exits)
+        self.body.staged.statements[..=at]
+            .iter()
+            .any(|statement| Effects::of_statement(&statement.stmt).exits)
     }
 
     /// The items of the body, for code that is copied out of it.
     pub fn items(&self) -> TokenStream {
         let is_item = |statement: &&Statement| matches!(statement.stmt, Stmt::Item(_));
-        self.body.staged.statements.iter().filter(is_item).map(|item| unlinted(item.stmt.to_token_stream())).collect()
+        self.body
+            .staged
+            .statements
+            .iter()
+            .filter(is_item)
+            .map(|item| unlinted(item.stmt.to_token_stream()))
+            .collect()
     }
 
     /// Declares the parameters as the body knows them. The caller has `__parameterN` for each: the
@@ -109,8 +127,10 @@ impl<'a> Simple<'a> {
     pub fn finish(&self, unused: impl Fn(usize, &Pass) -> TokenStream) -> TokenStream {
         let staged = &self.body.staged;
         let statement = |(at, statement): (usize, &Statement)| {
-            let (stmt, unused) = (&statement.stmt, staged.passes_at(at).map(|pass| unused(at, pass)));
-            let stmt = if let Stmt::Item(item) = stmt { unlinted(quote!(#item)) } else { quote!(#stmt) };
+            let (stmt, unused) =
+                (&statement.stmt, staged.passes_at(at).map(|pass| unused(at, pass)));
+            let stmt =
+                if let Stmt::Item(item) = stmt { unlinted(quote!(#item)) } else { quote!(#stmt) };
             quote!(#(if false { let _ = #unused; })* #stmt)
         };
         let stmts = staged.statements.iter().enumerate().map(statement);
@@ -124,7 +144,9 @@ impl<'a> Simple<'a> {
         let statements = &self.body.staged.statements[..at];
         let mut guards = Vec::new();
         if pass.captures().next().is_some() || !pass.lead().is_vector() {
-            for guard in (0..at).filter(|&guard| Effects::of_statement(&statements[guard].stmt).exits) {
+            for guard in
+                (0..at).filter(|&guard| Effects::of_statement(&statements[guard].stmt).exits)
+            {
                 if accept(&self.slice(statements, TokenStream::new(), &[guard])) {
                     guards.push(guard);
                 }
@@ -139,16 +161,23 @@ impl<'a> Simple<'a> {
         let mut needed: Vec<_> = names(code).collect();
         let (mut kept, mut is_pure, mut is_known) = (Vec::new(), true, true);
         for (at, Statement { stmt, scope }) in statements.iter().enumerate().rev() {
-            let declared = if let Stmt::Local(local) = stmt { bindings(&local.pat) } else { Vec::new() };
+            let declared =
+                if let Stmt::Local(local) = stmt { bindings(&local.pat) } else { Vec::new() };
             let effects = Effects::of_statement(stmt);
             // Anything but a constant number may change through a call, even if it is not `mut`.
             let may_change = |name: &Ident| {
-                let changes = |v: &crate::scope::Variable| v.mutable || !(v.ty.is_primitive() || self.is_slice(name));
+                let changes = |v: &crate::scope::Variable| {
+                    v.mutable || !(v.ty.is_primitive() || self.is_slice(name))
+                };
                 needed.contains(name) && scope.get(name).is_some_and(changes)
             };
-            let changes_needed = (effects.calls || effects.assigns) && !only_prints(stmt) && names(quote!(#stmt)).any(|name| may_change(&name));
+            let changes_needed = (effects.calls || effects.assigns)
+                && !only_prints(stmt)
+                && names(quote!(#stmt)).any(|name| may_change(&name));
             let declares_needed = declared.iter().any(|binding| needed.contains(&binding.ident));
-            if matches!(stmt, Stmt::Item(_)) || !(guards.contains(&at) || declares_needed || changes_needed) {
+            if matches!(stmt, Stmt::Item(_))
+                || !(guards.contains(&at) || declares_needed || changes_needed)
+            {
                 continue;
             }
             is_pure &= !effects.calls;
@@ -158,7 +187,10 @@ impl<'a> Simple<'a> {
             needed.retain(|name| declared.iter().all(|binding| binding.ident != *name));
             kept.push(match &stmt {
                 Stmt::Local(local) => {
-                    let values = local.init.iter().flat_map(|init| [Some(&init.expr), init.diverge.as_ref().map(|(_, e)| e)]);
+                    let values = local
+                        .init
+                        .iter()
+                        .flat_map(|init| [Some(&init.expr), init.diverge.as_ref().map(|(_, e)| e)]);
                     needed.extend(names(quote!(#(#values)*)));
                     let uses = local.init.as_ref().map(|_| touch(&local.pat));
                     quote!(#stmt #uses)
@@ -181,7 +213,12 @@ impl<'a> Simple<'a> {
     }
 
     fn is_result(&self, name: &Ident) -> bool {
-        self.body.staged.passes.iter().flat_map(|(_, pass)| &pass.reductions).any(|r| r.result == *name)
+        self.body
+            .staged
+            .passes
+            .iter()
+            .flat_map(|(_, pass)| &pass.reductions)
+            .any(|r| r.result == *name)
     }
 }
 
@@ -192,7 +229,8 @@ fn only_prints(stmt: &Stmt) -> bool {
 /// Uses the variables of `pattern`, as a copy of the body may lack the code that does.
 fn touch(pattern: &Pat) -> TokenStream {
     let touch = |binding: syn::PatIdent| {
-        let (name, mutability) = (binding.ident, binding.mutability.filter(|_| binding.by_ref.is_none()));
+        let (name, mutability) =
+            (binding.ident, binding.mutability.filter(|_| binding.by_ref.is_none()));
         (!name.to_string().starts_with('_')).then(|| quote!(let _ = &#mutability #name;))
     };
     bindings(pattern).into_iter().filter_map(touch).collect()
@@ -203,7 +241,9 @@ fn unlinted(tokens: TokenStream) -> TokenStream {
     use proc_macro2::{Group, Span, TokenTree};
     let respan = |mut token: TokenTree| {
         match &token {
-            TokenTree::Group(group) => token = Group::new(group.delimiter(), unlinted(group.stream())).into(),
+            TokenTree::Group(group) => {
+                token = Group::new(group.delimiter(), unlinted(group.stream())).into()
+            }
             TokenTree::Ident(name) if name == "$crate" => {}
             _ => token.set_span(Span::call_site().located_at(token.span())),
         }

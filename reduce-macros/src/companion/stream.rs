@@ -3,9 +3,9 @@
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
+use super::Function;
 use super::parameters::{Parameter, is_transient};
 use super::replay::{Prefix, Simple};
-use super::Function;
 use crate::code::{nest, numbered};
 use crate::pass::Pass;
 use crate::ty::Ty;
@@ -26,8 +26,9 @@ struct Streaming {
 impl Function<'_> {
     /// The constructors, and the trait implementations behind them.
     pub(super) fn stream(&self) -> (TokenStream, TokenStream) {
-        let Self { name, vis, generics, .. } = self;
-        let parameters: Vec<_> = self.scalars().map(|(_, parameter)| parameter.declaration()).collect();
+        let Self { name, vis, generics, mention, .. } = self;
+        let parameters: Vec<_> =
+            self.scalars().map(|(_, parameter)| parameter.declaration()).collect();
         let names: Vec<_> = self.scalars().map(|(_, parameter)| &parameter.name).collect();
         let len = quote!(__total_len: impl __reduce::TotalLen);
 
@@ -36,7 +37,8 @@ impl Function<'_> {
             Err(reason) => {
                 let bounds = self.bounds(self.ruled_out(reason));
                 // The result has the calls of a stream, so that only the constructor is an error.
-                let output = if self.has_transient_output() { quote!(()) } else { self.output.clone() };
+                let output =
+                    if self.has_transient_output() { quote!(()) } else { self.output.clone() };
                 let slices = self.slices().count().clamp(1, MAX_SLICES);
                 let constructor = |call, len: Option<&TokenStream>| {
                     let len = len.into_iter();
@@ -49,7 +51,12 @@ impl Function<'_> {
                         }
                     }
                 };
-                return ([constructor(quote!(stream), None), constructor(quote!(stream_of), Some(&len))].into_iter().collect(), quote!());
+                return (
+                    [constructor(quote!(stream), None), constructor(quote!(stream_of), Some(&len))]
+                        .into_iter()
+                        .collect(),
+                    quote!(),
+                );
             }
         };
         let hidden = streaming.needs_len.map(|_| quote!(#[doc(hidden)]));
@@ -60,6 +67,7 @@ impl Function<'_> {
             #hidden
             #[inline]
             #vis fn stream(#(#parameters),*) -> __reduce::Stream<#name> where #reason {
+                #mention
                 __reduce::open(#scalars, ::core::option::Option::None)
             }
 
@@ -67,6 +75,7 @@ impl Function<'_> {
             #[inline]
             #[track_caller]
             #vis fn stream_of(#len, #(#parameters),*) -> __reduce::Stream<#name> {
+                #mention
                 __reduce::open(#scalars, ::core::option::Option::Some(__reduce::TotalLen::get(__total_len)))
             }
         };
@@ -85,18 +94,24 @@ impl Function<'_> {
 
     /// All scalars as one value or pattern.
     fn scalars_value(&self, parts: &[impl quote::ToTokens]) -> TokenStream {
-        if self.has_only_primitive_scalars() { quote!((#(#parts,)*)) } else { quote!(__Scalars(#(#parts),*)) }
+        if self.has_only_primitive_scalars() {
+            quote!((#(#parts,)*))
+        } else {
+            quote!(__Scalars(#(#parts),*))
+        }
     }
 
     fn implementations(&self, streaming: &Streaming) -> TokenStream {
-        let (Self { name, output, .. }, Streaming { state, uses_len, push, finish, .. }) = (self, streaming);
+        let (Self { name, output, .. }, Streaming { state, uses_len, push, finish, .. }) =
+            (self, streaming);
         let types: Vec<_> = self.scalars().map(|(_, parameter)| &parameter.ty).collect();
         let (scalars_type, definition) = if self.has_only_primitive_scalars() {
             (quote!((#(#types,)*)), quote!())
         } else {
             (quote!(__Scalars), quote!(pub struct __Scalars(#(#types),*);))
         };
-        let scalars: Vec<_> = self.scalars().map(|(index, _)| numbered("parameter", index)).collect();
+        let scalars: Vec<_> =
+            self.scalars().map(|(index, _)| numbered("parameter", index)).collect();
         let scalars = self.scalars_value(&scalars);
         let lens: Vec<_> = self.slices().map(|(index, ..)| numbered("parameter", index)).collect();
         let pieces: Vec<_> = self.slices().map(|(index, ..)| numbered("piece", index)).collect();
@@ -145,18 +160,30 @@ impl Function<'_> {
             None => !is_transient(&parameter.ty),
         };
         let is_concrete = self.generics.params.is_empty() && !self.has_transient_output();
-        if !is_concrete || !self.parameters.iter().all(can_hold) || !(1..=MAX_SLICES).contains(&self.slices().count()) {
+        if !is_concrete
+            || !self.parameters.iter().all(can_hold)
+            || !(1..=MAX_SLICES).contains(&self.slices().count())
+        {
             return Err("OwnedParameters");
         }
         if self.body.is_none() {
             let (state, unreachable) = (quote!(__reduce::NoState), quote!(::core::unreachable!()));
-            return Ok(Streaming { needs_len: None, state, uses_len: false, push: unreachable.clone(), finish: unreachable });
+            return Ok(Streaming {
+                needs_len: None,
+                state,
+                uses_len: false,
+                push: unreachable.clone(),
+                finish: unreachable,
+            });
         }
         let simple = Simple::of(self).ok_or("SimpleBody")?;
         let passes = &simple.body.staged.passes;
         let iterators = |at: usize, pass: &Pass| -> Option<Vec<_>> {
             let piece = |input| simple.parameter(at, input).map(|index| numbered("piece", index));
-            pass.inputs().iter().map(|input| piece(input).map(|piece| quote!(#piece.iter()))).collect()
+            pass.inputs()
+                .iter()
+                .map(|input| piece(input).map(|piece| quote!(#piece.iter())))
+                .collect()
         };
 
         let (mut needs_len, mut push, mut close) = (None, TokenStream::new(), TokenStream::new());
@@ -179,10 +206,14 @@ impl Function<'_> {
         }
 
         let states = nest((0..passes.len()).map(|index| numbered("state", index)));
-        let body = simple.finish(|at, pass| pass.with_job(&iterators(at, pass).unwrap_or_default(), |job| quote!({ let _ = #job; })));
+        let body = simple.finish(|at, pass| {
+            pass.with_job(&iterators(at, pass).unwrap_or_default(), |job| quote!({ let _ = #job; }))
+        });
         Ok(Streaming {
             needs_len,
-            state: nest(passes.iter().map(|(_, Pass { name, .. })| quote!(__reduce::PassState<#name>))),
+            state: nest(
+                passes.iter().map(|(_, Pass { name, .. })| quote!(__reduce::PassState<#name>)),
+            ),
             uses_len: simple.uses_len || simple.body.plans().any(|plan| plan.max_len.is_some()),
             push: quote!(let #states = __state; #push),
             finish: quote!(let #states = __state; #close #body),

@@ -44,10 +44,13 @@ impl Lowerer {
             (Expr::Tuple(tuple), Ty::Tuple(types)) => {
                 let parts = tuple.elems.iter().zip(types).map(|(part, ty)| self.value(part, ty));
                 let parts = parts.collect::<Lowered<Vec<_>>>()?;
-                let (codes, kinds): (Vec<_>, _) = parts.into_iter().map(|part| (part.code, part.kind)).unzip();
+                let (codes, kinds): (Vec<_>, _) =
+                    parts.into_iter().map(|part| (part.code, part.kind)).unzip();
                 Ok(Value { code: quote!((#(#codes,)*)), kind: Kind::Tuple(kinds) })
             }
-            (bare @ (Expr::Path(_) | Expr::Field(_)), _) if self.uses_element(bare) => self.part(bare),
+            (bare @ (Expr::Path(_) | Expr::Field(_)), _) if self.uses_element(bare) => {
+                self.part(bare)
+            }
             (_, Ty::Bool) => {
                 let real = self.real(self.result);
                 Ok(Value { code: self.mask(expr, real)?, kind: Kind::Mask(real) })
@@ -69,7 +72,8 @@ impl Lowerer {
     }
 
     fn vector_let(&mut self, local: &Local) -> Lowered<TokenStream> {
-        let init = local.init.as_ref().filter(|init| init.diverge.is_none()).ok_or(Stop::NotVector)?;
+        let init =
+            local.init.as_ref().filter(|init| init.diverge.is_none()).ok_or(Stop::NotVector)?;
         let first = self.scope.variables.len();
         let ty = self.declared_type(local);
         if !self.uses_element(&init.expr) {
@@ -86,7 +90,8 @@ impl Lowerer {
         let name = self.fresh("value");
         self.scope.bind_let(local, ty);
         let mut values = Vec::new();
-        destructure(&local.pat, Value { code: quote!(#name), kind }, &mut values).ok_or(Stop::NotVector)?;
+        destructure(&local.pat, Value { code: quote!(#name), kind }, &mut values)
+            .ok_or(Stop::NotVector)?;
         if first + values.len() != self.scope.variables.len() {
             return Err(Stop::NotVector);
         }
@@ -96,10 +101,16 @@ impl Lowerer {
 
     /// Keeps the user's `let`, for the parts that stay plain Rust. A float gets a lowered twin,
     /// which may be wider or be two factors.
-    fn lane_by_lane_let(&mut self, local: &Local, block: &Ty, is_operand: impl Fn(&Ident) -> bool) -> Lowered<TokenStream> {
+    fn lane_by_lane_let(
+        &mut self,
+        local: &Local,
+        block: &Ty,
+        is_operand: impl Fn(&Ident) -> bool,
+    ) -> Lowered<TokenStream> {
         let first = self.scope.variables.len();
         let ty = self.declared_type(local);
-        let init = local.init.as_ref().filter(|init| init.diverge.is_none()).map(|init| &*init.expr);
+        let init =
+            local.init.as_ref().filter(|init| init.diverge.is_none()).map(|init| &*init.expr);
         let uses_element = init.is_none_or(|init| self.uses_element(init))
             || bindings(&local.pat).iter().any(|binding| binding.mutability.is_some());
         if let (Some(name), Some(init)) = (plain_name(&local.pat), init)
@@ -126,7 +137,12 @@ impl Lowerer {
             }
             None => stmt.to_token_stream(),
         };
-        self.declare(first, local, ty, &if uses_element { Binding::Plain } else { Binding::Free(stmt) });
+        self.declare(
+            first,
+            local,
+            ty,
+            &if uses_element { Binding::Plain } else { Binding::Free(stmt) },
+        );
         Ok(code)
     }
 
@@ -138,25 +154,35 @@ impl Lowerer {
                 _ => false,
             },
             Expr::If(_) | Expr::Match(_) => true,
-            expr => self.variable(expr).is_some() || Operation::of(expr).is_some_and(|op| !matches!(op, Operation::Same(_))),
+            expr => {
+                self.variable(expr).is_some()
+                    || Operation::of(expr).is_some_and(|op| !matches!(op, Operation::Same(_)))
+            }
         }
     }
 
     fn declared_type(&self, local: &Local) -> Ty {
-        let written = if let Pat::Type(typed) = &local.pat { self.scope.ty(&typed.ty) } else { Ty::Unknown };
+        let written =
+            if let Pat::Type(typed) = &local.pat { self.scope.ty(&typed.ty) } else { Ty::Unknown };
         let inferred = self.scope.infer_let(local);
-        if written == Ty::Named && inferred.float().is_some() { inferred } else { written.or(inferred) }
+        if written == Ty::Named && inferred.float().is_some() {
+            inferred
+        } else {
+            written.or(inferred)
+        }
     }
 
     fn declare(&mut self, first: usize, local: &Local, ty: Ty, binding: &Binding) {
         self.scope.bind_let(local, ty);
-        self.bindings.extend((first..self.scope.variables.len()).map(|index| (index, binding.clone())));
+        self.bindings
+            .extend((first..self.scope.variables.len()).map(|index| (index, binding.clone())));
     }
 
     pub(super) fn declare_plain(&mut self, pattern: &Pat, ty: Ty) {
         let first = self.scope.variables.len();
         self.scope.bind(pattern, ty);
-        self.bindings.extend((first..self.scope.variables.len()).map(|index| (index, Binding::Plain)));
+        self.bindings
+            .extend((first..self.scope.variables.len()).map(|index| (index, Binding::Plain)));
     }
 }
 
@@ -164,7 +190,9 @@ impl Lowerer {
 fn plain_name(pattern: &Pat) -> Option<&Ident> {
     match pattern {
         Pat::Type(typed) => plain_name(&typed.pat),
-        Pat::Ident(syn::PatIdent { by_ref: None, mutability: None, subpat: None, ident, .. }) => Some(ident),
+        Pat::Ident(syn::PatIdent {
+            by_ref: None, mutability: None, subpat: None, ident, ..
+        }) => Some(ident),
         _ => None,
     }
 }
@@ -199,7 +227,8 @@ fn operands(stmts: &[Stmt]) -> Vec<Ident> {
         match peel_references(expr) {
             Expr::Block(block) => operands(&block.block.stmts),
             Expr::If(branch) => {
-                let otherwise = branch.else_branch.iter().flat_map(|(_, otherwise)| of_expr(otherwise));
+                let otherwise =
+                    branch.else_branch.iter().flat_map(|(_, otherwise)| of_expr(otherwise));
                 otherwise.chain(operands(&branch.then_branch.stmts)).collect()
             }
             Expr::Match(cases) => cases.arms.iter().flat_map(|arm| of_expr(&arm.body)).collect(),
@@ -215,8 +244,12 @@ fn operands(stmts: &[Stmt]) -> Vec<Ident> {
             Stmt::Expr(last, None) if names.is_empty() => names = of_expr(last),
             Stmt::Local(local) => {
                 let is_operand = plain_name(&local.pat).is_some_and(|name| names.contains(name));
-                names.retain(|name| bindings(&local.pat).iter().all(|binding| binding.ident != *name));
-                names.extend(local.init.iter().filter(|_| is_operand).flat_map(|init| of_expr(&init.expr)));
+                names.retain(|name| {
+                    bindings(&local.pat).iter().all(|binding| binding.ident != *name)
+                });
+                names.extend(
+                    local.init.iter().filter(|_| is_operand).flat_map(|init| of_expr(&init.expr)),
+                );
             }
             _ => {}
         }

@@ -14,8 +14,11 @@ impl Lowerer {
     pub(super) fn branch(&mut self, branch: &ExprIf, float: Float) -> Lowered<TokenStream> {
         let (_, otherwise) = branch.else_branch.as_ref().ok_or(Stop::NotVector)?;
         let outer = self.scope.variables.len();
-        let condition =
-            if self.lane_by_lane { self.condition(&branch.cond)? } else { self.mask(&branch.cond, self.real(float))? };
+        let condition = if self.lane_by_lane {
+            self.condition(&branch.cond)?
+        } else {
+            self.mask(&branch.cond, self.real(float))?
+        };
         let was_in_branch = std::mem::replace(&mut self.in_branch, true);
         let then = &branch.then_branch;
         let yes = self.rounded(&code::expr(quote!(#then)), float)?;
@@ -37,7 +40,8 @@ impl Lowerer {
             let outer = self.scope.variables.len();
             self.declare_plain(&arm.pat, ty.clone());
             let guard = arm.guard.as_ref().map(|(_, guard)| self.condition(guard)).transpose()?;
-            let (pattern, guard, body) = (&arm.pat, guard.into_iter(), self.rounded(&arm.body, float)?);
+            let (pattern, guard, body) =
+                (&arm.pat, guard.into_iter(), self.rounded(&arm.body, float)?);
             arms.extend(quote!(#pattern #(if #guard)* => #body,));
             self.scope.variables.truncate(outer);
         }
@@ -52,15 +56,27 @@ impl Lowerer {
                 self.declare_plain(pattern, Ty::Unknown);
                 Ok(quote!(let #pattern = #subject))
             }
-            Expr::Binary(ExprBinary { left, op: op @ (BinOp::And(_) | BinOp::Or(_)), right, .. }) => {
+            Expr::Binary(ExprBinary {
+                left,
+                op: op @ (BinOp::And(_) | BinOp::Or(_)),
+                right,
+                ..
+            }) => {
                 let (left, right) = (self.condition(left)?, self.condition(right)?);
-                Ok(if has_word(expr, "let") { quote!(#left #op #right) } else { quote!((#left #op #right)) })
+                Ok(if has_word(expr, "let") {
+                    quote!(#left #op #right)
+                } else {
+                    quote!((#left #op #right))
+                })
             }
-            Expr::Unary(not) if matches!(not.op, UnOp::Not(_)) => self.condition(&not.expr).map(|inner| quote!((!#inner))),
+            Expr::Unary(not) if matches!(not.op, UnOp::Not(_)) => {
+                self.condition(&not.expr).map(|inner| quote!((!#inner)))
+            }
             Expr::Binary(ExprBinary { left, op, right, .. }) if is_comparison(*op) => {
                 match self.scope.infer(left).or(self.scope.infer(right)).float() {
                     Some(float) => {
-                        let (left, right) = (self.rounded(left, float)?, self.rounded(right, float)?);
+                        let (left, right) =
+                            (self.rounded(left, float)?, self.rounded(right, float)?);
                         Ok(quote!(((#left) #op (#right))))
                     }
                     None => self.plain(expr).map(|plain| quote!((#plain))),
@@ -75,10 +91,16 @@ impl Lowerer {
         let bare = peel_references(expr);
         if !self.uses_element(bare) {
             let load = |value| quote!(__reduce::Element::loaded(#value));
-            return Ok(is_set(self.leaf(expr, code::primitive("bool"), Float::F32, load)?, Float::F32, real));
+            return Ok(is_set(
+                self.leaf(expr, code::primitive("bool"), Float::F32, load)?,
+                Float::F32,
+                real,
+            ));
         }
         match (bare, Method::of(bare)) {
-            (Expr::Unary(not), _) if matches!(not.op, UnOp::Not(_)) => Ok(vector("not", &[self.mask(&not.expr, real)?])),
+            (Expr::Unary(not), _) if matches!(not.op, UnOp::Not(_)) => {
+                Ok(vector("not", &[self.mask(&not.expr, real)?]))
+            }
             (Expr::Binary(binary), _) if is_comparison(binary.op) => self.comparison(binary, real),
             (Expr::Binary(binary), _) => {
                 let name = match binary.op {
@@ -119,7 +141,9 @@ impl Lowerer {
         let (left, right) = (&*binary.left, &*binary.right);
         let ty = self.scope.infer(left).or(self.scope.infer(right));
         let (a, b, own) = match ty.float() {
-            Some(float) => (self.rounded(left, float)?, self.rounded(right, float)?, self.real(float)),
+            Some(float) => {
+                (self.rounded(left, float)?, self.rounded(right, float)?, self.real(float))
+            }
             None => {
                 // Whole numbers are exact in either type, and convert more cheaply than a mask.
                 let (a, b) = (self.whole(left, &ty)?, self.whole(right, &ty)?);

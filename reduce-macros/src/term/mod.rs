@@ -168,7 +168,9 @@ impl Lowerer {
     fn declare_item(&mut self, name: Ident, element: &Ty) -> Lowered<()> {
         let binding = match *element {
             _ if self.lane_by_lane => Binding::Plain,
-            Ty::SmallInt(_) | Ty::Bool => Binding::Lowered(Value { code: quote!(#name), kind: Kind::Whole }),
+            Ty::SmallInt(_) | Ty::Bool => {
+                Binding::Lowered(Value { code: quote!(#name), kind: Kind::Whole })
+            }
             _ => {
                 let float = loaded_float(element, self.result).ok_or(Stop::NotVector)?;
                 let code = convert(quote!(#name), float.widened(), self.real(float));
@@ -198,7 +200,9 @@ impl Lowerer {
     }
 
     fn uses_element(&self, syntax: impl ToTokens) -> bool {
-        mentions_any(syntax, |name| matches!(self.binding(name), Some(Binding::Lowered(_) | Binding::Plain)))
+        mentions_any(syntax, |name| {
+            matches!(self.binding(name), Some(Binding::Lowered(_) | Binding::Plain))
+        })
     }
 
     /// A part that is not lowered, of type `ty`: captured if it can be, or else left in place.
@@ -212,7 +216,9 @@ impl Lowerer {
     ) -> Lowered<TokenStream> {
         let effects = Effects::of(expr);
         // Computing it up front must not run, or fail, where the branch would have skipped it.
-        let may_run_early = !effects.assigns && !effects.exits && !(self.in_branch && (effects.calls || effects.fails));
+        let may_run_early = !effects.assigns
+            && !effects.exits
+            && !(self.in_branch && (effects.calls || effects.fails));
         if !self.lane_by_lane && (self.uses_element(expr) || !may_run_early) {
             return Err(Stop::NotVector);
         }
@@ -226,7 +232,8 @@ impl Lowerer {
             return Ok(value);
         }
         let lets = self.free_lets(expr);
-        let is_pure = effects.is_pure() && lets.iter().all(|stmt| Effects::of_statement(stmt).is_pure());
+        let is_pure =
+            effects.is_pure() && lets.iter().all(|stmt| Effects::of_statement(stmt).is_pure());
         let name = self.fresh("capture");
         let value = code::expr(quote!({ #(#lets)* #value }));
         self.captures.push(Capture { name: name.clone(), value, real, is_pure });
@@ -262,11 +269,19 @@ pub fn loaded_float(element: &Ty, result: Float) -> Option<Float> {
 
 /// Whether `expr` needs to be told its type, and so cannot be a reference to it.
 fn takes_type_from_context(expr: &Expr) -> bool {
-    let is_open = |name: &Ident| ["into", "try_into", "parse", "default", "sum", "product", "fold"].iter().any(|open| name == open);
+    let is_open = |name: &Ident| {
+        ["into", "try_into", "parse", "default", "sum", "product", "fold"]
+            .iter()
+            .any(|open| name == open)
+    };
     match peel(expr) {
-        Expr::MethodCall(call) if call.method == "unwrap" || call.method == "expect" => takes_type_from_context(&call.receiver),
+        Expr::MethodCall(call) if call.method == "unwrap" || call.method == "expect" => {
+            takes_type_from_context(&call.receiver)
+        }
         Expr::MethodCall(call) => is_open(&call.method),
-        Expr::Call(call) => matches!(peel(&call.func), Expr::Path(path) if path.path.segments.last().is_some_and(|last| is_open(&last.ident))),
+        Expr::Call(call) => {
+            matches!(peel(&call.func), Expr::Path(path) if path.path.segments.last().is_some_and(|last| is_open(&last.ident)))
+        }
         other => matches!(other, Expr::Macro(_)),
     }
 }

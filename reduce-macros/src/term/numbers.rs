@@ -24,13 +24,17 @@ pub enum Operation<'a> {
 impl<'a> Operation<'a> {
     pub fn of(expr: &'a Expr) -> Option<Self> {
         match peel(expr) {
-            Expr::Binary(ExprBinary { left, op, right, .. }) if is_arithmetic(*op) => Some(match op {
-                BinOp::Add(_) => Self::Vector("add", vec![left, right]),
-                BinOp::Sub(_) => Self::Vector("sub", vec![left, right]),
-                BinOp::Div(_) => Self::Vector("div", vec![left, right]),
-                _ => Self::Product(left, right),
-            }),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => Some(Self::Vector("neg", vec![&unary.expr])),
+            Expr::Binary(ExprBinary { left, op, right, .. }) if is_arithmetic(*op) => {
+                Some(match op {
+                    BinOp::Add(_) => Self::Vector("add", vec![left, right]),
+                    BinOp::Sub(_) => Self::Vector("sub", vec![left, right]),
+                    BinOp::Div(_) => Self::Vector("div", vec![left, right]),
+                    _ => Self::Product(left, right),
+                })
+            }
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => {
+                Some(Self::Vector("neg", vec![&unary.expr]))
+            }
             _ => {
                 let Method { name, operands, .. } = Method::of(expr)?;
                 Some(match (name.as_str(), operands.as_slice()) {
@@ -85,7 +89,8 @@ impl Lowerer {
         }
         if matches!(bare, Expr::Lit(_)) && !float.is_half() {
             let (written, real) = (code::float(float), self.real(float));
-            let literal = quote!(__reduce::Number::widen(::core::convert::identity::<#written>(#bare)));
+            let literal =
+                quote!(__reduce::Number::widen(::core::convert::identity::<#written>(#bare)));
             return Ok(whole(splat(literal, real)));
         }
         if let Expr::Block(block) = bare
@@ -96,7 +101,9 @@ impl Lowerer {
         if self.uses_element(bare) {
             match bare {
                 Expr::If(branch) => return self.branch(branch, float).map(whole),
-                Expr::Match(cases) if self.lane_by_lane => return self.cases(cases, float).map(whole),
+                Expr::Match(cases) if self.lane_by_lane => {
+                    return self.cases(cases, float).map(whole);
+                }
                 Expr::Field(_) if !self.lane_by_lane => return self.part(bare),
                 _ => {}
             }
@@ -105,9 +112,13 @@ impl Lowerer {
             }
             let is_foreign = |operand: &&Expr| {
                 let ty = self.scope.infer(operand);
-                self.lane_by_lane && Method::of(bare).is_some() && matches!(ty, Ty::Named | Ty::Generic)
+                self.lane_by_lane
+                    && Method::of(bare).is_some()
+                    && matches!(ty, Ty::Named | Ty::Generic)
             };
-            if let Some(operation) = Operation::of(bare).filter(|op| !op.operands().iter().any(is_foreign)) {
+            if let Some(operation) =
+                Operation::of(bare).filter(|op| !op.operands().iter().any(is_foreign))
+            {
                 return self.operation(&operation, bare, float);
             }
         }
@@ -122,7 +133,12 @@ impl Lowerer {
         self.number(expr, float).map(Value::rounded)
     }
 
-    fn operation(&mut self, operation: &Operation<'_>, expr: &Expr, float: Float) -> Lowered<Value> {
+    fn operation(
+        &mut self,
+        operation: &Operation<'_>,
+        expr: &Expr,
+        float: Float,
+    ) -> Lowered<Value> {
         if float.is_half() && operation.rounds() {
             self.half_arithmetic.get_or_insert_with(|| expr.to_token_stream());
         }
@@ -151,13 +167,15 @@ impl Lowerer {
     fn conversion(&mut self, expr: &Expr, expected: Float) -> Lowered<Option<Value>> {
         let (operand, to, is_primitive) = match (expr, Method::of(expr)) {
             (Expr::Cast(cast), _) => (&*cast.expr, self.scope.ty(&cast.ty).float(), true),
-            (_, Some(Method { name, owner, operands, .. })) if operands.len() == 1 => match name.as_str() {
-                "from" => (operands[0], owner, false),
-                "into" => (operands[0], Some(expected), false),
-                "to_f32" => (operands[0], Some(Float::F32), true),
-                "to_f64" => (operands[0], Some(Float::F64), true),
-                _ => return Ok(None),
-            },
+            (_, Some(Method { name, owner, operands, .. })) if operands.len() == 1 => {
+                match name.as_str() {
+                    "from" => (operands[0], owner, false),
+                    "into" => (operands[0], Some(expected), false),
+                    "to_f32" => (operands[0], Some(Float::F32), true),
+                    "to_f64" => (operands[0], Some(Float::F64), true),
+                    _ => return Ok(None),
+                }
+            }
             _ => return Ok(None),
         };
         let Some(to) = to.filter(|to| !to.is_half()) else { return Ok(None) };
@@ -184,12 +202,17 @@ impl Lowerer {
         }
         match bare {
             // A `bool` goes through an integer on its way to a float.
-            Expr::Cast(cast) if self.scope.infer(&cast.expr) == Ty::Bool => self.whole(&cast.expr, &Ty::Bool),
+            Expr::Cast(cast) if self.scope.infer(&cast.expr) == Ty::Bool => {
+                self.whole(&cast.expr, &Ty::Bool)
+            }
             _ if *ty == Ty::Bool => {
                 let mask = self.mask(bare, Float::F32)?;
                 Ok(vector("and", &[mask, splat(quote!(1.0), Float::F32)]))
             }
-            _ => Some(self.part(bare)?).filter(|value| value.kind == Kind::Whole).map(|value| value.code).ok_or(Stop::NotVector),
+            _ => Some(self.part(bare)?)
+                .filter(|value| value.kind == Kind::Whole)
+                .map(|value| value.code)
+                .ok_or(Stop::NotVector),
         }
     }
 }

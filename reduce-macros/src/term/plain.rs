@@ -29,14 +29,18 @@ impl Lowerer {
     fn lower_arguments(&mut self, expr: &mut Expr) -> Lowered<()> {
         let arguments: Vec<&mut Expr> = match expr {
             Expr::Call(call) => call.args.iter_mut().collect(),
-            Expr::MethodCall(call) if !chain::is_end(call) => [&mut *call.receiver].into_iter().chain(&mut call.args).collect(),
+            Expr::MethodCall(call) if !chain::is_end(call) => {
+                [&mut *call.receiver].into_iter().chain(&mut call.args).collect()
+            }
             Expr::Paren(inner) => return self.lower_arguments(&mut inner.expr),
             _ => return Ok(()),
         };
         for argument in arguments {
             match self.scope.infer(argument) {
                 Ty::Float(float)
-                    if self.real(float) != float && self.is_computed(argument) && self.uses_element(&argument) =>
+                    if self.real(float) != float
+                        && self.is_computed(argument)
+                        && self.uses_element(&argument) =>
                 {
                     let value = self.number(argument, float)?;
                     *argument = code::expr(self.as_written(value, float));
@@ -50,7 +54,11 @@ impl Lowerer {
     /// A lane-by-lane value, rounded to its written type.
     pub(super) fn as_written(&self, value: Value, float: Float) -> TokenStream {
         let (written, value) = (code::float(float), value.rounded());
-        if self.real(float) == float { value } else { quote!(<#written as __reduce::Number>::round(#value)) }
+        if self.real(float) == float {
+            value
+        } else {
+            quote!(<#written as __reduce::Number>::round(#value))
+        }
     }
 }
 
@@ -81,7 +89,11 @@ impl VisitMut for Portable {
         }
         let varies = matches!(
             Operation::of(expr),
-            Some(Operation::Elementary(..) | Operation::Square(_) | Operation::Vector("min" | "max" | "mul_add", _))
+            Some(
+                Operation::Elementary(..)
+                    | Operation::Square(_)
+                    | Operation::Vector("min" | "max" | "mul_add", _)
+            )
         );
         if let Some(Method { ident, owner, operands, .. }) = Method::of(expr).filter(|_| varies)
             && let [receiver, arguments @ ..] = operands.as_slice()
@@ -90,7 +102,8 @@ impl VisitMut for Portable {
                 Some(owner) => quote!(::core::convert::identity::<#owner>(#receiver)),
                 None => quote!(#receiver),
             };
-            *expr = code::expr(quote!(__reduce::Probe(#receiver).portable().#ident(#(#arguments),*)));
+            *expr =
+                code::expr(quote!(__reduce::Probe(#receiver).portable().#ident(#(#arguments),*)));
         }
     }
 
@@ -112,17 +125,24 @@ struct PlatformCalls {
 impl Visit<'_> for PlatformCalls {
     fn visit_expr(&mut self, expr: &Expr) {
         let name = match (expr, Operation::of(expr)) {
-            (Expr::Call(call), Some(_)) => return call.args.iter().for_each(|argument| self.visit_expr(argument)),
+            (Expr::Call(call), Some(_)) => {
+                return call.args.iter().for_each(|argument| self.visit_expr(argument));
+            }
             (Expr::MethodCall(call), None) => {
-                let is_own_method = matches!(self.scope.infer(&call.receiver), Ty::Named | Ty::Generic)
-                    || matches!(peel(&call.receiver), Expr::Path(path) if path.path.is_ident("self"));
+                let is_own_method = matches!(
+                    self.scope.infer(&call.receiver),
+                    Ty::Named | Ty::Generic
+                ) || matches!(peel(&call.receiver), Expr::Path(path) if path.path.is_ident("self"));
                 Some(&call.method).filter(|_| !is_own_method)
             }
-            (Expr::Path(path), _) if qualifier(&path.path).is_some() => path.path.segments.last().map(|last| &last.ident),
+            (Expr::Path(path), _) if qualifier(&path.path).is_some() => {
+                path.path.segments.last().map(|last| &last.ident)
+            }
             _ => None,
         };
         if let Some(name) = name.filter(|_| self.found.is_none()) {
-            self.found = platform_function(&name.to_string()).map(|function| (function, name.clone()));
+            self.found =
+                platform_function(&name.to_string()).map(|function| (function, name.clone()));
         }
         visit::visit_expr(self, expr);
     }

@@ -3,7 +3,7 @@
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-use super::isa::{Isa, Vector, padded};
+use super::isa::{Isa, Vector, padded, sub_slice};
 use super::twin::Twin;
 use crate::array::Count;
 use crate::number::{Encoding, Packed};
@@ -39,7 +39,6 @@ impl Avx2 {
             match xs.len() {
                 4.. => _mm256_loadu_pd(from),
                 0 => _mm256_setzero_pd(),
-                1 => _mm256_zextpd128_pd256(_mm_load_sd(from)),
                 len => {
                     let lanes = _mm256_setr_epi64x(0, 1, 2, 3);
                     let present = _mm256_cmpgt_epi64(_mm256_set1_epi64x(len as i64), lanes);
@@ -97,7 +96,6 @@ impl Isa for Avx2 {
         F32x8(unsafe {
             match xs.len() {
                 8.. => _mm256_loadu_ps(from),
-                1 => _mm256_zextps128_ps256(_mm_load_ss(from)),
                 len => {
                     let lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
                     let present = _mm256_cmpgt_epi32(_mm256_set1_epi32(len as i32), lanes);
@@ -109,7 +107,7 @@ impl Isa for Avx2 {
 
     #[inline(always)]
     fn load_f64(self, xs: &[f64]) -> Twin<F64x4> {
-        let upper = if xs.len() > 4 { &xs[4..] } else { &[] };
+        let upper = if xs.len() > 4 { sub_slice(xs, 4, xs.len() - 4) } else { &[] };
         Twin(self.load_f64x4(xs), self.load_f64x4(upper))
     }
 

@@ -1,6 +1,7 @@
 //! Where the elements of each result lie.
 
 use super::{Batch, Kind, copy};
+use crate::backend::isa::sub_slice;
 use crate::expansion::same_len;
 use crate::pass::Pass;
 
@@ -19,7 +20,7 @@ impl<'a, T> Strided<'a, T> {
     /// The elements of one result, if `within` is 1.
     #[inline(always)]
     pub fn row(self, result: usize) -> &'a [T] {
-        &self.data[result * self.between..][..self.len]
+        sub_slice(self.data, result * self.between, self.len)
     }
 }
 
@@ -157,7 +158,9 @@ impl<'a, T> Reader<'a, T> {
             Kind::Same(slice) => slice,
             Kind::Rows(matrix) => &matrix.data[result * matrix.stride..][..matrix.width],
             #[cfg(feature = "std")]
-            Kind::Columns(matrix) => self.copy(matrix.data.iter().skip(result).step_by(matrix.stride)),
+            Kind::Columns(matrix) => {
+                self.copy(matrix.data.iter().skip(result).step_by(matrix.stride))
+            }
             Kind::Windows { signal, len } => &signal[result..][..len],
             Kind::Slices(slices) => slices[result],
             #[cfg(feature = "ndarray")]

@@ -1,5 +1,7 @@
 //! Many results from one call: `each` and `par_each`.
 
+mod across;
+mod inputs;
 mod layout;
 mod side_by_side;
 mod tile;
@@ -43,7 +45,10 @@ enum Kind<'a, T> {
     Rows(Matrix<'a, T>),
     #[cfg(feature = "std")]
     Columns(Matrix<'a, T>),
-    Windows { signal: &'a [T], len: usize },
+    Windows {
+        signal: &'a [T],
+        len: usize,
+    },
     Slices(&'a [&'a [T]]),
     /// Rows whose strides no [`Matrix`] describes.
     #[cfg(feature = "ndarray")]

@@ -1,13 +1,15 @@
 //! Cuts a batch into tiles: sets of results that go through each pass together.
 
+use super::inputs::{Batches, Layouts};
 use super::layout::Extent;
-use super::side_by_side::{self, Batches, Layouts};
+use super::side_by_side;
 use crate::backend::Backend;
+use crate::backend::isa::PACKET;
 use crate::feed::Formula;
 use crate::pass::{OutputOf, Pass};
 
-/// The most results in one run.
-pub const RUN: usize = 32;
+/// The most results in one run: the lanes of four packets.
+pub const RUN: usize = 4 * PACKET;
 
 /// A value for each result of a tile. Run `r` starts at slot `r * RUN`.
 pub type Slots<T> = [T; 4 * RUN];
@@ -83,7 +85,9 @@ impl<'a, R> Tile<'a, R> {
 pub fn check_results(extents: &[Extent], out: usize) {
     let mut counts = extents.iter().filter_map(|extent| extent.results);
     let Some(results) = counts.next() else {
-        panic!("every argument is a plain slice, so nothing varies over the {out} results: pass a `Batch`")
+        panic!(
+            "every argument is a plain slice, so nothing varies over the {out} results: pass a `Batch`"
+        )
     };
     if let Some(other) = counts.find(|&other| other != results) {
         panic!("one batch has {results} results and another has {other}");
@@ -120,7 +124,13 @@ fn is_interleaved(extents: &[Extent]) -> bool {
 }
 
 /// Cuts `out`, which starts at result `first`, into tiles.
-fn tiles<R>(backend: Backend, extents: &[Extent], first: usize, out: &mut [R], tile: &dyn Fn(Tile<'_, R>)) {
+fn tiles<R>(
+    backend: Backend,
+    extents: &[Extent],
+    first: usize,
+    out: &mut [R],
+    tile: &dyn Fn(Tile<'_, R>),
+) {
     // Interleaved results share cache lines, so their runs are neighbours. Other runs come from
     // four quarters, as memory delivers distant streams faster than one.
     let (span, distance) =

@@ -4,16 +4,18 @@ mod probe;
 pub mod ruled_out;
 mod slices;
 
-pub use probe::{Fallback, Probe, mul_add};
 #[cfg(feature = "half")]
 pub use half::{bf16, f16};
+pub use probe::{Fallback, Probe, mul_add};
 pub use reduce_contract as contract;
 pub use slices::{Contiguous, Length, assume, same_len, value};
 
 pub use crate::array::Len;
 pub use crate::backend::isa::{Isa, Vector};
-pub use crate::batch::{Tile, array, check_array, check_results, check_zip, common_len, each, extent, reader};
 pub use crate::backend::scalar::Scalar;
+pub use crate::batch::{
+    Tile, array, check_array, check_results, check_zip, common_len, each, extent, reader,
+};
 pub use crate::bundle::Vectors;
 pub use crate::exact::{Exact, ExactSum};
 pub use crate::feed::{Formula, LaneByLane, Vectorised};

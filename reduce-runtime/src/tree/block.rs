@@ -1,17 +1,18 @@
 //! The tree within one block: rounds, cascade, spare loads, tail and fold.
 
+use core::hint::black_box;
 use core::marker::PhantomData;
 
 use reduce_contract::{Fold, Load, Order, Short, Spare, Tail, TailAt};
 
-use super::source::Source;
+use super::source::{Source, Subtree};
 use super::{Shape, fold};
 use crate::array::{Array, ArrayOf, Count, Len, count};
 use crate::bundle::Bundle;
 use crate::operation::{Operation, Running, Step};
 
 /// A vector of running values.
-type Value<S> = Running<<S as Source>::Operation, <S as Source>::Isa>;
+type Value<S> = Running<<S as Source>::Operation, <S as Subtree>::Isa>;
 /// The lanes of one accumulator.
 type Accumulator<K, S> = ArrayOf<<S as Source>::Vectors<K>, Value<S>>;
 /// For each level of the cascade, a `T` for each accumulator.
@@ -25,6 +26,28 @@ pub fn total<K: Shape, S: Source>(source: S) -> S::Total {
     let mut block = Block::<K, S>::new(source.isa(), Clock::new::<K>(source.count() as u64));
     let rest = block.add_rounds(source);
     block.finish(rest)
+}
+
+/// The totals of four blocks of one length, read a few cache lines at a time in turn. The
+/// instruction set must be enabled.
+#[inline(always)]
+pub fn totals_in_turn<K: Shape, S: Source>(mut sources: [S; 4]) -> [S::Total; 4] {
+    let turn = const { 128usize.next_multiple_of(K::Round::N) };
+    let clock = Clock::new::<K>(sources[0].count() as u64);
+    let mut blocks = [Block::<K, S>::new(sources[0].isa(), clock); 4];
+    // Hiding the count keeps the optimiser from making four copies of the kernel.
+    let four = black_box(4);
+    while sources[3].count() >= K::Round::N {
+        count!(i in 0..four => {
+            let (source, mut block) = (sources[i], blocks[i]);
+            let len = source.count().min(turn);
+            let rest = block.add_rounds(source.slice(0, len));
+            (sources[i], blocks[i]) = (source.skip(len - rest.count()), block)
+        });
+    }
+    let mut totals = [S::Total::default(); 4];
+    count!(i in 0..four => totals[i] = blocks[i].finish(sources[i]));
+    totals
 }
 
 /// Counts rounds, to tell when the levels of a cascade empty.
@@ -64,6 +87,14 @@ pub struct Block<K: Shape, S: Source> {
     /// The rounds that they hold.
     pub clock: Clock,
     start: Value<S>,
+}
+
+impl<K: Shape, S: Source> Copy for Block<K, S> {}
+
+impl<K: Shape, S: Source> Clone for Block<K, S> {
+    fn clone(&self) -> Self {
+        *self
+    }
 }
 
 impl<K: Shape, S: Source> Block<K, S> {
@@ -161,7 +192,8 @@ impl<K: Shape, S: Source> Block<K, S> {
             *lanes.at_mut(0) = Self::blend(rest.isa(), 1, joined, first);
         }
         let folded = fold::lanes::<K, S::Operation, S::Isa, S::Vectors<K>>(lanes);
-        if const { !matches!((K::ORDER.tail, K::ORDER.tail_at), (Tail::Lanes, _) | (_, TailAt::Before)) } {
+        if const { !matches!((K::ORDER.tail, K::ORDER.tail_at), (Tail::Lanes, _) | (_, TailAt::Before)) }
+        {
             return Self::add_tail(folded, rest);
         }
         folded
@@ -169,7 +201,8 @@ impl<K: Shape, S: Source> Block<K, S> {
 
     #[inline(always)]
     fn add_load(accumulator: &mut Accumulator<K, S>, source: S, at: usize, step: Step) {
-        count!(v in 0..Self::VECTORS => {
+        let vectors = S::Vectors::<K>::bound();
+        count!(v in 0..vectors => {
             let value = accumulator.at_mut(v);
             let low = source.terms(at + v * Self::SPAN, Self::SPAN);
             if const { matches!(K::ORDER.load, Load::Single) } {
@@ -222,19 +255,22 @@ impl<K: Shape, S: Source> Block<K, S> {
                 tail = tail.skip(K::Lanes::N);
             }
         }
-        let (whole, odd) = (tail.count() / Self::SPAN, tail.count() % Self::SPAN);
-        count!(v in 0..Self::VECTORS - 1 => {
-            if v == whole {
-                break;
-            }
-            let terms = tail.terms(v * Self::SPAN, Self::SPAN);
-            *lanes.at_mut(v) = S::Operation::step::<S::Isa>(*lanes.at(v), terms, step)
-        });
-        if const { Self::SPAN > 1 } && odd > 0 {
-            let terms = tail.terms(whole * Self::SPAN, odd);
-            count!(v in 0..Self::VECTORS => if v == whole {
-                let added = S::Operation::step::<S::Isa>(*lanes.at(v), terms, step);
-                *lanes.at_mut(v) = Self::blend(tail.isa(), odd, added, *lanes.at(v));
+        let len = tail.count();
+        if const { Self::SPAN == 1 } {
+            count!(v in 0..len => {
+                *lanes.at_mut(v) = S::Operation::step::<S::Isa>(*lanes.at(v), tail.terms(v, 1), step)
+            });
+        } else if len > 0 {
+            let odd = len % Self::SPAN;
+            let last = tail.terms(len - odd, odd);
+            count!(v in 0..Self::VECTORS => {
+                let (at, value) = (v * Self::SPAN, lanes.at_mut(v));
+                if len >= at + Self::SPAN {
+                    *value = S::Operation::step::<S::Isa>(*value, tail.terms(at, Self::SPAN), step);
+                } else if len > at {
+                    let added = S::Operation::step::<S::Isa>(*value, last, step);
+                    *value = Self::blend(tail.isa(), odd, added, *value);
+                }
             });
         }
     }

@@ -28,10 +28,10 @@ pub fn vectors<K: Shape, O: Operation, I: Isa, C: Count, const COMBINE: bool>(
     } else if const { matches!(key::<K>(COMBINE), Fold::Left) } {
         count!(i in 1..C::N => join!(0, i));
     } else if const { matches!(key::<K>(COMBINE), Fold::Halves) } {
-        // One flat loop unrolls more readily than one per level.
-        count!(step in 1..C::N => {
-            let from = C::N - step;
-            join!(from - (1 << from.ilog2()), from)
+        let len = C::bound();
+        count!(level in 0..const { C::N.ilog2() } => {
+            let half = len >> (level + 1);
+            count!(i in 0..half => join!(i, i + half))
         });
     } else if const { matches!(key::<K>(COMBINE), Fold::Pairwise) } {
         count!(step in 1..C::N => {

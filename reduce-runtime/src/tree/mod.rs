@@ -4,7 +4,7 @@
 //! Every decision on a key sits in a `const` block, so that a kernel is compiled from only the
 //! branches that its contract takes.
 
-mod block;
+pub mod block;
 mod fold;
 #[cfg(feature = "rayon")]
 mod par;
@@ -42,7 +42,8 @@ pub trait Shape {
     type Round: Count;
 
     /// The elements in a load.
-    const LOAD: usize = Self::Lanes::N * if matches!(Self::ORDER.load, Load::Single) { 1 } else { 2 };
+    const LOAD: usize =
+        Self::Lanes::N * if matches!(Self::ORDER.load, Load::Single) { 1 } else { 2 };
     /// Whether the main loop is unfused, whatever `contraction` says.
     const UNFUSED: bool = false;
     /// Whether one block has too few accumulators to hide the latency of its additions.

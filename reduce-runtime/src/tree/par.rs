@@ -64,7 +64,10 @@ impl<K: Shape, O: Operation> Threads<K, O> {
                     *only = self.total(feed.slice(start, chunk.min(len - start)));
                 } else {
                     let feed = feed.slice(start, len - start);
-                    dispatch(self.backend, ChunkTotals::<K, O, F> { feed, chunk, totals, tree: PhantomData });
+                    dispatch(
+                        self.backend,
+                        ChunkTotals::<K, O, F> { feed, chunk, totals, tree: PhantomData },
+                    );
                 }
             });
             merged = merged.into_iter().chain(totals.iter().copied()).reduce(O::merge);
@@ -90,7 +93,8 @@ impl<K: Shape, O: Operation> Threads<K, O> {
                 part.add_rounds(self.backend, feed.slice(i * stretch, stretch));
                 part
             };
-            let parts: Vec<_> = (first..stretches.min(first + WINDOW)).into_par_iter().map(reduce).collect();
+            let parts: Vec<_> =
+                (first..stretches.min(first + WINDOW)).into_par_iter().map(reduce).collect();
             parts.iter().for_each(|part| block.absorb(part, level));
         }
         let mut done = stretches * stretch;

@@ -119,7 +119,8 @@ impl<K: Shape, O: Operation> Progress<K, O> {
     fn hold(&mut self, feed: impl Feed<Term = O::Term>) {
         let first = self.waiting_len();
         for i in 0..feed.count() {
-            *self.waiting.at_mut(first + i) = O::Term::extract::<Scalar>(feed.terms(Scalar, i, 1), 0);
+            *self.waiting.at_mut(first + i) =
+                O::Term::extract::<Scalar>(feed.terms(Scalar, i, 1), 0);
         }
         self.seen += feed.count() as u64;
     }
@@ -163,7 +164,9 @@ impl<K: Shape, O: Operation> Progress<K, O> {
         // Pairwise merging carries like a binary counter.
         let (complete, slot) = match const { K::ORDER.merge } {
             Merge::Left => (usize::from(self.chunks > 0), 0),
-            Merge::Pairwise => (self.chunks.trailing_ones() as usize, self.chunks.trailing_ones() as usize),
+            Merge::Pairwise => {
+                (self.chunks.trailing_ones() as usize, self.chunks.trailing_ones() as usize)
+            }
         };
         self.merged[slot] =
             self.merged[..complete].iter().fold(total, |later, earlier| O::merge(*earlier, later));

@@ -2,23 +2,19 @@
 
 use core::marker::PhantomData;
 
-use super::{Shape, walk};
-use crate::array::{Count, Plain};
+use super::{Shape, block, walk};
+use crate::array::{Count, Plain, count};
 use crate::backend::isa::Isa;
 use crate::bundle::Bundle;
 use crate::feed::Feed;
 use crate::operation::{Operation, Running, Terms};
 
-/// The terms of one result, or of several results of the same length.
-pub trait Source: Copy {
+/// The terms of one result, or of several results of the same length, as the walk sees them.
+pub trait Subtree: Copy {
     /// The instruction set.
     type Isa: Isa;
-    /// What is done with the terms.
-    type Operation: Operation;
     /// The value of a block, for each result.
     type Total: Plain + Default;
-    /// The number of vectors in one accumulator.
-    type Vectors<K: Shape>: Count;
 
     /// The instruction set.
     fn isa(self) -> Self::Isa;
@@ -26,10 +22,8 @@ pub trait Source: Copy {
     fn count(self) -> usize;
     /// The `len` terms from `start`.
     fn slice(self, start: usize, len: usize) -> Self;
-    /// The `count` terms from `at`, which fit one vector.
-    fn terms(self, at: usize, count: usize) -> Terms<Self::Operation, Self::Isa>;
-    /// Ends a block whose lanes are folded.
-    fn total(folded: Running<Self::Operation, Self::Isa>) -> Self::Total;
+    /// The total of the terms as one block. The instruction set must be enabled.
+    fn block<K: Shape>(self) -> Self::Total;
     /// Combines two totals.
     fn merge(a: Self::Total, b: Self::Total) -> Self::Total;
 
@@ -45,6 +39,19 @@ pub trait Source: Copy {
     fn skip(self, count: usize) -> Self {
         self.slice(count, self.count() - count)
     }
+}
+
+/// Terms as a block sees them.
+pub trait Source: Subtree {
+    /// What is done with the terms.
+    type Operation: Operation;
+    /// The number of vectors in one accumulator.
+    type Vectors<K: Shape>: Count;
+
+    /// The `count` terms from `at`, which fit one vector.
+    fn terms(self, at: usize, count: usize) -> Terms<Self::Operation, Self::Isa>;
+    /// Ends a block whose lanes are folded.
+    fn total(folded: Running<Self::Operation, Self::Isa>) -> Self::Total;
 }
 
 /// One result, with consecutive terms in the lanes of a vector.
@@ -71,14 +78,12 @@ impl<I, O, F> Along<I, O, F> {
 }
 
 /// From this many elements an input is unlikely to be in L2. Memory then delivers four distant
-/// streams faster than one, which outweighs any accumulators spilled to read them.
+/// streams faster than one.
 const BEYOND_CACHE: usize = 1 << 20;
 
-impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Source for Along<I, O, F> {
+impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Subtree for Along<I, O, F> {
     type Isa = I;
-    type Operation = O;
     type Total = O::Total;
-    type Vectors<K: Shape> = I::PerVector<K::Lanes, K::Packets>;
 
     #[inline(always)]
     fn isa(self) -> I {
@@ -96,13 +101,8 @@ impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Source for Along<I, O, F> {
     }
 
     #[inline(always)]
-    fn terms(self, at: usize, count: usize) -> Terms<O, I> {
-        self.feed.terms(self.isa, at, count)
-    }
-
-    #[inline(always)]
-    fn total(folded: Running<O, I>) -> O::Total {
-        O::total(O::Running::extract::<I>(folded, 0))
+    fn block<K: Shape>(self) -> Self::Total {
+        block::total::<K, Self>(self)
     }
 
     #[inline(always)]
@@ -112,21 +112,39 @@ impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Source for Along<I, O, F> {
 
     #[inline(always)]
     fn four<K: Shape>(self, distance: usize, len: usize) -> Option<[O::Total; 4]> {
-        if const { F::VECTORISED && I::WIDTH > 1 } && (K::NARROW || self.count() >= BEYOND_CACHE) {
-            let part = |i: usize| self.slice(i * distance, len);
+        let part = |i: usize| self.slice(i * distance, len);
+        if const { !F::VECTORISED || I::WIDTH == 1 } {
+            None
+        } else if const { K::NARROW } {
             let ((a, b), (c, d)) = walk::total::<K, _>(((part(0), part(1)), (part(2), part(3))));
-            return Some([a, b, c, d]);
+            Some([a, b, c, d])
+        } else if self.count() >= BEYOND_CACHE {
+            Some(walk::total::<K, _>(InTurn([part(0), part(1), part(2), part(3)])))
+        } else {
+            None
         }
-        None
+    }
+}
+
+impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Source for Along<I, O, F> {
+    type Operation = O;
+    type Vectors<K: Shape> = I::PerVector<K::Lanes, K::Packets>;
+
+    #[inline(always)]
+    fn terms(self, at: usize, count: usize) -> Terms<O, I> {
+        self.feed.terms(self.isa, at, count)
+    }
+
+    #[inline(always)]
+    fn total(folded: Running<O, I>) -> O::Total {
+        O::total(O::Running::extract::<I>(folded, 0))
     }
 }
 
 /// Two sources of the same length, side by side.
-impl<S: Source> Source for (S, S) {
+impl<S: Source> Subtree for (S, S) {
     type Isa = S::Isa;
-    type Operation = (S::Operation, S::Operation);
     type Total = (S::Total, S::Total);
-    type Vectors<K: Shape> = S::Vectors<K>;
 
     #[inline(always)]
     fn isa(self) -> S::Isa {
@@ -144,6 +162,21 @@ impl<S: Source> Source for (S, S) {
     }
 
     #[inline(always)]
+    fn block<K: Shape>(self) -> Self::Total {
+        block::total::<K, Self>(self)
+    }
+
+    #[inline(always)]
+    fn merge(a: Self::Total, b: Self::Total) -> Self::Total {
+        (S::merge(a.0, b.0), S::merge(a.1, b.1))
+    }
+}
+
+impl<S: Source> Source for (S, S) {
+    type Operation = (S::Operation, S::Operation);
+    type Vectors<K: Shape> = S::Vectors<K>;
+
+    #[inline(always)]
     fn terms(self, at: usize, count: usize) -> Terms<Self::Operation, S::Isa> {
         (self.0.terms(at, count), self.1.terms(at, count))
     }
@@ -152,9 +185,36 @@ impl<S: Source> Source for (S, S) {
     fn total(folded: Running<Self::Operation, S::Isa>) -> Self::Total {
         (S::total(folded.0), S::total(folded.1))
     }
+}
+
+/// Four sources of the same length, whose accumulators would not fit the registers together.
+#[derive(Clone, Copy)]
+struct InTurn<S>([S; 4]);
+
+impl<S: Source> Subtree for InTurn<S> {
+    type Isa = S::Isa;
+    type Total = [S::Total; 4];
+
+    fn isa(self) -> S::Isa {
+        self.0[0].isa()
+    }
+
+    fn count(self) -> usize {
+        self.0[0].count()
+    }
+
+    fn slice(mut self, start: usize, len: usize) -> Self {
+        count!(i in 0..4 => self.0[i] = self.0[i].slice(start, len));
+        self
+    }
 
     #[inline(always)]
-    fn merge(a: Self::Total, b: Self::Total) -> Self::Total {
-        (S::merge(a.0, b.0), S::merge(a.1, b.1))
+    fn block<K: Shape>(self) -> Self::Total {
+        block::totals_in_turn::<K, S>(self.0)
+    }
+
+    fn merge(mut a: Self::Total, b: Self::Total) -> Self::Total {
+        count!(i in 0..4 => a[i] = S::merge(a[i], b[i]));
+        a
     }
 }

@@ -2,8 +2,8 @@
 
 use reduce_contract::Merge;
 
-use super::source::Source;
-use super::{Shape, block};
+use super::Shape;
+use super::source::Subtree;
 use crate::array::Count;
 use crate::backend::isa::Isa;
 
@@ -40,53 +40,55 @@ const fn has_cuts<K: Shape>() -> bool {
     K::ORDER.chunk.is_some() || K::ORDER.split.is_some()
 }
 
-/// The total of `source`.
+/// The total of `terms`.
 #[inline(always)]
-pub fn total<K: Shape, S: Source>(source: S) -> S::Total {
-    if const { has_cuts::<K>() } && node::<K>(source.count() as u64) != Node::Block {
-        return above_blocks::<K, S>(source);
+pub fn total<K: Shape, S: Subtree>(terms: S) -> S::Total {
+    if const { has_cuts::<K>() } && node::<K>(terms.count() as u64) != Node::Block {
+        return above_blocks::<K, S>(terms);
     }
-    source.isa().enter(
+    terms.isa().enter(
         #[inline(always)]
-        move || block::total::<K, S>(source),
+        move || terms.block::<K>(),
     )
 }
 
 /// [`total`] for a caller that has enabled the instruction set, with no call for a single block.
 #[inline(always)]
-pub fn total_inline<K: Shape, S: Source>(source: S) -> S::Total {
-    if const { has_cuts::<K>() } && node::<K>(source.count() as u64) != Node::Block {
-        return above_blocks::<K, S>(source);
+pub fn total_inline<K: Shape, S: Subtree>(terms: S) -> S::Total {
+    if const { has_cuts::<K>() } && node::<K>(terms.count() as u64) != Node::Block {
+        return above_blocks::<K, S>(terms);
     }
-    block::total::<K, S>(source)
+    terms.block::<K>()
 }
 
 #[inline(never)]
-fn above_blocks<K: Shape, S: Source>(source: S) -> S::Total {
-    let len = source.count();
+fn above_blocks<K: Shape, S: Subtree>(terms: S) -> S::Total {
+    let len = terms.count();
     match node::<K>(len as u64) {
-        Node::Chunks(chunk) if const { matches!((K::ORDER.chunk, K::ORDER.merge), (Some(_), Merge::Left)) } => {
-            merge_left::<K, S>(source, chunk as usize)
+        Node::Chunks(chunk)
+            if const { matches!((K::ORDER.chunk, K::ORDER.merge), (Some(_), Merge::Left)) } =>
+        {
+            merge_left::<K, S>(terms, chunk as usize)
         }
         Node::Cut(cut) => {
             // Subtrees of equal length have equal trees, so they can run side by side.
             if len % 4 == 0
                 && cut == len as u64 / 2
                 && node::<K>(cut) == Node::Cut(cut / 2)
-                && let Some([a, b, c, d]) = source.four::<K>(len / 4, len / 4)
+                && let Some([a, b, c, d]) = terms.four::<K>(len / 4, len / 4)
             {
                 return S::merge(S::merge(a, b), S::merge(c, d));
             }
-            let first = total::<K, S>(source.slice(0, cut as usize));
-            S::merge(first, total::<K, S>(source.skip(cut as usize)))
+            let first = total::<K, S>(terms.slice(0, cut as usize));
+            S::merge(first, total::<K, S>(terms.skip(cut as usize)))
         }
         _ => unreachable!("a single block has no tree above it"),
     }
 }
 
-fn merge_left<K: Shape, S: Source>(source: S, chunk: usize) -> S::Total {
-    let mut merged = total::<K, S>(source.slice(0, chunk));
-    let mut rest = source.skip(chunk);
+fn merge_left<K: Shape, S: Subtree>(terms: S, chunk: usize) -> S::Total {
+    let mut merged = total::<K, S>(terms.slice(0, chunk));
+    let mut rest = terms.skip(chunk);
     let mut totals = [S::Total::default(); 64];
     while rest.count() > 0 {
         let count = rest.count().div_ceil(chunk).min(totals.len());
@@ -97,13 +99,13 @@ fn merge_left<K: Shape, S: Source>(source: S, chunk: usize) -> S::Total {
     merged
 }
 
-/// Fills `totals` with those of the first chunks of `source`.
-pub fn chunk_totals<K: Shape, S: Source>(source: S, chunk: usize, totals: &mut [S::Total]) {
-    let quarter = totals.len().min(source.count() / chunk) / 4;
+/// Fills `totals` with those of the first chunks of `terms`.
+pub fn chunk_totals<K: Shape, S: Subtree>(terms: S, chunk: usize, totals: &mut [S::Total]) {
+    let quarter = totals.len().min(terms.count() / chunk) / 4;
     let mut done = 0;
     for i in 0..quarter {
         // Trimming to the same length each time gets the same answer from `four` each time.
-        let rest = source.slice(i * chunk, source.count() - (quarter - 1) * chunk);
+        let rest = terms.slice(i * chunk, terms.count() - (quarter - 1) * chunk);
         let Some(four) = rest.four::<K>(quarter * chunk, chunk) else { break };
         for (part, total) in four.into_iter().enumerate() {
             totals[part * quarter + i] = total;
@@ -111,7 +113,7 @@ pub fn chunk_totals<K: Shape, S: Source>(source: S, chunk: usize, totals: &mut [
         done = 4 * quarter;
     }
     for (i, slot) in totals.iter_mut().enumerate().skip(done) {
-        let rest = source.skip(i * chunk);
+        let rest = terms.skip(i * chunk);
         *slot = total::<K, S>(rest.slice(0, rest.count().min(chunk)));
     }
 }
