@@ -5,7 +5,7 @@ mod terminal;
 
 use std::fmt;
 
-use reduce_contract::Summation;
+use reduce_contract::{Summation, rounded_up};
 use serde::Serialize;
 
 use crate::kernel::Kernel;
@@ -200,7 +200,7 @@ impl fmt::Display for Explanation {
         if let Some(depth) = self.depth {
             writeln!(f, "depth        {depth}")?;
         }
-        writeln!(f, "error bound  {:.2e} of the sum of |term|", self.error_bound)?;
+        writeln!(f, "error bound  {} of the sum of |term|", rounded_up(self.error_bound))?;
         let verdict =
             |no: &Option<String>| no.as_ref().map_or("yes".into(), |why| format!("no: {why}"));
         writeln!(f, "threads      {}", verdict(&self.no_threads))?;

@@ -94,10 +94,8 @@ pub struct Inference {
 /// [`Error::Declined`] if the box fails or varies, or no contract is found for it.
 pub fn infer(black_box: BlackBox, options: &InferOptions) -> Result<Inference, Error> {
     Error::check_limit("the longest input", options.max_len, MAX_LEN)?;
-    if options.max_len < 3 {
-        return Err(Error::invalid(
-            "the longest input must have 3 elements or more to show an order",
-        ));
+    if options.max_len < 4 {
+        return Err(Error::invalid("the longest input must have 4 elements or more"));
     }
     let mut search = Search {
         float: black_box.float(),
@@ -106,6 +104,7 @@ pub fn infer(black_box: BlackBox, options: &InferOptions) -> Result<Inference, E
         options,
         rng: Rng::seed_from_u64(options.seed),
         answers: probe::Answers::new(),
+        wide_squares: false,
         nearest: None,
     };
     search.identify()?;
@@ -120,6 +119,8 @@ struct Search<'a, 'b> {
     float: Float,
     rng: Rng,
     answers: probe::Answers,
+    /// Whether the box adds f32 squares in f64, which takes another kind of question.
+    wide_squares: bool,
     /// The refuted candidate that held up to the greatest length, and the input that refuted it.
     nearest: Option<(Kernel, Input)>,
 }
@@ -158,11 +159,21 @@ impl Search<'_, '_> {
         let init = empty.value.is_sign_negative().then_some(Init::NegativeZero);
         let base = Keys { init, ..Keys::NONE };
 
+        if self.kind.squares() && self.float == Float::F32 && self.absorbs_nothing()? {
+            self.wide_squares = true;
+            self.answers.clear();
+        }
         if self.absorbs_nothing()? {
-            for keys in arithmetic::accurate(base) {
-                if let Some(found) = self.attempt(self.kernel(keys))? {
-                    return Ok(found);
-                }
+            if self.kind.squares() {
+                // Exact and compensated sums of squares would pass each other's trials.
+                let message = "the box adds squares more accurately than f64 does, which hides \
+                    their order; infer from its sum or dot product, whose terms can cancel";
+                let (input, _) = self.question(4, [1, 2, 0]);
+                return Err(Error::declined(Fault::Inexpressible, message, &input));
+            }
+            let kernels = arithmetic::accurate(base).filter_map(|keys| self.kernel(keys)).collect();
+            if let Some(found) = self.attempt(kernels)? {
+                return Ok(found);
             }
         } else {
             for cuts in self.cuts(base)? {
@@ -171,30 +182,35 @@ impl Search<'_, '_> {
                 let orders = self.best_shapes(orders, &cuts)?;
                 let kernels = orders.iter().flat_map(|order| self.arithmetics(order)).collect();
                 let kernels = self.best_kernels(kernels, &cuts)?;
-                if let Some(found) = self.attempt(kernels.into_iter().min_by_key(complexity))? {
+                if let Some(found) = self.attempt(kernels)? {
                     return Ok(found);
                 }
             }
         }
         // With no candidate at all, a plain loop serves to show what the box does.
-        match self.attempt(self.kernel(Keys { lanes: Some(1), ..base }))? {
+        match self.attempt(Vec::from_iter(self.kernel(Keys { lanes: Some(1), ..base })))? {
             Some(found) => Ok(found),
             None => Err(self.refusal()?),
         }
     }
 
-    /// The answer, if `candidate` passes every trial.
-    fn attempt(&mut self, candidate: Option<Kernel>) -> Result<Option<Inference>, Error> {
-        let Some(kernel) = candidate else { return Ok(None) };
-        match self.verify(&kernel)? {
-            Verdict::Holds { trials, lens } => Ok(Some(self.inference(&kernel, trials, &lens))),
-            Verdict::Fails(input) => {
-                if self.nearest.as_ref().is_none_or(|(_, earlier)| earlier.len() < input.len()) {
-                    self.nearest = Some((kernel, input));
+    /// The simplest of `candidates` that passes every trial.
+    fn attempt(&mut self, mut candidates: Vec<Kernel>) -> Result<Option<Inference>, Error> {
+        candidates.sort_by_cached_key(complexity);
+        while !candidates.is_empty() {
+            let kernel = candidates.remove(0);
+            let (input, result) = match self.verify(&kernel)? {
+                Verdict::Holds { trials, lens } => {
+                    return Ok(Some(self.inference(&kernel, trials, &lens)));
                 }
-                Ok(None)
+                Verdict::Fails(input, result) => (input, result),
+            };
+            candidates.retain(|other| other.run(&input) == result);
+            if self.nearest.as_ref().is_none_or(|(_, earlier)| earlier.len() <= input.len()) {
+                self.nearest = Some((kernel, input));
             }
         }
+        Ok(None)
     }
 
     fn inference(&self, kernel: &Kernel, trials: usize, lens: &[usize]) -> Inference {

@@ -7,7 +7,7 @@ use rand::Rng as _;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand_distr::StandardNormal;
 
-use crate::{Error, Input, Kind};
+use crate::{Error, Float, Input, Kind};
 
 pub(crate) type Rng = rand_chacha::ChaCha8Rng;
 
@@ -37,7 +37,7 @@ impl Distribution {
     }
 
     /// Draws each of `values` afresh.
-    pub(crate) fn fill(self, values: &mut [f64], float: crate::Float, rng: &mut Rng) {
+    pub(crate) fn fill(self, values: &mut [f64], float: Float, rng: &mut Rng) {
         values.fill_with(|| float.round(self.draw(rng)));
     }
 }
@@ -78,6 +78,10 @@ impl FromStr for Distribution {
 
 pub(crate) fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
+pub(crate) fn least_normal(float: Float) -> f64 {
+    power_of_two(1 - float.max_exponent())
 }
 
 fn sign(rng: &mut Rng) -> f64 {

@@ -4,35 +4,38 @@ use std::convert::Infallible;
 
 use rand::Rng as _;
 use rand::seq::SliceRandom;
+use reduce_contract::Summation;
 
-use crate::Input;
 use crate::kernel::Kernel;
 use crate::sample::{self, Distribution, Rng};
 use crate::tree::{Parting, Tree};
+use crate::{Input, Kind};
 
 /// How two kernels of one kind and type differ at one length.
 pub(crate) enum Contrast {
     /// They take other steps, which these few elements can show.
     Steps(Vec<usize>),
-    /// They differ only in the sign of a sum of negative zeros.
-    Init,
+    /// They differ only in the sign of a zero sum, as this input shows.
+    Zero(Input),
 }
 
 /// How `a`, whose tree is `tree`, differs from `b`. `None` proves that their bits agree.
 pub(crate) fn contrast(a: &Kernel, tree: &Tree, b: &Kernel) -> Option<Contrast> {
-    let same_summation = a.plan.summation == b.plan.summation;
     let node = match tree.parting(&Tree::new(b, tree.len())) {
-        Some(Parting::Shape(triplet)) if same_summation && !is_compensated(a) => {
+        Some(Parting::Shape(triplet))
+            if [a, b].iter().all(|k| k.plan.summation == Summation::Plain) =>
+        {
             return Some(Contrast::Steps(triplet.into()));
         }
         Some(Parting::Shape([first, ..])) => tree.parent(first),
         Some(Parting::Rounding(node)) => Some(node),
-        None if !same_summation => tree.joins().next(),
+        None if a.plan.summation != b.plan.summation => tree.joins().next(),
         None => None,
     };
     let Some(node) = node else {
-        let zeros_differ = a.plan.negative_init != b.plan.negative_init;
-        return (zeros_differ && (tree.len() == 0 || !a.kind.squares())).then_some(Contrast::Init);
+        return negative_zeros(a, b, tree.len())
+            .find(|input| a.run(input) != b.run(input))
+            .map(Contrast::Zero);
     };
     // A rounding may show only once a term from above has cancelled the bulk of the sum.
     let operands = tree.operands(node).into_iter().flatten();
@@ -44,11 +47,21 @@ pub(crate) fn contrast(a: &Kernel, tree: &Tree, b: &Kernel) -> Option<Contrast> 
     Some(Contrast::Steps(places))
 }
 
-fn is_compensated(kernel: &Kernel) -> bool {
-    kernel.plan.summation == reduce_contract::Summation::Compensated
+/// The inputs that the starting zeros, which a tree leaves out, can affect: terms that are -0, and
+/// products that round to it, whose sign survives a start of +0 only in a fused step.
+fn negative_zeros(a: &Kernel, b: &Kernel, len: usize) -> impl Iterator<Item = Input> {
+    let Kernel { kind, float, .. } = *a;
+    let least = sample::least_normal(float) * sample::power_of_two(1 - float.precision() as i32);
+    let zeros = (a.plan.negative_init != b.plan.negative_init).then_some(-0.0);
+    zeros.into_iter().chain((kind == Kind::Dot).then_some(-least)).map(move |x| Input {
+        float,
+        x: vec![x; len],
+        y: (kind == Kind::Dot).then(|| vec![0.25; len]),
+    })
 }
 
-/// Searches for an input of `len` elements that shows `contrast`. `weights` fixes `y`.
+/// Searches for an input of `len` elements that shows `contrast`. `weights` fixes `y`, except
+/// for the sign of a zero.
 pub(crate) fn separate(
     [a, b]: [&Kernel; 2],
     contrast: &Contrast,
@@ -63,11 +76,7 @@ pub(crate) fn separate(
     }
     let mut places = match contrast {
         Contrast::Steps(places) => places.clone(),
-        Contrast::Init => {
-            let sign = |index: usize| weights.map_or(1.0, |weights| weights[index]);
-            zeros.x = (0..len).map(|index| -(0.0_f64.copysign(sign(index)))).collect();
-            return Some(zeros).filter(separates);
-        }
+        Contrast::Zero(input) => return Some(input.clone()),
     };
 
     // Round numbers come first, as they are the easiest to follow.

@@ -202,7 +202,8 @@ fn repeat(error: f64, times: u64) -> f64 {
 }
 
 /// Three digits that are no less than `bound`, so that they can be pasted into `max_error`.
-fn rounded_up(bound: f64) -> String {
+#[doc(hidden)]
+pub fn rounded_up(bound: f64) -> String {
     let nearest = format!("{bound:.2e}");
     match nearest.split_once('e') {
         Some((_, exponent)) if nearest.parse().is_ok_and(|nearest: f64| nearest < bound) => {

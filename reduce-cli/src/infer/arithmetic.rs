@@ -13,17 +13,18 @@ impl Search<'_, '_> {
     /// The tree of `order` with each choice of fusion and of width.
     pub(super) fn arithmetics(&self, order: &Kernel) -> Vec<Kernel> {
         let keys = *order.contract.keys();
+        let widened = |keys: Keys, widen| Keys { acc: Some(Float::F64), widen, ..keys };
         let mut all = if self.kind == Kind::Sum { vec![keys] } else { fusions(order) };
-        if self.float == Float::F32 {
-            let wide = Keys { acc: Some(Float::F64), ..keys };
+        if self.wide_squares {
+            all = vec![widened(keys, None), widened(keys, Some(Widen::Input))];
+        } else if self.float == Float::F32 && !self.kind.squares() {
+            // No one question probes squares both within narrow blocks and above them, so they
+            // never get `widen = "block"`.
             if keys.chunk.is_some() || keys.split.is_some() {
-                let blocks = |keys: Keys| Keys { acc: wide.acc, widen: Some(Widen::Block), ..keys };
-                all.extend(all.clone().into_iter().map(blocks));
+                all.extend(all.clone().into_iter().map(|keys| widened(keys, Some(Widen::Block))));
             }
-            all.push(wide);
-            all.extend(
-                (self.kind != Kind::Sum).then_some(Keys { widen: Some(Widen::Input), ..wide }),
-            );
+            all.push(widened(keys, None));
+            all.extend((self.kind == Kind::Dot).then_some(widened(keys, Some(Widen::Input))));
         }
         all.into_iter().filter_map(|keys| self.kernel(keys)).collect()
     }

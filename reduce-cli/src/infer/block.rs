@@ -46,10 +46,13 @@ impl Layout {
     /// element 0 meets up to the one that holds `i`.
     fn fits(self, len: usize, turns: &[usize]) -> bool {
         let (width, round) = (self.width(), self.round());
+        if len < width {
+            // Only `tail = "lanes"` shows lanes that no block fills.
+            return width < 2 * len && self.unroll == 1 && self.load.is_none();
+        }
         if len < round {
-            // With no whole round, only `short = "scalar"` can tell one large size from another.
-            let least = width < 2 * len && (self.unroll == 1 || round - width <= len);
-            return least || self.unroll < width && width < 4 * len;
+            // With no whole round, only `short = "scalar"` tells one large `unroll` from another.
+            return round - width <= len || self.unroll < width;
         }
         // The first running sum is complete before it meets anything else.
         let in_first =
@@ -123,9 +126,12 @@ fn variants(keys: Keys, layout: Layout, block_len: usize) -> Vec<Keys> {
     if layout.width() > 1 {
         all.extend(all.clone().into_iter().map(|keys| Keys { short: Some(Short::Scalar), ..keys }));
     }
-    // A further level shows only once the one below it has been emptied.
-    let rounds = (block_len / layout.round()).max(block_len.min(layout.width()) / layout.unroll);
-    let levels = (rounds.max(1).ilog(16) as usize + 1).min(Keys::MAX_CASCADE);
-    let cascades = (1..=levels).map(|levels| (levels > 1).then_some(levels));
-    cascades.flat_map(|cascade| all.iter().map(move |&keys| Keys { cascade, ..keys })).collect()
+    let with_cascades = |keys: Keys| {
+        let short_len = if keys.short.is_some() { block_len.min(layout.width() - 1) } else { 0 };
+        let rounds = (block_len / layout.round()).max(short_len / layout.unroll);
+        // A further level shows only once the one below it has been emptied.
+        let levels = (rounds.max(1).ilog(16) as usize + 1).min(Keys::MAX_CASCADE);
+        (1..=levels).map(move |levels| Keys { cascade: (levels > 1).then_some(levels), ..keys })
+    };
+    all.into_iter().flat_map(with_cascades).collect()
 }

@@ -17,7 +17,7 @@ pub(super) struct Cuts {
 impl Search<'_, '_> {
     /// The ways of cutting that the top of the tree allows, the simplest first.
     pub(super) fn cuts(&mut self, base: Keys) -> Result<Vec<Cuts>, Error> {
-        (self.options.progress)("probing for chunks and splits");
+        (self.options.progress)("probing for chunks");
         let max_len = self.options.max_len;
         let mut chunked = vec![Cuts { keys: base, block_len: max_len }];
         for (chunk, merge) in self.chunks()? {
@@ -64,6 +64,10 @@ impl Search<'_, '_> {
 
     /// Values of `lanes` and `split` under which an input of `len` elements is cut as the box does.
     fn splits(&mut self, len: usize) -> Result<Vec<(usize, usize)>, Error> {
+        // A long input is slow to probe, and every `lanes` cuts a round number alike. Half of this
+        // length is one short of a multiple of each.
+        let len = if len > 1 << 14 { (len - len / 16) | (2 * Keys::MAX_WIDTH - 1) } else { len };
+        (self.options.progress)(&format!("probing for splits up to length {len}"));
         let mut splits = Vec::new();
         for lanes in super::block::lane_counts().filter(|lanes| 2 * lanes < len) {
             let mut is_split = |from: usize| {
@@ -96,6 +100,9 @@ impl Search<'_, '_> {
 
     /// Whether the root seems to add the first `cut` elements to the rest.
     fn is_cut(&mut self, len: usize, cut: usize) -> Result<bool, Error> {
+        if !self.can_probe(len) {
+            return Ok(true);
+        }
         let last = len - 1;
         let mut triplets =
             vec![[0, cut - 1, cut], [cut, last, cut - 1], [0, cut - 1, last], [cut, last, 0]];

@@ -17,7 +17,8 @@ def modules(tree: ast.Expression, arrays: list[str]) -> dict[str, object]:
     bound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
     free = {name.id for name in names} - bound - {*arrays, *dir(builtins)}
     scope: dict[str, object] = {
-        name: importlib.import_module("numpy" if name == "np" else name) for name in free
+        name: importlib.import_module("numpy" if name == "np" else name)
+        for name in free
     }
     for node in nodes:
         if isinstance(node, ast.Attribute) and ast.unparse(node).split(".")[0] in free:
@@ -39,7 +40,8 @@ def serve(answers: TextIO, expression: str, float_name: str, *arrays: str) -> No
         offset = call % 16
         for name in arrays:
             array = np.empty(offset + length, dtype.type)[offset:]
-            array[:] = np.frombuffer(sys.stdin.buffer.read(length * dtype.itemsize), dtype)
+            data = sys.stdin.buffer.read(length * dtype.itemsize)
+            array[:] = np.frombuffer(data, dtype)
             scope[name] = array
         print(repr(float(eval(code, scope))), file=answers, flush=True)
 

@@ -1,5 +1,7 @@
 //! Plays candidates off against each other, on inputs built to tell two of them apart.
 
+use std::iter::successors;
+
 use reduce_contract::Keys;
 
 use super::Search;
@@ -26,6 +28,7 @@ impl Search<'_, '_> {
         let orders = orders.into_iter().filter_map(as_sum).collect();
         self.tournament(orders, cuts.block_len, |search, _, tree, rival| {
             Ok(match tree.parting(&Tree::new(rival, tree.len())) {
+                _ if !search.can_probe(tree.len()) => Outcome::Draw,
                 Some(Parting::Shape(triplet)) if search.meet_first(tree.len(), triplet)? => {
                     Outcome::HolderWins
                 }
@@ -62,16 +65,13 @@ impl Search<'_, '_> {
         max_len: usize,
         duel: impl Fn(&mut Self, &Kernel, &Tree, &Kernel) -> Result<Outcome, Error>,
     ) -> Result<Vec<Kernel>, Error> {
-        // Lengths with whole rounds and leftovers thin the field the fastest.
-        let mut openings = [1023, 61].map(|len| max_len.min(len)).into_iter();
-        let mut ascending = 2;
-        while kernels.len() > 1 && ascending < max_len {
-            let len = openings.next().unwrap_or_else(|| {
-                let round = kernels.iter().map(|kernel| kernel.round()).max().unwrap_or(1);
-                let step = if ascending <= 2 * round { 1 } else { ascending / 2 };
-                ascending = max_len.min(ascending + step);
-                ascending
-            });
+        // Lengths with whole rounds and leftovers thin the field the fastest, so they come first.
+        // What the rest miss is left to verification.
+        let ascending = successors(Some(3), |&len| (len < max_len).then(|| next_len(len)));
+        for len in [1023, 61].into_iter().chain(ascending).map(|len| max_len.min(len)) {
+            if kernels.len() < 2 {
+                break;
+            }
             (self.options.progress)(&format!("{} candidates left at length {len}", kernels.len()));
             let mut rivals = std::mem::take(&mut kernels).into_iter();
             kernels.extend(rivals.next());
@@ -86,4 +86,9 @@ impl Search<'_, '_> {
         }
         Ok(kernels)
     }
+}
+
+/// Short lengths show the tail and are cheap. Long ones differ only in their cascades.
+fn next_len(len: usize) -> usize {
+    len + 1 + len / if len < 600 { 16 } else { 2 }
 }

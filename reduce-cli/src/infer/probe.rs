@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Search;
 use crate::sample::power_of_two;
-use crate::{Error, Fault, Input};
+use crate::{Error, Input, Kind};
 
 /// What [`Search::meet_first`] has found so far, by length and triplet.
 pub(super) type Answers = HashMap<(usize, [usize; 3]), bool>;
@@ -20,12 +20,29 @@ impl Search<'_, '_> {
             (input.x[a], input.x[b], input.x[c]) = (huge, -huge, 1.0);
             return (input, 0.0);
         }
-        // Squares cannot cancel. Each small one is 0.4 ULP of 2.25, so they count only if they have
-        // been added to each other first. One ULP more than 2.25 has another root too.
-        let ulp = power_of_two(2 - self.float.precision() as i32);
+        // Squares cannot cancel. But two small ones of 0.4 ULP each count only if they have been
+        // added to each other first. The large values are such that one more ULP changes the root.
+        let ulp = if self.wide_squares {
+            // An ULP of f64 shows in f32 only at a tie. A fourth term makes one wherever it is, as
+            // it is too small to absorb anything. Without a fourth, an unrounded square may.
+            match (0..len).find(|index| ![a, b, c].contains(index)) {
+                Some(d) => (input.x[c], input.x[d]) = (1.125, 5.0 / 4096.0),
+                None => input.x[c] = 4613.0 / 4096.0,
+            }
+            f64::EPSILON
+        } else {
+            input.x[c] = 1.5;
+            power_of_two(2 - self.float.precision() as i32)
+        };
+        let large = self.float.round(input.x.iter().map(|x| x * x).sum());
         let small = self.float.round((0.4 * ulp).sqrt());
-        (input.x[a], input.x[b], input.x[c]) = (small, small, 1.5);
-        (input, if self.kind == crate::Kind::Norm { 1.5 } else { 2.25 })
+        (input.x[a], input.x[b]) = (small, small);
+        (input, if self.kind == Kind::Norm { self.float.round(large.sqrt()) } else { large })
+    }
+
+    /// Whether answers at this length can be trusted, whatever the box's arithmetic is.
+    pub(super) fn can_probe(&self, len: usize) -> bool {
+        len > 3 || !self.wide_squares
     }
 
     /// Whether, among `len` elements, the first two of `triplet` meet before either meets the third.
@@ -39,25 +56,12 @@ impl Search<'_, '_> {
         Ok(answer)
     }
 
-    /// Whether small terms survive in any order, as they do in an exact or compensated sum.
+    /// Whether small terms survive in any order, as in an exact or compensated sum.
     pub(super) fn absorbs_nothing(&mut self) -> Result<bool, Error> {
         for triplet in [[0, 1, 2], [0, 2, 1], [1, 2, 0]] {
-            if !self.meet_first(3, triplet)? {
+            if !self.meet_first(4, triplet)? {
                 return Ok(false);
             }
-        }
-        if self.kind.squares() {
-            // Any order would pass any trial, so none may be named.
-            let message = format!(
-                "the box adds squares more accurately than {} does, and rounding the result hides \
-                 their order; infer from its sum or dot product, whose terms can cancel",
-                self.float
-            );
-            return Err(Error::declined(
-                Fault::Inexpressible,
-                message,
-                &self.question(3, [1, 2, 0]).0,
-            ));
         }
         Ok(true)
     }

@@ -7,9 +7,9 @@ use reduce_contract::Summation;
 
 use super::Search;
 use crate::kernel::Kernel;
-use crate::sample::{self, Distribution, power_of_two};
+use crate::sample::{self, Distribution};
 use crate::tree::Tree;
-use crate::{Error, Fault, Input, Kind};
+use crate::{Error, Fault, Input, Kind, Number};
 
 /// Every length up to this is checked.
 const DENSE_LEN: usize = 300;
@@ -17,8 +17,12 @@ const DENSE_LEN: usize = 300;
 const FAMILIES: usize = 6;
 
 pub(super) enum Verdict {
-    Holds { trials: usize, lens: Vec<usize> },
-    Fails(Input),
+    Holds {
+        trials: usize,
+        lens: Vec<usize>,
+    },
+    /// With the result that the box gave.
+    Fails(Input, Number),
 }
 
 impl Search<'_, '_> {
@@ -54,14 +58,15 @@ impl Search<'_, '_> {
         for (&len, &effort) in &efforts {
             (self.options.progress)(&format!("checking a contract at length {len}"));
             let count = ((1 << 18) / (len + 1)).clamp(3, effort);
-            let triplets = self.triplets(kernel, len, count);
+            let triplets = self.triplets(kernel, len, count / 2);
             for trial in 0..count + triplets.len() {
                 let input = match trial.checked_sub(count) {
                     None => self.trial(len, trial % FAMILIES),
                     Some(index) => self.question(len, triplets[index]).0,
                 };
-                if self.call(&input)? != kernel.run(&input) {
-                    return Ok(Verdict::Fails(input));
+                let result = self.call(&input)?;
+                if result != kernel.run(&input) {
+                    return Ok(Verdict::Fails(input, result));
                 }
                 trials += 1;
             }
@@ -90,7 +95,7 @@ impl Search<'_, '_> {
     }
 
     /// The triplets of the last `count` additions, which hold the folds and the tail, and of as many
-    /// others.
+    /// others, each in its true form and in a false one.
     fn triplets(&mut self, kernel: &Kernel, len: usize, count: usize) -> Vec<[usize; 3]> {
         if kernel.plan.summation != Summation::Plain {
             return Vec::new();
@@ -100,7 +105,9 @@ impl Search<'_, '_> {
         if tree.joins().len() > count {
             nodes.extend((0..count).map(|_| self.rng.random_range(tree.joins())));
         }
-        nodes.into_iter().filter_map(|node| tree.triplet(node)).collect()
+        let triplets = nodes.into_iter().filter_map(|node| tree.triplet(node));
+        // A box that absorbs nothing would agree to every true one.
+        triplets.flat_map(|[a, b, c]| [[a, b, c], [a, c, b]]).collect()
     }
 
     /// A random input of one family. No term or sum overflows, and no product underflows.
@@ -117,7 +124,7 @@ impl Search<'_, '_> {
             }
             0 | 1 => Distribution::Normal.fill(&mut input.x, float, rng),
             5 if kind == Kind::Sum && len % 2 == 1 => {
-                let least_normal = power_of_two(1 - float.max_exponent());
+                let least_normal = sample::least_normal(float);
                 Distribution::Uniform(-least_normal, least_normal).fill(&mut input.x, float, rng);
             }
             5 if len % 8 == 2 => input.x.fill(-0.0),

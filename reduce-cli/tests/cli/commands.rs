@@ -78,6 +78,15 @@ fn every_kind_of_difference_gets_an_input() {
 }
 
 #[test]
+fn fusing_only_into_the_starting_zeros_changes_only_a_sign() {
+    let fused = r#"lanes = 8, contraction = "fma""#;
+    reduce(&["compare", "lanes = 8", fused, "--of", "norm", "--len", "8"]).expect(0, "The same");
+    reduce(&["compare", "lanes = 8", fused, "--of", "dot", "--len", "8", "--trials", "99"])
+        .expect(1, "differ  0.00%")
+        .expect(1, "B       -0.0");
+}
+
+#[test]
 fn the_exact_sum_is_never_the_further() {
     for of in ["sum", "squares", "dot"] {
         let exact = r#"summation = "exact", contraction = "fma""#;

@@ -50,6 +50,15 @@ fn text_is_read_in_its_usual_forms() {
 }
 
 #[test]
+fn columns_are_chosen_by_name_or_number() {
+    let table = ",note,x,y\n0,first,1,2\n1,second,3,4\n";
+    eval(table, &["--column", "y"]).expect(0, " 6.0 ");
+    eval(table, &["--column", "x", "--column", "4", "--of", "dot"]).expect(0, " 14.0 ");
+    eval(table, &["--column", "z"]).expect(2, "no column `z`");
+    eval(table, &["--column", "5"]).expect(2, "line 2: lacks");
+}
+
+#[test]
 fn a_decimal_is_rounded_once() {
     // Through f64 this would become a tie, and then 1.
     eval("1.00000005960464477539062500001", &[]).expect(0, "0x3f800001");
@@ -62,7 +71,11 @@ fn unclear_or_broken_text_names_the_line_and_the_cause() {
         ("12\n1,234.5\n", "line 2: `1,234.5` could be one number"),
         ("1,5;2\n", "line 1: `1,5` is not a number; for a decimal comma"),
         ("1.5,,2.5\n", "line 1: a number is missing"),
-        ("1 2\r\n\r\n3\r\n", "line 3: has 1 numbers where line 1 has 2"),
+        ("1 2\r\n\r\n3\r\n", "line 3: the number of columns is 1, but 2 on line 1"),
+        ("1\n#DIV/0!\n", "line 2: `#DIV/0!` is not a number"),
+        (",value\n0,1.5\n", "line 1: a column has no name"),
+        ("Report\nvalue\n1\n", "line 2: `value` is not a number; begin all header lines"),
+        ("name,value\nab,1.5\n", "line 2: `ab` is not a number; choose"),
         ("1.O\n2\n", "line 1: `1.O` is not a number"),
         ("NA\n2\n", "line 1: `NA` is not a number"),
         ("x\n1\ntotal\n", "line 3: `total` is not a number"),

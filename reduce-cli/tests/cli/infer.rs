@@ -11,11 +11,11 @@ use reduce_cli::{
 use crate::{Run, reduce};
 
 fn found(black_box: BlackBox) -> String {
-    infer(black_box, &InferOptions::new().max_len(500)).unwrap().contract.to_string()
+    infer(black_box, &InferOptions::new().max_len(1024)).unwrap().contract.to_string()
 }
 
 fn declined(black_box: BlackBox) -> (Fault, Input) {
-    match infer(black_box, &InferOptions::new().max_len(500)) {
+    match infer(black_box, &InferOptions::new().max_len(1024)) {
         Err(Error::Declined { fault, input, .. }) => (fault, input),
         other => panic!("{other:?}"),
     }
@@ -94,13 +94,17 @@ fn kahan_is_not_taken_for_neumaier_or_a_plain_loop() {
 }
 
 #[test]
-fn a_norm_whose_order_is_hidden_is_declined() {
-    let contract: Contract = "lanes = 8, acc = f64".parse().unwrap();
-    let norm = |x: &[f32]| {
-        let input = Input { float: Float::F32, x: x.iter().map(|&x| x.into()).collect(), y: None };
-        evaluate(&contract, Kind::Norm, &input).unwrap().value as f32
+fn a_wide_norm_is_found_and_a_more_accurate_one_is_declined() {
+    let norm = |contract: &str| {
+        let contract: Contract = contract.parse().unwrap();
+        BlackBox::unary(move |x: &[f32]| {
+            let input =
+                Input { float: Float::F32, x: x.iter().map(|&x| x.into()).collect(), y: None };
+            evaluate(&contract, Kind::Norm, &input).unwrap().value as f32
+        })
     };
-    assert_eq!(declined(BlackBox::unary(norm)).0, Fault::Inexpressible);
+    assert_eq!(found(norm("lanes = 8, acc = f64")), "lanes = 8, acc = f64");
+    assert_eq!(declined(norm(r#"summation = "exact""#)).0, Fault::Inexpressible);
 }
 
 #[test]
@@ -127,14 +131,14 @@ fn infer_program(mode: &str, more: &[&str]) -> Run {
         shlex::try_quote(program).unwrap().into()
     });
     let command = format!("{} {mode}", *PROGRAM);
-    reduce(&[&["infer", "--command", &command, "--max-len", "500"], more].concat())
+    reduce(&[&["infer", "--command", &command, "--max-len", "1024"], more].concat())
 }
 
 #[test]
 fn a_program_is_inferred() {
     let attribute =
         "#[reduction(lanes = 4, fold = \"halves\", tail = \"lanes\")]\n// no mismatch in ";
-    infer_program("sum", &[]).expect(0, attribute).expect(0, "lengths 0 to 500");
+    infer_program("sum", &[]).expect(0, attribute).expect(0, "lengths 0 to 1024");
     assert_eq!(infer_program("dot", &["--dot", "--json"]).json()["kind"], "dot");
 }
 

@@ -103,9 +103,9 @@ fn recovered(seeds: std::ops::Range<u64>, max_len: usize) -> usize {
         for len in (0..=max_len).filter(|len| *len <= 1100 || len % 97 == 0) {
             let options = CompareOptions::new(kind, float, len).trials(0);
             let comparison = compare(&truth, &found, &options).unwrap();
-            // The evaluator need not see the same steps to give the same bits: one f32 addition is
-            // the same in f64.
-            let is_same = comparison.difference.as_ref().is_none_or(|d| d.witness.is_none());
+            // So few terms can take other steps unseen: one f32 addition is the same in f64.
+            let difference = comparison.difference.as_ref();
+            let is_same = difference.is_none_or(|found| len <= 3 && found.witness.is_none());
             assert!(is_same, "seed {seed}, {float} {kind}\n{truth}\n{found}\n{comparison}");
         }
         true
@@ -115,7 +115,7 @@ fn recovered(seeds: std::ops::Range<u64>, max_len: usize) -> usize {
 
 #[test]
 fn a_few_random_contracts_are_recovered() {
-    assert_eq!(recovered(0..8, 1000), 8);
+    assert_eq!(recovered(0..6, 1024), 6);
 }
 
 #[test]

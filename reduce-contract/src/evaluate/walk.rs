@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Contraction, Float, Fold, Load, Merge, Order, Plan, Short, Spare, Tail, TailAt};
+use crate::{Contraction, Float, Fold, Keys, Load, Merge, Order, Plan, Short, Spare, Tail, TailAt};
 
 /// What the steps of a tree do: arithmetic on numbers, or a record of the tree itself.
 #[doc(hidden)]
@@ -31,9 +31,10 @@ impl Plan {
         let size =
             self.order.chunk.map_or(usize::MAX, |size| size.try_into().unwrap_or(usize::MAX));
         let starts = (0..len.max(1)).step_by(size);
-        let chunks = starts.map(|start| walk.split(start..start + size.min(len - start))).collect();
+        let mut chunks: Vec<_> =
+            starts.map(|start| walk.split(start..start + size.min(len - start))).collect();
         let merge = if self.order.merge == Merge::Left { &Fold::Left } else { &Fold::Pairwise };
-        walk.fold(merge, chunks, self.acc)
+        walk.fold(merge, &mut chunks, self.acc)
     }
 }
 
@@ -79,13 +80,15 @@ impl<S: Steps> Walk<'_, S> {
             Spare::Serial | Spare::Fma => span.end - span.len() % width,
         };
         let mut lanes = Vec::with_capacity(order.lanes);
+        let mut sums = Vec::with_capacity(order.unroll);
         for lane in 0..order.lanes {
             let firsts = (0..order.unroll).map(|nth| span.start + nth * width + lane);
-            let mut sums: Vec<_> = firsts.map(|first| self.accumulator(first, rounds)).collect();
+            sums.clear();
+            sums.extend(firsts.map(|first| self.accumulator(first, rounds)));
             for load in (spare_start..tail_start).step_by(width) {
                 sums[0] = self.add_load(sums[0], load + lane, order.spare == Spare::Fma);
             }
-            lanes.push(self.fold(&order.combine, sums, self.block));
+            lanes.push(self.fold(&order.combine, &mut sums, self.block));
         }
 
         let tail = tail_start..span.end;
@@ -93,14 +96,14 @@ impl<S: Steps> Walk<'_, S> {
             for (lane, index) in (0..order.lanes).cycle().zip(tail) {
                 lanes[lane] = self.add(lanes[lane], index, self.fused);
             }
-            self.fold(&order.fold, lanes, self.block)
+            self.fold(&order.fold, &mut lanes, self.block)
         } else if order.tail_at == TailAt::Before {
             let start = self.steps.start();
             let tail = self.add_tail(start, tail);
             lanes[0] = self.steps.join(tail, lanes[0], self.block);
-            self.fold(&order.fold, lanes, self.block)
+            self.fold(&order.fold, &mut lanes, self.block)
         } else {
-            let folded = self.fold(&order.fold, lanes, self.block);
+            let folded = self.fold(&order.fold, &mut lanes, self.block);
             self.add_tail(folded, tail)
         }
     }
@@ -111,7 +114,7 @@ impl<S: Steps> Walk<'_, S> {
         let bits = rounds.next_power_of_two().ilog2() as usize;
         let radix_bits = (bits / self.order.cascade).max(4);
         let start = self.steps.start();
-        let mut levels = vec![start; self.order.cascade];
+        let levels = &mut [start; Keys::MAX_CASCADE][..self.order.cascade];
         for done in 1..=rounds {
             levels[0] = self.add_load(levels[0], first + (done - 1) * stride, self.fused);
             let mut level = 1;
@@ -158,7 +161,7 @@ impl<S: Steps> Walk<'_, S> {
         self.steps.join(total, term, self.block)
     }
 
-    fn fold(&mut self, fold: &Fold, mut values: Vec<S::Value>, float: Float) -> S::Value {
+    fn fold(&mut self, fold: &Fold, values: &mut [S::Value], float: Float) -> S::Value {
         let mut root = 0;
         fold.for_each_step(values.len(), |left, right| {
             values[left] = self.steps.join(values[left], values[right], float);

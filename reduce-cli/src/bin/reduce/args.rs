@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 use reduce_cli::{Contract, Distribution, Float, Kind};
 
-use crate::read::Comma;
+use crate::read::Layout;
 
 /// See the order of a floating-point reduction, compare two, or recover one from a black box.
 ///
@@ -106,9 +106,8 @@ pub struct Eval {
     pub file: PathBuf,
     /// The second factors of a dot product
     pub y_file: Option<PathBuf>,
-    /// What a comma means, where a text file leaves that open
-    #[arg(long)]
-    pub comma: Option<Comma>,
+    #[command(flatten)]
+    pub layout: Layout,
     #[command(flatten)]
     pub reduction: Reduction,
 }

@@ -107,7 +107,7 @@ fn compare(args: &args::Compare) -> Result<Report> {
 fn eval(args: &args::Eval) -> Result<Report> {
     let contract = args::contract(&args.contract)?;
     let kind = args.reduction.kind(args.y_file.is_some());
-    let read = |path| read::file(path, args.reduction.float, args.comma);
+    let read = |path| read::file(path, args.reduction.float, &args.layout);
     let table = read(&args.file)?;
     let (float, columns) = (table.float, table.columns);
     let input = match &args.y_file {

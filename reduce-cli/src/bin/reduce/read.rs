@@ -9,7 +9,7 @@ use std::path::Path;
 
 use reduce_cli::Float;
 
-pub use self::text::Comma;
+pub use self::text::Layout;
 
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_VALUES: usize = 1 << 26;
@@ -22,13 +22,16 @@ pub struct Table {
 }
 
 /// Reads a .npy or text file, whichever its content is, and rounds it to `float` if one is given.
-pub fn file(path: &Path, float: Option<Float>, comma: Option<Comma>) -> Result<Table, String> {
+pub fn file(path: &Path, float: Option<Float>, layout: &Layout) -> Result<Table, String> {
     let table = bytes(path).and_then(|bytes| match &*bytes {
+        [0x93, ..] if !layout.columns.is_empty() => {
+            Err("is no text file, so it takes no `--column`".into())
+        }
         [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => npy::read(&bytes, float),
         [b'P', b'K', 3, 4, ..] => {
             Err("is an archive, such as .npz or .xlsx; save one array as .npy or as text".into())
         }
-        _ => text::read(&bytes, float.unwrap_or(Float::F32), comma),
+        _ => text::read(&bytes, float.unwrap_or(Float::F32), layout),
     });
     table.map_err(|cause| format!("{}: {cause}", path.display()))
 }

@@ -6,17 +6,28 @@ use super::{MAX_VALUES, Table, narrow};
 
 /// What a comma in a text file means.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Comma {
+enum Comma {
     /// 1,5 is two numbers
     Separator,
     /// 1,5 is one and a half
     Decimal,
 }
 
+/// How to read a text file.
+#[derive(clap::Args)]
+pub struct Layout {
+    /// Read only this column of a text file, by its name or its number from 1. It may be repeated
+    #[arg(long = "column", value_name = "COLUMN")]
+    pub columns: Vec<String>,
+    /// What a comma means, where a text file leaves that open
+    #[arg(long)]
+    comma: Option<Comma>,
+}
+
 /// A line that is neither blank nor a comment, with its number.
 type Line<'a> = (usize, &'a str);
 
-pub fn read(bytes: &[u8], float: Float, comma: Option<Comma>) -> Result<Table, String> {
+pub fn read(bytes: &[u8], float: Float, layout: &Layout) -> Result<Table, String> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\0') {
         return Err(
@@ -26,35 +37,49 @@ pub fn read(bytes: &[u8], float: Float, comma: Option<Comma>) -> Result<Table, S
     let text = text.replace("\r\n", "\n");
     let mut lines = lines(&text).peekable();
     let header = lines.next_if(|(_, line)| is_header(line));
-    let separator = separator(header, lines.clone(), comma)?;
+    let separator = separator(header, lines.clone(), layout.comma)?;
+    let names: Vec<_> = header.iter().flat_map(|(_, line)| fields(line, separator)).collect();
+    if let Some((at, _)) = header.filter(|_| names.contains(&"") && layout.columns.is_empty()) {
+        return Err(format!(
+            "line {at}: a column has no name, like an index; choose with `--column`"
+        ));
+    }
+    let chosen = layout.columns.iter().map(|column| position(column, &names));
+    let chosen = chosen.collect::<Result<Vec<_>, _>>()?;
 
     let (mut values, mut first_row) = (Vec::new(), None);
     for (at, line) in lines {
-        let start = values.len();
-        for field in fields(line, separator) {
-            let value = match comma {
-                Some(Comma::Decimal) if field.contains('.') => {
-                    Err(format!("{} has a point, but the decimal mark is a comma", quoted(field)))
-                }
-                Some(Comma::Decimal) => number(&field.replace(',', "."), float),
-                _ => number(field, float),
-            };
-            values.push(value.map_err(|cause| format!("line {at}: {cause}"))?);
-            if values.len() > MAX_VALUES {
-                return Err(format!("line {at}: is past the limit of {MAX_VALUES} values"));
-            }
+        let count = fields(line, separator).count();
+        let (first, width) = *first_row.get_or_insert((at, count));
+        if values.len() + count > MAX_VALUES {
+            return Err(format!("line {at}: is past the limit of {MAX_VALUES} values"));
         }
-        let count = values.len() - start;
-        let (first, columns) = *first_row.get_or_insert((at, count));
-        if count != columns {
+        let mut row: Vec<_> = fields(line, separator).collect();
+        if !chosen.is_empty() {
+            let cells: Option<_> = chosen.iter().map(|&column| row.get(column).copied()).collect();
+            row =
+                cells.ok_or_else(|| format!("line {at}: lacks a column that `--column` names"))?;
+        }
+        for field in row {
+            values.push(cell(field, float, layout.comma).map_err(|cause| {
+                let fix = match field.starts_with(char::is_alphabetic) && at == first {
+                    true if is_header(line) => "; begin all header lines but one with `#`",
+                    true if count > 1 => "; choose the numbers with `--column`",
+                    _ => "",
+                };
+                format!("line {at}: {cause}{fix}")
+            })?);
+        }
+        if count != width {
             return Err(format!(
-                "line {at}: has {count} numbers where line {first} has {columns}; give each line as \
-                 many, with no mark between thousands"
+                "line {at}: the number of columns is {count}, but {width} on line {first}; give each \
+                 line as many, with no mark between thousands"
             ));
         }
     }
     match (first_row, header) {
-        (Some((_, columns)), _) => Ok(Table { float, values, columns }),
+        (Some((_, columns)), _) if chosen.is_empty() => Ok(Table { float, values, columns }),
+        (Some(_), _) => Ok(Table { float, values, columns: chosen.len() }),
         (None, Some((at, line))) => {
             Err(format!("line {at}: {} has no numbers below it", quoted(line)))
         }
@@ -63,9 +88,24 @@ pub fn read(bytes: &[u8], float: Float, comma: Option<Comma>) -> Result<Table, S
 }
 
 fn lines(text: &str) -> impl Iterator<Item = Line<'_>> + Clone {
-    let lines = text.split(['\n', '\r']).map(|line| line.split('#').next().unwrap_or(line));
+    let lines = text.split(['\n', '\r']).map(without_comment);
     let is_blank = |line: &str| line.chars().all(|c| c.is_whitespace() || ",;\"".contains(c));
     (1..).zip(lines).filter(move |(_, line)| !is_blank(line))
+}
+
+/// A spreadsheet's `#N/A` or `#DIV/0!` is a broken number, not a comment.
+fn without_comment(line: &str) -> &str {
+    let Some((data, comment)) = line.split_once('#') else { return line };
+    let word = comment.split([',', ';', '\t', ' ', '"']).next().unwrap_or(comment);
+    if word == "N/A" || word.ends_with(['!', '?']) { line } else { data }
+}
+
+/// The index of the column that the user calls `column`.
+fn position(column: &str, names: &[&str]) -> Result<usize, String> {
+    let by_number = || column.parse::<usize>().ok()?.checked_sub(1);
+    names.iter().position(|name| *name == column).or_else(by_number).ok_or_else(|| {
+        format!("has no column {}; give a name from the header, or a number from 1", quoted(column))
+    })
 }
 
 /// Whether a first line holds names. One that only begins like a number is a broken number.
@@ -76,7 +116,7 @@ fn is_header(line: &str) -> bool {
         let is_missing = ["na", "n/a", "null", "none"].contains(&&*word.to_lowercase());
         field.starts_with(char::is_alphabetic) && word.parse::<f64>().is_err() && !is_missing
     };
-    line.trim_end_matches([',', ';', '\t', ' ']).split([',', ';', '\t']).all(is_name)
+    line.split([',', ';', '\t']).filter(|field| !matches!(field.trim(), "" | "\"\"")).all(is_name)
 }
 
 /// The character between fields, or `None` for any white space.
@@ -131,11 +171,27 @@ fn fields(line: &str, separator: Option<char>) -> Box<dyn Iterator<Item = &str> 
     }
 }
 
+fn cell(field: &str, float: Float, comma: Option<Comma>) -> Result<f64, String> {
+    match comma {
+        Some(Comma::Decimal) if field.contains('.') => {
+            Err(format!("{} has a point, but the decimal mark is a comma", quoted(field)))
+        }
+        Some(Comma::Decimal) => number(&field.replace(',', "."), float),
+        _ => number(field, float),
+    }
+}
+
 /// The value of `float` that is nearest to the decimal `field`.
 pub fn number(field: &str, float: Float) -> Result<f64, String> {
     let text = field.replace('\u{2212}', "-");
     let value: f64 = text.parse().map_err(|_| match field {
         "" => "a number is missing between two separators".to_owned(),
+        _ if field.matches('"').count() == 1 => {
+            format!(
+                "{} is part of a quoted number with a comma in it; remove the comma",
+                quoted(field)
+            )
+        }
         _ if field.contains(',') => {
             format!("{} is not a number; for a decimal comma pass `--comma decimal`", quoted(field))
         }
@@ -153,5 +209,9 @@ pub fn number(field: &str, float: Float) -> Result<f64, String> {
 
 fn quoted(text: &str) -> String {
     let start: String = text.chars().take(40).collect();
-    format!("`{}{}`", start.escape_debug(), if start.len() < text.len() { "..." } else { "" })
+    format!(
+        "`{}{}`",
+        start.replace(char::is_control, " "),
+        if start.len() < text.len() { "..." } else { "" }
+    )
 }
