@@ -28,7 +28,7 @@ pub use kernels::Kernels;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Numpy {
-    /// NumPy 1.26. Also 2.0 to 2.2, unless an `f32` result covers more than 2^24 elements.
+    /// NumPy 1.26 to 2.2.
     V1_26,
     /// NumPy 2.3 and 2.4.
     V2_3,
@@ -56,8 +56,7 @@ impl Numpy {
     /// `x.var()`, which divides by the length
     #[must_use]
     pub fn var<T: NumpyElement>(self, xs: &[T]) -> T {
-        let mean = self.array_quotient(self.sum(xs), xs.len());
-        T::from_wide(T::numpy_squares(self, xs, mean).quotient_in_f64(xs.len()))
+        T::from_wide(T::numpy_squares(self, xs, self.mean(xs)).quotient_in_f64(xs.len()))
     }
 
     /// `x.std()`
@@ -84,7 +83,7 @@ impl Numpy {
     #[track_caller]
     pub fn mean_axis<T: NumpyElement>(self, xs: &[T], shape: [usize; 3], out: &mut [T]) {
         let array = Array::new(xs, shape, out);
-        self.sums(array, out, |sum| self.array_quotient(sum, array.axis));
+        self.sums(array, out, |sum| sum.quotient_in_f64(array.axis));
     }
 
     /// `np.linalg.norm(x.reshape(outer, axis, inner), axis=1)`, for a [`shape`](super#shapes) of
@@ -112,14 +111,5 @@ impl Numpy {
             |matrix, sums| T::numpy_column_sums(Batch::columns(matrix, sums.len()), sums),
             finish,
         );
-    }
-
-    /// `sum / count`, where NumPy holds the sum in an array. Before 2.0, it first rounds the count
-    /// to the array's type.
-    fn array_quotient<T: NumpyElement>(self, sum: T, count: usize) -> T {
-        match self {
-            Self::V1_26 => sum / T::from_count(count),
-            Self::V2_3 => sum.quotient_in_f64(count),
-        }
     }
 }
