@@ -1,4 +1,32 @@
 //! Floating-point reductions with the same bits on every CPU.
+//!
+//! Write the mathematics as ordinary Rust, and state the tree of additions in the
+//! [`reduction`] attribute:
+//!
+//! ```
+//! use reduce_runtime::reduction;
+//!
+//! #[reduction(lanes = 8, fold = "left", tail = "fma", acc = f32)]
+//! pub fn l2_norm(xs: &[f32]) -> f32 {
+//!     xs.iter().map(|x| x * x).sum::<f32>().sqrt()
+//! }
+//!
+//! let row = [0.60962, 2.0169, -3.36223, 4.05906, 2.73588];
+//! assert_eq!(l2_norm(&row).to_bits(), 0x40c9a36e);
+//! ```
+//!
+//! The same bits come from every [`Backend`], for each slice of a [`Batch`], on any number of
+//! threads, and from a [`Stream`] however it is cut.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `std` (default) | Run-time choice of the backend, `compat`, columns, parsing a [`Contract`] |
+//! | `half` | `f16` and `bf16` |
+//! | `rayon` | `par` and `par_each` |
+//! | `ndarray` | Batches from two-dimensional arrays |
+//! | `serde` | Serialised streams of exact sums |
 
 #![cfg_attr(not(any(feature = "std", test)), no_std)]
 
@@ -29,5 +57,26 @@ pub use batch::Batch;
 #[cfg(feature = "std")]
 pub use exact::FromBytesError;
 pub use reduce_contract::{Contract, Float};
+/// Replaces each floating-point reduction in a function, `mod` or `impl` by a kernel with the tree
+/// that the keys state.
+///
+/// A reduction is an iterator chain over slices that ends in `.sum()`, `.product()`, or a `.fold`
+/// with `min` or `max`. With no keys it gets the default order, which is fast, accurate, and open
+/// to threads and streams. `preset = "torch-2.16"` and its siblings give another library's bits.
+/// A contract that contradicts itself does not compile.
+///
+/// | Keys | Decide |
+/// | --- | --- |
+/// | `lanes`, `fold`, `tail`, `tail_at` | The lanes, how they become one, and the last elements |
+/// | `unroll`, `combine`, `spare`, `load`, `short`, `cascade` | Several accumulators |
+/// | `split`, `chunk`, `merge` | How a long input is cut |
+/// | `acc`, `widen`, `contraction`, `summation`, `init`, `nan` | The arithmetic |
+/// | `mode`, `reassociate`, `preset`, `max_error`, `max_len` | The guarantee |
+/// | `companion`, `crate` | The name of the type beside a function, and the path of this crate |
+///
+/// A free function `f` gains a type of the same name, with `f::on`, `f::CONTRACT`, `f::each`,
+/// `f::par`, `f::par_each`, `f::stream` and `f::stream_of`. The manual is in the `docs` folder of
+/// the repository.
+///
 pub use reduce_macros::reduction;
 pub use stream::Stream;

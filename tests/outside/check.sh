@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Builds, lints and runs the crate beside this script as an outside user would: once from the
+# output of `cargo package`, and once from a git URL.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/../.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export CARGO_TARGET_DIR=$root/target/outside
+
+# Takes an edition, the keys of the dependency, and the rest of the manifest.
+try() {
+  rm -rf "$work/user"
+  mkdir "$work/user"
+  cp -r "$root/tests/outside/src" "$work/user"
+  cat > "$work/user/Cargo.toml" <<TOML
+[package]
+name = "outside"
+edition = "$1"
+
+[dependencies]
+rr = { package = "reduce-runtime", $2 }
+
+${3:-}
+TOML
+  (cd "$work/user" && cargo clippy --quiet && cargo run --quiet)
+  echo "edition $1 with $2: ok"
+}
+
+crates=(reduce-contract reduce-macros reduce-runtime)
+(cd "$root" && cargo package --quiet --no-verify --allow-dirty "${crates[@]/#/--package=}")
+patches='[patch.crates-io]'
+for crate in "${crates[@]}"; do
+  mkdir "$work/$crate"
+  tar -xzf "$CARGO_TARGET_DIR/package/$crate"-*.crate -C "$work/$crate" --strip-components=1
+  patches+=$'\n'"$crate = { path = \"$work/$crate\" }"
+done
+
+try 2021 'version = "0.1"' "$patches"
+try 2024 'version = "0.1", default-features = false' "$patches"
+try 2024 "git = \"file://$root\""

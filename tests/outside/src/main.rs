@@ -1,0 +1,29 @@
+//! Calls the library beside it.
+
+#![forbid(unsafe_code, clippy::pedantic)]
+#![deny(warnings, clippy::nursery)]
+
+use outside::{Sample, squares_f32, squares_f64, statistics};
+use rr::{Backend, Batch};
+
+#[rr::reduction(crate = rr, lanes = 8, fold = "left", tail = "fma", acc = f32)]
+fn l2_norm(xs: &[f32]) -> f32 {
+    xs.iter().map(|x| x * x).sum::<f32>().sqrt()
+}
+
+fn main() {
+    let row = [0.60962, 2.0169, -3.36223, 4.05906, 2.73588];
+    for backend in Backend::available() {
+        assert_eq!(l2_norm::on(backend, &row).to_bits(), 0x40c9_a36e);
+    }
+    let sample = Sample { value: 2.0, weight: 3.0 };
+    let mut variances = [None; 2];
+    statistics::variance::each(Batch::rows(&[1.0, 3.0, 0.0, 4.0], 2), 2, &mut variances);
+    let mut stream = statistics::weighted::stream(0.0);
+    stream.push(&[sample]);
+    let results = (
+        (squares_f32(&[3.0, 4.0]), squares_f64(&[]), sample.apply(&[1.0, 2.0])),
+        (variances, stream.finish(), statistics::affine(&[2.0], &[3.0], 0.5)),
+    );
+    assert_eq!(format!("{results:?}"), "((25.0, -0.0, 9.0), ([Some(1.0), Some(4.0)], 6.0, (7.0, 2.0)))");
+}

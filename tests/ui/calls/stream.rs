@@ -1,0 +1,26 @@
+//! A stream sees each element once, and keeps none.
+
+use reduce_runtime::reduction;
+
+#[reduction]
+fn two_passes(xs: &[f32]) -> f32 {
+    let mean = xs.iter().sum::<f32>() / xs.len() as f32;
+    xs.iter().map(|x| (x - mean).abs()).sum()
+}
+
+#[reduction]
+fn indexed(xs: &[f32]) -> f32 {
+    xs.iter().sum::<f32>() - xs[0]
+}
+
+#[reduction]
+fn borrowing(xs: &[f32], scale: &f32) -> f32 {
+    xs.iter().map(|x| x * scale).sum()
+}
+
+fn main() {
+    let mut stream = two_passes::stream_of(1);
+    stream.push(&[1.0]);
+    indexed::stream().finish();
+    borrowing::stream(&2.0).finish();
+}
