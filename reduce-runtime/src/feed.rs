@@ -21,6 +21,12 @@ pub trait Feed: Copy {
     fn slice(self, start: usize, len: usize) -> Self;
     /// The `count` terms from `at`, which fit one vector. Lanes past them hold anything.
     fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<Self::Term, I>;
+
+    /// The terms, fewer than a packet, to skip for the first input to load from aligned addresses.
+    #[inline(always)]
+    fn misalignment<I: Isa>(self) -> usize {
+        0
+    }
 }
 
 /// A term in vector instructions. The macro writes one for each pass.
@@ -59,6 +65,16 @@ impl<E: Element> Feed for &[E] {
     fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<E::Loaded, I> {
         E::load(isa, self.slice(at, count))
     }
+
+    #[inline(always)]
+    fn misalignment<I: Isa>(self) -> usize {
+        // Narrower elements wait for their conversion, not for their loads.
+        if size_of::<E>() < 4 {
+            0
+        } else {
+            self.as_ptr().addr().wrapping_neg() % I::REGISTER / size_of::<E>()
+        }
+    }
 }
 
 impl<A: Feed, B: Feed> Feed for (A, B) {
@@ -78,6 +94,11 @@ impl<A: Feed, B: Feed> Feed for (A, B) {
     #[inline(always)]
     fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<Self::Term, I> {
         (self.0.terms(isa, at, count), self.1.terms(isa, at, count))
+    }
+
+    #[inline(always)]
+    fn misalignment<I: Isa>(self) -> usize {
+        self.0.misalignment::<I>()
     }
 }
 
@@ -121,6 +142,11 @@ impl<F: Formula, In: Feed<Term = F::Elements>> Feed for Vectorised<F, In> {
     #[inline(always)]
     fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<F::Term, I> {
         F::terms(isa, self.inputs.terms(isa, at, count), self.captures.broadcast(isa))
+    }
+
+    #[inline(always)]
+    fn misalignment<I: Isa>(self) -> usize {
+        self.inputs.misalignment::<I>()
     }
 }
 

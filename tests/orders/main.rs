@@ -142,6 +142,37 @@ contracts! {
     max_propagate: max f32 [nan = "propagate"];
 }
 
+/// A long block of the default order starts its loads at an aligned address, with rotated lanes.
+#[test]
+fn a_long_input_has_the_same_bits_at_every_offset() {
+    #[reduction(contraction = "fma", init = -0.0)]
+    fn dot(a: &[f32], b: &[f32]) -> f32 {
+        a.iter().zip(b).map(|(a, b)| a * b).sum()
+    }
+    #[reduction(summation = "compensated")]
+    fn sum(xs: &[f64], _: &[f64]) -> f64 {
+        xs.iter().sum()
+    }
+    fn sweep<T: Number>(
+        contract: Contract,
+        reduction: Reduction,
+        kernel: fn(Backend, &[T], &[T]) -> T,
+    ) {
+        for (len, kind) in [2047, 2048, 2051, 5400].into_iter().cycle().zip(KINDS) {
+            let [a, b] = [1, 2].map(|seed| values::<T>(kind, len, &mut rng(seed)));
+            let want = expected(&plan(contract, &reduction), &a, reduction.product.then_some(&b));
+            let mut buffer = vec![T::default(); len + 16];
+            for offset in 0..16 {
+                buffer[offset..][..len].copy_from_slice(&a);
+                let got = kernel(Backend::best(), &buffer[offset..][..len], &b);
+                assert_eq!(got.bits(), want, "{len} {kind:?} elements at offset {offset}");
+            }
+        }
+    }
+    sweep(dot::CONTRACT, Reduction::dot(f32::FLOAT), dot::on);
+    sweep(sum::CONTRACT, Reduction::sum(f64::FLOAT), sum::on);
+}
+
 /// If a kernel took a neighbouring order by mistake, the inputs above would show it.
 #[test]
 fn the_inputs_tell_neighbouring_orders_apart() {

@@ -83,7 +83,7 @@ impl Lowerer {
                 return Err(Stop::NotVector);
             }
             let stmt = Stmt::Local(super::plain::local(local));
-            self.declare(first, local, ty, &Binding::Free(stmt));
+            self.declare(first, local, ty, &Binding::Free(Box::new(stmt)));
             return Ok(TokenStream::new());
         }
         let Value { code, kind } = self.value(&init.expr, &ty)?;
@@ -141,7 +141,7 @@ impl Lowerer {
             first,
             local,
             ty,
-            &if uses_element { Binding::Plain } else { Binding::Free(stmt) },
+            &if uses_element { Binding::Plain } else { Binding::Free(Box::new(stmt)) },
         );
         Ok(code)
     }

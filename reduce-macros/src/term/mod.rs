@@ -136,7 +136,7 @@ enum Binding {
     /// Plain Rust that depends on an element.
     Plain,
     /// Declared by this statement, which uses no element.
-    Free(Stmt),
+    Free(Box<Stmt>),
 }
 
 struct Lowerer {
@@ -247,10 +247,10 @@ impl Lowerer {
         for (index, variable) in self.scope.variables.iter().enumerate().rev() {
             if let Some(Binding::Free(stmt)) = self.bindings.get(&index)
                 && needed.contains(&variable.name)
-                && lets.last() != Some(stmt)
+                && lets.last() != Some(&**stmt)
             {
                 needed.extend(mentions(stmt).into_iter().map(|mention| mention.name));
-                lets.push(stmt.clone());
+                lets.push((**stmt).clone());
             }
         }
         lets.reverse();

@@ -49,6 +49,11 @@ impl Avx2 {
     }
 }
 
+/// Byte indices that put 16-bit element `i` in the upper half of lane `i`. 0x80 selects zero.
+const TO_UPPER_HALVES: [u32; 8] = [
+    0x0100_8080, 0x0302_8080, 0x0504_8080, 0x0706_8080, 0x0908_8080, 0x0b0a_8080, 0x0d0c_8080, 0x0f0e_8080,
+];
+
 /// Defines methods from intrinsics that touch no memory.
 macro_rules! operations {
     ($(fn $name:ident $parameters:tt -> $output:ty = $body:expr;)*) => {$(
@@ -63,6 +68,7 @@ macro_rules! operations {
 impl Isa for Avx2 {
     const WIDTH: usize = 8;
     const FMA: bool = true;
+    const REGISTER: usize = 32;
     type F32 = F32x8;
     type F64 = Twin<F64x4>;
     type PerVector<Lanes: Count, Packets: Count> = Packets;
@@ -126,7 +132,9 @@ impl Isa for Avx2 {
                 Encoding::I16 => _mm256_cvtepi32_ps(_mm256_cvtepi16_epi32(bits)),
                 Encoding::F16 => _mm256_cvtph_ps(bits),
                 Encoding::Bf16 => {
-                    _mm256_castsi256_ps(_mm256_slli_epi32::<16>(_mm256_cvtepu16_epi32(bits)))
+                    // Loading both halves is free, so one shuffle replaces a widening and a shift.
+                    let both = _mm256_broadcastsi128_si256(bits);
+                    _mm256_castsi256_ps(_mm256_shuffle_epi8(both, transmute::<[u32; 8], __m256i>(TO_UPPER_HALVES)))
                 }
             }
         })

@@ -15,6 +15,8 @@ pub trait Isa: Copy + Send + Sync {
     const WIDTH: usize;
     /// Whether a fused multiply-add is one instruction.
     const FMA: bool;
+    /// The bytes in a register. Loads at multiples of it never straddle two cache lines.
+    const REGISTER: usize;
     /// A vector of `f32`.
     type F32: Vector<Real = f32>;
     /// A vector of `f64`.

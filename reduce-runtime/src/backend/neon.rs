@@ -44,6 +44,7 @@ type F64x8 = Twin<Twin<F64x2>>;
 impl Isa for Neon {
     const WIDTH: usize = 8;
     const FMA: bool = true;
+    const REGISTER: usize = 16;
     type F32 = F32x8;
     type F64 = F64x8;
     type PerVector<Lanes: Count, Packets: Count> = Packets;

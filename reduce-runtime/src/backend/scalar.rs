@@ -12,6 +12,7 @@ pub struct Scalar;
 impl Isa for Scalar {
     const WIDTH: usize = 1;
     const FMA: bool = false;
+    const REGISTER: usize = 1;
     type F32 = f32;
     type F64 = f64;
     type PerVector<Lanes: Count, Packets: Count> = Lanes;

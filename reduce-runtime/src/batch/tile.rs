@@ -57,9 +57,9 @@ impl<'a, R> Tile<'a, R> {
         let mut all = [P::Captures::default(); 4 * RUN];
         // Without elements no term runs, so what it would capture need not exist.
         if size_of::<P::Captures>() > 0 && layouts.count() > 0 {
-            for (r, run) in self.runs.iter().enumerate() {
-                for slot in r * RUN..r * RUN + run.len.min(RUN) {
-                    all[slot] = captures(slot).unwrap_or_default();
+            for (r, (run, all)) in self.runs.iter().zip(all.chunks_mut(RUN)).enumerate() {
+                for (i, own) in all.iter_mut().take(run.len).enumerate() {
+                    *own = captures(r * RUN + i).unwrap_or_default();
                 }
             }
         }

@@ -8,6 +8,7 @@ use reduce_contract::{Fold, Load, Order, Short, Spare, Tail, TailAt};
 use super::source::{Source, Subtree};
 use super::{Shape, fold};
 use crate::array::{Array, ArrayOf, Count, Len, count};
+use crate::backend::isa::PACKET;
 use crate::bundle::Bundle;
 use crate::operation::{Operation, Running, Step};
 
@@ -18,12 +19,20 @@ type Accumulator<K, S> = ArrayOf<<S as Source>::Vectors<K>, Value<S>>;
 /// For each level of the cascade, a `T` for each accumulator.
 pub type Levels<K, T> = ArrayOf<<K as Shape>::Cascade, ArrayOf<<K as Shape>::Unroll, T>>;
 
+/// From this many terms, aligned loads save more than it costs to reach them.
+const WORTH_ALIGNING: usize = 1280;
+
 /// The total of `source` as one block. The instruction set must be enabled.
 #[inline(always)]
 pub fn total<K: Shape, S: Source>(source: S) -> S::Total {
     // Slicing shows the optimiser that all inputs have one length, which removes bounds checks.
-    let source = source.slice(0, source.count());
+    let mut source = source.slice(0, source.count());
     let mut block = Block::<K, S>::new(source.isa(), Clock::new::<K>(source.count() as u64));
+    if const { K::ROTATES && !K::NARROW && Block::<K, S>::SPAN == PACKET }
+        && source.count() >= WORTH_ALIGNING
+    {
+        source = block.align(source);
+    }
     let rest = block.add_rounds(source);
     block.finish(rest)
 }
@@ -108,6 +117,23 @@ impl<K: Shape, S: Source> Block<K, S> {
     pub fn new(isa: S::Isa, clock: Clock) -> Self {
         let start = S::Operation::start().broadcast(isa);
         Self { levels: Array::filled(Array::filled(Array::filled(start))), clock, start }
+    }
+
+    /// Starts a block with the terms before the first aligned load, and returns the rest. They go
+    /// into the last lanes, so every term lands the same distance before its own lane.
+    #[inline(always)]
+    fn align(&mut self, source: S) -> S {
+        type Lane<S> = <<S as Source>::Operation as Operation>::Running;
+        let count = source.misalignment();
+        if count == 0 {
+            return source;
+        }
+        let first = S::Operation::step::<S::Isa>(self.start, source.terms(0, PACKET), Step::Main);
+        let mut lanes = [S::Operation::start(); 2 * PACKET];
+        count!(i in 0..PACKET => lanes[PACKET + i] = Lane::<S>::extract::<S::Isa>(first, i));
+        *self.levels.at_mut(0).at_mut(0).at_mut(Self::VECTORS - 1) =
+            Lane::<S>::gather(source.isa(), |i| lanes[count % PACKET + i]);
+        source.skip(count)
     }
 
     /// Takes in all whole rounds, and returns the rest.

@@ -15,7 +15,7 @@ pub mod walk;
 
 use core::marker::PhantomData;
 
-use reduce_contract::{Load, Order};
+use reduce_contract::{Fold, Load, Order, Tail};
 
 use crate::array::Count;
 use crate::backend::isa::Isa;
@@ -46,6 +46,19 @@ pub trait Shape {
         Self::Lanes::N * if matches!(Self::ORDER.load, Load::Single) { 1 } else { 2 };
     /// Whether the main loop is unfused, whatever `contraction` says.
     const UNFUSED: bool = false;
+    /// Whether a block has the same bits with its lanes rotated. Every term goes to a lane in the
+    /// same way, and halving pairs the same lanes wherever the circle starts.
+    const ROTATES: bool = matches!(
+        Self::ORDER,
+        Order {
+            fold: Fold::Halves,
+            tail: Tail::Lanes,
+            load: Load::Single,
+            unroll: 1,
+            cascade: 1,
+            ..
+        }
+    );
     /// Whether one block has too few accumulators to hide the latency of its additions.
     const NARROW: bool = Self::Packets::N * Self::Unroll::N <= 2;
 }

@@ -52,6 +52,12 @@ pub trait Source: Subtree {
     fn terms(self, at: usize, count: usize) -> Terms<Self::Operation, Self::Isa>;
     /// Ends a block whose lanes are folded.
     fn total(folded: Running<Self::Operation, Self::Isa>) -> Self::Total;
+
+    /// As [`Feed::misalignment`].
+    #[inline(always)]
+    fn misalignment(self) -> usize {
+        0
+    }
 }
 
 /// One result, with consecutive terms in the lanes of a vector.
@@ -138,6 +144,11 @@ impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Source for Along<I, O, F> {
     #[inline(always)]
     fn total(folded: Running<O, I>) -> O::Total {
         O::total(O::Running::extract::<I>(folded, 0))
+    }
+
+    #[inline(always)]
+    fn misalignment(self) -> usize {
+        self.feed.misalignment::<I>()
     }
 }
 

@@ -72,7 +72,7 @@ fn above_blocks<K: Shape, S: Subtree>(terms: S) -> S::Total {
         }
         Node::Cut(cut) => {
             // Subtrees of equal length have equal trees, so they can run side by side.
-            if len % 4 == 0
+            if len.is_multiple_of(4)
                 && cut == len as u64 / 2
                 && node::<K>(cut) == Node::Cut(cut / 2)
                 && let Some([a, b, c, d]) = terms.four::<K>(len / 4, len / 4)
