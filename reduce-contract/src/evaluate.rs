@@ -69,7 +69,7 @@ impl Float {
 }
 
 /// Every value is held as an `f64`. A sum or product of two `f32` values may be rounded to `f64`
-/// first, because 53 bits are more than twice 24 (Figueroa, 1995).
+/// first, because 53 bits are more than twice 24.
 #[derive(Clone, Copy)]
 struct Terms<'a> {
     plan: &'a Plan,

@@ -291,7 +291,8 @@ impl Rules<'_> {
         let fault = match fold {
             Fold::Halves if !count.is_power_of_two() => {
                 format!(
-                    "`{key} = \"halves\"` cannot halve `{count_key} = {count}`, which is no power of two; write `{key} = \"pairwise\"`"
+                    "`{key} = \"halves\"` cannot halve `{count_key} = {count}`, which is no power of \
+                     two; write `{key} = \"pairwise\"`"
                 )
             }
             Fold::Tree(tree) => {
