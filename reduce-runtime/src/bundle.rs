@@ -4,7 +4,8 @@
 //! by side are all nested pairs, so one tree serves them all.
 
 use crate::array::{Plain, count};
-use crate::backend::isa::{Isa, PACKET, Vector, sub_slice};
+use crate::backend::isa::{Isa, PACKET, Vector};
+use crate::backend::slices::sub_slice;
 use crate::number::Real;
 
 /// A vector for each value of the bundle `B`.

@@ -3,7 +3,8 @@
 use core::marker::PhantomData;
 
 use crate::array::count;
-use crate::backend::isa::{Isa, PACKET, sub_slice};
+use crate::backend::isa::{Isa, PACKET};
+use crate::backend::slices::sub_slice;
 use crate::bundle::{Bundle, Vectors};
 use crate::number::Element;
 

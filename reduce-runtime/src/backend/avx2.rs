@@ -3,7 +3,8 @@
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-use super::isa::{Isa, Vector, padded, sub_slice};
+use super::isa::{Isa, Vector};
+use super::slices::{padded, sub_slice};
 use super::twin::Twin;
 use crate::array::Count;
 use crate::number::{Encoding, Packed};

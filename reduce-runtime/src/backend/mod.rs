@@ -4,6 +4,7 @@
 
 pub mod isa;
 pub mod scalar;
+pub mod slices;
 pub mod soft;
 
 use core::fmt;

@@ -4,7 +4,8 @@ use core::arch::aarch64::*;
 use core::arch::asm;
 use core::mem::transmute;
 
-use super::isa::{Isa, Vector, padded};
+use super::isa::{Isa, Vector};
+use super::slices::{padded};
 use super::twin::Twin;
 use crate::array::Count;
 use crate::number::{Encoding, Packed};

@@ -4,6 +4,7 @@ use super::Batch;
 use super::layout::Strided;
 use super::tile::RUN;
 use crate::backend::isa::Isa;
+use crate::backend::slices::chunk_at;
 use crate::bundle::{Bundle, Vectors};
 use crate::feed::Feed;
 use crate::number::Element;
@@ -81,19 +82,20 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
     fn across<I: Isa>(self, isa: I, at: usize, first: usize) -> [Vectors<Self::Elements, I>; 4] {
         #[cold]
         #[inline(never)]
-        fn padded<E: Element>(rest: &[E]) -> [E; RUN] {
-            core::array::from_fn(|i| rest.get(i).copied().unwrap_or_default())
+        fn padded<E: Element>(data: &[E], start: usize) -> [E; RUN] {
+            core::array::from_fn(|i| data.get(start + i).copied().unwrap_or_default())
         }
         if self.between == 0 {
             return [self.data[at].loaded().broadcast(isa); 4];
         }
         let (start, width) = (at * self.within + first, I::WIDTH);
         let near_the_end;
-        let group = if start < self.data.len().saturating_sub(4 * width - 1) {
-            self.data.slice(start, 4 * width)
-        } else {
-            near_the_end = padded(&self.data[start..]);
-            near_the_end.as_slice().slice(0, 4 * width)
+        let group: &[E] = match chunk_at::<E, RUN>(self.data, start) {
+            Some(group) => group,
+            None => {
+                near_the_end = padded(self.data, start);
+                &near_the_end
+            }
         };
         let (a, b) = (group.terms(isa, 0, width), group.terms(isa, width, width));
         [a, b, group.terms(isa, 2 * width, width), group.terms(isa, 3 * width, width)]

@@ -1,7 +1,7 @@
 //! Where the elements of each result lie.
 
 use super::{Batch, Kind, copy};
-use crate::backend::isa::sub_slice;
+use crate::backend::slices::sub_slice;
 use crate::expansion::same_len;
 use crate::pass::Pass;
 

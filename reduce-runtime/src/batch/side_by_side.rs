@@ -125,21 +125,20 @@ where
 
     fn across<I: Isa>(self, isa: I) {
         let (layouts, len) = (self.layouts, self.layouts.count());
-        for (r, run) in self.runs.iter().enumerate() {
-            for offset in (0..run.len).step_by(4 * I::WIDTH) {
-                let slots = r * RUN + offset..r * RUN + offset + 4 * I::WIDTH;
-                let (captures, outputs) = (&self.captures[slots.clone()], &mut self.outputs[slots]);
-                let first = run.first + offset;
-                isa.enter(
-                    #[inline(always)]
-                    move || {
+        isa.enter(
+            #[inline(always)]
+            move || {
+                count!(group in 0..RUN / I::WIDTH => {
+                    let slot = group * 4 * I::WIDTH;
+                    let Run { first, len: results } = self.runs[slot / RUN];
+                    if slot % RUN < results {
+                        let (first, captures) = (first + slot % RUN, &self.captures[slot..]);
                         let across = Across::<I, O, F, L>::new(isa, layouts, first, len, captures);
                         let totals = walk::total_inline::<K, _>(across);
-                        let outputs = &mut outputs[..4 * I::WIDTH];
-                        count!(i in 0..4 * I::WIDTH => outputs[i] = O::finish(totals[i]));
-                    },
-                );
-            }
-        }
+                        count!(i in 0..4 * I::WIDTH => self.outputs[slot + i] = O::finish(totals[i]));
+                    }
+                });
+            },
+        );
     }
 }
