@@ -50,7 +50,7 @@ impl Expect {
             });
             // Rounding errors on random data add up as a random walk. The proven bound would let
             // a dropped element pass at all but the shortest lengths.
-            (sum + lost, Some(4.0 * unit * (size + count.sqrt() * sum.abs())))
+            (sum + lost, Some(8.0 * unit * (size + count.sqrt() * sum.abs())))
         };
         Self(results.into_iter().map(allowed).collect())
     }

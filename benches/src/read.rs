@@ -2,6 +2,8 @@
 
 use std::arch::x86_64::{__m256i, _mm256_add_epi32, _mm256_loadu_si256, _mm256_setzero_si256};
 use std::hint::black_box;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -9,6 +11,7 @@ use rayon::ThreadPool;
 
 use crate::expect::Expect;
 use crate::machine;
+use crate::peers::intrinsics::advance;
 use crate::race::{Race, Times};
 
 const READ: &str = "read";
@@ -23,19 +26,29 @@ pub fn enter<'a>(race: &mut Race<'a>, pool: &'a ThreadPool, xs: &'a [f32]) -> Re
 
     type Read = unsafe fn(&[u32]) -> u32;
     for (streams, read) in [(1, read::<1> as Read), (4, read::<4>), (8, read::<8>)] {
-        // Each thread repeats its own share, so waking it is no part of the rate.
+        // The threads start together once all are awake, so waking them is no part of the rate.
         let burst = move |calls: u32| {
+            let awake = AtomicUsize::new(0);
             let of_thread = |index| {
                 let words = words.chunks(share).nth(index).unwrap_or_default();
+                awake.fetch_add(1, Relaxed);
+                while awake.load(Relaxed) < threads {
+                    std::thread::yield_now();
+                }
+                let start = Instant::now();
                 // SAFETY: the CPU has AVX2.
-                (0..calls).fold(0, |_, _| black_box(unsafe { read(black_box(words)) }))
+                let sum = (0..calls).fold(0, |_, _| black_box(unsafe { read(black_box(words)) }));
+                (sum, start, Instant::now())
             };
-            let start = Instant::now();
-            let sums = match threads {
+            let shares = match threads {
                 1 => vec![of_thread(0)],
                 _ => pool.broadcast(|thread| of_thread(thread.index())),
             };
-            (checksum(&sums), start.elapsed())
+            let (sum, start, end) = shares
+                .into_iter()
+                .reduce(|a, b| (a.0.wrapping_add(b.0), a.1.min(b.1), a.2.max(b.2)))
+                .expect("a pool has a thread");
+            (sum, end - start)
         };
         let name = format!("{}{streams}", prefix(threads));
         race.add_burst(&name, &expect, vec![burst(1).0.into()], move |calls| Ok(burst(calls).1))?;
@@ -66,13 +79,16 @@ fn read<const STREAMS: usize>(words: &[u32]) -> u32 {
     let per_step = REGISTERS / STREAMS;
     let steps = words.len() / (8 * REGISTERS);
     let mut sums = [_mm256_setzero_si256(); REGISTERS / 2];
-    let start = words.as_ptr().cast::<__m256i>();
-    for step in 0..steps {
-        for load in 0..REGISTERS {
-            let at = (load / per_step * steps + step) * per_step + load % per_step;
-            // SAFETY: `at` is below `steps * REGISTERS`, and `words` holds that many vectors.
-            let vector = unsafe { _mm256_loadu_si256(start.add(at)) };
-            sums[load % 8] = _mm256_add_epi32(sums[load % 8], vector);
+    let mut streams: [*const __m256i; STREAMS] =
+        std::array::from_fn(|stream| words[stream * steps * per_step * 8..].as_ptr().cast());
+    for _ in 0..steps {
+        for (index, stream) in streams.iter_mut().enumerate() {
+            for load in 0..per_step {
+                let sum = &mut sums[(index * per_step + load) % 8];
+                // SAFETY: each stream has `steps * per_step` vectors of `words` to itself.
+                *sum = _mm256_add_epi32(*sum, unsafe { _mm256_loadu_si256(stream.add(load)) });
+            }
+            *stream = advance(*stream, per_step);
         }
     }
     let sum = sums.into_iter().fold(_mm256_setzero_si256(), |a, b| _mm256_add_epi32(a, b));

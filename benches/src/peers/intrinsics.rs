@@ -1,5 +1,17 @@
 //! The default order in AVX2 intrinsics, as one would write it without the attribute.
 
+/// Moves a pointer on, unseen by the optimiser. That would use a base and an index instead, which
+/// costs Intel's cores one more operation per load.
+#[inline(always)]
+pub fn advance<T>(pointer: *const T, count: usize) -> *const T {
+    let mut pointer = pointer.wrapping_add(count);
+    // SAFETY: there are no instructions.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(reg) pointer, options(pure, readonly, nostack, preserves_flags));
+    }
+    pointer
+}
+
 macro_rules! default_order {
     (
         $module:ident, $ty:ident, $vector:ident, $integer:ident,
@@ -12,6 +24,7 @@ macro_rules! default_order {
 
             const WIDTH: usize = size_of::<$vector>() / size_of::<$ty>();
             const REGISTERS: usize = 8;
+            const ROUND: usize = REGISTERS * WIDTH;
             const CHUNK: usize = 4096;
             static MASKS: [[$integer; WIDTH]; 2] = [[-1; WIDTH], [0; WIDTH]];
 
@@ -73,22 +86,24 @@ macro_rules! default_order {
             #[target_feature(enable = "avx2")]
             fn chunk(a: &[$ty], b: &[$ty], term: impl Fn($vector, $vector) -> $vector) -> $ty {
                 let len = a.len().min(b.len());
-                let (a, b) = (a.as_ptr(), b.as_ptr());
+                let (mut a, mut b) = (a.as_ptr(), b.as_ptr());
                 let mut sums = [$zero(); REGISTERS];
-                let mut at = 0;
-                while at + REGISTERS * WIDTH <= len {
-                    for sum in &mut sums {
+                for _ in 0..len / ROUND {
+                    for (register, sum) in sums.iter_mut().enumerate() {
+                        let at = register * WIDTH;
                         // SAFETY: a whole round lies within both slices.
                         *sum = $add(*sum, unsafe { term($load(a.add(at)), $load(b.add(at))) });
-                        at += WIDTH;
                     }
+                    (a, b) = (super::advance(a, ROUND), super::advance(b, ROUND));
                 }
-                for sum in &mut sums {
-                    if at + WIDTH <= len {
+                let rest = len % ROUND;
+                for (register, sum) in sums.iter_mut().enumerate() {
+                    let at = register * WIDTH;
+                    if at + WIDTH <= rest {
                         // SAFETY: a whole vector lies within both slices.
                         *sum = $add(*sum, unsafe { term($load(a.add(at)), $load(b.add(at))) });
-                    } else if at < len {
-                        let mask = &MASKS.as_flattened()[WIDTH - (len - at)..][..WIDTH];
+                    } else if at < rest {
+                        let mask = &MASKS.as_flattened()[WIDTH - rest % WIDTH..][..WIDTH];
                         // SAFETY: the mask is one vector long, and admits the last elements only.
                         let last = unsafe {
                             let mask = _mm256_loadu_si256(mask.as_ptr().cast());
@@ -96,7 +111,6 @@ macro_rules! default_order {
                         };
                         *sum = $add(*sum, last);
                     }
-                    at += WIDTH;
                 }
                 let [s0, s1, s2, s3, s4, s5, s6, s7] = sums;
                 let even = $add($add(s0, s4), $add(s2, s6));
