@@ -1,4 +1,4 @@
-//! The L2 norm of a file of little-endian f32 values, in memory that does not grow with the file.
+//! The L2 norm of a raw file of little-endian f32 values, in memory that does not grow with the file.
 //!
 //! Without an argument it writes 256 MiB to a temporary file. To see it work in a quarter of that:
 //!
@@ -9,11 +9,14 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{self, ExitCode};
 use std::{env, iter};
 
 use reduce_runtime::reduction;
+
+/// The values in one read.
+const PIECE: u64 = 1 << 18;
 
 #[reduction]
 fn norm(xs: &[f32]) -> f32 {
@@ -50,29 +53,26 @@ fn write_sample(path: &Path) -> io::Result<f64> {
     Ok((squares as f64).sqrt())
 }
 
-fn report(path: &Path) -> io::Result<f32> {
-    let (large, small) = (file_norm(path, 1 << 18)?, file_norm(path, 1009)?);
-    println!("{} holds {} values", path.display(), fs::metadata(path)?.len() / 4);
-    println!("read 262144 at a time  {large} ({:08x})", large.to_bits());
+fn check_sample(path: &Path) -> io::Result<()> {
+    let exact = write_sample(path)?;
+    let (large, small) = (file_norm(path, PIECE)?, file_norm(path, 1009)?);
+    println!("The norm of {} MiB of values", fs::metadata(path)?.len() >> 20);
+    println!("read {PIECE} at a time  {large} ({:08x})", large.to_bits());
     println!("read 1009 at a time    {small} ({:08x})", small.to_bits());
-    assert_eq!(large.to_bits(), small.to_bits(), "the size of the pieces should change no bit");
-    Ok(large)
-}
-
-fn report_on_sample(path: &Path) -> io::Result<()> {
-    let results = write_sample(path).and_then(|exact| Ok((exact, report(path)?)));
-    let removed = fs::remove_file(path);
-    let (exact, streamed) = results?;
     println!("exact                  {exact:.0}");
-    assert!((f64::from(streamed) / exact - 1.0).abs() < 1e-6, "the norm should be accurate");
-    removed
+    if large.to_bits() == small.to_bits() && (f64::from(large) / exact - 1.0).abs() < 1e-6 {
+        Ok(())
+    } else {
+        Err(io::Error::other("the norms should have the same bits, and be close to the exact one"))
+    }
 }
 
 fn main() -> ExitCode {
-    let sample = env::temp_dir().join(format!("file_norm-{}.f32", process::id()));
-    let (result, path) = match env::args_os().nth(1) {
-        Some(path) => (report(path.as_ref()).map(drop), path.into()),
-        None => (report_on_sample(&sample), sample),
+    let (result, path) = if let Some(path) = env::args_os().nth(1).map(PathBuf::from) {
+        (file_norm(&path, PIECE).map(|norm| println!("{norm} ({:08x})", norm.to_bits())), path)
+    } else {
+        let path = env::temp_dir().join(format!("file_norm-{}.f32", process::id()));
+        (check_sample(&path).and(fs::remove_file(&path)), path)
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     eprintln!("error: {}: {error}", path.display());

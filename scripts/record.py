@@ -30,6 +30,7 @@ Words = NDArray[np.uint64]
 Shape = tuple[int, int, int]
 
 ROOT = Path(__file__).parent.parent
+EXCERPT = ROOT / "examples/torch_norm/minilm.safetensors"
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 TABLE_SHAPE = (30522, 384)
 TABLE_WIDTHS = (384, 100, 13)
@@ -72,7 +73,9 @@ class Case(NamedTuple):
     threads: int
 
     def __str__(self) -> str:
-        return " ".join(map(str, [self.format.name, self.kind, *self.shape, self.threads]))
+        return " ".join(
+            map(str, [self.format.name, self.kind, *self.shape, self.threads])
+        )
 
 
 # Inputs
@@ -95,7 +98,9 @@ def generate(form: Format, kind: str, shape: Shape) -> NDArray[Any]:
     """The bits of an input, as unsigned integers."""
     outer, axis, inner = shape
     if kind == "table":
-        return np.ascontiguousarray(table()[:, : axis if inner == 1 else inner]).view("u4")
+        return np.ascontiguousarray(table()[:, : axis if inner == 1 else inner]).view(
+            "u4"
+        )
     words = random_words(outer << 44 | inner << 28 | axis, math.prod(shape))
     if kind in ("tie", "square_tie"):
         return on_a_tie(form, words.reshape(shape), 1 if kind == "tie" else 2)
@@ -127,7 +132,7 @@ def generate(form: Format, kind: str, shape: Shape) -> NDArray[Any]:
     return bits.astype(f"u{form.size}")
 
 
-def on_a_tie(form: Format, words: Words, power: int) -> NDArray[np.uint16]:
+def on_a_tie(form: Format, words: Words, power: int) -> NDArray[Any]:
     """Positive 16-bit values whose L1 or L2 norms lie halfway between two 16-bit values.
 
     The way that such a norm is rounded shows the last bits of the f32 sum behind it. Values are
@@ -141,8 +146,14 @@ def on_a_tie(form: Format, words: Words, power: int) -> NDArray[np.uint16]:
         return max(value.bit_length() - precision, 0)
 
     width = (38 - axis.bit_length()) // power
-    values = words >> np.uint64(64 - width) >> (words & np.uint64(0xFF)) % np.uint64(24 // power)
-    spare = np.maximum(np.frexp(values.astype(np.float64))[1] - precision, 0).astype(np.uint64)
+    values = (
+        words
+        >> np.uint64(64 - width)
+        >> (words & np.uint64(0xFF)) % np.uint64(24 // power)
+    )
+    spare = np.maximum(np.frexp(values.astype(np.float64))[1] - precision, 0).astype(
+        np.uint64
+    )
     values = values >> spare << spare
     totals = (values[:, 4:] ** np.uint64(power)).sum(axis=1)
     for o, i in itertools.product(range(outer), range(inner)):
@@ -156,7 +167,7 @@ def on_a_tie(form: Format, words: Words, power: int) -> NDArray[np.uint16]:
             values[o, a, i] = value
             gap -= value**power
 
-    floats = (values * 2.0**-24).astype(np.float32)
+    floats: NDArray[np.float32] = (values * 2.0**-24).astype(np.float32)
     if form == F16:
         return floats.astype(np.float16).view(np.uint16)
     return (floats.view(np.uint32) >> 16).astype(np.uint16)
@@ -178,7 +189,9 @@ SPECIAL_KINDS = ["tiny", "subnormal", "huge", "zeros", "nan", "infinities"]
 
 def telling_kinds(form: Format) -> list[str]:
     """The kinds of input on which two orders are most likely to differ."""
-    return ["cancelling", "tie", "square_tie"] if form.size == 2 else ["mild", "positive"]
+    return (
+        ["cancelling", "tie", "square_tie"] if form.size == 2 else ["mild", "positive"]
+    )
 
 
 def vectors(lengths: Iterable[int]) -> list[Shape]:
@@ -190,7 +203,10 @@ def around(boundaries: Iterable[int]) -> list[int]:
 
 
 def cases(
-    form: Format, kinds: Iterable[str], shapes: Iterable[Shape], threads: Iterable[int] = (1,)
+    form: Format,
+    kinds: Iterable[str],
+    shapes: Iterable[Shape],
+    threads: Iterable[int] = (1,),
 ) -> Iterator[Case]:
     for kind, shape, count in itertools.product(kinds, shapes, threads):
         yield Case(form, kind, shape, count)
@@ -199,12 +215,16 @@ def cases(
 def subset(form: Format) -> Iterator[Case]:
     """A case or two for each rule, small enough for a debug build under emulation."""
     telling = telling_kinds(form)
-    yield from cases(form, telling[:1], [(1, 0, 1), (1, 1, 1), (2, 0, 3), (0, 2, 3), (3, 1, 2)])
+    yield from cases(
+        form, telling[:1], [(1, 0, 1), (1, 1, 1), (2, 0, 3), (0, 2, 3), (3, 1, 2)]
+    )
     yield from cases(form, ["huge"], [(1, 1, 1)])
     yield from cases(form, SPECIAL_KINDS, vectors([45]))
     yield from cases(form, telling, vectors([7, 29, 300, 1111, 9001]))
     yield from cases(form, telling[-2:], [(24, 3, 1), (24, 14, 1), (24, 111, 1)])
-    yield from cases(form, telling[-2:], [(9, 70, 3), (6, 70, 7), (2, 75, 13), (1, 75, 63)])
+    yield from cases(
+        form, telling[-2:], [(9, 70, 3), (6, 70, 7), (2, 75, 13), (1, 75, 63)]
+    )
     yield from cases(form, ["tiny"], [(1, 7, 63)])
     yield from cases(form, ["infinities"], vectors([32768]), [2])
     yield from cases(form, telling[-2:], vectors([70001]), [3])
@@ -226,7 +246,9 @@ def everything(form: Format) -> Iterator[Case]:
     yield from cases(form, kinds, [(20, width, 1) for width in range(301)])
     yield from cases(form, kinds, vectors(around(1 << n for n in range(9, 15))))
     shared = [*around(32768 * n for n in (1, 2, 3, 4, 8)), 100003, 300007]
-    yield from cases(form, [*telling, "nan", "infinities"], vectors(shared), [*threads, 37])
+    yield from cases(
+        form, [*telling, "nan", "infinities"], vectors(shared), [*threads, 37]
+    )
     yield from cases(form, telling, vectors([10**6 + 3, *around([1 << 20])]), threads)
     # Past 2^19 rounds a cascade changes its radix, and past 2^24 a length is no longer an f32.
     rounds = 1 << 19
@@ -236,11 +258,20 @@ def everything(form: Format) -> Iterator[Case]:
 
     widths = [*range(2, 71), 95, 96, 97, 129, 300]
     heights = [1, 2, 3, 7, 17, 70, 275]
-    yield from cases(form, [*telling, "tiny"], itertools.product([1, 3], heights, widths))
-    yield from cases(form, SPECIAL_KINDS, itertools.product([1, 2], [1, 5, 70], [3, 7, 45]))
-    yield from cases(form, telling[:1], itertools.product([0, 1, 2], repeat=3))
-    outers, inners = [1, 2, 3, 7, 8, 9, 40], [1, 2, 5, 8, 19, 33, 35, 39, 67, 71, 79, 135]
-    large = [(o, 50000 // (o * i) + 20, i) for o, i in itertools.product(outers, inners)]
+    yield from cases(
+        form, [*telling, "tiny"], itertools.product([1, 3], heights, widths)
+    )
+    yield from cases(
+        form, SPECIAL_KINDS, itertools.product([1, 2], [1, 5, 70], [3, 7, 45])
+    )
+    yield from cases(form, telling[:1], itertools.product(range(3), range(3), range(3)))
+    outers, inners = (
+        [1, 2, 3, 7, 8, 9, 40],
+        [1, 2, 5, 8, 19, 33, 35, 39, 67, 71, 79, 135],
+    )
+    large = [
+        (o, 50000 // (o * i) + 20, i) for o, i in itertools.product(outers, inners)
+    ]
     yield from cases(form, [telling[0], telling[-1]], large, [*threads, 37, 64])
     long = [(2, 100003, 1), (3, 9001, 5), (1, rounds + 77, 5), (1, 4 * rounds + 77, 3)]
     yield from cases(form, telling[-2:], [*long, (1, (1 << 24) + 3, 2)], [1, 3])
@@ -256,9 +287,18 @@ def everything(form: Format) -> Iterator[Case]:
 def ask_torch(case: Case, bits: NDArray[Any]) -> list[NDArray[Any]]:
     import torch
 
-    dtype = {F32: torch.float32, F64: torch.float64, BF16: torch.bfloat16, F16: torch.float16}
+    dtype = {
+        F32: torch.float32,
+        F64: torch.float64,
+        BF16: torch.bfloat16,
+        F16: torch.float16,
+    }
     integers = torch.from_numpy(bits.view(f"i{case.format.size}").ravel())
-    x = integers.view(dtype[case.format]) if bits.size else torch.empty(0, dtype=dtype[case.format])
+    x = (
+        integers.view(dtype[case.format])
+        if bits.size
+        else torch.empty(0, dtype=dtype[case.format])
+    )
     cube, norm = x.view(case.shape), torch.linalg.vector_norm
     torch.set_num_threads(case.threads)
     results = [cube.sum(1), cube.mean(1), norm(cube, dim=1)]
@@ -293,8 +333,12 @@ def answer(form: Format, results: NDArray[Any]) -> str:
     return f"{int(mix(bits ^ random_words(0, len(bits))).sum()) >> 32:x}"
 
 
-def record(library: str, folder: Path, select: Callable[[Format], Iterator[Case]]) -> None:
-    formats = {"torch": [F32, F64, BF16, F16], "numpy": [F32, F64], "python": [F64]}[library]
+def record(
+    library: str, folder: Path, select: Callable[[Format], Iterator[Case]]
+) -> None:
+    formats = {"torch": [F32, F64, BF16, F16], "numpy": [F32, F64], "python": [F64]}[
+        library
+    ]
     ask = {"torch": ask_torch, "numpy": ask_numpy, "python": ask_python}[library]
     chosen: Iterable[Case] = itertools.chain.from_iterable(map(select, formats))
     if library != "torch":
@@ -303,29 +347,41 @@ def record(library: str, folder: Path, select: Callable[[Format], Iterator[Case]
         chosen = (case for case in chosen if case.shape[2] == 1)
 
     release = version(library)
-    lines = [f"# {library} {release} on {platform.machine()}, recorded by scripts/record.py"]
+    lines = [
+        f"# {library} {release} on {platform.machine()}, recorded by scripts/record.py"
+    ]
     for case in dict.fromkeys(chosen):
         results = ask(case, generate(case.format, case.kind, case.shape))
-        lines.append(" ".join([str(case), *(answer(case.format, each) for each in results)]))
+        lines.append(
+            " ".join([str(case), *(answer(case.format, each) for each in results)])
+        )
     path = folder / f"{library}-{'.'.join(release.split('.')[:2])}.txt"
     path.write_text("\n".join(lines) + "\n")
     print(f"{path}: {len(lines) - 1} cases")
 
 
 def version(library: str) -> str:
-    return platform.python_version() if library == "python" else importlib.metadata.version(library)
+    return (
+        platform.python_version()
+        if library == "python"
+        else importlib.metadata.version(library)
+    )
 
 
-def record_embeddings(rows: NDArray[np.float32], path: Path) -> None:
-    """Saves rows of the table, with PyTorch's norms of their first columns."""
-    import torch
+def record_embeddings(rows: NDArray[np.float32], path: Path, with_norms: bool) -> None:
+    """Saves rows of the table, and PyTorch's norms of their first columns."""
     from safetensors.numpy import save_file
 
     tensors = {"embeddings": np.ascontiguousarray(rows)}
-    for width in TABLE_WIDTHS:
-        columns = torch.from_numpy(rows[:, :width].copy())
-        tensors[f"norms_{width}"] = torch.linalg.vector_norm(columns, dim=1).numpy()
-    save_file(tensors, path, {"source": f"{MODEL}, Apache-2.0", "torch": version("torch")})
+    credit = f"{MODEL}, Apache-2.0"
+    if with_norms:
+        import torch
+
+        credit += f"; norms from PyTorch {version('torch')}"
+        for width in TABLE_WIDTHS:
+            columns = torch.from_numpy(rows[:, :width].copy())
+            tensors[f"norms_{width}"] = torch.linalg.vector_norm(columns, dim=1).numpy()
+    save_file(tensors, path, {"source": credit})
     print(f"{path}: {len(rows)} rows")
 
 
@@ -333,26 +389,37 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("subjects", nargs="+", choices=["torch", "numpy", "python", "excerpt"])
-    parser.add_argument("--all", type=Path, metavar="DIR", help="record every case, into DIR")
+    parser.add_argument(
+        "subjects", nargs="+", choices=["torch", "numpy", "python", "excerpt"]
+    )
+    parser.add_argument(
+        "--all", type=Path, metavar="DIR", help="record every case, into DIR"
+    )
     args = parser.parse_args()
     if "python" in args.subjects and sys.version_info < (3, 12):
-        parser.error(f"`sum` is compensated from Python 3.12, and this is {version('python')}")
-    is_torch_2_11 = {"torch", "excerpt"} & {*args.subjects} and version("torch").startswith("2.11.")
+        parser.error(
+            f"`sum` is compensated from Python 3.12, and this is {version('python')}"
+        )
+    uses_torch = "torch" in args.subjects or "excerpt" in args.subjects
+    is_torch_2_11 = uses_torch and version("torch").startswith("2.11.")
     if "excerpt" in args.subjects and not is_torch_2_11:
-        parser.error(f"the excerpt holds the norms of PyTorch 2.11, and this is {version('torch')}")
+        parser.error(
+            f"the excerpt holds the norms of PyTorch 2.11, and this is {version('torch')}"
+        )
 
     # Overflow, NaN and empty means are among the cases.
     warnings.simplefilter("ignore", RuntimeWarning)
     folder = args.all or ROOT / "tests/data/answers"
     folder.mkdir(parents=True, exist_ok=True)
+    if args.all:
+        rows, path = table(), folder / "minilm.safetensors"
+        if is_torch_2_11 or not path.exists():
+            record_embeddings(rows, path, with_norms=is_torch_2_11)
     for subject in args.subjects:
         if subject == "excerpt":
-            record_embeddings(table()[::128], ROOT / "examples/torch_norm/minilm.safetensors")
+            record_embeddings(table()[::128], EXCERPT, with_norms=True)
         else:
             record(subject, folder, everything if args.all else subset)
-    if args.all and is_torch_2_11:
-        record_embeddings(table(), folder / "minilm.safetensors")
 
 
 if __name__ == "__main__":

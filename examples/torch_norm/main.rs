@@ -37,7 +37,7 @@ fn torch_norm(xs: &[f32]) -> f32 {
 }
 
 const EXCERPT: &[u8] = include_bytes!("minilm.safetensors");
-const USAGE: &str = "usage: torch_norm [FILE.npy | FILE.safetensors [TENSOR]]";
+const USAGE: &str = "expected no argument, FILE.npy, or FILE.safetensors [TENSOR]";
 /// Widths that leave a tail of 4 and of 5 elements after the last whole vector.
 const NARROWER: [usize; 2] = [100, 13];
 
@@ -53,7 +53,7 @@ fn load() -> Result<Matrix, String> {
     let args: Vec<_> = env::args_os().skip(1).collect();
     let (path, tensor) = match args.as_slice() {
         [] => return Matrix::read("all-MiniLM-L6-v2", EXCERPT, None),
-        [path] if path != "--help" && path != "-h" => (path, None),
+        [path] if !path.to_string_lossy().starts_with('-') => (path, None),
         [path, tensor] => (path, Some(tensor.to_string_lossy())),
         _ => return Err(USAGE.to_owned()),
     };
@@ -88,9 +88,10 @@ fn report(matrix: &Matrix) -> Result<(), String> {
             (String::new(), r#"lanes = 8, tail = "fma""#, &source),
             (String::new(), r#"lanes = 8, tail = "fma(4)""#, &torch),
         ] {
-            // Rounded down, so that 100% means every row.
-            let share = (1000 * run.matches(expected) / height) as f64 / 10.0;
-            let bar = "#".repeat(15 * run.matches(expected) / height);
+            let share = run.matches(expected) as f64 / height as f64;
+            let bar = "#".repeat((15.0 * share) as usize);
+            // Rounding must not make 100% of anything less.
+            let share = 100.0 * if share < 1.0 { share.min(0.999) } else { share };
             let time = run.time.as_secs_f64() * 1e9 / height as f64;
             let speed = plain.time.div_duration_f64(run.time);
             println!("{label:>7}  {order:<29}{bar:<15} {share:>5.1}%  {time:>10.1}  {speed:>4.1}x");

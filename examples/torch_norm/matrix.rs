@@ -33,7 +33,7 @@ impl Matrix {
     }
 
     fn from_npy(name: &str, bytes: &[u8]) -> Result<Self, String> {
-        let file = NpyFile::new(bytes).map_err(|_| "has a broken .npy header")?;
+        let file = NpyFile::new(bytes).map_err(|_| "has no .npy header that describes numbers")?;
         let dimensions: Vec<_> = file.shape().iter().map(|&len| len as usize).collect();
         let ([height, width], order, dtype) = (shape(&dimensions)?, file.order(), file.dtype());
         let values = file.data::<f32>().map_err(|_| not_f32(&dtype.descr()))?;
@@ -85,4 +85,47 @@ fn floats(tensor: &TensorView<'_>) -> Result<Vec<f32>, String> {
 
 fn not_f32(dtype: &str) -> String {
     format!("holds {dtype}, and these contracts are PyTorch's for float32; convert it first")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Matrix;
+    use crate::EXCERPT;
+
+    fn npy(descr: &str, fortran: &str, shape: &str, data: &[[u8; 4]]) -> Vec<u8> {
+        let header =
+            format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}}}\n");
+        let len = [header.len() as u8, 0];
+        [b"\x93NUMPY\x01\x00", &len[..], header.as_bytes(), data.as_flattened()].concat()
+    }
+
+    #[test]
+    fn either_order_and_byte_order_give_the_same_rows() {
+        let (rows, columns) = ([1f32, 2.0, 3.0, 4.0, 5.0, 6.0], [1f32, 4.0, 2.0, 5.0, 3.0, 6.0]);
+        for file in [
+            npy("<f4", "False", "(2, 3)", &rows.map(f32::to_le_bytes)),
+            npy(">f4", "True", "(2, 3)", &columns.map(f32::to_be_bytes)),
+        ] {
+            let matrix = Matrix::read("x", &file, None).unwrap();
+            assert_eq!((matrix.values, matrix.width), (rows.to_vec(), 3));
+        }
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_used_gets_the_reason() {
+        let data = [[0; 4]; 4];
+        for (file, tensor, reason) in [
+            (&npy("<f8", "False", "(1, 2)", &data)[..], None, "holds '<f8'"),
+            (&npy("<f4", "False", "(4,)", &data), None, "the shape [4], which is no matrix"),
+            (&npy("<f4", "False", "(2, 3)", &data), None, "ends before its 2 x 3 values"),
+            (&npy("<f4", "False", "(3, 0)", &[]), None, "has no values"),
+            (&npy("<f4", "False", "(2, 2)", &data)[..20], None, "has no .npy header"),
+            (b"1,2\n3,4\n", None, "is neither a .npy nor a whole .safetensors file"),
+            (&EXCERPT[..1000], None, "is neither a .npy nor a whole .safetensors file"),
+            (EXCERPT, Some("weights"), "no tensor `weights`; its largest matrix is `embeddings`"),
+        ] {
+            let error = Matrix::read("x", file, tensor).err().expect(reason);
+            assert!(error.contains(reason), "{error}");
+        }
+    }
 }

@@ -131,8 +131,7 @@ impl Case<'_> {
         if self.kind != "table" {
             return generate(self.kind, self.shape);
         }
-        let file = fs::read(self.folder.join("minilm.safetensors"));
-        let file = file.expect("the embeddings, which are recorded along with PyTorch 2.11");
+        let file = fs::read(self.folder.join("minilm.safetensors")).unwrap();
         let table = SafeTensors::deserialize(&file).unwrap().tensor("embeddings").unwrap();
         let ([_, used, 1] | [_, _, used]) = self.shape;
         let rows = table.data().as_chunks().0.chunks(table.shape()[1]);

@@ -10,7 +10,7 @@ use answers::{Subject, Tally, compare};
 use inputs::generate;
 use ndarray::aview1;
 use reduce_runtime::compat::{Numpy, Torch};
-use reduce_runtime::{Backend, reduction};
+use reduce_runtime::{Backend, Contract, reduction};
 
 const SUBJECTS: [(&str, Subject); 5] = [
     ("torch-2.11", Subject::Torch(Torch::V2_11)),
@@ -52,7 +52,8 @@ fn the_answers_tell_releases_and_thread_counts_apart() {
 #[ignore = "needs the output of `scripts/record.py --all DIR`, and ANSWERS=DIR"]
 fn every_live_answer_is_matched() {
     let folder = PathBuf::from(env::var_os("ANSWERS").expect("ANSWERS should name a folder"));
-    let more = [("numpy-2.3", Subject::Numpy(Numpy::V2_3))];
+    let more = [("numpy-2.2", Numpy::V1_26), ("numpy-2.3", Numpy::V2_3)];
+    let more = more.map(|(name, numpy)| (name, Subject::Numpy(numpy)));
     let mut tallies = Vec::new();
     for (name, subject) in SUBJECTS.into_iter().chain(more) {
         let path = folder.join(format!("{name}.txt"));
@@ -65,6 +66,20 @@ fn every_live_answer_is_matched() {
     }
     assert!(!tallies.is_empty(), "{} has no answers of a known release", folder.display());
     assert!(tallies.iter().all(|&mismatches| mismatches == 0));
+}
+
+#[test]
+fn the_keys_for_other_builds_are_contracts() {
+    let page = include_str!("../../docs/porting.md");
+    let (_, section) = page.split_once("## Other builds").unwrap();
+    let rows = section.lines().skip_while(|line| !line.starts_with("| ---")).skip(1);
+    let keys: Vec<_> = rows.map_while(|row| row.split('|').nth(3)).collect();
+    assert!(!keys.is_empty());
+    for keys in keys {
+        if let Err(error) = keys.trim_matches([' ', '`']).parse::<Contract>() {
+            panic!("{keys}: {error}");
+        }
+    }
 }
 
 macro_rules! rust_libraries {
