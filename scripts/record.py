@@ -115,7 +115,9 @@ def generate(form: Format, kind: str, shape: Shape) -> NDArray[Any]:
     }.get(kind, (bias - 3, 4))
     pick = words >> np.uint64(1) & np.uint64(0x7FF)
     exponent = pick % np.uint64(binades) + np.uint64(lowest)
-    bits = exponent << np.uint64(form.fraction) | words >> np.uint64(64 - form.fraction)
+    bits: Words = exponent << np.uint64(form.fraction) | words >> np.uint64(
+        64 - form.fraction
+    )
     if kind != "positive":
         bits |= (words & np.uint64(1)) * np.uint64(form.sign)
 

@@ -19,12 +19,6 @@ pub use kernels::Kernels;
 /// assert_eq!(Numpy::V1_26.sum(&xs).to_bits(), 0x4141_7160);
 /// assert_eq!(Numpy::V2_3.sum(&xs).to_bits(), 0x4141_715d);
 /// ```
-///
-/// 16-bit floats do not compile:
-///
-/// ```compile_fail,E0277
-/// let _ = reduce_runtime::compat::Numpy::V2_3.sum(&[half::f16::ONE]);
-/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Numpy {

@@ -23,7 +23,8 @@ const GRAIN: usize = 32768;
 ///
 /// // PyTorch's answer for a long input depends on its number of threads.
 /// let xs: Vec<f32> = (1..=100_003).map(|i| 1.0 / i as f32).collect();
-/// assert_ne!(Torch::V2_11.sum(&xs), Torch::V2_11.threads(4).sum(&xs));
+/// assert_eq!(Torch::V2_11.sum(&xs).to_bits(), 0x4141_715c);
+/// assert_eq!(Torch::V2_11.threads(2).sum(&xs).to_bits(), 0x4141_715d);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Torch {
