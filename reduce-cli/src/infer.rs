@@ -240,7 +240,8 @@ impl Search<'_, '_> {
         input.shrink(200, |input| Ok(self.call(input)? != kernel.run(input)))?;
         let result = self.call(&input)?;
         let message = format!(
-            "no contract was found for this {}: the nearest, `{}`, gives {} where the box gives {result}",
+            "no contract was found for this {}: the nearest, `{}`, gives {} where the box \
+             gives {result}",
             self.kind,
             kernel.contract,
             kernel.run(&input),

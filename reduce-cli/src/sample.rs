@@ -84,6 +84,12 @@ pub(crate) fn least_normal(float: Float) -> f64 {
     power_of_two(1 - float.max_exponent())
 }
 
+/// The factors of `len` products that round to -0.
+pub(crate) fn underflowing(float: Float, len: usize) -> Input {
+    let least = least_normal(float) * power_of_two(1 - float.precision() as i32);
+    Input { float, x: vec![-least; len], y: Some(vec![0.25; len]) }
+}
+
 fn sign(rng: &mut Rng) -> f64 {
     if rng.random() { 1.0 } else { -1.0 }
 }

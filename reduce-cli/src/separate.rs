@@ -51,13 +51,9 @@ pub(crate) fn contrast(a: &Kernel, tree: &Tree, b: &Kernel) -> Option<Contrast> 
 /// products that round to it, whose sign survives a start of +0 only in a fused step.
 fn negative_zeros(a: &Kernel, b: &Kernel, len: usize) -> impl Iterator<Item = Input> {
     let Kernel { kind, float, .. } = *a;
-    let least = sample::least_normal(float) * sample::power_of_two(1 - float.precision() as i32);
-    let zeros = (a.plan.negative_init != b.plan.negative_init).then_some(-0.0);
-    zeros.into_iter().chain((kind == Kind::Dot).then_some(-least)).map(move |x| Input {
-        float,
-        x: vec![x; len],
-        y: (kind == Kind::Dot).then(|| vec![0.25; len]),
-    })
+    let zeros = (a.plan.negative_init != b.plan.negative_init)
+        .then(|| Input { x: vec![-0.0; len], ..kind.zeros(float, len) });
+    zeros.into_iter().chain((kind == Kind::Dot).then(|| sample::underflowing(float, len)))
 }
 
 /// Searches for an input of `len` elements that shows `contrast`. `weights` fixes `y`, except

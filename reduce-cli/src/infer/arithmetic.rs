@@ -44,8 +44,12 @@ fn fusions(kernel: &Kernel) -> Vec<Keys> {
         all.extend(all.clone().into_iter().map(|keys| Keys { spare: Some(Spare::Fma), ..keys }));
     }
     let fused = |keys| Keys { contraction: Some(Contraction::Fma), ..keys };
-    all.extend(all.clone().into_iter().map(fused));
-    all
+    let fused: Vec<_> = all.iter().copied().map(fused).collect();
+    if order.cascade == 1 {
+        // A level that stays empty is in no tree, but its +0 changes a fused sum of -0.
+        all.extend(fused.iter().map(|&keys| Keys { cascade: Some(2), ..keys }));
+    }
+    [all, fused].concat()
 }
 
 /// The usual sums that absorb no term. Their trees cannot be probed, so no others are tried.

@@ -61,6 +61,9 @@ impl Search<'_, '_> {
             let triplets = self.triplets(kernel, len, count / 2);
             for trial in 0..count + triplets.len() {
                 let input = match trial.checked_sub(count) {
+                    None if trial == FAMILIES && self.kind == Kind::Dot => {
+                        sample::underflowing(self.float, len)
+                    }
                     None => self.trial(len, trial % FAMILIES),
                     Some(index) => self.question(len, triplets[index]).0,
                 };
@@ -110,7 +113,7 @@ impl Search<'_, '_> {
         triplets.flat_map(|[a, b, c]| [[a, b, c], [a, c, b]]).collect()
     }
 
-    /// A random input of one family. No term or sum overflows, and no product underflows.
+    /// A random input of one family. No term or sum overflows.
     fn trial(&mut self, len: usize, family: usize) -> Input {
         let (kind, float, rng) = (self.kind, self.float, &mut self.rng);
         let mut input = kind.zeros(float, len);

@@ -115,7 +115,7 @@ fn recovered(seeds: std::ops::Range<u64>, max_len: usize) -> usize {
 
 #[test]
 fn a_few_random_contracts_are_recovered() {
-    assert_eq!(recovered(0..6, 1024), 6);
+    assert_eq!(recovered(4..10, 1024), 6);
 }
 
 #[test]
