@@ -24,6 +24,14 @@ pub trait Bundle: Plain + Default {
     fn extract<I: Isa>(vectors: Self::Vectors<I>, index: usize) -> Self;
     /// Moves lane `i ^ distance` to lane `i`.
     fn exchange<I: Isa>(vectors: Self::Vectors<I>, distance: usize) -> Self::Vectors<I>;
+    /// Swaps the lanes of `a` that have the bit `distance` in their index with the lanes of `b` that
+    /// do not: one step of a transposition.
+    fn transpose<I: Isa>(
+        isa: I,
+        distance: usize,
+        a: Self::Vectors<I>,
+        b: Self::Vectors<I>,
+    ) -> (Self::Vectors<I>, Self::Vectors<I>);
     /// The first `count` lanes of `first`, and the other lanes of `rest`.
     fn blend<I: Isa>(
         isa: I,
@@ -56,6 +64,17 @@ impl<R: Real> Bundle for R {
     #[inline(always)]
     fn exchange<I: Isa>(vector: R::Vector<I>, distance: usize) -> R::Vector<I> {
         vector.exchange(distance)
+    }
+
+    #[inline(always)]
+    fn transpose<I: Isa>(
+        isa: I,
+        distance: usize,
+        a: R::Vector<I>,
+        b: R::Vector<I>,
+    ) -> (R::Vector<I>, R::Vector<I>) {
+        let upper = R::gather(isa, |i| if i & distance == 0 { R::ZERO } else { R::ALL_BITS });
+        (upper.select(b.exchange(distance), a), upper.select(b, a.exchange(distance)))
     }
 
     #[inline(always)]
@@ -98,6 +117,18 @@ impl<A: Bundle, B: Bundle> Bundle for (A, B) {
     }
 
     #[inline(always)]
+    fn transpose<I: Isa>(
+        isa: I,
+        distance: usize,
+        a: Self::Vectors<I>,
+        b: Self::Vectors<I>,
+    ) -> (Self::Vectors<I>, Self::Vectors<I>) {
+        let (first, second) =
+            (A::transpose(isa, distance, a.0, b.0), B::transpose(isa, distance, a.1, b.1));
+        ((first.0, second.0), (first.1, second.1))
+    }
+
+    #[inline(always)]
     fn blend<I: Isa>(
         isa: I,
         count: usize,
@@ -119,6 +150,10 @@ impl Bundle for () {
     fn extract<I: Isa>((): (), _: usize) {}
     #[inline(always)]
     fn exchange<I: Isa>((): (), _: usize) {}
+    #[inline(always)]
+    fn transpose<I: Isa>(_: I, _: usize, (): (), (): ()) -> ((), ()) {
+        ((), ())
+    }
     #[inline(always)]
     fn blend<I: Isa>(_: I, _: usize, (): (), (): ()) {}
 }

@@ -6,7 +6,7 @@ use core::mem::transmute;
 use super::isa::{Isa, Vector};
 use super::slices::{padded, sub_slice};
 use super::twin::Twin;
-use crate::array::Count;
+use crate::array::{Count, count};
 use crate::number::{Encoding, Packed};
 
 /// Proof that the CPU has AVX2, FMA and F16C.
@@ -38,17 +38,20 @@ impl Avx2 {
         // SAFETY: `self` proves the features. Each arm reads only the `xs.len()` elements there are.
         F64x4(unsafe {
             match xs.len() {
-                4.. => _mm256_loadu_pd(from),
+                4.. => transmute::<[f64; 4], __m256d>(*from.cast()),
                 0 => _mm256_setzero_pd(),
-                len => {
-                    let lanes = _mm256_setr_epi64x(0, 1, 2, 3);
-                    let present = _mm256_cmpgt_epi64(_mm256_set1_epi64x(len as i64), lanes);
-                    _mm256_maskload_pd(from, present)
-                }
+                len => _mm256_maskload_pd(from, transmute::<[i32; 8], __m256i>(FIRST_WORDS[2 * len])),
             }
         })
     }
 }
+
+/// For each count below eight, the mask of that many 32-bit words.
+const FIRST_WORDS: &[[i32; 8]; 8] = &{
+    let mut masks = [[0; 8]; 8];
+    count!(len in 0..8 => count!(word in 0..len => masks[len][word] = -1));
+    masks
+};
 
 /// Byte indices that put 16-bit element `i` in the upper half of lane `i`. 0x80 selects zero.
 const TO_UPPER_HALVES: [u32; 8] = [
@@ -102,12 +105,9 @@ impl Isa for Avx2 {
         // SAFETY: `self` proves the features. Each arm reads only the `xs.len()` elements there are.
         F32x8(unsafe {
             match xs.len() {
-                8.. => _mm256_loadu_ps(from),
-                len => {
-                    let lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
-                    let present = _mm256_cmpgt_epi32(_mm256_set1_epi32(len as i32), lanes);
-                    _mm256_maskload_ps(from, present)
-                }
+                // Unlike the load intrinsic, this is no call in a debug build.
+                8.. => transmute::<[f32; 8], __m256>(*from.cast()),
+                len => _mm256_maskload_ps(from, transmute::<[i32; 8], __m256i>(FIRST_WORDS[len])),
             }
         })
     }

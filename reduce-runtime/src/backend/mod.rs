@@ -21,6 +21,12 @@ pub trait Task {
     fn run<I: Isa>(self, isa: I) -> Self::Output;
 }
 
+/// Moves a branch out of the straight path. A call on a short input takes a few nanoseconds, in
+/// which each taken jump shows.
+#[cold]
+#[inline]
+pub fn out_of_line() {}
+
 /// Declares the SIMD backends, slowest first.
 macro_rules! backends {
     ($(#[cfg($target:meta)] $module:ident::$isa:ident;)*) => {
@@ -60,6 +66,7 @@ macro_rules! backends {
             $(#[cfg($target)] if chosen == Kind::$isa as u8 {
                 return Some(Backend(Kind::$isa));
             })*
+            out_of_line();
             if chosen == Kind::Scalar as u8 { Some(Backend(Kind::Scalar)) } else { None }
         }
 
@@ -67,7 +74,10 @@ macro_rules! backends {
         #[inline(always)]
         pub fn dispatch<T: Task>(backend: Backend, task: T) -> T::Output {
             match backend.0 {
-                Kind::Scalar => task.run(Scalar),
+                Kind::Scalar => {
+                    out_of_line();
+                    task.run(Scalar)
+                }
                 // SAFETY: every `Backend` stems from `available`, which has detected its kind.
                 $(#[cfg($target)] Kind::$isa => task.run(unsafe { $module::$isa::detected() }),)*
             }

@@ -13,6 +13,7 @@ use crate::backend::{Backend, Task, dispatch};
 use crate::feed::{Formula, Vectorised};
 use crate::operation::Operation;
 use crate::pass::{OutputOf, Pass, Reducer};
+use crate::tree::four::Four;
 use crate::tree::source::Along;
 use crate::tree::{Ordered, Shape, walk};
 
@@ -101,24 +102,25 @@ where
         isa.enter(
             #[inline(always)]
             move || {
+                let mut totals = [O::Total::default(); 4 * RUN];
                 let mut together = 0;
                 if const { K::NARROW && I::WIDTH > 1 } {
                     together = self.runs[3].len.min(RUN);
                     count!(i in 0..together => {
                         let (a, b) = (self.row(isa, 0, i), self.row(isa, 1, i));
-                        let (c, d) = (self.row(isa, 2, i), self.row(isa, 3, i));
-                        let ((a, b), (c, d)) = walk::total_inline::<K, _>(((a, b), (c, d)));
-                        count!(r in 0..4 => self.outputs[r * RUN + i] = O::finish([a, b, c, d][r]))
+                        let rows = Four([a, b, self.row(isa, 2, i), self.row(isa, 3, i)]);
+                        let four = walk::total_inline::<K, _>(rows);
+                        count!(r in 0..4 => totals[r * RUN + i] = four[r])
                     });
                 }
                 // Hiding the count keeps the optimiser from making four copies of the kernel.
                 let four = black_box(4).min(4);
                 count!(i in together..self.runs[0].len.min(RUN) => count!(r in 0..four => {
                     if i < self.runs[r].len {
-                        let total = walk::total::<K, _>(self.row(isa, r, i));
-                        self.outputs[r * RUN + i] = O::finish(total);
+                        totals[r * RUN + i] = walk::total::<K, _>(self.row(isa, r, i));
                     }
                 }));
+                count!(slot in 0..4 * RUN => self.outputs[slot] = O::finish(totals[slot]));
             },
         );
     }

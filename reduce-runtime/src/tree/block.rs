@@ -1,21 +1,17 @@
 //! The tree within one block: rounds, cascade, spare loads, tail and fold.
 
-use core::hint::black_box;
 use core::marker::PhantomData;
 
 use reduce_contract::{Fold, Load, Order, Short, Spare, Tail, TailAt};
 
-use super::source::{Source, Subtree};
+use super::source::{Accumulator, Source, Value};
 use super::{Shape, fold};
 use crate::array::{Array, ArrayOf, Count, Len, count};
 use crate::backend::isa::PACKET;
+use crate::backend::out_of_line;
 use crate::bundle::Bundle;
-use crate::operation::{Operation, Running, Step};
+use crate::operation::{Operation, Step};
 
-/// A vector of running values.
-type Value<S> = Running<<S as Source>::Operation, <S as Subtree>::Isa>;
-/// The lanes of one accumulator.
-type Accumulator<K, S> = ArrayOf<<S as Source>::Vectors<K>, Value<S>>;
 /// For each level of the cascade, a `T` for each accumulator.
 pub type Levels<K, T> = ArrayOf<<K as Shape>::Cascade, ArrayOf<<K as Shape>::Unroll, T>>;
 
@@ -31,32 +27,11 @@ pub fn total<K: Shape, S: Source>(source: S) -> S::Total {
     if const { K::ROTATES && !K::NARROW && Block::<K, S>::SPAN == PACKET }
         && source.count() >= WORTH_ALIGNING
     {
+        out_of_line();
         source = block.align(source);
     }
     let rest = block.add_rounds(source);
     block.finish(rest)
-}
-
-/// The totals of four blocks of one length, read a few cache lines at a time in turn. The
-/// instruction set must be enabled.
-#[inline(always)]
-pub fn totals_in_turn<K: Shape, S: Source>(mut sources: [S; 4]) -> [S::Total; 4] {
-    let turn = const { 128usize.next_multiple_of(K::Round::N) };
-    let clock = Clock::new::<K>(sources[0].count() as u64);
-    let mut blocks = [Block::<K, S>::new(sources[0].isa(), clock); 4];
-    // Hiding the count keeps the optimiser from making four copies of the kernel.
-    let four = black_box(4);
-    while sources[3].count() >= K::Round::N {
-        count!(i in 0..four => {
-            let (source, mut block) = (sources[i], blocks[i]);
-            let len = source.count().min(turn);
-            let rest = block.add_rounds(source.slice(0, len));
-            (sources[i], blocks[i]) = (source.skip(len - rest.count()), block)
-        });
-    }
-    let mut totals = [S::Total::default(); 4];
-    count!(i in 0..four => totals[i] = blocks[i].finish(sources[i]));
-    totals
 }
 
 /// Counts rounds, to tell when the levels of a cascade empty.
@@ -217,7 +192,7 @@ impl<K: Shape, S: Source> Block<K, S> {
             let joined = S::Operation::join::<S::Isa>(Self::add_tail(self.start, rest), first);
             *lanes.at_mut(0) = Self::blend(rest.isa(), 1, joined, first);
         }
-        let folded = fold::lanes::<K, S::Operation, S::Isa, S::Vectors<K>>(lanes);
+        let folded = S::fold::<K>(rest.isa(), lanes);
         if const { !matches!((K::ORDER.tail, K::ORDER.tail_at), (Tail::Lanes, _) | (_, TailAt::Before)) }
         {
             return Self::add_tail(folded, rest);

@@ -6,6 +6,7 @@
 
 pub mod block;
 mod fold;
+pub mod four;
 #[cfg(feature = "rayon")]
 mod par;
 mod paused;

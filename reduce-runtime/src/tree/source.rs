@@ -2,8 +2,9 @@
 
 use core::marker::PhantomData;
 
-use super::{Shape, block, walk};
-use crate::array::{Count, Plain, count};
+use super::four::Four;
+use super::{Shape, block, fold, walk};
+use crate::array::{ArrayOf, Count, Plain};
 use crate::backend::isa::Isa;
 use crate::bundle::Bundle;
 use crate::feed::Feed;
@@ -41,6 +42,11 @@ pub trait Subtree: Copy {
     }
 }
 
+/// A vector of running values.
+pub type Value<S> = Running<<S as Source>::Operation, <S as Subtree>::Isa>;
+/// The lanes of one accumulator.
+pub type Accumulator<K, S> = ArrayOf<<S as Source>::Vectors<K>, Value<S>>;
+
 /// Terms as a block sees them.
 pub trait Source: Subtree {
     /// What is done with the terms.
@@ -51,7 +57,13 @@ pub trait Source: Subtree {
     /// The `count` terms from `at`, which fit one vector.
     fn terms(self, at: usize, count: usize) -> Terms<Self::Operation, Self::Isa>;
     /// Ends a block whose lanes are folded.
-    fn total(folded: Running<Self::Operation, Self::Isa>) -> Self::Total;
+    fn total(folded: Value<Self>) -> Self::Total;
+
+    /// Folds the lanes of one accumulator into lane 0.
+    #[inline(always)]
+    fn fold<K: Shape>(_isa: Self::Isa, lanes: Accumulator<K, Self>) -> Value<Self> {
+        fold::lanes::<K, Self::Operation, Self::Isa, Self::Vectors<K>>(lanes)
+    }
 
     /// As [`Feed::misalignment`].
     #[inline(always)]
@@ -118,17 +130,11 @@ impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Subtree for Along<I, O, F> {
 
     #[inline(always)]
     fn four<K: Shape>(self, distance: usize, len: usize) -> Option<[O::Total; 4]> {
-        let part = |i: usize| self.slice(i * distance, len);
-        if const { !F::VECTORISED || I::WIDTH == 1 } {
-            None
-        } else if const { K::NARROW } {
-            let ((a, b), (c, d)) = walk::total::<K, _>(((part(0), part(1)), (part(2), part(3))));
-            Some([a, b, c, d])
-        } else if self.count() >= BEYOND_CACHE {
-            Some(walk::total::<K, _>(InTurn([part(0), part(1), part(2), part(3)])))
-        } else {
-            None
+        if const { F::VECTORISED && I::WIDTH > 1 } && (K::NARROW || self.count() >= BEYOND_CACHE) {
+            let part = |i: usize| self.slice(i * distance, len);
+            return Some(walk::total::<K, _>(Four([part(0), part(1), part(2), part(3)])));
         }
+        None
     }
 }
 
@@ -149,83 +155,5 @@ impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Source for Along<I, O, F> {
     #[inline(always)]
     fn misalignment(self) -> usize {
         self.feed.misalignment::<I>()
-    }
-}
-
-/// Two sources of the same length, side by side.
-impl<S: Source> Subtree for (S, S) {
-    type Isa = S::Isa;
-    type Total = (S::Total, S::Total);
-
-    #[inline(always)]
-    fn isa(self) -> S::Isa {
-        self.0.isa()
-    }
-
-    #[inline(always)]
-    fn count(self) -> usize {
-        self.0.count()
-    }
-
-    #[inline(always)]
-    fn slice(self, start: usize, len: usize) -> Self {
-        (self.0.slice(start, len), self.1.slice(start, len))
-    }
-
-    #[inline(always)]
-    fn block<K: Shape>(self) -> Self::Total {
-        block::total::<K, Self>(self)
-    }
-
-    #[inline(always)]
-    fn merge(a: Self::Total, b: Self::Total) -> Self::Total {
-        (S::merge(a.0, b.0), S::merge(a.1, b.1))
-    }
-}
-
-impl<S: Source> Source for (S, S) {
-    type Operation = (S::Operation, S::Operation);
-    type Vectors<K: Shape> = S::Vectors<K>;
-
-    #[inline(always)]
-    fn terms(self, at: usize, count: usize) -> Terms<Self::Operation, S::Isa> {
-        (self.0.terms(at, count), self.1.terms(at, count))
-    }
-
-    #[inline(always)]
-    fn total(folded: Running<Self::Operation, S::Isa>) -> Self::Total {
-        (S::total(folded.0), S::total(folded.1))
-    }
-}
-
-/// Four sources of the same length, whose accumulators would not fit the registers together.
-#[derive(Clone, Copy)]
-struct InTurn<S>([S; 4]);
-
-impl<S: Source> Subtree for InTurn<S> {
-    type Isa = S::Isa;
-    type Total = [S::Total; 4];
-
-    fn isa(self) -> S::Isa {
-        self.0[0].isa()
-    }
-
-    fn count(self) -> usize {
-        self.0[0].count()
-    }
-
-    fn slice(mut self, start: usize, len: usize) -> Self {
-        count!(i in 0..4 => self.0[i] = self.0[i].slice(start, len));
-        self
-    }
-
-    #[inline(always)]
-    fn block<K: Shape>(self) -> Self::Total {
-        block::totals_in_turn::<K, S>(self.0)
-    }
-
-    fn merge(mut a: Self::Total, b: Self::Total) -> Self::Total {
-        count!(i in 0..4 => a[i] = S::merge(a[i], b[i]));
-        a
     }
 }

@@ -6,6 +6,7 @@ use super::Shape;
 use super::source::Subtree;
 use crate::array::Count;
 use crate::backend::isa::Isa;
+use crate::backend::out_of_line;
 
 /// The top of the tree for an input of some length.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,6 +45,7 @@ const fn has_cuts<K: Shape>() -> bool {
 #[inline(always)]
 pub fn total<K: Shape, S: Subtree>(terms: S) -> S::Total {
     if const { has_cuts::<K>() } && node::<K>(terms.count() as u64) != Node::Block {
+        out_of_line();
         return above_blocks::<K, S>(terms);
     }
     terms.isa().enter(
@@ -56,6 +58,7 @@ pub fn total<K: Shape, S: Subtree>(terms: S) -> S::Total {
 #[inline(always)]
 pub fn total_inline<K: Shape, S: Subtree>(terms: S) -> S::Total {
     if const { has_cuts::<K>() } && node::<K>(terms.count() as u64) != Node::Block {
+        out_of_line();
         return above_blocks::<K, S>(terms);
     }
     terms.block::<K>()
