@@ -11,7 +11,9 @@ import timeit
 from typing import Any
 
 LIBRARIES: dict[str, Any] = {
-    name: importlib.import_module(name) for name in ("numpy", "torch") if importlib.util.find_spec(name)
+    name: importlib.import_module(name)
+    for name in ("numpy", "torch")
+    if importlib.util.find_spec(name)
 }
 TIMERS: dict[str, timeit.Timer] = {}
 
@@ -25,11 +27,18 @@ def instructions(library: str) -> bytes:
     """The widest instruction set that the library dispatches to."""
     if library == "torch":
         return str(LIBRARIES["torch"].backends.cpu.get_cpu_capability()).encode()
-    core = sys.modules.get("numpy._core._multiarray_umath") or sys.modules["numpy.core._multiarray_umath"]
-    return str([name for name in core.__cpu_dispatch__ if core.__cpu_features__[name]][-1]).encode()
+    core = (
+        sys.modules.get("numpy._core._multiarray_umath")
+        or sys.modules["numpy.core._multiarray_umath"]
+    )
+    return str(
+        [name for name in core.__cpu_dispatch__ if core.__cpu_features__[name]][-1]
+    ).encode()
 
 
-def prepare(library: str, expression: str, dtype: str, width: str, *addresses: str) -> bytes:
+def prepare(
+    library: str, expression: str, dtype: str, width: str, *addresses: str
+) -> bytes:
     """Keep an expression over `a` and `b` for timing, and return its results as doubles."""
     numpy = LIBRARIES["numpy"]
     names = dict(LIBRARIES)
@@ -39,7 +48,9 @@ def prepare(library: str, expression: str, dtype: str, width: str, *addresses: s
             memory = mmap.mmap(file.fileno(), 0)
         array = numpy.frombuffer(memory, dtype, int(count), int(offset))
         array = array.reshape(-1, int(width)) if width else array
-        names[name] = LIBRARIES["torch"].from_numpy(array) if library == "torch" else array
+        names[name] = (
+            LIBRARIES["torch"].from_numpy(array) if library == "torch" else array
+        )
     TIMERS[library] = timeit.Timer(expression, globals=names)
     return bytes(numpy.asarray(eval(expression, names)).astype("float64").tobytes())
 
@@ -51,7 +62,9 @@ def time(library: str, calls: str) -> bytes:
 
 def main() -> None:
     """Answer requests until the input ends."""
-    requests: dict[str, Any] = {f.__name__: f for f in (version, instructions, prepare, time)}
+    requests: dict[str, Any] = {
+        f.__name__: f for f in (version, instructions, prepare, time)
+    }
     for line in sys.stdin:
         request, *fields = line.rstrip("\n").split("\t")
         reply = requests[request](*fields)

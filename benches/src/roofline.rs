@@ -53,7 +53,7 @@ impl Sample {
         for (name, sum) in OTHER_SUMS {
             race.add(name, &near, xs, sum)?;
         }
-        race.add(PAR, &bits, xs, |xs| single::sum::par(xs))?;
+        race.add(PAR, &bits, xs, single::sum::par)?;
         for pool in pools {
             read::enter(&mut race, pool, xs)?;
         }

@@ -183,14 +183,14 @@ fn par(comparison: &Comparison) -> Result<()> {
         (&xs[..xs.len() / 2], &xs[xs.len().div_ceil(2)..])
     }
     let cases: [(&str, Reduce, Reduce); 4] = [
-        ("sum", single::sum, |xs| single::sum::par(xs)),
+        ("sum", single::sum, single::sum::par),
         (
             "dot",
             |xs| single::dot(halves(xs).0, halves(xs).1),
             |xs| single::dot::par(halves(xs).0, halves(xs).1),
         ),
-        ("torch-2.16", kernels::torch_2_16_sum, |xs| kernels::torch_2_16_sum::par(xs)),
-        ("numpy-2.3", kernels::numpy_2_3_sum, |xs| kernels::numpy_2_3_sum::par(xs)),
+        ("torch-2.16", kernels::torch_2_16_sum, kernels::torch_2_16_sum::par),
+        ("numpy-2.3", kernels::numpy_2_3_sum, kernels::numpy_2_3_sum::par),
     ];
     cases.into_iter().try_for_each(|(case, plain, par)| {
         comparison.case(PAR, case, || {
@@ -244,7 +244,7 @@ fn scaling(comparison: &Comparison) -> Result<()> {
             race.add_batch(name, &bits, results, |out| filter_across(xs, out))
         }),
         ("par", DRAM / 2, |race, name, xs| {
-            race.add(name, &Expect::bits([single::sum(xs).into()]), xs, |xs| single::sum::par(xs))
+            race.add(name, &Expect::bits([single::sum(xs).into()]), xs, single::sum::par)
         }),
         ("stream", DRAM / 2, |race, name, xs| {
             race.add(name, &Expect::bits([single::sum(xs).into()]), xs, |xs| {
