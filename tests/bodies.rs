@@ -135,6 +135,35 @@ agree! { n;
         let xs = &xs[xs.len() / 2..];
         (all, xs.iter().sum::<f32>())
     }
+    a_change_through_an_unwritten_mutable_reference(xs: Vec<f32> = ramp(n)) -> Vec<f32> {
+        let (mut xs, mut out) = (xs, Vec::new());
+        for row in xs.chunks_mut(4) {
+            let max = row.iter().copied().fold(f32::MIN, f32::max);
+            row.iter_mut().for_each(|x| *x -= max);
+            out.push(row.iter().sum::<f32>());
+        }
+        out
+    }
+    repeated_free_lets(xs: &[f32] = &ramp(n), k: f32 = 3.0) -> f32 {
+        xs.iter().map(|x| { let k = k * 2.0; let k = k * 2.0; x * k }).sum()
+    }
+    a_let_that_is_configured_out(xs: &[f32] = &ramp(n)) -> f32 {
+        xs.iter().map(|x| { let y = x + 1.0; #[cfg(any())] let y = y * 2.0; y + 1.0 }).sum()
+    }
+    guarded_integer_arithmetic(xs: &[f32] = &ramp(n), parts: u8 = 0) -> f32 {
+        xs.iter().map(|&x| if parts > 0 && 9 / parts > 1 { x * f32::from(parts - 1) } else { x }).sum()
+    }
+    references(xs: &[&f32] = &[&1.0, &(n as f32)]) -> f32 { xs.iter().map(|&x| x * 2.0).sum() }
+    labels(xs: &[f32] = &ramp(n), kinds: &[Option<bool>] = &converted(n, |x| (x > 0.0).then_some(true)), wanted: Option<bool> = None) -> f32 {
+        xs.iter().zip(kinds).map(|(&x, &kind)| if kind == wanted { x } else { 0.0 }).sum()
+    }
+    an_ignored_struct(xs: &[f32] = &ramp(n), ps: &[Point] = &points(n)) -> f32 {
+        xs.iter().zip(ps).map(|(x, _)| x * x).sum()
+    }
+    the_place_of_a_maximum_stays(xs: &[f32] = &ramp(n)) -> (f32, usize) {
+        let (at, _) = xs.iter().enumerate().fold((0, f32::MIN), |best, (i, &x)| if x > best.1 { (i, x) } else { best });
+        (xs.iter().sum(), at)
+    }
     calls(xs: &[f32] = &ramp(n), k: f32 = 2.0) -> f32 {
         xs.iter().map(|&x| { let y = halve(x + k); y * y.max(k) }).map(halve).sum()
     }
@@ -163,6 +192,20 @@ agree! { n;
         const SCALE: f32 = 4.0;
         xs.iter().map(|x| x * SCALE).sum::<f32>() * PI
     }
+}
+
+#[test]
+fn a_name_from_a_macro_is_not_its_callers_namesake() {
+    macro_rules! scaled {
+        ($other:ident, $x:ident) => {{
+            #[reduction]
+            fn scaled($other: &[f32], xs: &[f32], k: f32) -> [f32; 2] {
+                [xs.iter().map(|$x| $x * k).sum::<f32>(), $other.iter().sum::<f32>()]
+            }
+            scaled(&[1.0], &TAPS, 2.0)
+        }};
+    }
+    assert_eq!(scaled!(xs, k), [14.0, 1.0]);
 }
 
 #[test]

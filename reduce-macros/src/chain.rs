@@ -7,7 +7,9 @@ use syn::{BinOp, Error, Expr, ExprCall, ExprClosure, ExprMethodCall, Lit, Stmt};
 
 use crate::code::{self, numbered};
 use crate::scope::Scope;
-use crate::syntax::{Method, bindings, has_word, mentions_any, peel, peel_references, variable};
+use crate::syntax::{
+    Method, bindings, has_word, mentions, mentions_any, peel, peel_references, qualifier, variable,
+};
 use crate::ty::Ty;
 
 const MAX_INPUTS: usize = 8;
@@ -21,14 +23,11 @@ pub struct Input {
     pub element: Ty,
     /// Whether `source` is known to be a slice, array or `Vec`.
     pub is_slice: bool,
+    /// Equal for inputs of one block that are written alike and name the same variables.
+    pub key: (String, Vec<usize>),
 }
 
 impl Input {
-    /// Equal for inputs that read the same elements.
-    pub fn key(&self) -> String {
-        peel_references(&self.source).to_token_stream().to_string()
-    }
-
     pub fn iterator(&self) -> TokenStream {
         let source = &self.source;
         match &self.method {
@@ -162,7 +161,16 @@ impl Reader<'_> {
     fn input(&mut self, source: &Expr, method: Option<Ident>) -> TokenStream {
         let ty = self.scope.infer(source);
         let is_slice = matches!(ty, Ty::Slice(_));
-        self.inputs.push(Input { source: source.clone(), method, element: ty.item(), is_slice });
+        let variables =
+            mentions(source).into_iter().filter_map(|mention| self.scope.position(&mention.name));
+        let key = (peel_references(source).to_token_stream().to_string(), variables.collect());
+        self.inputs.push(Input {
+            source: source.clone(),
+            method,
+            element: ty.item(),
+            is_slice,
+            key,
+        });
         item_name(self.inputs.len() - 1).into_token_stream()
     }
 }
@@ -209,8 +217,15 @@ fn apply(function: &Expr, item: TokenStream) -> TokenStream {
 fn fold(start: &Expr, function: &Expr, item: TokenStream) -> syn::Result<(Operation, TokenStream)> {
     let found = match peel(function) {
         Expr::Path(path) => {
-            let operation =
-                path.path.segments.last().and_then(|last| operation(&last.ident.to_string()));
+            // A function of the user's own may have one of these names, and another meaning.
+            let is_known = qualifier(&path.path).is_some()
+                || ["Add", "Mul"].iter().any(|name| has_word(path, name));
+            let operation = path
+                .path
+                .segments
+                .last()
+                .filter(|_| is_known)
+                .and_then(|last| operation(&last.ident.to_string()));
             operation.map(|operation| (operation, item))
         }
         Expr::Closure(closure) => {
@@ -288,7 +303,7 @@ fn constant(expr: &Expr) -> Option<f64> {
             constant(&negated.expr).map(|x| -x)
         }
         Expr::Cast(cast) => constant(&cast.expr),
-        Expr::Path(path) if crate::syntax::qualifier(&path.path).is_some() => {
+        Expr::Path(path) if qualifier(&path.path).is_some() => {
             match path.path.segments.last()?.ident.to_string().as_str() {
                 "ZERO" | "NEG_ZERO" => Some(0.0),
                 "ONE" => Some(1.0),

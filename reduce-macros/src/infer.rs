@@ -1,5 +1,6 @@
 //! The type of an expression, from what is written. The compiler checks each guess that matters.
 
+use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, ExprMethodCall, Lit, Local, Member, Stmt};
 
 use crate::scope::Scope;
@@ -55,6 +56,10 @@ impl Scope {
             },
             Expr::Range(_) => Ty::Iterator(Box::new(Ty::Int)),
             Expr::Closure(_) => Ty::Closure,
+            Expr::Macro(call) if call.mac.path.is_ident("vec") => {
+                let elements = &call.mac.tokens;
+                self.infer(&crate::code::expr(quote::quote!([#elements])))
+            }
             Expr::Block(block) => self.infer_block(&block.block),
             Expr::If(branch) => {
                 let otherwise =
@@ -78,6 +83,42 @@ impl Scope {
             },
             _ => Ty::Unknown,
         }
+    }
+
+    /// Whether `expr` may panic in an index or in integer arithmetic. `is_float` says that its
+    /// context makes it a float.
+    pub fn may_fail(&self, expr: &Expr, is_float: bool) -> bool {
+        struct Finder<'a> {
+            scope: &'a Scope,
+            is_float: bool,
+            found: bool,
+        }
+        impl Visit<'_> for Finder<'_> {
+            fn visit_expr(&mut self, expr: &Expr) {
+                let outer = self.is_float;
+                self.is_float = match expr {
+                    Expr::Paren(_) | Expr::Group(_) | Expr::Unary(_) => outer,
+                    Expr::Binary(binary)
+                        if !is_comparison(binary.op)
+                            && !matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) =>
+                    {
+                        let ty = self.scope.infer(expr);
+                        let is_float = outer || ty.float().is_some() || ty == Ty::Literal;
+                        self.found |= !is_float;
+                        is_float
+                    }
+                    other => {
+                        self.found |= matches!(other, Expr::Index(_));
+                        false
+                    }
+                };
+                visit::visit_expr(self, expr);
+                self.is_float = outer;
+            }
+        }
+        let mut finder = Finder { scope: self, is_float, found: false };
+        finder.visit_expr(expr);
+        finder.found
     }
 
     /// The type of the value of a `let`.
@@ -162,7 +203,7 @@ impl Scope {
                 same @ Ty::Iterator(_),
                 _,
             ) => same,
-            ("sum" | "product", Ty::Iterator(item), []) => *item,
+            ("sum" | "product", Ty::Iterator(item), []) if *item != Ty::Pointer => *item,
             ("fold" | "rfold" | "try_fold", Ty::Iterator(item), [start, function]) => {
                 let start = self.infer(start);
                 start.clone().or(self.infer_result(function, [start, *item]))
@@ -181,7 +222,8 @@ impl Scope {
 fn arithmetic(left: Ty, right: Ty) -> Ty {
     match (left, right) {
         (left, right) if left.is_primitive() && right.is_primitive() => left.or(right),
-        (Ty::Unknown | Ty::Named, other) | (other, Ty::Unknown | Ty::Named) => {
+        (Ty::Unknown | Ty::Named | Ty::Pointer, other)
+        | (other, Ty::Unknown | Ty::Named | Ty::Pointer) => {
             other.float().map_or(Ty::Unknown, Ty::Likely)
         }
         (Ty::Generic, _) | (_, Ty::Generic) => Ty::Generic,
@@ -192,6 +234,7 @@ fn arithmetic(left: Ty, right: Ty) -> Ty {
 /// The result of a method or associated function of floats.
 fn float_method(name: &str, owner: Ty) -> Ty {
     let keeps_type = FLOAT_METHODS.contains(&name)
+        || name == "clamp"
         || name.starts_with("from")
         || reduce_contract::platform_function(name).is_some_and(|name| name != "sin_cos");
     match name {

@@ -37,7 +37,12 @@ impl Expander<'_> {
     fn item(&mut self, item: Item) -> TokenStream {
         let (name, output) = match item {
             Item::Fn(function) => {
-                let is_method = function.sig.receiver().is_some() || has_word(&function, "Self");
+                let names_self = |stmt: &syn::Stmt| {
+                    !matches!(stmt, syn::Stmt::Item(_)) && has_word(stmt, "Self")
+                };
+                let is_method = function.sig.receiver().is_some()
+                    || has_word(&function.sig, "Self")
+                    || function.block.stmts.iter().any(names_self);
                 (function.sig.ident.to_token_stream(), self.function(function, is_method, true))
             }
             Item::Mod(module) if module.content.is_some() => {
@@ -57,7 +62,8 @@ impl Expander<'_> {
         if !self.found {
             let message = format!(
                 "`{name}` has no floating-point reduction for the contract to act on; write one as \
-                 a chain over a slice, such as `xs.iter().map(|x| x * x).sum::<f32>()`"
+                 a chain over a slice, such as `xs.iter().map(|x| x * x).sum::<f32>()`, with no alias \
+                 for its type"
             );
             self.errors.add(name, message);
         }

@@ -14,7 +14,8 @@ const BRACKET: usize = 6;
 pub fn check_depth(item: &TokenStream) -> syn::Result<()> {
     let mut groups = vec![(item.clone(), 0)];
     while let Some((tokens, outer)) = groups.pop() {
-        let (mut depth, mut after_block) = (outer, false);
+        // A comma in `A<B, A<..>>` or in `|a, b| |a, b| ..` does not end the nesting.
+        let (mut depth, mut open, mut after_block) = (outer, 0usize, false);
         for token in tokens {
             let starts_anew = match &token {
                 TokenTree::Punct(punct) => matches!(punct.as_char(), ';' | ',' | '#'),
@@ -22,7 +23,15 @@ pub fn check_depth(item: &TokenStream) -> syn::Result<()> {
                 TokenTree::Literal(_) => after_block,
                 TokenTree::Group(_) => false,
             };
-            depth = if starts_anew { outer } else { depth + 1 };
+            open = match &token {
+                TokenTree::Punct(punct) if punct.as_char() == '<' => open + BRACKET,
+                TokenTree::Punct(punct) if punct.as_char() == '|' => open + BRACKET / 2,
+                TokenTree::Punct(punct) if punct.as_char() == '>' => open.saturating_sub(BRACKET),
+                TokenTree::Punct(punct) if punct.as_char() == ',' => open,
+                _ if starts_anew => 0,
+                _ => open,
+            };
+            depth = if starts_anew { outer + open } else { depth + 1 };
             if depth > DEPTH {
                 let message = format!(
                     "this expression is too large for `#[reduction]`, whose limit is a depth of \

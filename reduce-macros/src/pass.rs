@@ -193,7 +193,7 @@ impl Pass {
             let Term::Vector { code, captures } = &reduction.term else { return quote!() };
             let items = (0..reduction.inputs.len()).map(item_name);
             let sources = reduction.inputs.iter().enumerate().map(|(own, input)| {
-                let shared = self.inputs().iter().position(|other| other.key() == input.key());
+                let shared = self.inputs().iter().position(|other| other.key == input.key);
                 numbered("vector", shared.filter(|_| index > 0).unwrap_or(own))
             });
             let (names, set) =

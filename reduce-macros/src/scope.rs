@@ -1,16 +1,20 @@
 //! The local variables at a point in a function.
 
+use syn::ext::IdentExt;
 use syn::{Expr, Ident, Local, Pat, Type};
 
-use crate::syntax::{bindings, variable};
+use crate::syntax::{bindings, peel, variable};
 use crate::ty::Ty;
 
 #[derive(Clone)]
 pub struct Variable {
     pub name: Ident,
     pub ty: Ty,
-    /// Whether its value can change: it is `mut`, a `&mut`, or assigned later.
+    /// Whether it is declared `mut`.
     pub mutable: bool,
+    /// Whether nothing can change what it holds. Without types that is known only of shared
+    /// references and plain numbers: anything else may hide a `&mut`.
+    pub frozen: bool,
 }
 
 #[derive(Clone, Default)]
@@ -23,7 +27,11 @@ pub struct Scope {
 impl Scope {
     /// The index of the variable that `name` means.
     pub fn position(&self, name: &Ident) -> Option<usize> {
-        self.variables.iter().rposition(|variable| variable.name == *name)
+        let text = name.unraw();
+        let mut namesakes =
+            (0..self.variables.len()).rev().filter(|&at| self.variables[at].name.unraw() == text);
+        let innermost = namesakes.clone().next();
+        namesakes.find(|&at| hygiene(&self.variables[at].name) == hygiene(name)).or(innermost)
     }
 
     pub fn get(&self, name: &Ident) -> Option<&Variable> {
@@ -45,8 +53,8 @@ impl Scope {
             (Pat::Type(typed), ty) => {
                 let first = self.variables.len();
                 self.bind(&typed.pat, self.ty(&typed.ty).or(ty));
-                if matches!(&*typed.ty, Type::Reference(r) if r.mutability.is_some()) {
-                    self.mark_mutable(first);
+                if is_frozen_type(&typed.ty) {
+                    self.freeze(first);
                 }
             }
             (Pat::Reference(inner), ty) => self.bind(&inner.pat, ty),
@@ -59,24 +67,72 @@ impl Scope {
                 for binding in bindings(pattern) {
                     let ty = if is_whole { ty.clone() } else { Ty::Unknown };
                     let mutable = binding.mutability.is_some();
-                    self.variables.push(Variable { name: binding.ident, ty, mutable });
+                    self.variables.push(Variable {
+                        name: binding.ident,
+                        ty,
+                        mutable,
+                        frozen: false,
+                    });
                 }
             }
         }
     }
 
+    /// [`Self::bind`] for a pattern that may fail, where a capitalised name is a constant.
+    pub fn bind_case(&mut self, pattern: &Pat, ty: Ty) {
+        let first = self.variables.len();
+        self.bind(pattern, ty);
+        let is_constant = |variable: &Variable| {
+            let name = variable.name.to_string();
+            !variable.mutable && name.len() > 1 && name.starts_with(char::is_uppercase)
+        };
+        let declared = self.variables.split_off(first);
+        self.variables.extend(declared.into_iter().filter(|variable| !is_constant(variable)));
+    }
+
     /// Declares the variables of a `let`, whose value is a `ty`.
     pub fn bind_let(&mut self, local: &Local, ty: Ty) {
         let first = self.variables.len();
+        let is_frozen = local.init.as_ref().is_some_and(|init| self.is_frozen_value(&init.expr));
         self.bind(&local.pat, ty);
-        let borrows_mutably =
-            |expr: &Expr| matches!(expr, Expr::Reference(r) if r.mutability.is_some());
-        if local.init.as_ref().is_none_or(|init| borrows_mutably(&init.expr)) {
-            self.mark_mutable(first);
+        if is_frozen {
+            self.freeze(first);
+        }
+        if local.init.is_none() {
+            self.variables[first..].iter_mut().for_each(|variable| variable.frozen = false);
         }
     }
 
-    fn mark_mutable(&mut self, first: usize) {
-        self.variables[first..].iter_mut().for_each(|variable| variable.mutable = true);
+    fn is_frozen_value(&self, expr: &Expr) -> bool {
+        match peel(expr) {
+            Expr::Reference(reference) => reference.mutability.is_none(),
+            Expr::Tuple(tuple) => tuple.elems.iter().all(|part| self.is_frozen_value(part)),
+            Expr::Path(_) => self.resolve(expr).is_none_or(|index| self.variables[index].frozen),
+            Expr::Lit(_)
+            | Expr::Cast(_)
+            | Expr::Binary(_)
+            | Expr::MethodCall(_)
+            | Expr::Call(_) => self.infer(expr).is_primitive(),
+            _ => false,
+        }
     }
+
+    fn freeze(&mut self, first: usize) {
+        self.variables[first..].iter_mut().for_each(|variable| variable.frozen = !variable.mutable);
+    }
+}
+
+fn is_frozen_type(ty: &Type) -> bool {
+    match ty {
+        Type::Reference(reference) => reference.mutability.is_none(),
+        Type::Group(inner) => is_frozen_type(&inner.elem),
+        Type::Path(path) => path.path.get_ident().is_some() && Ty::of(ty, &[]).is_primitive(),
+        _ => false,
+    }
+}
+
+/// Tells a name that `macro_rules!` wrote from its caller's namesake. Stable Rust shows that only
+/// in the `#3 bytes(..)` of a span's debug form; if the form changes, the innermost name wins.
+fn hygiene(name: &Ident) -> Option<String> {
+    Some(format!("{:?}", name.span()).strip_prefix('#')?.split(' ').next()?.to_owned())
 }

@@ -99,8 +99,7 @@ pub fn bindings(pattern: &Pat) -> Vec<PatIdent> {
     struct Finder(Vec<PatIdent>);
     impl Visit<'_> for Finder {
         fn visit_pat_ident(&mut self, binding: &PatIdent) {
-            // A capitalised name is a constant or a variant, such as `None`.
-            if !binding.ident.to_string().starts_with(char::is_uppercase) {
+            if binding.ident != "None" {
                 self.0.push(binding.clone());
             }
             visit::visit_pat_ident(self, binding);
@@ -121,6 +120,11 @@ pub fn flatten(tokens: TokenStream) -> Vec<TokenTree> {
         }
     }
     flat
+}
+
+/// Whether `cfg` may remove what has these attributes.
+pub fn is_conditional(attrs: &[syn::Attribute]) -> bool {
+    attrs.iter().any(|attr| attr.path().is_ident("cfg"))
 }
 
 pub fn has_word(syntax: impl ToTokens, word: &str) -> bool {
@@ -177,8 +181,6 @@ pub struct Effects {
     pub calls: bool,
     /// It assigns to a place.
     pub assigns: bool,
-    /// It may panic in an index or in integer arithmetic.
-    pub fails: bool,
     /// It may leave: by `return`, `?`, `break`, `continue` or an assertion.
     pub exits: bool,
     /// It has a macro call that may hide anything.
@@ -215,14 +217,15 @@ impl Visit<'_> for Effects {
                 self.assigns |= !is_comparison(binary.op)
                     && binary.op.to_token_stream().to_string().ends_with('=');
             }
-            Expr::Index(_) => self.fails = true,
-            Expr::Cast(cast) => self.fails |= matches!(peel(&cast.expr), Expr::Binary(_)),
+
             // What is returned is never replayed.
             Expr::Return(_) => return self.exits = true,
             Expr::Try(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Await(_) => self.exits = true,
-            Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) | Expr::Verbatim(_) => {
-                self.calls = true
-            }
+            Expr::ForLoop(_)
+            | Expr::While(_)
+            | Expr::Loop(_)
+            | Expr::Unsafe(_)
+            | Expr::Verbatim(_) => self.calls = true,
             _ => {}
         }
         visit::visit_expr(self, expr);
@@ -252,7 +255,9 @@ fn is_pure_call(call: &Expr) -> bool {
         let name = method.name.as_str();
         let others =
             ["len", "is_empty", "iter", "to_f32", "to_f64", "is_nan", "is_finite", "is_infinite"];
-        return method.owner.is_some() || FLOAT_METHODS.contains(&name) || others.contains(&name);
+        return (method.owner.is_some() && name.starts_with("from"))
+            || FLOAT_METHODS.contains(&name)
+            || others.contains(&name);
     }
     // Our own helpers and the constructors of tuple structs and variants.
     let Expr::Call(call) = call else { return false };

@@ -21,6 +21,8 @@ pub enum Ty {
     Iterator(Box<Ty>),
     Tuple(Vec<Ty>),
     Closure,
+    /// An element that is a reference or a box, which vectors cannot load.
+    Pointer,
     /// A type parameter of the function.
     Generic,
     /// Any other written type: a struct, or an alias.
@@ -31,7 +33,13 @@ pub enum Ty {
 
 impl Ty {
     pub fn of(ty: &Type, generics: &[Ident]) -> Self {
-        let slice = |element| Self::Slice(Box::new(Self::of(element, generics)));
+        let slice = |element: &Type| {
+            let ty = Self::of(element, generics);
+            let is_pointer = ty.is_primitive()
+                && (matches!(element, Type::Reference(_))
+                    || ["Box", "Rc", "Arc"].iter().any(|name| has_word(element, name)));
+            Self::Slice(Box::new(if is_pointer { Self::Pointer } else { ty }))
+        };
         match ty {
             Type::Reference(inner) => Self::of(&inner.elem, generics),
             Type::Paren(inner) => Self::of(&inner.elem, generics),

@@ -163,7 +163,7 @@ pub trait SumKeys {
     const MAY_FUSE: bool;
 }
 
-/// [`SumKeys`] as a type.
+/// The keys of a sum, as a type.
 pub struct Keys<const NEGATIVE_INIT: bool, const FUSE: bool, const MAY_FUSE: bool>;
 
 impl<const N: bool, const F: bool, const M: bool> SumKeys for Keys<N, F, M> {

@@ -53,6 +53,29 @@ fn scalars_reach_the_terms_through_statements_and_guards() {
 }
 
 #[test]
+#[expect(non_snake_case, reason = "ported mathematics has such names")]
+fn a_scalar_may_change_through_an_alias_or_be_shadowed() {
+    #[reduction]
+    fn scaled(xs: &[f32], K: f32, weights: [f32; 2], at: usize) -> f32 {
+        if xs.is_empty() || at >= 2 {
+            return -1.0;
+        }
+        let K = K * 2.0;
+        let mut scale = 1.0f32;
+        let alias = &mut scale;
+        *alias = K;
+        xs.iter().map(|x| x * scale * weights[at]).sum()
+    }
+    for (at, expected) in [(1, 126.0), (2, -1.0)] {
+        let mut out = [0.0];
+        scaled::each(Batch::rows(&MATRIX, 6), 1.0, [2.0, 3.0], at, &mut out);
+        let mut stream = scaled::stream_of(6, 1.0, [2.0, 3.0], at);
+        stream.push(&MATRIX);
+        assert_eq!([out[0], stream.finish(), scaled(&MATRIX, 1.0, [2.0, 3.0], at)], [expected; 3]);
+    }
+}
+
+#[test]
 fn a_body_may_handle_unequal_lengths_itself() {
     #[reduction]
     fn dot(a: &[f32], b: &[f32]) -> Option<f32> {

@@ -61,12 +61,14 @@ terms! { (lanes = 4, contraction = "fma", tail = "lanes") |x, y|
     a_product_is_fused: (x - y) * y => factors(x - y, y);
     a_square_is_fused: (x + y).powi(2) => factors(x + y, x + y);
     a_product_behind_lets_is_fused: { let p = x * y; let q = p; let _unused = q + x; q } => factors(x, y);
+    a_product_in_a_tuple_is_fused: { let (_, p) = (x, x * y); p } => factors(x, y);
     only_the_outermost_product_is_fused: { let p = x * y; p * x * y } => factors(x * y * x, y);
     a_sum_of_products_is_not_fused: x * y + y * y => one(x * y + y * y);
     a_negated_product_is_not_fused: -(x * y) => one(-(x * y));
     a_product_in_a_branch_is_not_fused: if x < y { x * y } else { x / y } => one(if x < y { x * y } else { x / y });
     a_cast_product_is_not_fused: (x as f64 * y as f64) as f32 => one(x * y);
     exp_and_ln_are_our_own: x.exp() - y.abs().ln() => one(math::exp(x) - math::ln(y.abs()));
+    exp_is_our_own_as_an_argument: Some(x + y).map_or(y, f32::exp) => one(math::exp(x + y));
     roots: x.abs().sqrt() / y => one(x.abs().sqrt() / y);
     zeros_are_ordered: (1.0 / x.max(y)).min(2.0).max(-3.0) + (1.0 / x.min(y)).min(4.0).max(-5.0) => {
         let mut numbers: Vec<_> = [x, y].into_iter().filter(|x| !x.is_nan()).collect();

@@ -63,7 +63,9 @@ pub fn rewrite(
             syn::FnArg::Typed(typed) => scope.bind(&Pat::Type(typed.clone()), Ty::Unknown),
             syn::FnArg::Receiver(receiver) => {
                 let (name, mutable) = (receiver.self_token.into(), receiver.mutability.is_some());
-                scope.variables.push(Variable { name, ty: Ty::Named, mutable });
+                let frozen =
+                    matches!(&*receiver.ty, syn::Type::Reference(r) if r.mutability.is_none());
+                scope.variables.push(Variable { name, ty: Ty::Named, mutable, frozen });
             }
         }
     }
@@ -77,6 +79,7 @@ pub fn rewrite(
         returned: returned.clone(),
         pending: None,
         loop_start: None,
+        loop_has_item: false,
         borrowed: Vec::new(),
         term_depth: 0,
         passes: Vec::new(),
@@ -119,6 +122,8 @@ struct Walker<'a> {
     pending: Option<Vec<Reduction>>,
     /// The size of the scope outside the innermost loop.
     loop_start: Option<usize>,
+    /// Whether that loop names the items that it runs over.
+    loop_has_item: bool,
     borrowed: Vec<Borrowed>,
     term_depth: usize,
     passes: Vec<Pass>,
@@ -135,7 +140,7 @@ impl Walker<'_> {
         for (at, stmt) in block.stmts.iter().enumerate() {
             let (mut stmt, scope) = (stmt.clone(), self.scope.clone());
             // A statement that `cfg` may remove is no more sure to run than a branch.
-            self.pending = (!sharing::has_attributes(&stmt)).then(Vec::new);
+            self.pending = (!sharing::may_be_removed(&stmt)).then(Vec::new);
             match &mut stmt {
                 Stmt::Local(local) => {
                     let ty = self.scope.infer_let(local);
@@ -188,13 +193,13 @@ impl Walker<'_> {
 
     /// Runs `walk` in a scope of its own.
     fn scoped(&mut self, is_loop: bool, walk: impl FnOnce(&mut Self)) {
-        let outer = (self.scope.variables.len(), self.loop_start);
+        let outer = (self.scope.variables.len(), self.loop_start, self.loop_has_item);
         if is_loop {
-            self.loop_start = Some(outer.0);
+            (self.loop_start, self.loop_has_item) = (Some(outer.0), false);
         }
         walk(self);
         self.scope.variables.truncate(outer.0);
-        self.loop_start = outer.1;
+        (self.loop_start, self.loop_has_item) = (outer.1, outer.2);
     }
 
     /// Walks a closure, which an iterator calls with each `item`, if there is one.
@@ -202,6 +207,7 @@ impl Walker<'_> {
         let returned = return_type(&self.scope, &closure.output);
         let outer = std::mem::replace(&mut self.returned, returned.clone());
         self.scoped(item.is_some(), |this| {
+            this.loop_has_item |= item.is_some();
             let item = item.filter(|_| closure.inputs.len() == 1).unwrap_or_default();
             closure.inputs.iter().for_each(|pattern| this.scope.bind(pattern, item.clone()));
             this.maybe(&mut closure.body, returned);
@@ -251,11 +257,16 @@ impl VisitMut for Walker<'_> {
                         argument => self.visit_expr_mut(argument),
                     }
                 }
-                if let Some(reductions::Outcome::UnknownType) = end {
-                    *expr = serial::no_float(expr);
+                match end {
+                    Some(reductions::Outcome::UnknownType) => *expr = serial::no_float(expr),
+                    Some(reductions::Outcome::UnknownReceiver) => serial::no_iterator(call),
+                    _ => {}
                 }
             }
             Expr::Path(_) => self.use_variable(expr, false),
+            Expr::Call(call) if serial::is_end_as_function(call) => {
+                self.refuse_end_as_function(call)
+            }
             Expr::Paren(inner) => self.expr(&mut inner.expr, expected),
             Expr::Group(inner) => self.expr(&mut inner.expr, expected),
             Expr::Block(inner) => self.block(&mut inner.block, expected),
@@ -276,14 +287,14 @@ impl VisitMut for Walker<'_> {
             Expr::Let(test) => {
                 let ty = self.scope.infer(&test.expr);
                 self.visit_expr_mut(&mut test.expr);
-                self.scope.bind(&test.pat, ty);
+                self.scope.bind_case(&test.pat, ty);
             }
             Expr::Match(cases) => {
                 let ty = self.scope.infer(&cases.expr);
                 self.visit_expr_mut(&mut cases.expr);
                 for arm in &mut cases.arms {
                     self.scoped(false, |this| {
-                        this.scope.bind(&arm.pat, ty.clone());
+                        this.scope.bind_case(&arm.pat, ty.clone());
                         arm.guard.iter_mut().for_each(|(_, guard)| this.maybe(guard, Ty::Unknown));
                         this.maybe(&mut arm.body, expected.clone());
                     });
@@ -293,6 +304,7 @@ impl VisitMut for Walker<'_> {
                 let item = self.scope.infer(&each.expr).item();
                 self.visit_expr_mut(&mut each.expr);
                 self.scoped(true, |this| {
+                    this.loop_has_item = !matches!(*each.pat, Pat::Wild(_));
                     this.scope.bind(&each.pat, item);
                     this.block(&mut each.body, Ty::Unknown);
                 });

@@ -10,7 +10,7 @@ use crate::chain::{Chain, item_name};
 use crate::code::{self, numbered};
 use crate::pass::{Reduction, Term, extreme_type};
 use crate::scope::{Scope, Variable};
-use crate::syntax::{Effects, mentions_any, peel_references};
+use crate::syntax::{Effects, flatten, has_word, mentions_any, peel, peel_references};
 use crate::term::{self, Setting, Stop, loaded_float};
 use crate::ty::Ty;
 
@@ -20,6 +20,8 @@ pub enum Outcome {
     Left,
     /// It is left as it is, but the compiler must confirm that it reduces no floats.
     UnknownType,
+    /// It yields a float, so the compiler must confirm that its receiver is no iterator.
+    UnknownReceiver,
 }
 
 impl Walker<'_> {
@@ -28,8 +30,14 @@ impl Walker<'_> {
         let item = match self.scope.infer(&end.receiver) {
             Ty::Iterator(item) => *item,
             _ if end.turbofish.is_some() => Ty::Unknown,
-            // Some other type's method of the same name, such as ndarray's `sum`.
-            _ => return Outcome::Left,
+            // Perhaps some other type's method of the same name, such as ndarray's `sum`.
+            receiver => {
+                let is_float =
+                    end.args.first().map_or(expected, |start| self.scope.infer(start)).has_float();
+                let can_move = receiver == Ty::Generic
+                    || matches!(peel(&end.receiver), Expr::Call(_) | Expr::MethodCall(_));
+                return if is_float && can_move { Outcome::UnknownReceiver } else { Outcome::Left };
+            }
         };
         let inferred = self.scope.infer(&Expr::MethodCall(end.clone()));
         let ty = match inferred {
@@ -52,11 +60,14 @@ impl Walker<'_> {
             Ty::Literal | Ty::Unknown if end.args.is_empty() => {
                 "the type of this reduction is not written; name it, as in `.sum::<f32>()`"
             }
-            Ty::Tuple(_) if ty.has_float() => {
+            Ty::Tuple(_) | Ty::Slice(_) if is_fold && ty.has_float() && adds(end) => {
                 "this fold of several floats would stay serial; write each as \
                 its own chain, and they will share one pass"
             }
-            Ty::Named | Ty::Unknown if end.method != "reduce" => return Outcome::UnknownType,
+            Ty::Named if ["f32", "f64"].iter().any(|float| has_word(&end.turbofish, float)) => {
+                "a reduction into an `Option` or `Result` would stay serial; check the elements first, and reduce them as floats"
+            }
+            Ty::Named | Ty::Unknown => return Outcome::UnknownType,
             _ => return Outcome::Left,
         };
         self.reductions += 1;
@@ -200,6 +211,13 @@ impl Walker<'_> {
     }
 }
 
+/// Whether a fold adds anything, unlike one that finds the place of a maximum.
+fn adds(end: &ExprMethodCall) -> bool {
+    flatten(end.args.to_token_stream())
+        .iter()
+        .any(|token| ["+", "mul_add"].contains(&token.to_string().as_str()))
+}
+
 struct Lowered {
     term: term::Term,
     lane_by_lane: bool,
@@ -223,6 +241,7 @@ fn with_items(scope: &Scope, chain: &Chain) -> Scope {
         name: item_name(index),
         ty: input.element.clone(),
         mutable: false,
+        frozen: false,
     };
     scope.variables.extend(chain.inputs.iter().enumerate().map(item));
     scope

@@ -1,14 +1,15 @@
 //! Groups the reductions of a block into passes.
 
-use proc_macro2::TokenTree;
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Stmt};
+use syn::{Attribute, Expr, Stmt};
 
 use crate::code;
 use crate::pass::{Pass, Reduction};
 use crate::scope::Scope;
-use crate::syntax::{Effects, mentions, variable};
+use crate::syntax::{Effects, is_conditional, mentions, variable};
 
 /// A statement, with a variable in place of each reduction that is sure to run.
 pub struct Statement {
@@ -23,15 +24,19 @@ pub struct Staged {
     pub passes: Vec<(usize, Pass)>,
 }
 
-pub fn has_attributes(stmt: &Stmt) -> bool {
-    let tokens: Vec<_> = stmt.to_token_stream().into_iter().take(2).collect();
-    matches!(&tokens[..], [TokenTree::Punct(hash), TokenTree::Group(attribute)]
-        if hash.as_char() == '#' && attribute.stream().to_string().starts_with("cfg"))
+/// Whether `cfg` may remove the statement.
+pub fn may_be_removed(stmt: &Stmt) -> bool {
+    let attributes = |input: ParseStream<'_>| {
+        Ok((input.call(Attribute::parse_outer)?, input.parse::<TokenStream>()?).0)
+    };
+    attributes.parse2(stmt.to_token_stream()).is_ok_and(|attrs: Vec<_>| is_conditional(&attrs))
 }
 
 /// A reduction, with the index of its statement.
 type Placed = (usize, Reduction);
 
+// The byte format of exact states lists sums in the order of these groups, so a change to the
+// grouping of exact sums needs a new format version.
 pub fn stage(
     statements: Vec<(Statement, Vec<Reduction>)>,
     mut add_pass: impl FnMut(Vec<Reduction>) -> Pass,
@@ -70,7 +75,7 @@ fn can_join(statements: &[Statement], group: &[Placed], candidate: &Placed) -> b
         && new.is_vector()
         && lead.is_exact() == new.is_exact()
         && lead.plan.order == new.plan.order
-        && new.inputs.iter().all(|input| lead.inputs.iter().any(|other| other.key() == input.key()))
+        && new.inputs.iter().all(|input| lead.inputs.iter().any(|other| other.key == input.key))
         && group
             .iter()
             .chain([candidate])
@@ -85,7 +90,7 @@ fn can_move(reduction: &Reduction, statements: &[Statement]) -> bool {
     let nothing_changes = effects.iter().all(Effects::is_pure);
     let is_unchanged = |expr: &Expr| {
         mentions(expr).iter().filter_map(|mention| own.position(&mention.name)).all(|index| {
-            index < before.variables.len() && (nothing_changes || !own.variables[index].mutable)
+            index < before.variables.len() && (nothing_changes || own.variables[index].frozen)
         })
     };
     // A `let` in a condition declares variables within the statement.

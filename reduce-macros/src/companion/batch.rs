@@ -23,7 +23,8 @@ impl Function<'_> {
             generics.params.insert(0, parse_quote!(#lifetime));
             parameters[index] =
                 quote!(#name: impl ::core::convert::Into<__reduce::Batch<#lifetime, #element>>);
-            outlives.extend(quote!(#element: #lifetime,));
+            // Clippy would take a bound on the bare type for a second place of the user's.
+            outlives.extend(quote!([#element]: #lifetime,));
         }
         let names: Vec<_> = self.parameters.iter().map(|parameter| &parameter.name).collect();
 

@@ -105,6 +105,10 @@ impl<'a> Function<'a> {
             lint.style = AttrStyle::Outer;
             expect_as_allow(lint);
         }
+        // The calls have one parameter more than the function.
+        if item.sig.inputs.len() == 7 {
+            lints.push(parse_quote!(#[allow(clippy::too_many_arguments)]));
+        }
         let output = match &item.sig.output {
             ReturnType::Default => quote!(()),
             ReturnType::Type(_, ty) => ty.to_token_stream(),
@@ -112,7 +116,8 @@ impl<'a> Function<'a> {
         let parameters = parameters::of(&item.sig);
         let Signature { ident, generics, inputs, .. } = &item.sig;
         let is_concrete = generics.params.is_empty() && !has_word(inputs, "impl");
-        let mention = is_concrete.then(|| quote!(let _ = #ident;));
+        let is_deprecated = item.attrs.iter().any(|attr| attr.path().is_ident("deprecated"));
+        let mention = (is_concrete && !is_deprecated).then(|| quote!(let _ = #ident;));
         Self {
             name,
             vis: visible_like(&item.vis),

@@ -118,7 +118,8 @@ impl Visit<'_> for Borrows {
         let has_lifetime = matches!(&segment.arguments, syn::PathArguments::AngleBracketed(arguments)
             if matches!(arguments.args.first(), Some(syn::GenericArgument::Lifetime(_))));
         self.hidden |= !has_lifetime
-            && (name.contains("View") || ["Batch", "Cow", "Iter", "Ref"].contains(&name.as_str()));
+            && (name.starts_with("ArrayView")
+                || ["Batch", "Cow", "Iter", "Ref"].contains(&name.as_str()));
         visit::visit_path_segment(self, segment);
     }
 

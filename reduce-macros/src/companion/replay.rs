@@ -13,7 +13,10 @@ use crate::body::{Body, Statement};
 use crate::chain::Input;
 use crate::code::{self, numbered};
 use crate::pass::Pass;
-use crate::syntax::{Effects, bindings, has_word, mentions, peel_references, variable};
+use crate::scope::Variable;
+use crate::syntax::{
+    Effects, bindings, has_word, mentions, mentions_any, peel_references, variable,
+};
 
 /// A body with no branch or loop around a reduction, which uses its slices only in chains,
 /// `len()` and `is_empty()`.
@@ -30,6 +33,8 @@ pub struct Prefix {
     pub code: TokenStream,
     /// Whether they, or the terms, ask for the length of a slice.
     pub uses_len: bool,
+    /// Whether they use a parameter that is no slice.
+    pub uses_scalar: bool,
     /// Whether they need the result of an earlier pass.
     pub uses_result: bool,
     /// Whether replaying them has no effect.
@@ -65,7 +70,11 @@ impl<'a> Simple<'a> {
     }
 
     fn slice_position(&self, name: &Ident) -> Option<usize> {
-        let is_named = |slice: &super::parameters::Slice| slice.variable.as_ref() == Some(name);
+        let scope = &self.body.staged.statements.first()?.scope;
+        let index = scope.position(name)?;
+        let is_named = |slice: &super::parameters::Slice| {
+            slice.variable.as_ref().and_then(|own| scope.position(own)) == Some(index)
+        };
         self.function
             .parameters
             .iter()
@@ -152,7 +161,17 @@ impl<'a> Simple<'a> {
                 }
             }
         }
-        self.slice(statements, pass.user_code(), &guards)
+        let mut prefix = self.slice(statements, pass.user_code(), &guards);
+        // The statement of the pass is not replayed, so it must not change what the terms use.
+        let Statement { stmt, scope } = &self.body.staged.statements[at];
+        let effects = Effects::of_statement(stmt);
+        let may_change = |variable: &Variable| {
+            (effects.assigns && !variable.frozen) || (effects.calls && variable.mutable)
+        };
+        if mentions_any(pass.user_code(), |name| scope.get(name).is_some_and(may_change)) {
+            (prefix.is_known, prefix.is_pure) = (false, false);
+        }
+        prefix
     }
 
     /// The `guards`, and the statements that they and `code` depend on.
@@ -164,16 +183,12 @@ impl<'a> Simple<'a> {
             let declared =
                 if let Stmt::Local(local) = stmt { bindings(&local.pat) } else { Vec::new() };
             let effects = Effects::of_statement(stmt);
-            // Anything but a constant number may change through a call, even if it is not `mut`.
-            let may_change = |name: &Ident| {
-                let changes = |v: &crate::scope::Variable| {
-                    v.mutable || !(v.ty.is_primitive() || self.is_slice(name))
-                };
-                needed.contains(name) && scope.get(name).is_some_and(changes)
-            };
+            // Aliases are not tracked, so any effect may change any variable that is not frozen.
+            let may_change =
+                |name: &Ident| scope.get(name).is_some_and(|variable| !variable.frozen);
             let changes_needed = (effects.calls || effects.assigns)
                 && !only_prints(stmt)
-                && names(quote!(#stmt)).any(|name| may_change(&name));
+                && needed.iter().any(may_change);
             let declares_needed = declared.iter().any(|binding| needed.contains(&binding.ident));
             if matches!(stmt, Stmt::Item(_))
                 || !(guards.contains(&at) || declares_needed || changes_needed)
@@ -206,6 +221,9 @@ impl<'a> Simple<'a> {
         Prefix {
             code: quote!(#items #parameters #(#kept)*),
             uses_len: self.uses_len && needed.iter().any(|name| self.is_slice(name)),
+            uses_scalar: needed.iter().any(|name| {
+                !self.is_slice(name) && self.body.staged.statements[0].scope.get(name).is_some()
+            }),
             uses_result: needed.iter().any(|name| self.is_result(name)),
             is_pure,
             is_known,

@@ -188,7 +188,15 @@ impl Function<'_> {
 
         let (mut needs_len, mut push, mut close) = (None, TokenStream::new(), TokenStream::new());
         for (index, (at, pass)) in passes.iter().enumerate() {
-            let is_free = |guard: &Prefix| guard.is_known && !guard.uses_len && !guard.uses_result;
+            // A guard on the length alone is left out, so that `stream()` needs none. One that also
+            // looks at a scalar may be all that keeps a term from failing.
+            let may_fail =
+                !pass.lead().is_vector() || pass.captures().any(|capture| capture.may_fail);
+            let is_free = |guard: &Prefix| {
+                guard.is_known
+                    && !guard.uses_result
+                    && (!guard.uses_len || (may_fail && guard.uses_scalar))
+            };
             let prefix = simple.prefix(*at, pass, is_free);
             if prefix.uses_result {
                 return Err("OnePass");

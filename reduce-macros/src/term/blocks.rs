@@ -7,7 +7,7 @@ use syn::{Block, Expr, Index, Local, Member, Pat, Stmt};
 use super::numbers::Operation;
 use super::{Binding, Kind, Lowered, Lowerer, Stop, Value};
 use crate::code;
-use crate::syntax::{Effects, bindings, peel, peel_references, variable};
+use crate::syntax::{Effects, bindings, is_conditional, peel, peel_references, variable};
 use crate::ty::Ty;
 
 impl Lowerer {
@@ -38,16 +38,24 @@ impl Lowerer {
 
     /// Lowers an expression of any type that a vector term can hold.
     fn value(&mut self, expr: &Expr, ty: &Ty) -> Lowered<Value> {
-        match (peel_references(expr), ty) {
-            (_, Ty::Float(float) | Ty::Likely(float)) => self.number(expr, *float),
+        let bare = if self.lane_by_lane { peel(expr) } else { peel_references(expr) };
+        match (bare, ty) {
+            (_, Ty::Float(float)) => self.number(expr, *float),
+            (_, Ty::Likely(float)) if !self.lane_by_lane => self.number(expr, *float),
             (Expr::Block(block), _) if block.label.is_none() => self.block(&block.block, ty),
             (Expr::Tuple(tuple), Ty::Tuple(types)) => {
-                let parts = tuple.elems.iter().zip(types).map(|(part, ty)| self.value(part, ty));
+                let parts = tuple.elems.iter().zip(types).map(|(part, ty)| {
+                    // A plain float may be a reference, which the pattern that takes it expects.
+                    let is_plain =
+                        self.lane_by_lane && ty.float().is_some() && !self.is_computed(part);
+                    self.value(part, if is_plain { &Ty::Unknown } else { ty })
+                });
                 let parts = parts.collect::<Lowered<Vec<_>>>()?;
                 let (codes, kinds): (Vec<_>, _) =
                     parts.into_iter().map(|part| (part.code, part.kind)).unzip();
                 Ok(Value { code: quote!((#(#codes,)*)), kind: Kind::Tuple(kinds) })
             }
+            _ if self.lane_by_lane => Ok(Value { code: self.plain(expr)?, kind: Kind::Plain }),
             (bare @ (Expr::Path(_) | Expr::Field(_)), _) if self.uses_element(bare) => {
                 self.part(bare)
             }
@@ -76,14 +84,17 @@ impl Lowerer {
             local.init.as_ref().filter(|init| init.diverge.is_none()).ok_or(Stop::NotVector)?;
         let first = self.scope.variables.len();
         let ty = self.declared_type(local);
+        if is_conditional(&local.attrs) || ignores_assumed_type(&local.pat, &ty) {
+            return Err(Stop::NotVector);
+        }
         if !self.uses_element(&init.expr) {
             let effects = Effects::of(&init.expr);
             // Each capture that needs it runs it again.
-            if !effects.is_pure() || (self.in_branch && effects.fails) {
+            if !effects.is_pure() || (self.in_branch && self.scope.may_fail(&init.expr, false)) {
                 return Err(Stop::NotVector);
             }
             let stmt = Stmt::Local(super::plain::local(local));
-            self.declare(first, local, ty, &Binding::Free(Box::new(stmt)));
+            self.declare(first, local, ty, &Binding::Free(first, Box::new(stmt)));
             return Ok(TokenStream::new());
         }
         let Value { code, kind } = self.value(&init.expr, &ty)?;
@@ -109,31 +120,41 @@ impl Lowerer {
     ) -> Lowered<TokenStream> {
         let first = self.scope.variables.len();
         let ty = self.declared_type(local);
-        let init =
-            local.init.as_ref().filter(|init| init.diverge.is_none()).map(|init| &*init.expr);
+        let init = local
+            .init
+            .as_ref()
+            .filter(|init| init.diverge.is_none() && !is_conditional(&local.attrs));
+        let init = init.map(|init| &*init.expr);
         let uses_element = init.is_none_or(|init| self.uses_element(init))
             || bindings(&local.pat).iter().any(|binding| binding.mutability.is_some());
-        if let (Some(name), Some(init)) = (plain_name(&local.pat), init)
-            && uses_element
-            && self.is_computed(init)
-            && let Some(float) = match ty {
-                Ty::Float(float) => Some(float),
-                Ty::Likely(_) | Ty::Unknown if is_operand(name) => ty.float().or(block.float()),
-                _ => None,
-            }
+        let variables = bindings(&local.pat);
+        if let Some(init) = init.filter(|init| uses_element && self.is_computed(init))
+            && variables
+                .iter()
+                .all(|variable| variable.mutability.is_none() && variable.by_ref.is_none())
+            && let ty @ (Ty::Float(_) | Ty::Tuple(_)) =
+                confirmed(&local.pat, ty.clone(), block, &is_operand)
         {
-            let Value { code, kind } = self.number(init, float)?;
+            let Value { code, kind } = self.value(init, &ty)?;
             let twin = self.fresh("value");
             let value = Value { code: quote!(#twin), kind };
-            let written = self.as_written(value.clone(), float);
-            self.declare(first, local, Ty::Float(float), &Binding::Lowered(value));
-            return Ok(quote!(let #twin = #code; let #name = #written; let _ = #name;));
+            let (pattern, written) = (&local.pat, self.as_written(value.clone()));
+            self.declare(first, local, ty, &Binding::Plain);
+            let mut values = Vec::new();
+            if destructure(pattern, value, &mut values).is_some() {
+                let floats = (first..)
+                    .zip(values)
+                    .filter(|(_, value)| matches!(value.kind, Kind::Float(_) | Kind::Factors(_)));
+                self.bindings.extend(floats.map(|(index, value)| (index, Binding::Lowered(value))));
+            }
+            let names = variables.iter().map(|variable| &variable.ident);
+            return Ok(quote!(let #twin = #code; let #pattern = #written; #(let _ = #names;)*));
         }
         let stmt = Stmt::Local(super::plain::local(local));
         let code = match init {
             Some(init) => {
-                let (pattern, init) = (&local.pat, self.plain(init)?);
-                quote!(let #pattern = #init;)
+                let (attrs, pattern, init) = (&local.attrs, &local.pat, self.plain(init)?);
+                quote!(#(#attrs)* let #pattern = #init;)
             }
             None => stmt.to_token_stream(),
         };
@@ -141,7 +162,7 @@ impl Lowerer {
             first,
             local,
             ty,
-            &if uses_element { Binding::Plain } else { Binding::Free(Box::new(stmt)) },
+            &if uses_element { Binding::Plain } else { Binding::Free(first, Box::new(stmt)) },
         );
         Ok(code)
     }
@@ -154,6 +175,7 @@ impl Lowerer {
                 _ => false,
             },
             Expr::If(_) | Expr::Match(_) => true,
+            Expr::Tuple(tuple) => tuple.elems.iter().any(|part| self.is_computed(part)),
             expr => {
                 self.variable(expr).is_some()
                     || Operation::of(expr).is_some_and(|op| !matches!(op, Operation::Same(_)))
@@ -180,9 +202,41 @@ impl Lowerer {
 
     pub(super) fn declare_plain(&mut self, pattern: &Pat, ty: Ty) {
         let first = self.scope.variables.len();
-        self.scope.bind(pattern, ty);
+        self.scope.bind_case(pattern, ty);
         self.bindings
             .extend((first..self.scope.variables.len()).map(|index| (index, Binding::Plain)));
+    }
+}
+
+/// Whether `pattern` ignores an element whose type is only assumed, and so may be any type.
+fn ignores_assumed_type(pattern: &Pat, ty: &Ty) -> bool {
+    match (pattern, ty) {
+        (Pat::Tuple(tuple), Ty::Tuple(types)) => {
+            tuple.elems.iter().zip(types).any(|(part, ty)| ignores_assumed_type(part, ty))
+        }
+        (_, Ty::Likely(_)) => {
+            bindings(pattern).iter().all(|binding| binding.ident.to_string().starts_with('_'))
+        }
+        _ => false,
+    }
+}
+
+/// The type of `pattern`, with the floats that are likely made certain where they are operands.
+fn confirmed(pattern: &Pat, ty: Ty, block: &Ty, is_operand: &impl Fn(&Ident) -> bool) -> Ty {
+    match (pattern, ty) {
+        (Pat::Type(typed), ty) => confirmed(&typed.pat, ty, block, is_operand),
+        (Pat::Tuple(tuple), Ty::Tuple(types)) if tuple.elems.len() == types.len() => Ty::Tuple(
+            tuple
+                .elems
+                .iter()
+                .zip(types)
+                .map(|(part, ty)| confirmed(part, ty, block, is_operand))
+                .collect(),
+        ),
+        (_, ty @ (Ty::Likely(_) | Ty::Unknown)) if plain_name(pattern).is_some_and(is_operand) => {
+            ty.float().or(block.float()).map_or(ty, Ty::Float)
+        }
+        (_, ty) => ty,
     }
 }
 
@@ -197,7 +251,7 @@ fn plain_name(pattern: &Pat) -> Option<&Ident> {
     }
 }
 
-fn field(tuple: &Value, at: usize) -> Option<Value> {
+pub(super) fn field(tuple: &Value, at: usize) -> Option<Value> {
     let Kind::Tuple(kinds) = &tuple.kind else { return None };
     let (code, index) = (&tuple.code, Index::from(at));
     Some(Value { code: quote!((#code).#index), kind: kinds.get(at)?.clone() })
@@ -208,6 +262,9 @@ fn destructure(pattern: &Pat, value: Value, values: &mut Vec<Value>) -> Option<(
     match pattern {
         Pat::Ident(name) if name.subpat.is_none() => values.push(value),
         Pat::Wild(_) => {}
+        _ if value.kind == Kind::Plain => {
+            values.extend(bindings(pattern).iter().map(|_| value.clone()))
+        }
         Pat::Type(inner) => destructure(&inner.pat, value, values)?,
         Pat::Reference(inner) => destructure(&inner.pat, value, values)?,
         Pat::Paren(inner) => destructure(&inner.pat, value, values)?,

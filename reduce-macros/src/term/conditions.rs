@@ -5,7 +5,7 @@ use quote::quote;
 use reduce_contract::Float;
 use syn::{BinOp, Expr, ExprBinary, ExprIf, ExprMatch, UnOp};
 
-use super::{Kind, Lowered, Lowerer, Stop, convert, splat, vector};
+use super::{Kind, Leaf, Lowered, Lowerer, Stop, convert, splat, vector};
 use crate::code;
 use crate::syntax::{Method, has_word, is_comparison, peel, peel_references};
 use crate::ty::Ty;
@@ -90,12 +90,7 @@ impl Lowerer {
     pub(super) fn mask(&mut self, expr: &Expr, real: Float) -> Lowered<TokenStream> {
         let bare = peel_references(expr);
         if !self.uses_element(bare) {
-            let load = |value| quote!(__reduce::Element::loaded(#value));
-            return Ok(is_set(
-                self.leaf(expr, code::primitive("bool"), Float::F32, load)?,
-                Float::F32,
-                real,
-            ));
+            return Ok(is_set(self.leaf(expr, Leaf::Whole("bool"))?, Float::F32, real));
         }
         match (bare, Method::of(bare)) {
             (Expr::Unary(not), _) if matches!(not.op, UnOp::Not(_)) => {
@@ -140,6 +135,14 @@ impl Lowerer {
     fn comparison(&mut self, binary: &ExprBinary, real: Float) -> Lowered<TokenStream> {
         let (left, right) = (&*binary.left, &*binary.right);
         let ty = self.scope.infer(left).or(self.scope.infer(right));
+        // Elements of a named type that are compared to no known float are more likely labels.
+        if matches!(ty, Ty::Likely(_))
+            && [left, right]
+                .iter()
+                .all(|side| matches!(peel_references(side), Expr::Path(_) | Expr::Field(_)))
+        {
+            return Err(Stop::NotVector);
+        }
         let (a, b, own) = match ty.float() {
             Some(float) => {
                 (self.rounded(left, float)?, self.rounded(right, float)?, self.real(float))

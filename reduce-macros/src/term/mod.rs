@@ -9,7 +9,7 @@ mod conditions;
 mod numbers;
 mod plain;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -31,8 +31,9 @@ pub struct Capture {
     pub name: Ident,
     pub value: Expr,
     pub real: Float,
-    /// What the user's code in `value` may do.
+    /// Whether computing it early, or twice, shows in nothing but a panic.
     pub is_pure: bool,
+    pub may_fail: bool,
 }
 
 /// A lowered term, over the variables [`item_name`], those of its captures, and `__isa`.
@@ -119,6 +120,8 @@ enum Kind {
     /// A mask in lanes of this real type.
     Mask(Float),
     Tuple(Vec<Kind>),
+    /// Plain Rust, as a part of a tuple in a lane-by-lane term.
+    Plain,
 }
 
 impl Value {
@@ -129,14 +132,21 @@ impl Value {
     }
 }
 
+/// The written type of a part that is not lowered.
+enum Leaf {
+    Float(Float),
+    /// The small integer type of this name, or `bool`.
+    Whole(&'static str),
+}
+
 /// What a variable of the term stands for.
 #[derive(Clone)]
 enum Binding {
     Lowered(Value),
     /// Plain Rust that depends on an element.
     Plain,
-    /// Declared by this statement, which uses no element.
-    Free(Box<Stmt>),
+    /// Declared by this statement, which uses no element. Its variables start at this index.
+    Free(usize, Box<Stmt>),
 }
 
 struct Lowerer {
@@ -183,7 +193,7 @@ impl Lowerer {
             _ => element.clone(),
         };
         self.bindings.insert(self.scope.variables.len(), binding);
-        self.scope.variables.push(Variable { name, ty, mutable: false });
+        self.scope.variables.push(Variable { name, ty, mutable: false, frozen: false });
         Ok(())
     }
 
@@ -205,29 +215,32 @@ impl Lowerer {
         })
     }
 
-    /// A part that is not lowered, of type `ty`: captured if it can be, or else left in place.
-    /// `load` turns the part into a scalar of type `real`.
-    fn leaf(
-        &mut self,
-        expr: &Expr,
-        ty: TokenStream,
-        real: Float,
-        load: impl FnOnce(TokenStream) -> TokenStream,
-    ) -> Lowered<TokenStream> {
+    /// A part that is not lowered: captured if it can be, or else left in place.
+    fn leaf(&mut self, expr: &Expr, ty: Leaf) -> Lowered<TokenStream> {
+        let is_float = matches!(ty, Leaf::Float(_));
+        let (ty, real) = match ty {
+            Leaf::Float(float) => (code::float(float), self.real(float)),
+            Leaf::Whole(name) => (code::primitive(name), Float::F32),
+        };
         let effects = Effects::of(expr);
         // Computing it up front must not run, or fail, where the branch would have skipped it.
-        let may_run_early = !effects.assigns
-            && !effects.exits
-            && !(self.in_branch && (effects.calls || effects.fails));
+        let may_fail = effects.calls || self.scope.may_fail(expr, is_float);
+        let may_run_early = !effects.assigns && !effects.exits && !(self.in_branch && may_fail);
         if !self.lane_by_lane && (self.uses_element(expr) || !may_run_early) {
             return Err(Stop::NotVector);
         }
         let plain = self.plain(peel(expr))?;
-        let value = load(if takes_type_from_context(expr) {
+        let value = if takes_type_from_context(expr) {
             quote!((|| -> #ty { #plain })())
         } else {
             quote_spanned!(blaming(expr)=> __reduce::value::<#ty, _>(&(#plain)))
-        });
+        };
+        let carried = code::float(real);
+        let value = if is_float {
+            quote!(__reduce::Number::widen::<#carried>(#value))
+        } else {
+            quote!(__reduce::Element::loaded(#value))
+        };
         if self.lane_by_lane {
             return Ok(value);
         }
@@ -236,25 +249,23 @@ impl Lowerer {
             effects.is_pure() && lets.iter().all(|stmt| Effects::of_statement(stmt).is_pure());
         let name = self.fresh("capture");
         let value = code::expr(quote!({ #(#lets)* #value }));
-        self.captures.push(Capture { name: name.clone(), value, real, is_pure });
+        self.captures.push(Capture { name: name.clone(), value, real, is_pure, may_fail });
         Ok(quote!(#name))
     }
 
     /// The element-free `let`s of the term that `expr` needs, in order.
     fn free_lets(&self, expr: &Expr) -> Vec<Stmt> {
         let mut needed: Vec<_> = mentions(expr).into_iter().map(|mention| mention.name).collect();
-        let mut lets: Vec<Stmt> = Vec::new();
+        let mut lets = BTreeMap::new();
         for (index, variable) in self.scope.variables.iter().enumerate().rev() {
-            if let Some(Binding::Free(stmt)) = self.bindings.get(&index)
+            if let Some(Binding::Free(first, stmt)) = self.bindings.get(&index)
                 && needed.contains(&variable.name)
-                && lets.last() != Some(&**stmt)
             {
                 needed.extend(mentions(stmt).into_iter().map(|mention| mention.name));
-                lets.push((**stmt).clone());
+                lets.insert(*first, (**stmt).clone());
             }
         }
-        lets.reverse();
-        lets
+        lets.into_values().collect()
     }
 }
 

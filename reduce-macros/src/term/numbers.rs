@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use reduce_contract::Float;
 use syn::{BinOp, Expr, ExprBinary, Lit, UnOp};
 
-use super::{Kind, Lowered, Lowerer, Stop, Value, convert, splat, vector};
+use super::{Kind, Leaf, Lowered, Lowerer, Stop, Value, convert, splat, vector};
 use crate::code;
 use crate::syntax::{Method, is_arithmetic, peel, peel_references};
 use crate::ty::Ty;
@@ -122,10 +122,7 @@ impl Lowerer {
                 return self.operation(&operation, bare, float);
             }
         }
-        let real = self.real(float);
-        let carried = code::float(real);
-        let widen = |value| quote!(__reduce::Number::widen::<#carried>(#value));
-        self.leaf(expr, code::float(float), real, widen).map(whole)
+        self.leaf(expr, Leaf::Float(float)).map(whole)
     }
 
     /// [`Self::number`], as one vector.
@@ -197,8 +194,7 @@ impl Lowerer {
         let bare = peel_references(expr);
         if !self.uses_element(bare) {
             let Ty::SmallInt(name) = ty else { return Err(Stop::NotVector) };
-            let load = |value| quote!(__reduce::Element::loaded(#value));
-            return self.leaf(expr, code::primitive(name), Float::F32, load);
+            return self.leaf(expr, Leaf::Whole(name));
         }
         match bare {
             // A `bool` goes through an integer on its way to a float.

@@ -2,13 +2,14 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use reduce_contract::{Float, platform_function};
+use reduce_contract::platform_function;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Ident, Local, Stmt};
 
+use super::blocks::field;
 use super::numbers::Operation;
-use super::{Lowered, Lowerer, Value};
+use super::{Kind, Lowered, Lowerer, Value};
 use crate::scope::Scope;
 use crate::syntax::{Method, peel, qualifier};
 use crate::ty::Ty;
@@ -43,7 +44,7 @@ impl Lowerer {
                         && self.uses_element(&argument) =>
                 {
                     let value = self.number(argument, float)?;
-                    *argument = code::expr(self.as_written(value, float));
+                    *argument = code::expr(self.as_written(value));
                 }
                 _ => self.lower_arguments(argument)?,
             }
@@ -51,13 +52,20 @@ impl Lowerer {
         Ok(())
     }
 
-    /// A lane-by-lane value, rounded to its written type.
-    pub(super) fn as_written(&self, value: Value, float: Float) -> TokenStream {
-        let (written, value) = (code::float(float), value.rounded());
-        if self.real(float) == float {
-            value
-        } else {
-            quote!(<#written as __reduce::Number>::round(#value))
+    /// A lane-by-lane value, with each float rounded to its written type.
+    pub(super) fn as_written(&self, value: Value) -> TokenStream {
+        match &value.kind {
+            &(Kind::Float(float) | Kind::Factors(float)) if self.real(float) != float => {
+                let (written, value) = (code::float(float), value.rounded());
+                quote!(<#written as __reduce::Number>::round(#value))
+            }
+            Kind::Tuple(kinds) => {
+                let parts = (0..kinds.len())
+                    .filter_map(|at| field(&value, at))
+                    .map(|part| self.as_written(part));
+                quote!((#(#parts,)*))
+            }
+            _ => value.rounded(),
         }
     }
 }
@@ -82,6 +90,11 @@ impl VisitMut for Portable {
         // A nested reduction is lowered by itself later.
         if matches!(expr, Expr::MethodCall(call) if chain::is_end(call)) {
             return;
+        }
+        if let Expr::MethodCall(syn::ExprMethodCall { args, .. })
+        | Expr::Call(syn::ExprCall { args, .. }) = expr
+        {
+            args.iter_mut().for_each(open_function);
         }
         visit_mut::visit_expr_mut(self, expr);
         if !matches!(expr, Expr::Call(_) | Expr::MethodCall(_)) {
@@ -110,6 +123,22 @@ impl VisitMut for Portable {
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 }
 
+/// Turns an argument such as `f32::exp` into a closure, whose call can be made portable.
+fn open_function(argument: &mut Expr) {
+    let Expr::Path(path) = &*argument else { return };
+    let name = path
+        .path
+        .segments
+        .last()
+        .filter(|_| qualifier(&path.path).is_some_and(|ty| ty.float().is_some()));
+    let parameters = match name.map(|last| last.ident.to_string()).as_deref() {
+        Some("exp" | "ln") => quote!(__a),
+        Some("min" | "max") => quote!(__a, __b),
+        _ => return,
+    };
+    *argument = code::expr(quote!(|#parameters| #path(#parameters)));
+}
+
 /// The first function in `term` whose bits the platform decides.
 pub fn platform_call(term: &Expr, scope: &Scope) -> Option<(&'static str, Ident)> {
     let mut finder = PlatformCalls { scope: scope.clone(), found: None };
@@ -129,10 +158,11 @@ impl Visit<'_> for PlatformCalls {
                 return call.args.iter().for_each(|argument| self.visit_expr(argument));
             }
             (Expr::MethodCall(call), None) => {
-                let is_own_method = matches!(
-                    self.scope.infer(&call.receiver),
-                    Ty::Named | Ty::Generic
-                ) || matches!(peel(&call.receiver), Expr::Path(path) if path.path.is_ident("self"));
+                // A named type may be an alias of a float, unless the method is a likely name of its own.
+                let is_common_name = ["gamma", "log"].iter().any(|name| call.method == name);
+                let is_own_method = (is_common_name
+                    && matches!(self.scope.infer(&call.receiver), Ty::Named | Ty::Generic))
+                    || matches!(peel(&call.receiver), Expr::Path(path) if path.path.is_ident("self"));
                 Some(&call.method).filter(|_| !is_own_method)
             }
             (Expr::Path(path), _) if qualifier(&path.path).is_some() => {

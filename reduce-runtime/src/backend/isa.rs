@@ -11,7 +11,7 @@ pub const PACKET: usize = 8;
 ///
 /// A load takes the first `WIDTH` elements of its slice, and zeros where the slice is shorter.
 pub trait Isa: Copy + Send + Sync {
-    /// The lanes in one vector: 1 or [`PACKET`].
+    /// The lanes in one vector: 1 or `PACKET`.
     const WIDTH: usize;
     /// Whether a fused multiply-add is one instruction.
     const FMA: bool;

@@ -3,7 +3,7 @@
 //! Method lookup prefers an inherent method of [`Probe`] where its bounds hold, and otherwise
 //! takes the one of [`Fallback`].
 
-use super::ruled_out::{NoAccumulator, NoFloat};
+use super::ruled_out::{NoAccumulator, NoFloat, NoIterator};
 use super::slices::Assumed;
 use crate::backend::isa::{Isa, Vector};
 use crate::backend::{Backend, Task, dispatch};
@@ -25,6 +25,12 @@ pub trait Fallback<T>: Sized {
     /// The result of a reduction that was left as it is.
     #[inline(always)]
     fn no_float(self) -> T {
+        self.value()
+    }
+
+    /// The receiver of a `sum` or `fold` that is some other type's own.
+    #[inline(always)]
+    fn no_iterator(self) -> T {
         self.value()
     }
 
@@ -76,6 +82,16 @@ impl<T> Fallback<T> for Probe<T> {
     }
 }
 
+impl<T: Iterator> Probe<T> {
+    /// Never compiles.
+    pub fn no_iterator(self) -> T
+    where
+        T: NoIterator,
+    {
+        self.0
+    }
+}
+
 impl<T: Clone> Probe<&T> {
     /// A parameter for one more call.
     #[inline(always)]
@@ -108,6 +124,16 @@ macro_rules! number {
         impl Probe<$number> {
             /// Never compiles.
             pub fn no_float(self) -> $number
+            where
+                for<'a> $number: NoFloat,
+            {
+                self.0
+            }
+        }
+
+        impl Probe<Option<$number>> {
+            /// Never compiles.
+            pub fn no_float(self) -> Option<$number>
             where
                 for<'a> $number: NoFloat,
             {

@@ -65,3 +65,11 @@ pub trait NoFloat {}
     note = "write it as `xs.iter().map(|x| term).sum::<{Self}>()`, or move the loop to a function without the attribute"
 )]
 pub trait NoAccumulator {}
+
+/// Implemented by no iterator that is reduced to a float.
+#[diagnostic::on_unimplemented(
+    message = "this reduction would stay serial, as its chain does not start at a slice",
+    label = "an iterator that the macro cannot see into",
+    note = "write the chain whole, as in `xs.iter().map(|x| x * x).sum::<f32>()`"
+)]
+pub trait NoIterator {}

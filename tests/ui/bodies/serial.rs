@@ -43,4 +43,27 @@ fn in_a_macro(xs: &[f32]) -> Vec<f32> {
     vec![xs.iter().sum::<f32>(); 3]
 }
 
+#[reduction]
+fn entropy(ps: &[f32]) -> f32 {
+    let mut entropy = 0.0;
+    for p in ps {
+        entropy -= p * p.ln();
+    }
+    entropy
+}
+
+fn add(a: f32, b: f32) -> f32 {
+    (a.exp() + b.exp()).ln()
+}
+
+#[reduction]
+fn own_function(xs: &[f32]) -> f32 {
+    xs.iter().copied().fold(0.0, add)
+}
+
+#[reduction]
+fn as_a_function(xs: &[f32]) -> f32 {
+    Iterator::sum::<f32>(xs.iter())
+}
+
 fn main() {}

@@ -32,4 +32,10 @@ fn no_slice(xs: &std::collections::VecDeque<f32>) -> f32 {
     xs.iter().sum()
 }
 
+#[reduction]
+fn hidden_chain(xs: &[f32], squares: fn(&[f32]) -> std::vec::IntoIter<f32>) -> f32 {
+    let total: f32 = squares(xs).sum();
+    total / xs.iter().sum::<f32>()
+}
+
 fn main() {}
