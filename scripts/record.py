@@ -181,7 +181,7 @@ def table() -> NDArray[np.float32]:
     from safetensors.numpy import load_file
 
     weights = load_file(hf_hub_download(MODEL, "model.safetensors"))
-    return weights["embeddings.word_embeddings.weight"]
+    return np.asarray(weights["embeddings.word_embeddings.weight"], np.float32)
 
 
 # Cases

@@ -79,7 +79,7 @@ agree! { n;
         a.iter().map(|a| a - shift).zip(b).map(|pair| (pair.0 + 1.0, *pair.1)).map(|(d, w)| { let e = d * w; -e }).map(f32::abs).sum()
     }
     methods(xs: &[f32] = &ramp(n)) -> f32 {
-        xs.iter().map(|x| x.powi(2).sqrt().max(2.0).min(5.0).mul_add(3.0, f32::min(*x, 0.0))).sum()
+        xs.iter().map(|x| x.powi(2).sqrt().max(2.0).min(x + 9.0).mul_add(3.0, f32::min(*x, 0.0))).sum()
     }
     conditions(xs: &[f32] = &ramp(n), flag: bool = n > 5) -> f64 {
         xs.iter()

@@ -62,7 +62,7 @@ pub fn expand(
             let (prelude, stmts) = (prelude(&body, options), body.staged.in_place());
             let code = quote! {
                 #prelude
-                let __executor = __reduce::On(__reduce::Backend::best());
+                let __executor = __reduce::Best;
                 { #(#stmts)* }
             };
             with_body(function, code)

@@ -1,7 +1,7 @@
 //! One pass over the inputs, and the ways to run it.
 
 use crate::array::Plain;
-use crate::backend::Backend;
+use crate::backend::{Backend, chosen_simd, out_of_line};
 use crate::bundle::Bundle;
 use crate::feed::Feed;
 
@@ -70,6 +70,30 @@ impl Executor for On {
         let feed = job.feed();
         P::check_len(feed.count() as u64);
         P::Reducer::reduce(self.0, feed)
+    }
+}
+
+/// The calling thread, on the best backend.
+#[derive(Clone, Copy)]
+pub struct Best;
+
+impl Executor for Best {
+    #[inline(always)]
+    #[track_caller]
+    fn run<P: Pass, J: Job<Feed: Feed<Term = TermOf<P>>>>(self, job: J) -> OutputOf<P> {
+        // With nothing left to do after this call, the usual path need save no registers for it.
+        #[inline(never)]
+        #[track_caller]
+        fn first_or_scalar<P: Pass, J: Job<Feed: Feed<Term = TermOf<P>>>>(job: J) -> OutputOf<P> {
+            On(Backend::best()).run::<P, J>(job)
+        }
+        match chosen_simd() {
+            Some(backend) => On(backend).run::<P, J>(job),
+            None => {
+                out_of_line();
+                first_or_scalar::<P, J>(job)
+            }
+        }
     }
 }
 

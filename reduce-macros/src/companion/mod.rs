@@ -65,7 +65,7 @@ pub fn expand(
     let constant = code::from_contract(|path| contract.to_rust(path));
     let companion = function.emit(&item, &function::prelude(body, options), &constant);
 
-    let call = function.call(quote!(__reduce::On(__reduce::Backend::best())));
+    let call = function.call(quote!(__reduce::Best));
     let (runtime, parameters) =
         (&options.runtime, function.parameters.iter().map(Parameter::declaration));
     let mut plain = item.clone();

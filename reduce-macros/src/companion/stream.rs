@@ -135,7 +135,7 @@ impl Function<'_> {
                     __len: ::core::primitive::usize,
                     (#(#pieces,)*): (#(&[#elements],)*),
                 ) {
-                    let __executor = __reduce::On(__reduce::Backend::best());
+                    let __executor = __reduce::Best;
                     #(let #lens = __len;)*
                     #push
                 }
@@ -144,7 +144,7 @@ impl Function<'_> {
             impl __reduce::Finish<#output> for #name {
                 #[inline]
                 fn finish(__state: Self::State, __scalars: Self::Scalars, __len: ::core::primitive::usize) -> #output {
-                    let __executor = __reduce::On(__reduce::Backend::best());
+                    let __executor = __reduce::Best;
                     let #scalars = &__scalars;
                     #(let (#lens, #pieces): (_, &[#elements]) = (__len, &[]);)*
                     #finish

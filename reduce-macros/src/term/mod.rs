@@ -225,8 +225,8 @@ impl Lowerer {
         let effects = Effects::of(expr);
         // Computing it up front must not run, or fail, where the branch would have skipped it.
         let may_fail = effects.calls || self.scope.may_fail(expr, is_float);
-        let may_run_early = !effects.assigns && !effects.exits && !(self.in_branch && may_fail);
-        if !self.lane_by_lane && (self.uses_element(expr) || !may_run_early) {
+        let must_stay = effects.assigns || effects.exits || (self.in_branch && may_fail);
+        if !self.lane_by_lane && (self.uses_element(expr) || must_stay) {
             return Err(Stop::NotVector);
         }
         let plain = self.plain(peel(expr))?;

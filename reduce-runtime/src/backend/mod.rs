@@ -59,15 +59,13 @@ macro_rules! backends {
             }
         }
 
-        /// The choice that [`Backend::best`] has stored, if any.
+        /// [`Backend::best`], if that has been chosen and is a SIMD backend.
         #[inline(always)]
-        fn chosen() -> Option<Backend> {
-            let chosen = CHOSEN.load(Relaxed);
-            $(#[cfg($target)] if chosen == Kind::$isa as u8 {
+        pub fn chosen_simd() -> Option<Backend> {
+            $(#[cfg($target)] if CHOSEN.load(Relaxed) == Kind::$isa as u8 {
                 return Some(Backend(Kind::$isa));
             })*
-            out_of_line();
-            if chosen == Kind::Scalar as u8 { Some(Backend(Kind::Scalar)) } else { None }
+            None
         }
 
         /// Runs `task` on the instruction set of `backend`.
@@ -127,10 +125,11 @@ impl Backend {
     /// # Panics
     ///
     /// If `REDUCE_BACKEND` names no backend that this CPU runs.
-    #[inline(always)]
+    #[inline]
     pub fn best() -> Self {
-        match chosen() {
+        match chosen_simd() {
             Some(backend) => backend,
+            None if CHOSEN.load(Relaxed) == Kind::Scalar as u8 => Self(Kind::Scalar),
             None => Self::choose(),
         }
     }

@@ -22,7 +22,7 @@ pub use crate::feed::{Formula, LaneByLane, Vectorised};
 pub use crate::math::vector::{exp, ln};
 pub use crate::number::{Element, Number, Real};
 pub use crate::operation::{Compensated, Extreme, Keys, Product, Sum, Uncompensated, starting_at};
-pub use crate::pass::{Executor, Local, On, Pass, Pool, Shared};
+pub use crate::pass::{Best, Executor, Local, On, Pass, Pool, Shared};
 pub use crate::stream::{Finish, NoState, NoStream, PassState, Push, Streamed, TotalLen, open};
 pub use crate::tree::{Ordered, Shape};
 pub use crate::{Backend, Batch, Contract, Stream};

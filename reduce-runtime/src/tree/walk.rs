@@ -45,48 +45,68 @@ const fn has_cuts<K: Shape>() -> bool {
 #[inline(always)]
 pub fn total<K: Shape, S: Subtree>(terms: S) -> S::Total {
     if const { has_cuts::<K>() } && node::<K>(terms.count() as u64) != Node::Block {
-        out_of_line();
         return above_blocks::<K, S>(terms);
     }
-    terms.isa().enter(
-        #[inline(always)]
-        move || terms.block::<K>(),
-    )
+    block::<K, S>(terms)
 }
 
 /// [`total`] for a caller that has enabled the instruction set, with no call for a single block.
 #[inline(always)]
 pub fn total_inline<K: Shape, S: Subtree>(terms: S) -> S::Total {
     if const { has_cuts::<K>() } && node::<K>(terms.count() as u64) != Node::Block {
-        out_of_line();
         return above_blocks::<K, S>(terms);
     }
     terms.block::<K>()
 }
 
-#[inline(never)]
+#[inline(always)]
 fn above_blocks<K: Shape, S: Subtree>(terms: S) -> S::Total {
-    let len = terms.count();
+    out_of_line();
+    // Lending a copy leaves the original in registers, for the path of a single block.
+    let copy = terms.slice(0, terms.count());
+    subtree::<K, S>(&copy, 0, terms.count())
+}
+
+/// The total of `len` terms from `start`, which are more than a block.
+#[inline(never)]
+fn subtree<K: Shape, S: Subtree>(terms: &S, start: usize, len: usize) -> S::Total {
     match node::<K>(len as u64) {
         Node::Chunks(chunk)
             if const { matches!((K::ORDER.chunk, K::ORDER.merge), (Some(_), Merge::Left)) } =>
         {
-            merge_left::<K, S>(terms, chunk as usize)
+            merge_left::<K, S>(terms.slice(start, len), chunk as usize)
         }
         Node::Cut(cut) => {
             // Subtrees of equal length have equal trees, so they can run side by side.
             if len.is_multiple_of(4)
                 && cut == len as u64 / 2
                 && node::<K>(cut) == Node::Cut(cut / 2)
-                && let Some([a, b, c, d]) = terms.four::<K>(len / 4, len / 4)
+                && let Some([a, b, c, d]) = terms.slice(start, len).four::<K>(len / 4, len / 4)
             {
                 return S::merge(S::merge(a, b), S::merge(c, d));
             }
-            let first = total::<K, S>(terms.slice(0, cut as usize));
-            S::merge(first, total::<K, S>(terms.skip(cut as usize)))
+            let cut = cut as usize;
+            let first = branch::<K, S>(terms, start, cut);
+            S::merge(first, branch::<K, S>(terms, start + cut, len - cut))
         }
         _ => unreachable!("a single block has no tree above it"),
     }
+}
+
+#[inline(always)]
+fn branch<K: Shape, S: Subtree>(terms: &S, start: usize, len: usize) -> S::Total {
+    match node::<K>(len as u64) {
+        Node::Block => block::<K, S>(terms.slice(start, len)),
+        _ => subtree::<K, S>(terms, start, len),
+    }
+}
+
+#[inline(always)]
+fn block<K: Shape, S: Subtree>(terms: S) -> S::Total {
+    terms.isa().enter(
+        #[inline(always)]
+        move || terms.block::<K>(),
+    )
 }
 
 fn merge_left<K: Shape, S: Subtree>(terms: S, chunk: usize) -> S::Total {
