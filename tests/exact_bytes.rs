@@ -112,7 +112,7 @@ fn the_sums_of_several_passes_are_stored_and_merged() {
     let mut stream = three::stream();
     stream.push(&[2.0], &[7.0]);
     let bytes = stream.to_bytes();
-    assert_eq!(bytes[6..17], [3, 0, 0, 0, 0, 2, 0, 0, 1, 1, 0]);
+    assert_eq!(bytes[6..17], [3, 0, 0, 0, 0, 1, 1, 0, 2, 0, 0]);
     stream.merge(&Stream::<three>::from_bytes(&bytes).unwrap());
     assert_eq!([stream.finish(), three(&[2.0; 2], &[7.0; 2])], [(4.0, 14.0, 8.0); 2]);
 }
@@ -276,4 +276,19 @@ fn serde_carries_the_same_bytes() {
     // serde_json hands a string over as a byte string, as binary formats do.
     let error = serde_json::from_str::<Stream<sum>>(r#""RXSM\u0002""#).unwrap_err().to_string();
     assert!(error.contains("format 2"), "{error}");
+}
+
+#[test]
+fn sums_are_stored_in_the_order_of_the_body_however_they_share_passes() {
+    #[reduction(summation = "exact")]
+    fn shared(a: &[f32], b: &[f32]) -> [f32; 2] {
+        [a.iter().sum::<f32>(), a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>()]
+    }
+    #[reduction(summation = "exact")]
+    fn apart(a: &[f32], b: &[f32]) -> [f32; 2] {
+        [a.iter().sum::<f32>(), b.iter().sum::<f32>()]
+    }
+    let mut stream = shared::stream();
+    stream.push(&[2.0], &[5.0]);
+    assert_eq!(Stream::<apart>::from_bytes(&stream.to_bytes()).unwrap().finish(), [2.0, 10.0]);
 }

@@ -2,6 +2,9 @@
 //!
 //! A [`Contract`] holds the keys of a `#[reduction(...)]` attribute as they were stated. Applied
 //! to one [`Reduction`] it gives a [`Plan`], which decides every bit of the result.
+//!
+//! Only [`Contract`] and [`Float`], which `reduce-runtime` re-exports, are stable. The rest serves
+//! the sibling crates, which pin this one's version.
 
 #![cfg_attr(not(feature = "std"), no_std)]
 #![forbid(unsafe_code)]

@@ -16,6 +16,8 @@ const PACKET: usize = 8;
 /// One chain, checked against the contract.
 #[derive(Clone)]
 pub struct Reduction {
+    /// Grows with its place in the body.
+    pub place: usize,
     /// The variable that stands for its result.
     pub result: Ident,
     pub plan: Plan,

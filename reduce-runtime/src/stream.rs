@@ -24,6 +24,8 @@ pub trait Streamed {
     type State: States;
     /// Whether the result, or the key `max_len`, depends on the number of elements.
     const USES_LEN: bool;
+    /// For each reduction of `State`, a number that grows with its place in the body.
+    const PLACES: &[usize];
 }
 
 // The user's types are parameters of the next two traits. As associated types they would have to
@@ -115,6 +117,7 @@ impl<R> Streamed for NoStream<R> {
     type Scalars = Infallible;
     type State = NoState;
     const USES_LEN: bool = false;
+    const PLACES: &[usize] = &[];
 }
 
 impl<R, Pieces> Push<Pieces> for NoStream<R> {

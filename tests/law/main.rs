@@ -64,7 +64,7 @@ fn check_batches<R: Debug + Default + Clone>(plain: fn(&[f32], &[f32]) -> R, eac
         let copies =
             |view: ArrayView2<f32>| view.rows().into_iter().map(|row| row.to_vec()).collect();
 
-        let mut firsts: Vec<(&str, Batch<f32>, Vec<Vec<f32>>)> = vec![
+        let mut firsts = vec![
             ("rows", Batch::rows(&a[..count * len], len), rows(&a, len)),
             (
                 "padded rows",
@@ -196,6 +196,8 @@ dot! {
     cascaded(preset = "torch-2.16") each, par, stream_of;
     shallow_cascade(lanes = 8, cascade = 2, init = -0.0) par, stream_of;
     cascades_in_huge_chunks(lanes = 8, cascade = 3, chunk = 400_000, summation = "compensated") par, stream_of;
+    largest_across(lanes = 64, unroll = 2, cascade = 2, combine = "halves", split = 200) each;
+    largest(lanes = 64, unroll = 4, cascade = 8, load = "pair", acc = f64, summation = "compensated") each, stream_of;
     exact(summation = "exact") each, par, stream;
 }
 

@@ -76,7 +76,7 @@ impl Walker<'_> {
     }
 
     fn float_reduction(&mut self, end: &ExprMethodCall, float: Float) -> Outcome {
-        let result = numbered("result", self.reductions);
+        let (place, result) = (self.reductions, numbered("result", self.reductions));
         self.reductions += 1;
         self.outside_terms += usize::from(self.term_depth == 0);
         let lowered = Chain::parse(end, &self.scope)
@@ -105,7 +105,7 @@ impl Walker<'_> {
         self.term_depth -= 1;
 
         let reduction =
-            Reduction { result: result.clone(), plan, inputs: chain.inputs, factors, term };
+            Reduction { place, result: result.clone(), plan, inputs: chain.inputs, factors, term };
         let mut value = match &mut self.pending {
             Some(pending) => {
                 pending.push(reduction);

@@ -35,8 +35,6 @@ pub fn may_be_removed(stmt: &Stmt) -> bool {
 /// A reduction, with the index of its statement.
 type Placed = (usize, Reduction);
 
-// The byte format of exact states lists sums in the order of these groups, so a change to the
-// grouping of exact sums needs a new format version.
 pub fn stage(
     statements: Vec<(Statement, Vec<Reduction>)>,
     mut add_pass: impl FnMut(Vec<Reduction>) -> Pass,

@@ -117,6 +117,8 @@ impl Function<'_> {
         let pieces: Vec<_> = self.slices().map(|(index, ..)| numbered("piece", index)).collect();
         let elements: Vec<_> = self.slices().map(|(_, _, slice)| &slice.element).collect();
         let count = Literal::usize_unsuffixed(pieces.len());
+        let passes = self.body.iter().flat_map(|body| &body.staged.passes);
+        let places = passes.flat_map(|(_, pass)| &pass.reductions).map(|reduction| reduction.place);
         quote! {
             #definition
 
@@ -125,6 +127,7 @@ impl Function<'_> {
                 type Scalars = #scalars_type;
                 type State = #state;
                 const USES_LEN: ::core::primitive::bool = #uses_len;
+                const PLACES: &'static [::core::primitive::usize] = &[#(#places),*];
             }
 
             impl __reduce::Push<(#(&[#elements],)*)> for #name {

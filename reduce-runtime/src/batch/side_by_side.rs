@@ -28,13 +28,23 @@ impl<K: Shape, O: Operation> Tree for Ordered<K, O> {
     type Operation = O;
 }
 
+type ShapeOf<P> = <<P as Pass>::Reducer as Tree>::Shape;
+type OperationOf<P> = <<P as Pass>::Reducer as Tree>::Operation;
+
+/// Whether the running values of a whole run are few enough for the stack, where a debug build
+/// holds many copies of them.
+const fn fits_across<K: Shape, O: Operation>() -> bool {
+    RUN * K::Lanes::N * K::Unroll::N * K::Cascade::N * size_of::<O::Running>() <= 32 << 10
+}
+
 /// The layouts of `batches`, if the pass `P` can run over them side by side. If not, plain calls
 /// take over, and they report what is wrong with the lengths.
 #[inline]
-pub fn layouts<P: Pass, B: Batches>(batches: B) -> Option<B::Layouts> {
+pub fn layouts<P: Pass<Reducer: Tree>, B: Batches>(batches: B) -> Option<B::Layouts> {
     let layouts = batches.layouts()?;
     let allowed = P::MAX_LEN.is_none_or(|max_len| layouts.count() as u64 <= max_len);
-    (allowed && (layouts.has_rows() || layouts.has_lanes())).then_some(layouts)
+    let across = const { fits_across::<ShapeOf<P>, OperationOf<P>>() } && layouts.has_lanes();
+    (allowed && (layouts.has_rows() || across)).then_some(layouts)
 }
 
 /// Fills the slots of `runs` in `outputs`.
@@ -49,11 +59,15 @@ pub fn reduce<P, L>(
     P: Pass<Reducer: Tree<Term = <P as Formula>::Term>> + Formula,
     L: Layouts<Elements = P::Elements>,
 {
-    type K<P> = <<P as Pass>::Reducer as Tree>::Shape;
-    type O<P> = <<P as Pass>::Reducer as Tree>::Operation;
     dispatch(
         backend,
-        Sweep::<K<P>, O<P>, P, L> { layouts, runs, captures, outputs, shape: PhantomData },
+        Sweep::<ShapeOf<P>, OperationOf<P>, P, L> {
+            layouts,
+            runs,
+            captures,
+            outputs,
+            shape: PhantomData,
+        },
     );
 }
 
@@ -77,7 +91,9 @@ where
     fn run<I: Isa>(self, isa: I) {
         // A long window fills the vectors of a wide contract by itself.
         let short = K::NARROW || self.layouts.count() <= K::Round::N;
-        if !self.layouts.has_rows() || (short && self.layouts.has_lanes()) {
+        if const { fits_across::<K, O>() }
+            && (!self.layouts.has_rows() || (short && self.layouts.has_lanes()))
+        {
             self.across(isa);
         } else {
             self.along(isa);

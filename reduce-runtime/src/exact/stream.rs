@@ -85,7 +85,7 @@ pub trait NoScalars: Default {}
 impl NoScalars for () {}
 
 // The bounds are on the methods, where rustc shows `on_unimplemented`.
-impl<F: Streamed, Elements> Stream<F, Elements> {
+impl<F: Streamed, Slices> Stream<F, Slices> {
     /// Takes in all that `other` has taken in. Only for `summation = "exact"`.
     ///
     /// Streams merge to the same bits in any order and grouping. `self` keeps its own scalar
@@ -157,8 +157,8 @@ impl<F: Streamed> Stream<F> {
         F::Scalars: NoScalars,
     {
         let length = F::USES_LEN.then_some(Length { len: self.len, announced: self.announced });
-        let signatures: Vec<_> = F::State::signatures().collect();
-        bytes::write(&signatures, length, &mut self.state.tallies())
+        let signatures = as_in_body::<F, _>(F::State::signatures());
+        bytes::write(&signatures, length, &mut as_in_body::<F, _>(self.state.tallies()).into_iter())
     }
 
     /// The stream that [`to_bytes`](Self::to_bytes) wrote.
@@ -173,8 +173,9 @@ impl<F: Streamed> Stream<F> {
         F::Scalars: NoScalars,
     {
         let mut stream = crate::stream::open::<F>(F::Scalars::default(), None);
-        let signatures: Vec<_> = F::State::signatures().collect();
-        let length = bytes::read(bytes, &signatures, F::USES_LEN, &mut stream.state.tallies_mut())?;
+        let signatures = as_in_body::<F, _>(F::State::signatures());
+        let tallies = as_in_body::<F, _>(stream.state.tallies_mut());
+        let length = bytes::read(bytes, &signatures, F::USES_LEN, &mut tallies.into_iter())?;
         if let Some(Length { len, announced }) = length {
             let most = announced.unwrap_or(len);
             if len > most || !F::State::allows(most) || usize::try_from(most).is_err() {
@@ -184,6 +185,15 @@ impl<F: Streamed> Stream<F> {
         }
         Ok(stream)
     }
+}
+
+/// Puts a value for each sum in the order of the body, so that stored bytes do not depend on which
+/// sums share a pass.
+#[cfg(feature = "std")]
+fn as_in_body<F: Streamed, T>(values: impl Iterator<Item = T>) -> Vec<T> {
+    let mut placed: Vec<_> = F::PLACES.iter().zip(values).collect();
+    placed.sort_by_key(|(place, _)| **place);
+    placed.into_iter().map(|(_, value)| value).collect()
 }
 
 #[cfg(feature = "serde")]
