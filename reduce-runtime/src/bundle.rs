@@ -24,6 +24,8 @@ pub trait Bundle: Plain + Default {
     fn extract<I: Isa>(vectors: Self::Vectors<I>, index: usize) -> Self;
     /// Moves lane `i ^ distance` to lane `i`.
     fn exchange<I: Isa>(vectors: Self::Vectors<I>, distance: usize) -> Self::Vectors<I>;
+    /// As `Vector::settled`.
+    fn settled<I: Isa>(vectors: Self::Vectors<I>) -> Self::Vectors<I>;
     /// Swaps the lanes of `a` that have the bit `distance` in their index with the lanes of `b` that
     /// do not: one step of a transposition.
     fn transpose<I: Isa>(
@@ -64,6 +66,11 @@ impl<R: Real> Bundle for R {
     #[inline(always)]
     fn exchange<I: Isa>(vector: R::Vector<I>, distance: usize) -> R::Vector<I> {
         vector.exchange(distance)
+    }
+
+    #[inline(always)]
+    fn settled<I: Isa>(vector: R::Vector<I>) -> R::Vector<I> {
+        vector.settled()
     }
 
     #[inline(always)]
@@ -117,6 +124,11 @@ impl<A: Bundle, B: Bundle> Bundle for (A, B) {
     }
 
     #[inline(always)]
+    fn settled<I: Isa>((a, b): Self::Vectors<I>) -> Self::Vectors<I> {
+        (A::settled::<I>(a), B::settled::<I>(b))
+    }
+
+    #[inline(always)]
     fn transpose<I: Isa>(
         isa: I,
         distance: usize,
@@ -150,6 +162,8 @@ impl Bundle for () {
     fn extract<I: Isa>((): (), _: usize) {}
     #[inline(always)]
     fn exchange<I: Isa>((): (), _: usize) {}
+    #[inline(always)]
+    fn settled<I: Isa>((): ()) {}
     #[inline(always)]
     fn transpose<I: Isa>(_: I, _: usize, (): (), (): ()) -> ((), ()) {
         ((), ())

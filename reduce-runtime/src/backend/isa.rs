@@ -110,6 +110,13 @@ pub trait Vector: Copy + Send + Sync {
     /// Shifts the bits right, filling with zeros, by fewer places than a lane has.
     fn shr(self, places: u32) -> Self;
 
+    /// `self`, computed before any later load starts. Only a backend needs this whose compiler
+    /// would start all loads of a long round first, and spill accumulators to hold them.
+    #[inline(always)]
+    fn settled(self) -> Self {
+        self
+    }
+
     /// `-self`
     #[inline(always)]
     fn neg(self) -> Self {

@@ -39,6 +39,15 @@ macro_rules! operations {
     )*};
 }
 
+/// Passes a register through an empty instruction, which no load can be moved across.
+macro_rules! settled {
+    ($register:expr) => {{
+        let mut register = $register;
+        asm!("/* {0:v} */", inout(vreg) register, options(nostack, preserves_flags));
+        register
+    }};
+}
+
 type F32x8 = Twin<F32x4>;
 type F64x8 = Twin<Twin<F64x2>>;
 
@@ -166,6 +175,7 @@ impl Vector for F32x4 {
         fn mul(self, b: Self) -> Self = Self(vmulq_f32(self.0, b.0));
         fn div(self, b: Self) -> Self = Self(vdivq_f32(self.0, b.0));
         fn sqrt(self) -> Self = Self(vsqrtq_f32(self.0));
+        fn settled(self) -> Self = Self(settled!(self.0));
         fn mul_add(self, b: Self, c: Self) -> Self = Self(vfmaq_f32(c.0, self.0, b.0));
 
         fn lt(self, b: Self) -> Self = Self::from_bits(vcltq_f32(self.0, b.0));
@@ -218,6 +228,7 @@ impl Vector for F64x2 {
         fn mul(self, b: Self) -> Self = Self(vmulq_f64(self.0, b.0));
         fn div(self, b: Self) -> Self = Self(vdivq_f64(self.0, b.0));
         fn sqrt(self) -> Self = Self(vsqrtq_f64(self.0));
+        fn settled(self) -> Self = Self(settled!(self.0));
         fn mul_add(self, b: Self, c: Self) -> Self = Self(vfmaq_f64(c.0, self.0, b.0));
 
         fn lt(self, b: Self) -> Self = Self::from_bits(vcltq_f64(self.0, b.0));

@@ -54,7 +54,7 @@ impl<V: Vector> Vector for Twin<V> {
     }
 
     on_both_halves! {
-        add(other); sub(other); mul(other); div(other); sqrt(); mul_add(factor, addend);
+        add(other); sub(other); mul(other); div(other); sqrt(); settled(); mul_add(factor, addend);
         lt(other); le(other); eq(other); ne(other); select(yes, no); larger(other); smaller(other);
         and(other); or(other); xor(other); add_bits(other); sub_bits(other);
         larger_bits(other); smaller_bits(other);

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use reduce_contract::{Fold, Load, Order, Short, Spare, Tail, TailAt};
 
-use super::source::{Accumulator, Source, Value};
+use super::source::{Accumulator, Lane, Source, Value};
 use super::{Shape, fold};
 use crate::array::{Array, ArrayOf, Count, Len, count};
 use crate::backend::isa::PACKET;
@@ -98,7 +98,6 @@ impl<K: Shape, S: Source> Block<K, S> {
     /// into the last lanes, so every term lands the same distance before its own lane.
     #[inline(always)]
     fn align(&mut self, source: S) -> S {
-        type Lane<S> = <<S as Source>::Operation as Operation>::Running;
         let count = source.misalignment();
         if count == 0 {
             return source;
@@ -219,6 +218,9 @@ impl<K: Shape, S: Source> Block<K, S> {
                     S::Operation::join::<S::Isa>(*value, pair)
                 };
             }
+            if const { !K::NARROW && Self::SPAN == PACKET } {
+                *value = Lane::<S>::settled::<S::Isa>(*value);
+            }
         });
     }
 
@@ -284,11 +286,7 @@ impl<K: Shape, S: Source> Block<K, S> {
 
     #[inline(always)]
     fn blend(isa: S::Isa, count: usize, first: Value<S>, rest: Value<S>) -> Value<S> {
-        if const { Self::SPAN == 1 } {
-            first
-        } else {
-            <S::Operation as Operation>::Running::blend(isa, count, first, rest)
-        }
+        if const { Self::SPAN == 1 } { first } else { Lane::<S>::blend(isa, count, first, rest) }
     }
 
     /// Joins `other` into `accumulator`, lane by lane.

@@ -4,11 +4,11 @@
 use core::hint::black_box;
 
 use super::block::{self, Block, Clock};
-use super::source::{Accumulator, Source, Subtree, Value};
+use super::source::{Accumulator, Lane, Source, Subtree, Value};
 use super::{Shape, fold};
 use crate::array::{Array, ArrayOf, Count, count};
 use crate::bundle::Bundle;
-use crate::operation::{Operation, Terms};
+use crate::operation::Terms;
 
 /// Four sources of the same length.
 #[derive(Clone, Copy)]
@@ -64,7 +64,6 @@ impl<S: Source> Source for Four<S> {
     /// Transposes, so that one vector holds the same lane of all four and one fold serves them.
     #[inline(always)]
     fn fold<K: Shape>(isa: S::Isa, vectors: Accumulator<K, Self>) -> Value<Self> {
-        type Lane<S> = <<S as Source>::Operation as Operation>::Running;
         let span = Block::<K, S>::SPAN;
         if const { Block::<K, S>::SPAN < 4 } {
             return fold::lanes::<K, Self::Operation, S::Isa, S::Vectors<K>>(vectors);

@@ -42,6 +42,8 @@ pub trait Subtree: Copy {
     }
 }
 
+/// The running value of one lane.
+pub type Lane<S> = <<S as Source>::Operation as Operation>::Running;
 /// A vector of running values.
 pub type Value<S> = Running<<S as Source>::Operation, <S as Subtree>::Isa>;
 /// The lanes of one accumulator.
