@@ -26,7 +26,7 @@ struct Streaming {
 impl Function<'_> {
     /// The constructors, and the trait implementations behind them.
     pub(super) fn stream(&self) -> (TokenStream, TokenStream) {
-        let Self { name, vis, generics, mention, .. } = self;
+        let Self { name, vis, generics, .. } = self;
         let parameters: Vec<_> =
             self.scalars().map(|(_, parameter)| parameter.declaration()).collect();
         let names: Vec<_> = self.scalars().map(|(_, parameter)| &parameter.name).collect();
@@ -67,7 +67,6 @@ impl Function<'_> {
             #hidden
             #[inline]
             #vis fn stream(#(#parameters),*) -> __reduce::Stream<#name> where #reason {
-                #mention
                 __reduce::open(#scalars, ::core::option::Option::None)
             }
 
@@ -75,7 +74,6 @@ impl Function<'_> {
             #[inline]
             #[track_caller]
             #vis fn stream_of(#len, #(#parameters),*) -> __reduce::Stream<#name> {
-                #mention
                 __reduce::open(#scalars, ::core::option::Option::Some(__reduce::TotalLen::get(__total_len)))
             }
         };
@@ -102,7 +100,7 @@ impl Function<'_> {
     }
 
     fn implementations(&self, streaming: &Streaming) -> TokenStream {
-        let (Self { name, output, .. }, Streaming { state, uses_len, push, finish, .. }) =
+        let (Self { name, output, mention, .. }, Streaming { state, uses_len, push, finish, .. }) =
             (self, streaming);
         let types: Vec<_> = self.scalars().map(|(_, parameter)| &parameter.ty).collect();
         let (scalars_type, definition) = if self.has_only_primitive_scalars() {
@@ -148,6 +146,7 @@ impl Function<'_> {
                 #[inline]
                 fn finish(__state: Self::State, __scalars: Self::Scalars, __len: ::core::primitive::usize) -> #output {
                     let __executor = __reduce::Best;
+                    #mention
                     let #scalars = &__scalars;
                     #(let (#lens, #pieces): (_, &[#elements]) = (__len, &[]);)*
                     #finish
