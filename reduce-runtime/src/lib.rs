@@ -33,29 +33,18 @@
 // Lets `compat` use the attribute.
 extern crate self as reduce_runtime;
 
-mod array;
-mod backend;
-mod batch;
-mod bundle;
+mod calls;
 #[cfg(feature = "std")]
 pub mod compat;
-mod exact;
 #[doc(hidden)]
 pub mod expansion;
-mod feed;
-pub mod math;
-mod number;
-mod operation;
-mod pass;
-mod stream;
-#[cfg(feature = "rayon")]
-mod threads;
-mod tree;
+mod kernel;
+mod simd;
 
-pub use backend::Backend;
-pub use batch::Batch;
+pub use calls::batch::Batch;
+pub use calls::stream::Stream;
 #[cfg(feature = "std")]
-pub use exact::FromBytesError;
+pub use kernel::exact::FromBytesError;
 pub use reduce_contract::{Contract, Float};
 /// Replaces each floating-point reduction in a function, `mod` or `impl` by a kernel with the tree
 /// that the keys state.
@@ -79,4 +68,5 @@ pub use reduce_contract::{Contract, Float};
 /// the repository.
 ///
 pub use reduce_macros::reduction;
-pub use stream::Stream;
+pub use simd::backend::Backend;
+pub use simd::math;

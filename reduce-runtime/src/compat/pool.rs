@@ -35,7 +35,7 @@ pub fn for_chunks<T: Sync, R: Send>(
     {
         use rayon::prelude::*;
 
-        let grain = crate::threads::grain(xs.len(), true);
+        let grain = crate::kernel::threads::grain(xs.len(), true);
         if xs.len() > grain {
             let pairs = xs.par_chunks(chunk).zip(out.par_chunks_mut(results));
             return pairs.with_min_len(grain / chunk).for_each(|(xs, out)| reduce(xs, out));

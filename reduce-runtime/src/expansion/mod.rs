@@ -8,23 +8,29 @@ mod slices;
 pub use half::{bf16, f16};
 pub use probe::{Fallback, Probe, mul_add};
 pub use reduce_contract as contract;
-pub use slices::{Contiguous, Length, assume, same_len, value};
+pub use slices::{Contiguous, Length, assume, value};
 
-pub use crate::array::Len;
-pub use crate::backend::isa::{Isa, Vector};
-pub use crate::backend::scalar::Scalar;
-pub use crate::batch::{
+pub use crate::calls::batch::{
     Tile, array, check_array, check_results, check_zip, common_len, each, extent, reader,
 };
-pub use crate::bundle::Vectors;
-pub use crate::exact::{Exact, ExactSum};
-pub use crate::feed::{Formula, LaneByLane, Vectorised};
-pub use crate::math::vector::{exp, ln};
-pub use crate::number::{Element, Number, Real};
-pub use crate::operation::{Compensated, Extreme, Keys, Product, Sum, Uncompensated, starting_at};
-pub use crate::pass::{Best, Executor, Local, On, Pass, Pool, Shared};
-pub use crate::stream::{Finish, NoState, NoStream, PassState, Push, Streamed, TotalLen, open};
-pub use crate::tree::{Ordered, Shape};
+pub use crate::calls::lengths::same_len;
+pub use crate::calls::pass::{Best, Executor, Local, On, Pass, Pool, Shared};
+pub use crate::calls::stream::{
+    Finish, NoState, NoStream, PassState, Push, Streamed, TotalLen, open,
+};
+pub use crate::kernel::bundle::Vectors;
+pub use crate::kernel::exact::{Exact, ExactSum};
+pub use crate::kernel::feed::{Formula, LaneByLane, Vectorised};
+pub use crate::kernel::operation::{
+    Compensated, Extreme, Keys, Product, Sum, Uncompensated, starting_at,
+};
+pub use crate::kernel::tree::ordered::Ordered;
+pub use crate::kernel::tree::shape::Shape;
+pub use crate::simd::array::Len;
+pub use crate::simd::isa::{Isa, Real, Vector};
+pub use crate::simd::math::vector::{exp, ln};
+pub use crate::simd::number::{Element, Number};
+pub use crate::simd::scalar::Scalar;
 pub use crate::{Backend, Batch, Contract, Stream};
 
 /// Calls a closure of a chain. Passing the item first gives the closure's parameter its type.

@@ -5,14 +5,13 @@
 
 use super::ruled_out::{NoAccumulator, NoFloat, NoIterator};
 use super::slices::Assumed;
-use crate::backend::isa::{Isa, Vector};
-use crate::backend::{Backend, Task, dispatch};
-use crate::batch::{Extent, Tile};
-use crate::bundle::Bundle;
-use crate::feed::LaneByLane;
-use crate::math;
-use crate::number::Real;
-use crate::pass::{Local, Shared};
+use crate::calls::batch::{Extent, Tile};
+use crate::calls::pass::{Local, Shared};
+use crate::kernel::bundle::Bundle;
+use crate::kernel::feed::LaneByLane;
+use crate::simd::backend::{Backend, Task, dispatch};
+use crate::simd::isa::{Isa, Real, Vector};
+use crate::simd::math;
 
 /// A value whose type is in question.
 pub struct Probe<T>(pub T);
@@ -115,7 +114,7 @@ impl<T: Copy + Send + Sync> Probe<T> {
     #[cfg(feature = "rayon")]
     #[track_caller]
     pub fn par_each<R: Send>(self, extents: &[Extent], out: &mut [R], tile: fn(Tile<'_, R>, T)) {
-        crate::batch::par_each(extents, out, |part| tile(part, self.0));
+        crate::calls::batch::par_each(extents, out, |part| tile(part, self.0));
     }
 }
 

@@ -45,10 +45,10 @@ reasons! {
     label = "ruled out",
     note = "add `features = [\"rayon\"]` to the dependency on reduce-runtime"
 )]
-pub trait Rayon: crate::pass::Executor {}
+pub trait Rayon: crate::calls::pass::Executor {}
 
 #[cfg(feature = "rayon")]
-impl Rayon for crate::pass::Pool {}
+impl Rayon for crate::calls::pass::Pool {}
 
 /// Implemented by nothing that the macro would have reduced, had it seen the type.
 #[diagnostic::on_unimplemented(

@@ -133,21 +133,6 @@ pub fn value<T, O: Operand<T>>(operand: &O) -> T {
     operand.get()
 }
 
-/// The length that all inputs have. Panics if they differ.
-#[inline(always)]
-#[track_caller]
-pub fn same_len<const N: usize>(lens: [usize; N]) -> usize {
-    #[cold]
-    #[track_caller]
-    fn differ(a: usize, b: usize) -> ! {
-        panic!("zipped inputs have different lengths: {a} and {b}")
-    }
-    crate::array::count!(i in 1..N => if lens[i] != lens[0] {
-        differ(lens[0], lens[i]);
-    });
-    lens[0]
-}
-
 /// Stands for a slice parameter where only its length exists: in a column, or after a stream.
 #[derive(Clone, Copy)]
 pub struct Length(pub usize);

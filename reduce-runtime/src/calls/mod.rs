@@ -1,0 +1,7 @@
+//! The ways to call a kernel: plainly, on threads, for a batch, and as a stream.
+
+pub mod batch;
+mod exact_stream;
+pub mod lengths;
+pub mod pass;
+pub mod stream;

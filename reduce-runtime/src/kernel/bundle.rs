@@ -1,0 +1,172 @@
+//! Several values that move through a kernel together.
+//!
+//! The factors of a product, a sum with its error, the three sums of a cosine and four rows side
+//! by side are all nested pairs, so one tree serves them all.
+
+use crate::simd::array::{Plain, count};
+use crate::simd::isa::{Isa, PACKET, Real, Vector};
+use crate::simd::slices::sub_slice;
+
+/// A vector for each value of the bundle `B`.
+pub type Vectors<B, I> = <B as Bundle>::Vectors<I>;
+
+/// A float, a pair of bundles, or nothing.
+pub trait Bundle: Plain + Default {
+    /// The same shape, with a vector in place of each float.
+    type Vectors<I: Isa>: Plain;
+
+    /// `self` in every lane.
+    fn broadcast<I: Isa>(self, isa: I) -> Self::Vectors<I>;
+    /// `value(i)` in each lane `i`. It is called once per float, so it should be a look-up.
+    fn gather<I: Isa>(isa: I, value: impl Fn(usize) -> Self + Copy) -> Self::Vectors<I>;
+    /// The values in lane `index`.
+    fn extract<I: Isa>(vectors: Self::Vectors<I>, index: usize) -> Self;
+    /// Moves lane `i ^ distance` to lane `i`.
+    fn exchange<I: Isa>(vectors: Self::Vectors<I>, distance: usize) -> Self::Vectors<I>;
+    /// As `Vector::scheduling_barrier`.
+    fn scheduling_barrier<I: Isa>(vectors: Self::Vectors<I>) -> Self::Vectors<I>;
+    /// Swaps the lanes of `a` that have the bit `distance` in their index with the lanes of `b` that
+    /// do not: one step of a transposition.
+    fn transpose<I: Isa>(
+        isa: I,
+        distance: usize,
+        a: Self::Vectors<I>,
+        b: Self::Vectors<I>,
+    ) -> (Self::Vectors<I>, Self::Vectors<I>);
+    /// The first `count` lanes of `first`, and the other lanes of `rest`.
+    fn blend<I: Isa>(
+        isa: I,
+        count: usize,
+        first: Self::Vectors<I>,
+        rest: Self::Vectors<I>,
+    ) -> Self::Vectors<I>;
+}
+
+impl<R: Real> Bundle for R {
+    type Vectors<I: Isa> = R::Vector<I>;
+
+    #[inline(always)]
+    fn broadcast<I: Isa>(self, isa: I) -> R::Vector<I> {
+        self.splat(isa)
+    }
+
+    #[inline(always)]
+    fn gather<I: Isa>(isa: I, value: impl Fn(usize) -> Self + Copy) -> R::Vector<I> {
+        let mut lanes = [R::ZERO; PACKET];
+        count!(i in 0..I::WIDTH => lanes[i] = value(i));
+        R::load(isa, &lanes)
+    }
+
+    #[inline(always)]
+    fn extract<I: Isa>(vector: R::Vector<I>, index: usize) -> Self {
+        vector.lane(index)
+    }
+
+    #[inline(always)]
+    fn exchange<I: Isa>(vector: R::Vector<I>, distance: usize) -> R::Vector<I> {
+        vector.exchange(distance)
+    }
+
+    #[inline(always)]
+    fn scheduling_barrier<I: Isa>(vector: R::Vector<I>) -> R::Vector<I> {
+        vector.scheduling_barrier()
+    }
+
+    #[inline(always)]
+    fn transpose<I: Isa>(
+        isa: I,
+        distance: usize,
+        a: R::Vector<I>,
+        b: R::Vector<I>,
+    ) -> (R::Vector<I>, R::Vector<I>) {
+        let upper = R::gather(isa, |i| if i & distance == 0 { R::ZERO } else { R::ALL_BITS });
+        (upper.select(b.exchange(distance), a), upper.select(b, a.exchange(distance)))
+    }
+
+    #[inline(always)]
+    fn blend<I: Isa>(
+        isa: I,
+        count: usize,
+        first: R::Vector<I>,
+        rest: R::Vector<I>,
+    ) -> R::Vector<I> {
+        let ramp = &const {
+            let mut ramp = [R::ZERO; 2 * PACKET];
+            count!(i in 0..PACKET => ramp[i] = R::ALL_BITS);
+            ramp
+        };
+        R::load(isa, sub_slice(ramp, PACKET - count, PACKET)).select(first, rest)
+    }
+}
+
+impl<A: Bundle, B: Bundle> Bundle for (A, B) {
+    type Vectors<I: Isa> = (A::Vectors<I>, B::Vectors<I>);
+
+    #[inline(always)]
+    fn broadcast<I: Isa>(self, isa: I) -> Self::Vectors<I> {
+        (self.0.broadcast(isa), self.1.broadcast(isa))
+    }
+
+    #[inline(always)]
+    fn gather<I: Isa>(isa: I, value: impl Fn(usize) -> Self + Copy) -> Self::Vectors<I> {
+        (A::gather(isa, move |i| value(i).0), B::gather(isa, move |i| value(i).1))
+    }
+
+    #[inline(always)]
+    fn extract<I: Isa>((a, b): Self::Vectors<I>, index: usize) -> Self {
+        (A::extract::<I>(a, index), B::extract::<I>(b, index))
+    }
+
+    #[inline(always)]
+    fn exchange<I: Isa>((a, b): Self::Vectors<I>, distance: usize) -> Self::Vectors<I> {
+        (A::exchange::<I>(a, distance), B::exchange::<I>(b, distance))
+    }
+
+    #[inline(always)]
+    fn scheduling_barrier<I: Isa>((a, b): Self::Vectors<I>) -> Self::Vectors<I> {
+        (A::scheduling_barrier::<I>(a), B::scheduling_barrier::<I>(b))
+    }
+
+    #[inline(always)]
+    fn transpose<I: Isa>(
+        isa: I,
+        distance: usize,
+        a: Self::Vectors<I>,
+        b: Self::Vectors<I>,
+    ) -> (Self::Vectors<I>, Self::Vectors<I>) {
+        let (first, second) =
+            (A::transpose(isa, distance, a.0, b.0), B::transpose(isa, distance, a.1, b.1));
+        ((first.0, second.0), (first.1, second.1))
+    }
+
+    #[inline(always)]
+    fn blend<I: Isa>(
+        isa: I,
+        count: usize,
+        first: Self::Vectors<I>,
+        rest: Self::Vectors<I>,
+    ) -> Self::Vectors<I> {
+        (A::blend(isa, count, first.0, rest.0), B::blend(isa, count, first.1, rest.1))
+    }
+}
+
+impl Bundle for () {
+    type Vectors<I: Isa> = ();
+
+    #[inline(always)]
+    fn broadcast<I: Isa>(self, _: I) {}
+    #[inline(always)]
+    fn gather<I: Isa>(_: I, _: impl Fn(usize) + Copy) {}
+    #[inline(always)]
+    fn extract<I: Isa>((): (), _: usize) {}
+    #[inline(always)]
+    fn exchange<I: Isa>((): (), _: usize) {}
+    #[inline(always)]
+    fn scheduling_barrier<I: Isa>((): ()) {}
+    #[inline(always)]
+    fn transpose<I: Isa>(_: I, _: usize, (): (), (): ()) -> ((), ()) {
+        ((), ())
+    }
+    #[inline(always)]
+    fn blend<I: Isa>(_: I, _: usize, (): (), (): ()) {}
+}

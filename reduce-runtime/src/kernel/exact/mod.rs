@@ -1,0 +1,205 @@
+//! Exact sums: the true sum of the terms, rounded once.
+//!
+//! The sum lives in one long integer, the [`accumulator`], and terms reach it a [`block`] at a
+//! time. A block is first *drafted*: added in `f64` registers while its [`span`] is measured. If
+//! the span shows that nothing rounded, the draft holds. Otherwise the block is [`spilled`] to the
+//! stack and summed from there. All paths give the same integer, so the choice affects only speed.
+
+pub mod accumulator;
+mod block;
+#[cfg(feature = "std")]
+pub mod bytes;
+mod span;
+mod spilled;
+mod summand;
+pub mod sums;
+pub mod tally;
+
+use core::marker::PhantomData;
+use core::ops::Range;
+
+use crate::kernel::feed::Feed;
+use crate::kernel::reducer::Reducer;
+use crate::simd::backend::{Backend, Task, dispatch};
+use crate::simd::scalar::Scalar;
+use block::{Block, Draft, GRAIN, Spill};
+use spilled::Aligned;
+use sums::{Sums, Tallies};
+use tally::Drafted;
+
+#[cfg(feature = "std")]
+pub use bytes::FromBytesError;
+pub use sums::ExactSum;
+
+/// The `f64` values that a spilled block may take, over all sums.
+const BUFFER: usize = 2 * span::BLOCK;
+/// A buffer that is cheap enough to clear for a short input.
+const SHORT_BUFFER: usize = 256;
+
+/// The exact sums `L`, which share a pass.
+pub struct Exact<L>(PhantomData<L>);
+
+impl<L: Sums> Reducer for Exact<L> {
+    type Term = L::Term;
+    type Output = L::Output;
+    type State = Tallies<L>;
+
+    #[inline]
+    fn reduce(backend: Backend, feed: impl Feed<Term = L::Term>) -> L::Output {
+        Self::total(backend, feed.count(), &Reader { backend, feed })
+    }
+
+    #[cfg(feature = "rayon")]
+    fn par(backend: Backend, feed: impl Feed<Term = L::Term> + Send + Sync) -> L::Output {
+        let reader = Reader { backend, feed };
+        let grain = crate::kernel::threads::grain(feed.count(), Read::<L>::repeats(&reader));
+        L::round(&Self::on_pool(backend, 0..feed.count(), &reader, grain))
+    }
+
+    fn open(_: Option<u64>) -> Tallies<L> {
+        L::EMPTY
+    }
+
+    fn push(backend: Backend, tallies: &mut Tallies<L>, feed: impl Feed<Term = L::Term>) {
+        Self::add(backend, tallies, 0..feed.count(), &Reader { backend, feed });
+    }
+
+    fn close(_: Backend, tallies: Tallies<L>) -> L::Output {
+        L::round(&tallies)
+    }
+}
+
+/// A feed without its type, so that the code around its loops is compiled once for all feeds.
+trait Read<L: Sums> {
+    /// Whether a term may be asked for twice.
+    fn repeats(&self) -> bool;
+    /// Runs a [`Draft`], if terms repeat.
+    fn draft(&self, block: &Block, tallies: &Tallies<L>) -> L::Each<Drafted>;
+    /// Runs a [`Spill`].
+    fn spill(&self, block: &Block, parts: &mut [f64]);
+}
+
+struct Reader<F> {
+    backend: Backend,
+    feed: F,
+}
+
+impl<L: Sums, F: Feed<Term = L::Term>> Read<L> for Reader<F> {
+    fn repeats(&self) -> bool {
+        F::VECTORISED
+    }
+
+    fn draft(&self, block: &Block, tallies: &Tallies<L>) -> L::Each<Drafted> {
+        if const { F::VECTORISED } {
+            dispatch(self.backend, Draft::<L, F> { feed: &self.feed, block, tallies })
+        } else {
+            unreachable!("a draft may have to be repeated")
+        }
+    }
+
+    fn spill(&self, block: &Block, parts: &mut [f64]) {
+        let spill = Spill::<L, F> { feed: &self.feed, block, parts, sums: PhantomData };
+        if const { F::VECTORISED } { dispatch(self.backend, spill) } else { spill.run(Scalar) }
+    }
+}
+
+impl<L: Sums> Exact<L> {
+    /// The most terms in a block.
+    const BLOCK: usize = {
+        let fit = BUFFER / L::PARTS / GRAIN * GRAIN;
+        assert!(fit > 0, "too many exact sums share one pass: move some to another function");
+        if fit < span::BLOCK { fit } else { span::BLOCK }
+    };
+
+    fn total(backend: Backend, len: usize, reader: &dyn Read<L>) -> L::Output {
+        let mut tallies = L::EMPTY;
+        Self::add(backend, &mut tallies, 0..len, reader);
+        L::round(&tallies)
+    }
+
+    #[cfg(feature = "rayon")]
+    fn on_pool(
+        backend: Backend,
+        terms: Range<usize>,
+        reader: &(dyn Read<L> + Sync),
+        grain: usize,
+    ) -> Tallies<L> {
+        if terms.len() <= grain {
+            let mut tallies = L::EMPTY;
+            Self::add(backend, &mut tallies, terms, reader);
+            return tallies;
+        }
+        let middle = terms.start + (terms.len() / 2).next_multiple_of(GRAIN);
+        let (mut first, second) = rayon::join(
+            || Self::on_pool(backend, terms.start..middle, reader, grain),
+            || Self::on_pool(backend, middle..terms.end, reader, grain),
+        );
+        L::iter_mut(&mut first).zip(L::iter(&second)).for_each(|(a, b)| a.sum.merge(&b.sum));
+        first
+    }
+
+    fn add(backend: Backend, tallies: &mut Tallies<L>, terms: Range<usize>, reader: &dyn Read<L>) {
+        let is_short = terms.len() <= SHORT_BUFFER / L::PARTS / spilled::ROUND * spilled::ROUND;
+        let mut blocks = Block::cover(terms, Self::BLOCK);
+        let mut next = Self::next_to_spill(tallies, &mut blocks, reader);
+        if next.is_none() {
+            return;
+        }
+        let work = &mut |buffer: &mut [f64]| {
+            while let Some(block) = &next {
+                Self::add_spilled(backend, tallies, block, reader, buffer);
+                next = Self::next_to_spill(tallies, &mut blocks, reader);
+            }
+        };
+        if is_short { with_buffer::<SHORT_BUFFER>(work) } else { with_buffer::<BUFFER>(work) }
+    }
+
+    /// Adds blocks by their drafts, up to the first that no draft takes.
+    fn next_to_spill(
+        tallies: &mut Tallies<L>,
+        blocks: &mut impl Iterator<Item = Block>,
+        reader: &dyn Read<L>,
+    ) -> Option<Block> {
+        // A draft that fails only by its guess learns the scale, and then holds.
+        let tries = if reader.repeats() { 2 } else { 0 };
+        blocks.find(|block| !(0..tries).any(|_| Self::add_drafted(tallies, block, reader)))
+    }
+
+    /// Adds the block if its draft is worth trying, and holds for every sum.
+    #[inline(always)]
+    fn add_drafted(tallies: &mut Tallies<L>, block: &Block, reader: &dyn Read<L>) -> bool {
+        if !L::iter(tallies).all(|tally| tally.narrow) {
+            return false;
+        }
+        let drafts = reader.draft(block, tallies);
+        let holds =
+            L::iter(tallies).zip(L::iter(&drafts)).all(|(tally, draft)| tally.holds(draft.span));
+        for (tally, draft) in L::iter_mut(tallies).zip(L::iter(&drafts)) {
+            if holds { tally.add_drafted(draft) } else { tally.expect(draft.span) }
+        }
+        holds
+    }
+
+    fn add_spilled(
+        backend: Backend,
+        tallies: &mut Tallies<L>,
+        block: &Block,
+        reader: &dyn Read<L>,
+        buffer: &mut [f64],
+    ) {
+        let stride = block.len().next_multiple_of(spilled::ROUND);
+        let mut rest = &mut buffer[..stride * L::PARTS];
+        reader.spill(block, rest);
+        for tally in L::iter_mut(tallies) {
+            let parts;
+            (parts, rest) = rest.split_at_mut(stride * tally.kind.parts());
+            tally.add_spilled(backend, parts, block.len());
+        }
+    }
+}
+
+/// Never inlined, so that only a call that spills pays for the stack.
+#[inline(never)]
+fn with_buffer<const N: usize>(work: &mut dyn FnMut(&mut [f64])) {
+    work(&mut Aligned([0.0; N]).0);
+}

@@ -1,0 +1,187 @@
+//! The exact sums that share a pass, as a tree of types.
+
+use core::iter;
+use core::marker::PhantomData;
+
+use reduce_contract::Float;
+
+use super::summand::Summand;
+use super::tally::{Drafted, Kind, Tally};
+use crate::kernel::bundle::{Bundle, Vectors};
+use crate::simd::array::Plain;
+use crate::simd::isa::Isa;
+use crate::simd::number::Number;
+
+/// The exact sum of terms `T`, rounded to `N`.
+pub struct ExactSum<T, N, const NEGATIVE_INIT: bool>(PhantomData<(T, N)>);
+
+/// The state of the sums `L`.
+pub type Tallies<L> = <L as Sums>::Each<Tally>;
+/// The vectors of a draft of the sums `L`.
+pub type Draft<L, I> = Vectors<<L as Sums>::Draft, I>;
+/// The vectors of terms of the sums `L`.
+pub type Terms<L, I> = Vectors<<L as Sums>::Term, I>;
+
+/// An [`ExactSum`], or a pair of such. Items without a comment are those of [`Summand`].
+pub trait Sums {
+    type Term: Bundle;
+    type Draft: Bundle;
+    /// The results.
+    type Output: Plain + Default;
+    /// A `T` for each sum.
+    type Each<T: Clone + Send + Sync>: Clone + Send + Sync;
+    /// The total of [`Kind::parts`].
+    const PARTS: usize;
+    /// The state of no terms.
+    const EMPTY: Tallies<Self>;
+    const PADDING: Self::Term;
+
+    /// The value of each sum, from the left.
+    fn iter<'a, T: Clone + Send + Sync + 'a>(
+        each: &'a Self::Each<T>,
+    ) -> impl Iterator<Item = &'a T>;
+    /// As [`Sums::iter`].
+    fn iter_mut<'a, T: Clone + Send + Sync + 'a>(
+        each: &'a mut Self::Each<T>,
+    ) -> impl Iterator<Item = &'a mut T>;
+
+    /// What tells each sum from others, from the left.
+    fn signatures() -> impl Iterator<Item = Signature>;
+    /// The results.
+    fn round(tallies: &Tallies<Self>) -> Self::Output;
+
+    fn start(tallies: &Tallies<Self>) -> Self::Draft;
+    fn step<I: Isa>(isa: I, draft: Draft<Self, I>, terms: Terms<Self, I>) -> Draft<Self, I>;
+    fn stop<I: Isa>(draft: Draft<Self, I>, tallies: &Tallies<Self>) -> Self::Each<Drafted>;
+    fn spill<I: Isa>(isa: I, terms: Terms<Self, I>, parts: &mut [f64], stride: usize);
+}
+
+/// The parameters of an [`ExactSum`], as values.
+#[derive(Clone, Copy)]
+pub struct Signature {
+    pub kind: Kind,
+    pub result: Float,
+    pub negative_init: bool,
+}
+
+/// The result type of an exact sum.
+pub trait Rounded: Number {
+    const FLOAT: Float;
+}
+
+macro_rules! rounded {
+    ($($number:ty: $float:ident),*) => {$(
+        impl Rounded for $number {
+            const FLOAT: Float = Float::$float;
+        }
+    )*};
+}
+
+rounded!(f32: F32, f64: F64);
+#[cfg(feature = "half")]
+rounded!(half::f16: F16, half::bf16: Bf16);
+
+impl<S: Summand, N: Rounded, const NEGATIVE_INIT: bool> Sums for ExactSum<S, N, NEGATIVE_INIT> {
+    type Term = S;
+    type Draft = S::Draft;
+    type Output = N;
+    type Each<T: Clone + Send + Sync> = T;
+    const PARTS: usize = S::KIND.parts();
+    const EMPTY: Tally = Tally::new(S::KIND, if NEGATIVE_INIT { -0.0 } else { 0.0 });
+    const PADDING: S = S::PADDING;
+
+    #[inline(always)]
+    fn iter<'a, T: Clone + Send + Sync + 'a>(each: &'a T) -> impl Iterator<Item = &'a T> {
+        iter::once(each)
+    }
+
+    #[inline(always)]
+    fn iter_mut<'a, T: Clone + Send + Sync + 'a>(
+        each: &'a mut T,
+    ) -> impl Iterator<Item = &'a mut T> {
+        iter::once(each)
+    }
+
+    fn signatures() -> impl Iterator<Item = Signature> {
+        iter::once(Signature { kind: S::KIND, result: N::FLOAT, negative_init: NEGATIVE_INIT })
+    }
+
+    #[inline(always)]
+    fn round(tally: &Tally) -> N {
+        tally.sum.round()
+    }
+
+    #[inline(always)]
+    fn start(tally: &Tally) -> S::Draft {
+        S::start(tally.top)
+    }
+
+    #[inline(always)]
+    fn step<I: Isa>(isa: I, draft: Draft<Self, I>, terms: Terms<Self, I>) -> Draft<Self, I> {
+        S::step(isa, draft, terms)
+    }
+
+    #[inline(always)]
+    fn stop<I: Isa>(draft: Draft<Self, I>, tally: &Tally) -> Drafted {
+        S::stop::<I>(draft, tally.top)
+    }
+
+    #[inline(always)]
+    fn spill<I: Isa>(isa: I, terms: Terms<Self, I>, parts: &mut [f64], stride: usize) {
+        S::spill(isa, terms, parts, stride);
+    }
+}
+
+impl<A: Sums, B: Sums> Sums for (A, B) {
+    type Term = (A::Term, B::Term);
+    type Draft = (A::Draft, B::Draft);
+    type Output = (A::Output, B::Output);
+    type Each<T: Clone + Send + Sync> = (A::Each<T>, B::Each<T>);
+    const PARTS: usize = A::PARTS + B::PARTS;
+    const EMPTY: Tallies<Self> = (A::EMPTY, B::EMPTY);
+    const PADDING: Self::Term = (A::PADDING, B::PADDING);
+
+    #[inline(always)]
+    fn iter<'a, T: Clone + Send + Sync + 'a>(
+        (a, b): &'a Self::Each<T>,
+    ) -> impl Iterator<Item = &'a T> {
+        A::iter(a).chain(B::iter(b))
+    }
+
+    #[inline(always)]
+    fn iter_mut<'a, T: Clone + Send + Sync + 'a>(
+        (a, b): &'a mut Self::Each<T>,
+    ) -> impl Iterator<Item = &'a mut T> {
+        A::iter_mut(a).chain(B::iter_mut(b))
+    }
+
+    fn signatures() -> impl Iterator<Item = Signature> {
+        A::signatures().chain(B::signatures())
+    }
+
+    #[inline(always)]
+    fn round((a, b): &Tallies<Self>) -> Self::Output {
+        (A::round(a), B::round(b))
+    }
+
+    #[inline(always)]
+    fn start((a, b): &Tallies<Self>) -> Self::Draft {
+        (A::start(a), B::start(b))
+    }
+
+    #[inline(always)]
+    fn step<I: Isa>(isa: I, draft: Draft<Self, I>, terms: Terms<Self, I>) -> Draft<Self, I> {
+        (A::step(isa, draft.0, terms.0), B::step(isa, draft.1, terms.1))
+    }
+
+    #[inline(always)]
+    fn stop<I: Isa>(draft: Draft<Self, I>, (a, b): &Tallies<Self>) -> Self::Each<Drafted> {
+        (A::stop::<I>(draft.0, a), B::stop::<I>(draft.1, b))
+    }
+
+    #[inline(always)]
+    fn spill<I: Isa>(isa: I, terms: Terms<Self, I>, parts: &mut [f64], stride: usize) {
+        A::spill(isa, terms.0, parts, stride);
+        B::spill(isa, terms.1, &mut parts[A::PARTS * stride..], stride);
+    }
+}

@@ -1,0 +1,118 @@
+//! One sum in progress, and how it takes in a block.
+
+use core::ops::Range;
+
+use super::accumulator::Accumulator;
+use super::span::{LEVEL_BITS, MAX_TOP, PLAIN_BITS, Span};
+use super::spilled;
+use crate::simd::backend::Backend;
+
+/// The binades by which terms may grow before a guess at their scale fails.
+const SLACK: i32 = 2;
+/// The first guess, which suits terms from 2^-23 to 2^10.
+const FIRST_TOP: i32 = 10;
+
+/// The type of a term.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    F32,
+    F64,
+    F32Product,
+    F64Product,
+}
+
+impl Kind {
+    /// The `f64` values that a term is spilled as.
+    pub const fn parts(self) -> usize {
+        if matches!(self, Self::F64Product) { 2 } else { 1 }
+    }
+
+    /// The exponents of the bits that a sum of up to 2^64 terms can have.
+    pub const fn exponents(self) -> Range<i32> {
+        match self {
+            Self::F32 => -149..128 + 64,
+            Self::F64 => -1074..1024 + 64,
+            Self::F32Product => -298..256 + 64,
+            Self::F64Product => -2148..2048 + 64,
+        }
+    }
+
+    /// The significant bits of each part.
+    pub const fn precision(self) -> i32 {
+        match self {
+            Self::F32 => 24,
+            Self::F32Product => 48,
+            Self::F64 | Self::F64Product => 53,
+        }
+    }
+}
+
+/// What a draft found.
+#[derive(Clone, Copy)]
+pub struct Drafted {
+    /// The span of the terms, if it is known and finite.
+    pub span: Option<Span>,
+    /// The sum of the extracted level, if there is one.
+    pub high: f64,
+    /// The sum of the remaining bits.
+    pub low: f64,
+}
+
+/// A sum, with what the last block suggests about the next. That decides only the speed.
+#[derive(Clone)]
+pub struct Tally {
+    pub sum: Accumulator,
+    pub kind: Kind,
+    /// The guess at [`Span::top`] that drafts start from.
+    pub top: i32,
+    /// Whether a draft from that guess would have held.
+    pub narrow: bool,
+}
+
+impl Tally {
+    pub const fn new(kind: Kind, init: f64) -> Self {
+        let narrow = !matches!(kind, Kind::F64Product);
+        Self { sum: Accumulator::new(init), kind, top: FIRST_TOP, narrow }
+    }
+
+    /// Whether 2^64 terms can have this sum.
+    pub fn is_in_range(&self) -> bool {
+        self.sum.finite().top().is_none_or(|top| top < self.kind.exponents().end)
+    }
+
+    /// Whether a draft over terms of this span is exact.
+    #[inline]
+    pub fn holds(&self, span: Option<Span>) -> bool {
+        span.is_some_and(|span| match self.kind {
+            Kind::F32 => span.bits() <= PLAIN_BITS,
+            Kind::F64 | Kind::F32Product => {
+                span.top <= self.top && self.top - span.unit <= LEVEL_BITS + PLAIN_BITS
+            }
+            Kind::F64Product => false,
+        })
+    }
+
+    /// Expects more terms of this span.
+    pub fn expect(&mut self, span: Option<Span>) {
+        if let Some(span) = span {
+            self.top = MAX_TOP.min(span.top + SLACK);
+        }
+        self.narrow = self.holds(span);
+    }
+
+    /// Adds a draft that holds.
+    #[inline]
+    pub fn add_drafted(&mut self, drafted: &Drafted) {
+        // Only `low` knows the sign of a zero.
+        if drafted.high != 0.0 {
+            self.sum.add(drafted.high);
+        }
+        self.sum.add(drafted.low);
+    }
+
+    /// Adds the first `len` terms in `parts`, and overwrites them.
+    pub fn add_spilled(&mut self, backend: Backend, parts: &mut [f64], len: usize) {
+        let span = spilled::add(backend, &mut self.sum, self.kind, parts, len);
+        self.expect(span);
+    }
+}

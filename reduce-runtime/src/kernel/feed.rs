@@ -1,0 +1,194 @@
+//! Where terms come from.
+
+use core::marker::PhantomData;
+
+use super::bundle::{Bundle, Vectors};
+use crate::simd::array::count;
+use crate::simd::isa::{Isa, PACKET};
+use crate::simd::number::Element;
+use crate::simd::slices::sub_slice;
+
+/// A sequence of terms, computed on demand.
+pub trait Feed: Copy {
+    /// What an element contributes.
+    type Term: Bundle;
+    /// Whether terms come from vector instructions. If not, they may have effects, and each must
+    /// be asked for once.
+    const VECTORISED: bool;
+
+    /// The number of terms.
+    fn count(self) -> usize;
+    /// The `len` terms from `start`.
+    fn slice(self, start: usize, len: usize) -> Self;
+    /// The `count` terms from `at`, which fit one vector. Lanes past them hold anything.
+    fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<Self::Term, I>;
+
+    /// The terms, fewer than a packet, to skip for the first input to load from aligned addresses.
+    #[inline(always)]
+    fn misalignment<I: Isa>(self) -> usize {
+        0
+    }
+}
+
+/// A term in vector instructions. The macro writes one for each pass.
+pub trait Formula {
+    /// One element of each input, as loaded.
+    type Elements: Bundle;
+    /// The scalars that the term captures.
+    type Captures: Bundle;
+    /// The term.
+    type Term: Bundle;
+
+    /// Computes a vector of terms.
+    fn terms<I: Isa>(
+        isa: I,
+        elements: Vectors<Self::Elements, I>,
+        captures: Vectors<Self::Captures, I>,
+    ) -> Vectors<Self::Term, I>;
+}
+
+// A slice is the feed of its own elements, and a pair of feeds is their zip.
+impl<E: Element> Feed for &[E] {
+    type Term = E::Loaded;
+    const VECTORISED: bool = true;
+
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn slice(self, start: usize, len: usize) -> Self {
+        sub_slice(self, start, len)
+    }
+
+    #[inline(always)]
+    fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<E::Loaded, I> {
+        E::load(isa, self.slice(at, count))
+    }
+
+    #[inline(always)]
+    fn misalignment<I: Isa>(self) -> usize {
+        // Narrower elements wait for their conversion, not for their loads.
+        if size_of::<E>() < 4 {
+            0
+        } else {
+            self.as_ptr().addr().wrapping_neg() % I::REGISTER / size_of::<E>()
+        }
+    }
+}
+
+impl<A: Feed, B: Feed> Feed for (A, B) {
+    type Term = (A::Term, B::Term);
+    const VECTORISED: bool = A::VECTORISED && B::VECTORISED;
+
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.0.count()
+    }
+
+    #[inline(always)]
+    fn slice(self, start: usize, len: usize) -> Self {
+        (self.0.slice(start, len), self.1.slice(start, len))
+    }
+
+    #[inline(always)]
+    fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<Self::Term, I> {
+        (self.0.terms(isa, at, count), self.1.terms(isa, at, count))
+    }
+
+    #[inline(always)]
+    fn misalignment<I: Isa>(self) -> usize {
+        self.0.misalignment::<I>()
+    }
+}
+
+/// The formula `F` over the elements of `inputs`.
+pub struct Vectorised<F: Formula, In> {
+    inputs: In,
+    captures: F::Captures,
+    formula: PhantomData<fn() -> F>,
+}
+
+impl<F: Formula, In: Copy> Copy for Vectorised<F, In> {}
+
+impl<F: Formula, In: Copy> Clone for Vectorised<F, In> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<F: Formula, In: Feed<Term = F::Elements>> Vectorised<F, In> {
+    /// The inputs must be equally long.
+    #[inline(always)]
+    pub fn new(inputs: In, captures: F::Captures) -> Self {
+        Self { inputs, captures, formula: PhantomData }
+    }
+}
+
+impl<F: Formula, In: Feed<Term = F::Elements>> Feed for Vectorised<F, In> {
+    type Term = F::Term;
+    const VECTORISED: bool = true;
+
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.inputs.count()
+    }
+
+    #[inline(always)]
+    fn slice(self, start: usize, len: usize) -> Self {
+        Self { inputs: self.inputs.slice(start, len), ..self }
+    }
+
+    #[inline(always)]
+    fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<F::Term, I> {
+        F::terms(isa, self.inputs.terms(isa, at, count), self.captures.broadcast(isa))
+    }
+
+    #[inline(always)]
+    fn misalignment<I: Isa>(self) -> usize {
+        self.inputs.misalignment::<I>()
+    }
+}
+
+/// Terms that plain Rust computes one at a time, as `term(scope, index)`.
+///
+/// What the term uses is in `scope` where possible, so that its type shows whether threads can
+/// share it.
+#[derive(Clone, Copy)]
+pub struct LaneByLane<S, F> {
+    scope: S,
+    term: F,
+    start: usize,
+    len: usize,
+}
+
+impl<S: Copy, T: Bundle, F: Fn(S, usize) -> T + Copy> LaneByLane<S, F> {
+    /// The terms at the indices below `len`.
+    #[inline(always)]
+    pub fn new(len: usize, scope: S, term: F) -> Self {
+        Self { scope, term, start: 0, len }
+    }
+}
+
+impl<S: Copy, T: Bundle, F: Fn(S, usize) -> T + Copy> Feed for LaneByLane<S, F> {
+    type Term = T;
+    const VECTORISED: bool = false;
+
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    fn slice(self, start: usize, len: usize) -> Self {
+        Self { start: self.start + start, len, ..self }
+    }
+
+    #[inline(always)]
+    fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<T, I> {
+        let mut terms = [T::default(); PACKET];
+        count!(i in 0..count => terms[i] = (self.term)(self.scope, self.start + at + i));
+        T::gather(isa, |i| terms[i])
+    }
+}

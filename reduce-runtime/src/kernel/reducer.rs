@@ -1,0 +1,29 @@
+//! What the tree and exact sums offer to the calls.
+
+use super::bundle::Bundle;
+use super::feed::Feed;
+use crate::simd::array::Plain;
+use crate::simd::backend::Backend;
+
+/// An algorithm that turns terms into results: a tree, or an exact sum.
+pub trait Reducer {
+    /// What an element contributes.
+    type Term: Bundle;
+    /// The results of the reductions that share the pass.
+    type Output: Plain + Default;
+    /// What a stream holds between pushes.
+    type State: Clone + Send + Sync;
+
+    /// Reduces on this thread.
+    fn reduce(backend: Backend, feed: impl Feed<Term = Self::Term>) -> Self::Output;
+    /// Reduces on rayon's current pool.
+    #[cfg(feature = "rayon")]
+    fn par(backend: Backend, feed: impl Feed<Term = Self::Term> + Send + Sync) -> Self::Output;
+
+    /// Starts a stream of `len` terms, or of any number.
+    fn open(len: Option<u64>) -> Self::State;
+    /// Takes in the next terms of a stream.
+    fn push(backend: Backend, state: &mut Self::State, feed: impl Feed<Term = Self::Term>);
+    /// Ends a stream.
+    fn close(backend: Backend, state: Self::State) -> Self::Output;
+}

@@ -1,0 +1,314 @@
+//! The tree within one block: rounds, cascade, spare loads, tail and fold.
+
+use core::marker::PhantomData;
+
+use reduce_contract::{Fold, Load, Order, Short, Spare, Tail, TailAt};
+
+use super::fold;
+use super::shape::Shape;
+use super::source::{Accumulator, Lane, Source, Value};
+use crate::kernel::bundle::Bundle;
+use crate::kernel::operation::{Operation, Step};
+use crate::simd::array::{Array, ArrayOf, Count, Len, count};
+use crate::simd::backend::cold_path;
+use crate::simd::isa::PACKET;
+
+/// For each level of the cascade, a `T` for each accumulator.
+pub type Levels<K, T> = ArrayOf<<K as Shape>::Cascade, ArrayOf<<K as Shape>::Unroll, T>>;
+
+/// From this many terms, aligned loads save more than it costs to reach them.
+const WORTH_ALIGNING: usize = 1280;
+
+/// The total of `source` as one block. The instruction set must be enabled.
+#[inline(always)]
+pub fn total<K: Shape, S: Source>(source: S) -> S::Total {
+    // Slicing shows the optimiser that all inputs have one length, which removes bounds checks.
+    let mut source = source.slice(0, source.count());
+    let mut block = Block::<K, S>::new(source.isa(), Clock::new::<K>(source.count() as u64));
+    if const { K::ROTATES && !K::NARROW && Block::<K, S>::SPAN == PACKET }
+        && source.count() >= WORTH_ALIGNING
+    {
+        cold_path();
+        source = block.align(source);
+    }
+    let rest = block.add_rounds(source);
+    block.finish(rest)
+}
+
+/// Counts rounds, to tell when the levels of a cascade empty.
+#[derive(Clone, Copy)]
+pub struct Clock {
+    /// The rounds so far.
+    pub rounds: u64,
+    /// A level empties after `2^radix_log` steps.
+    pub radix_log: u32,
+}
+
+impl Clock {
+    /// At the start of a block of `len` elements.
+    #[inline(always)]
+    pub fn new<K: Shape>(len: u64) -> Self {
+        let mut radix_log = 0;
+        if const { K::Cascade::N > 1 } {
+            let rounds = len / K::Round::N as u64;
+            let ceil_log = u64::BITS - rounds.saturating_sub(1).leading_zeros();
+            radix_log = (ceil_log / K::Cascade::N as u32).max(4);
+        }
+        Self { rounds: 0, radix_log }
+    }
+
+    /// Whether the level below `level` is due to empty into it.
+    #[inline(always)]
+    fn is_due(self, level: usize) -> bool {
+        self.rounds & ((1 << (self.radix_log * level as u32)) - 1) == 0
+    }
+}
+
+/// A block in progress. Indices into its arrays are constants once loops are unrolled, which
+/// keeps the arrays in registers.
+pub struct Block<K: Shape, S: Source> {
+    /// The running values.
+    pub levels: Levels<K, Accumulator<K, S>>,
+    /// The rounds that they hold.
+    pub clock: Clock,
+    start: Value<S>,
+}
+
+impl<K: Shape, S: Source> Copy for Block<K, S> {}
+
+impl<K: Shape, S: Source> Clone for Block<K, S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<K: Shape, S: Source> Block<K, S> {
+    /// The vectors in one accumulator.
+    const VECTORS: usize = S::Vectors::<K>::N;
+    /// The lanes in use in each vector.
+    pub const SPAN: usize = K::Lanes::N / Self::VECTORS;
+
+    /// A block with no terms.
+    #[inline(always)]
+    pub fn new(isa: S::Isa, clock: Clock) -> Self {
+        let start = S::Operation::start().broadcast(isa);
+        Self { levels: Array::filled(Array::filled(Array::filled(start))), clock, start }
+    }
+
+    /// Starts a block with the terms before the first aligned load, and returns the rest. They go
+    /// into the last lanes, so every term lands the same distance before its own lane.
+    #[inline(always)]
+    fn align(&mut self, source: S) -> S {
+        let count = source.misalignment();
+        if count == 0 {
+            return source;
+        }
+        let first = S::Operation::step::<S::Isa>(self.start, source.terms(0, PACKET), Step::Main);
+        let mut lanes = [S::Operation::start(); 2 * PACKET];
+        count!(i in 0..PACKET => lanes[PACKET + i] = Lane::<S>::extract::<S::Isa>(first, i));
+        *self.levels.at_mut(0).at_mut(0).at_mut(Self::VECTORS - 1) =
+            Lane::<S>::gather(source.isa(), |i| lanes[count % PACKET + i]);
+        source.skip(count)
+    }
+
+    /// Takes in all whole rounds, and returns the rest.
+    #[inline(always)]
+    pub fn add_rounds(&mut self, mut source: S) -> S {
+        while source.count() >= K::Round::N {
+            let round = source.slice(0, K::Round::N);
+            count!(u in 0..K::Unroll::N => {
+                Self::add_load(self.levels.at_mut(0).at_mut(u), round, u * K::LOAD, Step::Main)
+            });
+            source = source.skip(K::Round::N);
+            self.clock.rounds += 1;
+            if const { K::Cascade::N > 1 } {
+                self.carry(1);
+            }
+        }
+        source
+    }
+
+    /// Empties each level that is due into the next, from the one below `lowest` upwards.
+    #[inline(always)]
+    pub fn carry(&mut self, lowest: usize) {
+        count!(level in lowest..K::Cascade::N => {
+            if !self.clock.is_due(level) {
+                break;
+            }
+            count!(u in 0..K::Unroll::N => {
+                let below = *self.levels.at(level - 1).at(u);
+                Self::join(self.levels.at_mut(level).at_mut(u), &below);
+                *self.levels.at_mut(level - 1).at_mut(u) = Array::filled(self.start)
+            })
+        });
+    }
+
+    /// Takes in the last terms, which are less than a round, and ends the block.
+    #[inline(always)]
+    pub fn finish(self, rest: S) -> S::Total {
+        if const { matches!(K::ORDER.short, Short::Scalar) }
+            && self.clock.rounds == 0
+            && rest.count() < K::LOAD
+        {
+            let clock = Clock::new::<OneLane<K>>(rest.count() as u64);
+            let mut block = Block::<OneLane<K>, S>::new(rest.isa(), clock);
+            let rest = block.add_rounds(rest);
+            return S::total(block.fold_with(rest));
+        }
+        S::total(self.fold_with(rest))
+    }
+
+    #[inline(always)]
+    fn fold_with(self, mut rest: S) -> Value<S> {
+        let mut accumulators = *self.levels.at(0);
+        if const { K::Cascade::N > 1 } {
+            count!(level in 1..K::Cascade::N => count!(u in 0..K::Unroll::N => {
+                Self::join(accumulators.at_mut(u), self.levels.at(level).at(u))
+            }));
+        }
+
+        if const { K::Unroll::N > 1 && !matches!(K::ORDER.spare, Spare::Tail) } {
+            let fused = const { matches!(K::ORDER.spare, Spare::Fma) };
+            while rest.count() >= K::LOAD {
+                let step = if fused { Step::Fused } else { Step::Unfused };
+                Self::add_load(accumulators.at_mut(0), rest, 0, step);
+                rest = rest.skip(K::LOAD);
+            }
+        }
+
+        let mut lanes = *accumulators.at(0);
+        if const { K::Unroll::N > 1 } {
+            count!(v in 0..Self::VECTORS => {
+                let mut column = ArrayOf::<K::Unroll, _>::filled(self.start);
+                count!(u in 0..K::Unroll::N => *column.at_mut(u) = *accumulators.at(u).at(v));
+                *lanes.at_mut(v) = fold::vectors::<K, S::Operation, S::Isa, K::Unroll, true>(column)
+            });
+        }
+
+        if const { matches!(K::ORDER.tail, Tail::Lanes) } {
+            Self::add_tail_to_lanes(&mut lanes, rest);
+        } else if const { matches!(K::ORDER.tail_at, TailAt::Before) } {
+            let first = *lanes.at(0);
+            let joined = S::Operation::join::<S::Isa>(Self::add_tail(self.start, rest), first);
+            *lanes.at_mut(0) = Self::blend(rest.isa(), 1, joined, first);
+        }
+        let folded = S::fold::<K>(rest.isa(), lanes);
+        if const { !matches!((K::ORDER.tail, K::ORDER.tail_at), (Tail::Lanes, _) | (_, TailAt::Before)) }
+        {
+            return Self::add_tail(folded, rest);
+        }
+        folded
+    }
+
+    #[inline(always)]
+    fn add_load(accumulator: &mut Accumulator<K, S>, source: S, at: usize, step: Step) {
+        let vectors = S::Vectors::<K>::bound();
+        count!(v in 0..vectors => {
+            let value = accumulator.at_mut(v);
+            let low = source.terms(at + v * Self::SPAN, Self::SPAN);
+            if const { matches!(K::ORDER.load, Load::Single) } {
+                *value = S::Operation::step::<S::Isa>(*value, low, Self::as_shaped(step));
+            } else {
+                let high = source.terms(at + K::Lanes::N + v * Self::SPAN, Self::SPAN);
+                *value = if const { matches!(K::ORDER.load, Load::Pair) } {
+                    let value = S::Operation::step::<S::Isa>(*value, low, step);
+                    S::Operation::step::<S::Isa>(value, high, step)
+                } else {
+                    let low = S::Operation::lift::<S::Isa>(low);
+                    let pair = S::Operation::step::<S::Isa>(low, high, Step::Main);
+                    S::Operation::join::<S::Isa>(*value, pair)
+                };
+            }
+            if const { !K::NARROW && Self::SPAN == PACKET } {
+                *value = Lane::<S>::scheduling_barrier::<S::Isa>(*value);
+            }
+        });
+    }
+
+    /// Adds the tail one term at a time to lane 0 of `value`.
+    #[inline(always)]
+    fn add_tail(mut value: Value<S>, tail: S) -> Value<S> {
+        let len = tail.count();
+        let unfused = match const { K::ORDER.tail } {
+            Tail::Serial | Tail::Lanes => len,
+            Tail::Fma => 0,
+            Tail::FmaAfterGroups(group) => len - len % group,
+        };
+        if const { !matches!(K::ORDER.tail, Tail::Fma) } {
+            count!(i in 0..unfused => {
+                value = S::Operation::step::<S::Isa>(value, tail.terms(i, 1), Step::Unfused)
+            });
+        }
+        if const { !matches!(K::ORDER.tail, Tail::Serial) } {
+            count!(i in unfused..len => {
+                value = S::Operation::step::<S::Isa>(value, tail.terms(i, 1), Step::Fused)
+            });
+        }
+        value
+    }
+
+    #[inline(always)]
+    fn add_tail_to_lanes(lanes: &mut Accumulator<K, S>, mut tail: S) {
+        let step = Self::as_shaped(Step::Main);
+        if const { K::LOAD > K::Lanes::N || matches!(K::ORDER.spare, Spare::Tail) } {
+            while tail.count() >= K::Lanes::N {
+                count!(v in 0..Self::VECTORS => {
+                    let terms = tail.terms(v * Self::SPAN, Self::SPAN);
+                    *lanes.at_mut(v) = S::Operation::step::<S::Isa>(*lanes.at(v), terms, step)
+                });
+                tail = tail.skip(K::Lanes::N);
+            }
+        }
+        let len = tail.count();
+        if const { Self::SPAN == 1 } {
+            count!(v in 0..len => {
+                *lanes.at_mut(v) = S::Operation::step::<S::Isa>(*lanes.at(v), tail.terms(v, 1), step)
+            });
+        } else if len > 0 {
+            let odd = len % Self::SPAN;
+            let last = tail.terms(len - odd, odd);
+            count!(v in 0..Self::VECTORS => {
+                let (at, value) = (v * Self::SPAN, lanes.at_mut(v));
+                if len >= at + Self::SPAN {
+                    *value = S::Operation::step::<S::Isa>(*value, tail.terms(at, Self::SPAN), step);
+                } else if len > at {
+                    let added = S::Operation::step::<S::Isa>(*value, last, step);
+                    *value = Self::blend(tail.isa(), odd, added, *value);
+                }
+            });
+        }
+    }
+
+    /// `step`, unless the shape overrides `contraction`.
+    #[inline(always)]
+    fn as_shaped(step: Step) -> Step {
+        if K::UNFUSED { Step::Unfused } else { step }
+    }
+
+    #[inline(always)]
+    fn blend(isa: S::Isa, count: usize, first: Value<S>, rest: Value<S>) -> Value<S> {
+        if const { Self::SPAN == 1 } { first } else { Lane::<S>::blend(isa, count, first, rest) }
+    }
+
+    /// Joins `other` into `accumulator`, lane by lane.
+    #[inline(always)]
+    pub fn join(accumulator: &mut Accumulator<K, S>, other: &Accumulator<K, S>) {
+        count!(v in 0..Self::VECTORS => {
+            *accumulator.at_mut(v) = S::Operation::join::<S::Isa>(*accumulator.at(v), *other.at(v))
+        });
+    }
+}
+
+/// What `short = "scalar"` makes of the shape `K`.
+struct OneLane<K>(PhantomData<K>);
+
+impl<K: Shape> Shape for OneLane<K> {
+    const ORDER: Order =
+        Order { lanes: 1, fold: Fold::Left, load: Load::Single, spare: Spare::Serial, ..K::ORDER };
+    const UNFUSED: bool = true;
+    type Lanes = Len<1>;
+    type Packets = Len<1>;
+    type Unroll = K::Unroll;
+    type Cascade = K::Cascade;
+    type Round = K::Unroll;
+}

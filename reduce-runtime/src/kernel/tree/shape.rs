@@ -1,0 +1,42 @@
+//! The order keys as a type.
+
+use reduce_contract::{Fold, Load, Order, Tail};
+
+use crate::simd::array::Count;
+
+/// An order, with its counts as types. The macro writes one for each pass.
+pub trait Shape {
+    /// The order.
+    const ORDER: Order;
+    /// `lanes`
+    type Lanes: Count;
+    /// The packets that hold `lanes` lanes.
+    type Packets: Count;
+    /// `unroll`
+    type Unroll: Count;
+    /// `cascade`
+    type Cascade: Count;
+    /// The elements in a round.
+    type Round: Count;
+
+    /// The elements in a load.
+    const LOAD: usize =
+        Self::Lanes::N * if matches!(Self::ORDER.load, Load::Single) { 1 } else { 2 };
+    /// Whether the main loop is unfused, whatever `contraction` says.
+    const UNFUSED: bool = false;
+    /// Whether a block has the same bits with its lanes rotated. Every term goes to a lane in the
+    /// same way, and halving pairs the same lanes wherever the circle starts.
+    const ROTATES: bool = matches!(
+        Self::ORDER,
+        Order {
+            fold: Fold::Halves,
+            tail: Tail::Lanes,
+            load: Load::Single,
+            unroll: 1,
+            cascade: 1,
+            ..
+        }
+    );
+    /// Whether one block has too few accumulators to hide the latency of its additions.
+    const NARROW: bool = Self::Packets::N * Self::Unroll::N <= 2;
+}

@@ -1,0 +1,268 @@
+//! The backend for x86-64 with AVX2, FMA and F16C.
+
+use core::arch::x86_64::*;
+use core::mem::transmute;
+
+use super::array::{Count, count};
+use super::isa::{Isa, Vector};
+use super::packed::{Encoding, Packed};
+use super::slices::{padded, sub_slice};
+use super::twin::Twin;
+
+/// Proof that the CPU has AVX2, FMA and F16C.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Avx2(());
+
+impl Avx2 {
+    pub(super) fn detect() -> Option<Self> {
+        #[cfg(feature = "std")]
+        let present = std::is_x86_feature_detected!("avx2")
+            && std::is_x86_feature_detected!("fma")
+            && std::is_x86_feature_detected!("f16c");
+        #[cfg(not(feature = "std"))]
+        let present =
+            cfg!(all(target_feature = "avx2", target_feature = "fma", target_feature = "f16c"));
+        present.then_some(Self(()))
+    }
+
+    /// # Safety
+    ///
+    /// `detect` must have succeeded.
+    #[inline(always)]
+    pub(super) unsafe fn detected() -> Self {
+        Self(())
+    }
+
+    #[inline(always)]
+    fn load_f64x4(self, xs: &[f64]) -> F64x4 {
+        let from = xs.as_ptr();
+        // SAFETY: `self` proves the features. Each arm reads only the `xs.len()` elements there are.
+        F64x4(unsafe {
+            match xs.len() {
+                4.. => transmute::<[f64; 4], __m256d>(*from.cast()),
+                0 => _mm256_setzero_pd(),
+                len => {
+                    _mm256_maskload_pd(from, transmute::<[i32; 8], __m256i>(FIRST_WORDS[2 * len]))
+                }
+            }
+        })
+    }
+}
+
+/// For each count below eight, the mask of that many 32-bit words.
+const FIRST_WORDS: &[[i32; 8]; 8] = &{
+    let mut masks = [[0; 8]; 8];
+    count!(len in 0..8 => count!(word in 0..len => masks[len][word] = -1));
+    masks
+};
+
+/// Byte indices that put 16-bit element `i` in the upper half of lane `i`. 0x80 selects zero.
+const TO_UPPER_HALVES: [u32; 8] = [
+    0x0100_8080,
+    0x0302_8080,
+    0x0504_8080,
+    0x0706_8080,
+    0x0908_8080,
+    0x0b0a_8080,
+    0x0d0c_8080,
+    0x0f0e_8080,
+];
+
+/// Defines methods from intrinsics that touch no memory.
+macro_rules! operations {
+    ($(fn $name:ident $parameters:tt -> $output:ty = $body:expr;)*) => {$(
+        #[inline(always)]
+        fn $name $parameters -> $output {
+            // SAFETY: `self` proves the features, and any bits are a valid number.
+            unsafe { $body }
+        }
+    )*};
+}
+
+impl Isa for Avx2 {
+    const WIDTH: usize = 8;
+    const FMA: bool = true;
+    const REGISTER: usize = 32;
+    type F32 = F32x8;
+    type F64 = Twin<F64x4>;
+    type PerVector<Lanes: Count, Packets: Count> = Packets;
+
+    #[inline(always)]
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,fma,f16c")]
+        fn avx2_kernel<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: `self` proves the features.
+        unsafe { avx2_kernel(work) }
+    }
+
+    operations! {
+        fn splat_f32(self, x: f32) -> F32x8 = F32x8(_mm256_set1_ps(x));
+        fn splat_f64(self, x: f64) -> Twin<F64x4> =
+            Twin(F64x4(_mm256_set1_pd(x)), F64x4(_mm256_set1_pd(x)));
+        fn widen(self, x: F32x8) -> Twin<F64x4> = Twin(
+            F64x4(_mm256_cvtps_pd(_mm256_castps256_ps128(x.0))),
+            F64x4(_mm256_cvtps_pd(_mm256_extractf128_ps::<1>(x.0))),
+        );
+        fn narrow(self, x: Twin<F64x4>) -> F32x8 =
+            F32x8(_mm256_setr_m128(_mm256_cvtpd_ps(x.0.0), _mm256_cvtpd_ps(x.1.0)));
+    }
+
+    #[inline(always)]
+    fn load_f32(self, xs: &[f32]) -> F32x8 {
+        let from = xs.as_ptr();
+        // SAFETY: `self` proves the features. Each arm reads only the `xs.len()` elements there are.
+        F32x8(unsafe {
+            match xs.len() {
+                // Unlike the load intrinsic, this is no call in a debug build.
+                8.. => transmute::<[f32; 8], __m256>(*from.cast()),
+                len => _mm256_maskload_ps(from, transmute::<[i32; 8], __m256i>(FIRST_WORDS[len])),
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn load_f64(self, xs: &[f64]) -> Twin<F64x4> {
+        let upper = if xs.len() > 4 { sub_slice(xs, 4, xs.len() - 4) } else { &[] };
+        Twin(self.load_f64x4(xs), self.load_f64x4(upper))
+    }
+
+    #[inline(always)]
+    fn load_packed<P: Packed>(self, xs: &[P]) -> F32x8 {
+        let packed: [P; 8] = padded(xs);
+        let from = (&raw const packed).cast();
+        // SAFETY: `self` proves the features. `Packed` types are one or two bytes with no
+        // padding, so `packed` has the 8 or 16 bytes that are read.
+        F32x8(unsafe {
+            let bits =
+                if size_of::<P>() == 1 { _mm_loadl_epi64(from) } else { _mm_loadu_si128(from) };
+            match P::ENCODING {
+                Encoding::U8 => _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(bits)),
+                Encoding::I8 => _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(bits)),
+                Encoding::U16 => _mm256_cvtepi32_ps(_mm256_cvtepu16_epi32(bits)),
+                Encoding::I16 => _mm256_cvtepi32_ps(_mm256_cvtepi16_epi32(bits)),
+                Encoding::F16 => _mm256_cvtph_ps(bits),
+                Encoding::Bf16 => {
+                    // Loading both halves is free, so one shuffle replaces a widening and a shift.
+                    let both = _mm256_broadcastsi128_si256(bits);
+                    _mm256_castsi256_ps(_mm256_shuffle_epi8(
+                        both,
+                        transmute::<[u32; 8], __m256i>(TO_UPPER_HALVES),
+                    ))
+                }
+            }
+        })
+    }
+}
+
+/// Eight `f32` in one register.
+#[derive(Clone, Copy)]
+pub struct F32x8(__m256);
+
+impl F32x8 {
+    operations! {
+        fn bits(self) -> __m256i = _mm256_castps_si256(self.0);
+        fn with_bits(self, bits: __m256i) -> Self = Self(_mm256_castsi256_ps(bits));
+    }
+}
+
+impl Vector for F32x8 {
+    type Real = f32;
+    const WIDTH: usize = 8;
+
+    operations! {
+        fn splat(self, x: f32) -> Self = Self(_mm256_set1_ps(x));
+        fn lane(self, index: usize) -> f32 = transmute::<__m256, [f32; 8]>(self.0)[index];
+        fn store(self, to: &mut [f32]) -> () =
+            to[..8].copy_from_slice(&transmute::<__m256, [f32; 8]>(self.0));
+        fn exchange(self, distance: usize) -> Self = {
+            let x = self.0;
+            let x = if distance & 4 == 0 { x } else { _mm256_permute2f128_ps::<1>(x, x) };
+            let x = if distance & 2 == 0 { x } else { _mm256_permute_ps::<0b01_00_11_10>(x) };
+            Self(if distance & 1 == 0 { x } else { _mm256_permute_ps::<0b10_11_00_01>(x) })
+        };
+
+        fn add(self, b: Self) -> Self = Self(_mm256_add_ps(self.0, b.0));
+        fn sub(self, b: Self) -> Self = Self(_mm256_sub_ps(self.0, b.0));
+        fn mul(self, b: Self) -> Self = Self(_mm256_mul_ps(self.0, b.0));
+        fn div(self, b: Self) -> Self = Self(_mm256_div_ps(self.0, b.0));
+        fn sqrt(self) -> Self = Self(_mm256_sqrt_ps(self.0));
+        fn mul_add(self, b: Self, c: Self) -> Self = Self(_mm256_fmadd_ps(self.0, b.0, c.0));
+
+        fn lt(self, b: Self) -> Self = Self(_mm256_cmp_ps::<_CMP_LT_OQ>(self.0, b.0));
+        fn le(self, b: Self) -> Self = Self(_mm256_cmp_ps::<_CMP_LE_OQ>(self.0, b.0));
+        fn eq(self, b: Self) -> Self = Self(_mm256_cmp_ps::<_CMP_EQ_OQ>(self.0, b.0));
+        fn ne(self, b: Self) -> Self = Self(_mm256_cmp_ps::<_CMP_NEQ_UQ>(self.0, b.0));
+        fn select(self, a: Self, b: Self) -> Self = Self(_mm256_blendv_ps(b.0, a.0, self.0));
+        fn larger(self, b: Self) -> Self = Self(_mm256_max_ps(self.0, b.0));
+        fn smaller(self, b: Self) -> Self = Self(_mm256_min_ps(self.0, b.0));
+
+        fn and(self, b: Self) -> Self = Self(_mm256_and_ps(self.0, b.0));
+        fn or(self, b: Self) -> Self = Self(_mm256_or_ps(self.0, b.0));
+        fn xor(self, b: Self) -> Self = Self(_mm256_xor_ps(self.0, b.0));
+        fn add_bits(self, b: Self) -> Self = self.with_bits(_mm256_add_epi32(self.bits(), b.bits()));
+        fn sub_bits(self, b: Self) -> Self = self.with_bits(_mm256_sub_epi32(self.bits(), b.bits()));
+        fn larger_bits(self, b: Self) -> Self = self.with_bits(_mm256_max_epu32(self.bits(), b.bits()));
+        fn smaller_bits(self, b: Self) -> Self = self.with_bits(_mm256_min_epu32(self.bits(), b.bits()));
+        fn shl(self, places: u32) -> Self =
+            self.with_bits(_mm256_sll_epi32(self.bits(), _mm_cvtsi32_si128(places as i32)));
+        fn shr(self, places: u32) -> Self =
+            self.with_bits(_mm256_srl_epi32(self.bits(), _mm_cvtsi32_si128(places as i32)));
+    }
+}
+
+/// Four `f64` in one register.
+#[derive(Clone, Copy)]
+pub struct F64x4(__m256d);
+
+impl F64x4 {
+    operations! {
+        fn bits(self) -> __m256i = _mm256_castpd_si256(self.0);
+        fn with_bits(self, bits: __m256i) -> Self = Self(_mm256_castsi256_pd(bits));
+    }
+}
+
+impl Vector for F64x4 {
+    type Real = f64;
+    const WIDTH: usize = 4;
+
+    operations! {
+        fn splat(self, x: f64) -> Self = Self(_mm256_set1_pd(x));
+        fn lane(self, index: usize) -> f64 = transmute::<__m256d, [f64; 4]>(self.0)[index];
+        fn store(self, to: &mut [f64]) -> () =
+            to[..4].copy_from_slice(&transmute::<__m256d, [f64; 4]>(self.0));
+        fn exchange(self, distance: usize) -> Self = {
+            let x = self.0;
+            let x = if distance & 2 == 0 { x } else { _mm256_permute2f128_pd::<1>(x, x) };
+            Self(if distance & 1 == 0 { x } else { _mm256_permute_pd::<0b0101>(x) })
+        };
+
+        fn add(self, b: Self) -> Self = Self(_mm256_add_pd(self.0, b.0));
+        fn sub(self, b: Self) -> Self = Self(_mm256_sub_pd(self.0, b.0));
+        fn mul(self, b: Self) -> Self = Self(_mm256_mul_pd(self.0, b.0));
+        fn div(self, b: Self) -> Self = Self(_mm256_div_pd(self.0, b.0));
+        fn sqrt(self) -> Self = Self(_mm256_sqrt_pd(self.0));
+        fn mul_add(self, b: Self, c: Self) -> Self = Self(_mm256_fmadd_pd(self.0, b.0, c.0));
+
+        fn lt(self, b: Self) -> Self = Self(_mm256_cmp_pd::<_CMP_LT_OQ>(self.0, b.0));
+        fn le(self, b: Self) -> Self = Self(_mm256_cmp_pd::<_CMP_LE_OQ>(self.0, b.0));
+        fn eq(self, b: Self) -> Self = Self(_mm256_cmp_pd::<_CMP_EQ_OQ>(self.0, b.0));
+        fn ne(self, b: Self) -> Self = Self(_mm256_cmp_pd::<_CMP_NEQ_UQ>(self.0, b.0));
+        fn select(self, a: Self, b: Self) -> Self = Self(_mm256_blendv_pd(b.0, a.0, self.0));
+        fn larger(self, b: Self) -> Self = Self(_mm256_max_pd(self.0, b.0));
+        fn smaller(self, b: Self) -> Self = Self(_mm256_min_pd(self.0, b.0));
+
+        fn and(self, b: Self) -> Self = Self(_mm256_and_pd(self.0, b.0));
+        fn or(self, b: Self) -> Self = Self(_mm256_or_pd(self.0, b.0));
+        fn xor(self, b: Self) -> Self = Self(_mm256_xor_pd(self.0, b.0));
+        fn add_bits(self, b: Self) -> Self = self.with_bits(_mm256_add_epi64(self.bits(), b.bits()));
+        fn sub_bits(self, b: Self) -> Self = self.with_bits(_mm256_sub_epi64(self.bits(), b.bits()));
+        fn larger_bits(self, b: Self) -> Self = self.with_bits(_mm256_max_epu32(self.bits(), b.bits()));
+        fn smaller_bits(self, b: Self) -> Self = self.with_bits(_mm256_min_epu32(self.bits(), b.bits()));
+        fn shl(self, places: u32) -> Self =
+            self.with_bits(_mm256_sll_epi64(self.bits(), _mm_cvtsi32_si128(places as i32)));
+        fn shr(self, places: u32) -> Self =
+            self.with_bits(_mm256_srl_epi64(self.bits(), _mm_cvtsi32_si128(places as i32)));
+    }
+}

@@ -1,0 +1,228 @@
+//! What a backend provides. Everything above these traits is written once.
+
+use super::array::Count;
+use super::packed::Packed;
+
+/// The lanes in one vector of a SIMD backend, whatever the type. A backend with narrower
+/// registers uses several, so a conversion between `f32` and `f64` never moves a lane.
+pub const PACKET: usize = 8;
+
+/// An instruction set. A value of this type proves that the CPU has it.
+///
+/// A load takes the first `WIDTH` elements of its slice, and zeros where the slice is shorter.
+pub trait Isa: Copy + Send + Sync {
+    /// The lanes in one vector: 1 or `PACKET`.
+    const WIDTH: usize;
+    /// Whether a fused multiply-add is one instruction.
+    const FMA: bool;
+    /// The bytes in a register. Loads at multiples of it never straddle two cache lines.
+    const REGISTER: usize;
+    /// A vector of `f32`.
+    type F32: Vector<Real = f32>;
+    /// A vector of `f64`.
+    type F64: Vector<Real = f64>;
+    /// `Lanes` if a vector is one lane, and `Packets` if it is a packet.
+    type PerVector<Lanes: Count, Packets: Count>: Count;
+
+    /// Runs `work` with the instruction set enabled. Whatever uses vectors must be inlined into
+    /// `work`, and `work` itself must be `#[inline(always)]`, or each intrinsic becomes a call.
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R;
+
+    /// `x` in every lane.
+    fn splat_f32(self, x: f32) -> Self::F32;
+    /// `x` in every lane.
+    fn splat_f64(self, x: f64) -> Self::F64;
+    /// Loads `f32` elements.
+    fn load_f32(self, xs: &[f32]) -> Self::F32;
+    /// Loads `f64` elements.
+    fn load_f64(self, xs: &[f64]) -> Self::F64;
+    /// Loads 8-bit or 16-bit elements, each of which `f32` holds exactly.
+    fn load_packed<P: Packed>(self, xs: &[P]) -> Self::F32;
+    /// Converts exactly.
+    fn widen(self, x: Self::F32) -> Self::F64;
+    /// Rounds to nearest.
+    fn narrow(self, x: Self::F64) -> Self::F32;
+}
+
+/// Lanes of one float type. A value of this type proves that the CPU has its instruction set.
+///
+/// Each operation gives the same bits on every backend, but for the sign and payload of a NaN.
+/// A mask is a vector whose lanes have all bits set or none.
+pub trait Vector: Copy + Send + Sync {
+    /// The type of a lane.
+    type Real: Real;
+    /// The number of lanes.
+    const WIDTH: usize;
+
+    /// `x` in every lane. `self` serves only as the proof.
+    fn splat(self, x: Self::Real) -> Self;
+    /// The value in lane `index`.
+    fn lane(self, index: usize) -> Self::Real;
+    /// Writes the lanes to the start of `to`, which must have room for them.
+    fn store(self, to: &mut [Self::Real]);
+    /// Moves lane `i ^ distance` to lane `i`.
+    fn exchange(self, distance: usize) -> Self;
+
+    /// `self + other`
+    fn add(self, other: Self) -> Self;
+    /// `self - other`
+    fn sub(self, other: Self) -> Self;
+    /// `self * other`
+    fn mul(self, other: Self) -> Self;
+    /// `self / other`
+    fn div(self, other: Self) -> Self;
+    /// The square root.
+    fn sqrt(self) -> Self;
+    /// `self * factor + addend`, rounded once.
+    fn mul_add(self, factor: Self, addend: Self) -> Self;
+
+    /// The mask of `self < other`.
+    fn lt(self, other: Self) -> Self;
+    /// The mask of `self <= other`.
+    fn le(self, other: Self) -> Self;
+    /// The mask of `self == other`.
+    fn eq(self, other: Self) -> Self;
+    /// The mask of `self != other`, which holds for NaN.
+    fn ne(self, other: Self) -> Self;
+    /// `yes` where the mask `self` is set, and `no` elsewhere.
+    fn select(self, yes: Self, no: Self) -> Self;
+    /// `if self > other { self } else { other }`
+    fn larger(self, other: Self) -> Self;
+    /// `if self < other { self } else { other }`
+    fn smaller(self, other: Self) -> Self;
+
+    /// Bitwise and.
+    fn and(self, other: Self) -> Self;
+    /// Bitwise or.
+    fn or(self, other: Self) -> Self;
+    /// Bitwise exclusive or.
+    fn xor(self, other: Self) -> Self;
+    /// Adds the bits as wrapping integers.
+    fn add_bits(self, other: Self) -> Self;
+    /// Subtracts the bits as wrapping integers.
+    fn sub_bits(self, other: Self) -> Self;
+    /// The larger bits, as unsigned integers. The lower 32 bits of an `f64` lane hold anything.
+    fn larger_bits(self, other: Self) -> Self;
+    /// The smaller bits, as [`Vector::larger_bits`].
+    fn smaller_bits(self, other: Self) -> Self;
+    /// Shifts the bits left by fewer places than a lane has.
+    fn shl(self, places: u32) -> Self;
+    /// Shifts the bits right, filling with zeros, by fewer places than a lane has.
+    fn shr(self, places: u32) -> Self;
+
+    /// `self`, computed before any later load starts. Only a backend needs this whose compiler
+    /// would start all loads of a long round first, and spill accumulators to hold them.
+    #[inline(always)]
+    fn scheduling_barrier(self) -> Self {
+        self
+    }
+
+    /// `-self`
+    #[inline(always)]
+    fn neg(self) -> Self {
+        self.xor(self.splat(Self::Real::NEG_ZERO))
+    }
+
+    /// `self` without its sign.
+    #[inline(always)]
+    fn abs(self) -> Self {
+        self.and(self.splat(Self::Real::MAGNITUDE_BITS))
+    }
+
+    /// The opposite mask.
+    #[inline(always)]
+    fn not(self) -> Self {
+        self.xor(self.splat(Self::Real::ALL_BITS))
+    }
+
+    /// The mask of NaN lanes.
+    #[inline(always)]
+    fn nans(self) -> Self {
+        self.ne(self)
+    }
+
+    /// The maximum, skipping NaN, with -0 below +0.
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        // Equal values differ at most in the sign of zero, which `and` clears.
+        other.nans().select(self, self.larger(other).and(self.or(self.ne(other))))
+    }
+
+    /// The minimum, skipping NaN, with -0 below +0.
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        other.nans().select(self, self.smaller(other).or(self.and(self.eq(other))))
+    }
+}
+
+/// The vector of `R` on the instruction set `I`.
+pub type VectorOf<R, I> = <R as Real>::Vector<I>;
+
+/// A type that kernels compute in: `f32` or `f64`.
+pub trait Real: Copy + Default + PartialOrd + Send + Sync + 'static {
+    /// The vector of this type.
+    type Vector<I: Isa>: Vector<Real = Self>;
+
+    /// +0
+    const ZERO: Self;
+    /// -0
+    const NEG_ZERO: Self;
+    /// 1
+    const ONE: Self;
+    /// +∞
+    const INFINITY: Self;
+    /// The positive quiet NaN.
+    const NAN: Self;
+    /// Every bit set.
+    const ALL_BITS: Self;
+    /// Every bit set but the sign.
+    const MAGNITUDE_BITS: Self;
+
+    /// `self` in every lane.
+    fn splat<I: Isa>(self, isa: I) -> Self::Vector<I>;
+    /// Loads as [`Isa`] says.
+    fn load<I: Isa>(isa: I, xs: &[Self]) -> Self::Vector<I>;
+    /// Rounds to nearest.
+    fn from_f64(x: f64) -> Self;
+    /// Converts exactly.
+    fn to_f64(self) -> f64;
+}
+
+macro_rules! real {
+    ($real:ident, $vector:ident, $splat:ident, $load:ident, $nan:literal) => {
+        impl Real for $real {
+            type Vector<I: Isa> = I::$vector;
+
+            const ZERO: Self = 0.0;
+            const NEG_ZERO: Self = -0.0;
+            const ONE: Self = 1.0;
+            const INFINITY: Self = $real::INFINITY;
+            const NAN: Self = $real::from_bits($nan);
+            const ALL_BITS: Self = $real::from_bits(!0);
+            const MAGNITUDE_BITS: Self = $real::from_bits(!0 >> 1);
+
+            #[inline(always)]
+            fn splat<I: Isa>(self, isa: I) -> I::$vector {
+                isa.$splat(self)
+            }
+
+            #[inline(always)]
+            fn load<I: Isa>(isa: I, xs: &[Self]) -> I::$vector {
+                isa.$load(xs)
+            }
+
+            #[inline(always)]
+            fn from_f64(x: f64) -> Self {
+                x as $real
+            }
+
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
+                self as f64
+            }
+        }
+    };
+}
+
+real!(f32, F32, splat_f32, load_f32, 0x7fc0_0000);
+real!(f64, F64, splat_f64, load_f64, 0x7ff8_0000_0000_0000);

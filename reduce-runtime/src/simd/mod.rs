@@ -1,0 +1,20 @@
+//! The lowest layer: numbers, vectors, the backends and the choice among them. All `unsafe` code of
+//! the crate is here.
+
+#![allow(unsafe_code)]
+
+pub mod array;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod avx2;
+pub mod backend;
+pub mod isa;
+pub mod math;
+#[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+mod neon;
+pub mod number;
+mod packed;
+pub mod scalar;
+pub mod slices;
+pub mod soft;
+#[allow(dead_code, reason = "only SIMD backends use it, and a target may have none")]
+mod twin;

@@ -1,0 +1,62 @@
+//! Two registers as one vector.
+
+use super::isa::Vector;
+
+/// A vector twice as wide as `V`: the lower lanes, then the upper ones.
+#[derive(Clone, Copy)]
+pub struct Twin<V>(pub(super) V, pub(super) V);
+
+macro_rules! on_both_halves {
+    ($($name:ident($($other:ident),*);)*) => {$(
+        #[inline(always)]
+        fn $name(self $(, $other: Self)*) -> Self {
+            Self(self.0.$name($($other.0),*), self.1.$name($($other.1),*))
+        }
+    )*};
+}
+
+impl<V: Vector> Vector for Twin<V> {
+    type Real = V::Real;
+    const WIDTH: usize = 2 * V::WIDTH;
+
+    #[inline(always)]
+    fn splat(self, x: V::Real) -> Self {
+        let half = self.0.splat(x);
+        Self(half, half)
+    }
+
+    #[inline(always)]
+    fn lane(self, index: usize) -> V::Real {
+        if index < V::WIDTH { self.0.lane(index) } else { self.1.lane(index - V::WIDTH) }
+    }
+
+    #[inline(always)]
+    fn store(self, to: &mut [V::Real]) {
+        let (low, high) = to[..Self::WIDTH].split_at_mut(V::WIDTH);
+        self.0.store(low);
+        self.1.store(high);
+    }
+
+    #[inline(always)]
+    fn exchange(self, distance: usize) -> Self {
+        let (low, high) = if distance < V::WIDTH { (self.0, self.1) } else { (self.1, self.0) };
+        Self(low.exchange(distance % V::WIDTH), high.exchange(distance % V::WIDTH))
+    }
+
+    #[inline(always)]
+    fn shl(self, places: u32) -> Self {
+        Self(self.0.shl(places), self.1.shl(places))
+    }
+
+    #[inline(always)]
+    fn shr(self, places: u32) -> Self {
+        Self(self.0.shr(places), self.1.shr(places))
+    }
+
+    on_both_halves! {
+        add(other); sub(other); mul(other); div(other); sqrt(); scheduling_barrier(); mul_add(factor, addend);
+        lt(other); le(other); eq(other); ne(other); select(yes, no); larger(other); smaller(other);
+        and(other); or(other); xor(other); add_bits(other); sub_bits(other);
+        larger_bits(other); smaller_bits(other);
+    }
+}
