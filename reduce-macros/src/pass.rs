@@ -10,9 +10,6 @@ use crate::code::{self, blaming, nest, numbered};
 use crate::term::{Capture, loaded_float};
 use crate::ty::Ty;
 
-/// The lanes of one vector in the runtime.
-const PACKET: usize = 8;
-
 /// One chain, checked against the contract.
 #[derive(Clone)]
 pub struct Reduction {
@@ -66,9 +63,9 @@ impl Reduction {
         let negative = plan.negative_init;
         let (fuse, may_fuse) =
             (plan.contraction == Contraction::Fma, plan.contraction == Contraction::Any);
-        let keys = quote!(__reduce::Keys<#negative, #fuse, #may_fuse>);
+        let keys = quote!(__reduce::SumOptions<#negative, #fuse, #may_fuse>);
         let combine = match (plan.operation, plan.summation) {
-            (_, Summation::Exact) => return quote!(__reduce::ExactSum<#term, #result, #negative>),
+            (_, Summation::Exact) => return quote!(__reduce::ExactTotal<#term, #result, #negative>),
             (_, Summation::Compensated) => {
                 return quote!(__reduce::Compensated<#keys, #term, #acc, #result>);
             }
@@ -158,19 +155,13 @@ impl Pass {
         let (name, order) = (&self.name, &self.lead().plan.order);
         let constant = code::from_contract(|path| order.to_rust(path));
         let load = order.lanes * if order.load == Load::Single { 1 } else { 2 };
-        let [lanes, packets, unroll, cascade, round] = [
-            order.lanes,
-            order.lanes.div_ceil(PACKET),
-            order.unroll,
-            order.cascade,
-            load * order.unroll,
-        ]
-        .map(Literal::usize_unsuffixed);
+        let [lanes, unroll, cascade, round] =
+            [order.lanes, order.unroll, order.cascade, load * order.unroll]
+                .map(Literal::usize_unsuffixed);
         quote! {
             impl __reduce::Shape for #name {
                 const ORDER: __reduce::contract::Order = #constant;
                 type Lanes = __reduce::Len<#lanes>;
-                type Packets = __reduce::Len<#packets>;
                 type Unroll = __reduce::Len<#unroll>;
                 type Cascade = __reduce::Len<#cascade>;
                 type Round = __reduce::Len<#round>;

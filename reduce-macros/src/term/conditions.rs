@@ -94,20 +94,20 @@ impl Lowerer {
         }
         match (bare, Method::of(bare)) {
             (Expr::Unary(not), _) if matches!(not.op, UnOp::Not(_)) => {
-                Ok(vector("not", &[self.mask(&not.expr, real)?]))
+                self.mask(&not.expr, real).map(|mask| quote!(__reduce::Mask::not(#mask)))
             }
             (Expr::Binary(binary), _) if is_comparison(binary.op) => self.comparison(binary, real),
             (Expr::Binary(binary), _) => {
                 let name = match binary.op {
-                    BinOp::And(_) | BinOp::BitAnd(_) => "and",
-                    BinOp::Or(_) | BinOp::BitOr(_) => "or",
+                    BinOp::And(_) | BinOp::BitAnd(_) => quote!(and),
+                    BinOp::Or(_) | BinOp::BitOr(_) => quote!(or),
                     _ => return Err(Stop::NotVector),
                 };
                 let left = self.mask(&binary.left, real)?;
                 let was_in_branch = std::mem::replace(&mut self.in_branch, true);
                 let right = self.mask(&binary.right, real)?;
                 self.in_branch = was_in_branch;
-                Ok(vector(name, &[left, right]))
+                Ok(quote!(__reduce::Mask::#name(#left, #right)))
             }
             (_, Some(Method { name, operands, .. })) if operands.len() == 1 => {
                 let float = self.scope.infer(operands[0]).float().ok_or(Stop::NotVector)?;
@@ -170,7 +170,10 @@ fn is_set(values: TokenStream, from: Float, to: Float) -> TokenStream {
     vector("ne", &[convert(values, from, to), splat(quote!(0.0), to)])
 }
 
-/// A set mask is a NaN and a clear one is zero, and a conversion keeps both.
 fn resize(mask: TokenStream, from: Float, to: Float) -> TokenStream {
-    if from == to { mask } else { is_set(mask, from, to) }
+    match (from, to) {
+        (Float::F32, Float::F64) => quote!(__reduce::Isa::widen_mask(__isa, #mask)),
+        (Float::F64, Float::F32) => quote!(__reduce::Isa::narrow_mask(__isa, #mask)),
+        _ => mask,
+    }
 }

@@ -203,7 +203,8 @@ impl Lowerer {
             }
             _ if *ty == Ty::Bool => {
                 let mask = self.mask(bare, Float::F32)?;
-                Ok(vector("and", &[mask, splat(quote!(1.0), Float::F32)]))
+                let [one, zero] = [quote!(1.0), quote!(0.0)].map(|x| splat(x, Float::F32));
+                Ok(vector("select", &[mask, one, zero]))
             }
             _ => Some(self.part(bare)?)
                 .filter(|value| value.kind == Kind::Whole)

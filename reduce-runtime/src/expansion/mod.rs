@@ -19,15 +19,16 @@ pub use crate::calls::stream::{
     Finish, NoState, NoStream, PassState, Push, Streamed, TotalLen, open,
 };
 pub use crate::kernel::bundle::Vectors;
-pub use crate::kernel::exact::{Exact, ExactSum};
+pub use crate::kernel::exact::{Exact, ExactTotal};
 pub use crate::kernel::feed::{Formula, LaneByLane, Vectorised};
 pub use crate::kernel::operation::{
-    Compensated, Extreme, Keys, Product, Sum, Uncompensated, starting_at,
+    Compensated, Extreme, Product, Sum, SumOptions, Uncompensated, starting_at,
 };
 pub use crate::kernel::tree::ordered::Ordered;
 pub use crate::kernel::tree::shape::Shape;
 pub use crate::simd::array::Len;
-pub use crate::simd::isa::{Isa, Real, Vector};
+pub use crate::simd::backend::{Task, dispatch};
+pub use crate::simd::isa::{Isa, Mask, MaskOf, Real, Vector, VectorOf};
 pub use crate::simd::math::vector::{exp, ln};
 pub use crate::simd::number::{Element, Number};
 pub use crate::simd::scalar::Scalar;

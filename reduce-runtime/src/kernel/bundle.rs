@@ -79,8 +79,12 @@ impl<R: Real> Bundle for R {
         a: R::Vector<I>,
         b: R::Vector<I>,
     ) -> (R::Vector<I>, R::Vector<I>) {
-        let upper = R::gather(isa, |i| if i & distance == 0 { R::ZERO } else { R::ALL_BITS });
-        (upper.select(b.exchange(distance), a), upper.select(b, a.exchange(distance)))
+        let upper =
+            R::gather(isa, |i| if i & distance == 0 { R::ZERO } else { R::ALL_BITS }).nans();
+        (
+            Vector::select(upper, b.exchange(distance), a),
+            Vector::select(upper, b, a.exchange(distance)),
+        )
     }
 
     #[inline(always)]
@@ -95,7 +99,7 @@ impl<R: Real> Bundle for R {
             count!(i in 0..PACKET => ramp[i] = R::ALL_BITS);
             ramp
         };
-        R::load(isa, sub_slice(ramp, PACKET - count, PACKET)).select(first, rest)
+        Vector::select(R::load(isa, sub_slice(ramp, PACKET - count, PACKET)).nans(), first, rest)
     }
 }
 

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::bundle::{Bundle, Vectors};
 use crate::simd::array::Plain;
-use crate::simd::isa::{Isa, Real, Vector, VectorOf};
+use crate::simd::isa::{Isa, Mask, Real, Vector, VectorOf};
 use crate::simd::number::Number;
 use crate::simd::scalar::Scalar;
 
@@ -164,9 +164,9 @@ pub trait SumKeys {
 }
 
 /// The keys of a sum, as a type.
-pub struct Keys<const NEGATIVE_INIT: bool, const FUSE: bool, const MAY_FUSE: bool>;
+pub struct SumOptions<const NEGATIVE_INIT: bool, const FUSE: bool, const MAY_FUSE: bool>;
 
-impl<const N: bool, const F: bool, const M: bool> SumKeys for Keys<N, F, M> {
+impl<const N: bool, const F: bool, const M: bool> SumKeys for SumOptions<N, F, M> {
     const NEGATIVE_INIT: bool = N;
     const FUSE: bool = F;
     const MAY_FUSE: bool = M;
@@ -256,8 +256,7 @@ impl<const MAX: bool, const PROPAGATE: bool> Combine for Extreme<MAX, PROPAGATE>
     #[inline(always)]
     fn vectors<V: Vector>(a: V, b: V) -> V {
         let extreme = if MAX { a.max(b) } else { a.min(b) };
-        // A set mask is itself a NaN.
-        if PROPAGATE { extreme.or(a.nans().or(b.nans())) } else { extreme }
+        if PROPAGATE { extreme.or(V::from_mask(a.nans().or(b.nans()))) } else { extreme }
     }
 }
 
@@ -329,7 +328,7 @@ fn two_sum<V: Vector>(a: V, b: V) -> (V, V) {
     // Ordering by magnitude, unlike Knuth's form, cannot overflow when the sum does not.
     let a_leads = b.abs().le(a.abs());
     let sum = a.add(b);
-    (sum, a_leads.select(a, b).sub(sum).add(a_leads.select(b, a)))
+    (sum, V::select(a_leads, a, b).sub(sum).add(V::select(a_leads, b, a)))
 }
 
 #[inline(always)]

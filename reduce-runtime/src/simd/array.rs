@@ -29,6 +29,25 @@ impl<const N: usize> Count for Len<N> {
     type Array<T: Plain> = [T; N];
 }
 
+/// A number of lanes.
+pub trait PowerOfTwo: Count {
+    /// Half as many, but at least one.
+    type Half: PowerOfTwo;
+}
+
+/// Half of `N`, but at least one.
+pub type Half<N> = <N as PowerOfTwo>::Half;
+
+macro_rules! halves {
+    ($($whole:literal => $half:literal),*) => {$(
+        impl PowerOfTwo for Len<$whole> {
+            type Half = Len<$half>;
+        }
+    )*};
+}
+
+halves!(1 => 1, 2 => 1, 4 => 2, 8 => 4, 16 => 8, 32 => 16, 64 => 32, 128 => 64, 256 => 128);
+
 /// What kernels do with an array. Unlike `Index`, it is inlined in debug builds too.
 pub trait Array<T>: Plain {
     /// `[value; N]`

@@ -3,8 +3,10 @@
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-use super::array::{Count, count};
+use super::array::{Half, PowerOfTwo, count};
+use super::bit_mask::BitMask;
 use super::isa::{Isa, Vector};
+use super::operations::operations;
 use super::packed::{Encoding, Packed};
 use super::slices::{padded, sub_slice};
 use super::twin::Twin;
@@ -68,24 +70,13 @@ const TO_UPPER_HALVES: [u32; 8] = [
     0x0f0e_8080,
 ];
 
-/// Defines methods from intrinsics that touch no memory.
-macro_rules! operations {
-    ($(fn $name:ident $parameters:tt -> $output:ty = $body:expr;)*) => {$(
-        #[inline(always)]
-        fn $name $parameters -> $output {
-            // SAFETY: `self` proves the features, and any bits are a valid number.
-            unsafe { $body }
-        }
-    )*};
-}
-
 impl Isa for Avx2 {
     const WIDTH: usize = 8;
     const FMA: bool = true;
     const REGISTER: usize = 32;
     type F32 = F32x8;
     type F64 = Twin<F64x4>;
-    type PerVector<Lanes: Count, Packets: Count> = Packets;
+    type Vectors<Lanes: PowerOfTwo> = Half<Half<Half<Lanes>>>;
 
     #[inline(always)]
     fn enter<R>(self, work: impl FnOnce() -> R) -> R {
@@ -97,7 +88,7 @@ impl Isa for Avx2 {
         unsafe { avx2_kernel(work) }
     }
 
-    operations! {
+    operations! { intrinsics:
         fn splat_f32(self, x: f32) -> F32x8 = F32x8(_mm256_set1_ps(x));
         fn splat_f64(self, x: f64) -> Twin<F64x4> =
             Twin(F64x4(_mm256_set1_pd(x)), F64x4(_mm256_set1_pd(x)));
@@ -161,7 +152,7 @@ impl Isa for Avx2 {
 pub struct F32x8(__m256);
 
 impl F32x8 {
-    operations! {
+    operations! { intrinsics:
         fn bits(self) -> __m256i = _mm256_castps_si256(self.0);
         fn with_bits(self, bits: __m256i) -> Self = Self(_mm256_castsi256_ps(bits));
     }
@@ -169,9 +160,14 @@ impl F32x8 {
 
 impl Vector for F32x8 {
     type Real = f32;
+    type Mask = BitMask<Self>;
     const WIDTH: usize = 8;
 
     operations! {
+        fn from_mask(mask: Self::Mask) -> Self = mask.0;
+    }
+
+    operations! { intrinsics:
         fn splat(self, x: f32) -> Self = Self(_mm256_set1_ps(x));
         fn lane(self, index: usize) -> f32 = transmute::<__m256, [f32; 8]>(self.0)[index];
         fn store(self, to: &mut [f32]) -> () =
@@ -188,13 +184,17 @@ impl Vector for F32x8 {
         fn mul(self, b: Self) -> Self = Self(_mm256_mul_ps(self.0, b.0));
         fn div(self, b: Self) -> Self = Self(_mm256_div_ps(self.0, b.0));
         fn sqrt(self) -> Self = Self(_mm256_sqrt_ps(self.0));
+        fn floor(self) -> Self = Self(_mm256_round_ps::<_MM_FROUND_TO_NEG_INF>(self.0));
+        fn ceil(self) -> Self = Self(_mm256_round_ps::<_MM_FROUND_TO_POS_INF>(self.0));
+        fn trunc(self) -> Self = Self(_mm256_round_ps::<_MM_FROUND_TO_ZERO>(self.0));
+        fn round_ties_even(self) -> Self = Self(_mm256_round_ps::<_MM_FROUND_TO_NEAREST_INT>(self.0));
         fn mul_add(self, b: Self, c: Self) -> Self = Self(_mm256_fmadd_ps(self.0, b.0, c.0));
 
-        fn lt(self, b: Self) -> Self = Self(_mm256_cmp_ps::<_CMP_LT_OQ>(self.0, b.0));
-        fn le(self, b: Self) -> Self = Self(_mm256_cmp_ps::<_CMP_LE_OQ>(self.0, b.0));
-        fn eq(self, b: Self) -> Self = Self(_mm256_cmp_ps::<_CMP_EQ_OQ>(self.0, b.0));
-        fn ne(self, b: Self) -> Self = Self(_mm256_cmp_ps::<_CMP_NEQ_UQ>(self.0, b.0));
-        fn select(self, a: Self, b: Self) -> Self = Self(_mm256_blendv_ps(b.0, a.0, self.0));
+        fn lt(self, b: Self) -> Self::Mask = BitMask(Self(_mm256_cmp_ps::<_CMP_LT_OQ>(self.0, b.0)));
+        fn le(self, b: Self) -> Self::Mask = BitMask(Self(_mm256_cmp_ps::<_CMP_LE_OQ>(self.0, b.0)));
+        fn eq(self, b: Self) -> Self::Mask = BitMask(Self(_mm256_cmp_ps::<_CMP_EQ_OQ>(self.0, b.0)));
+        fn ne(self, b: Self) -> Self::Mask = BitMask(Self(_mm256_cmp_ps::<_CMP_NEQ_UQ>(self.0, b.0)));
+        fn select(mask: Self::Mask, a: Self, b: Self) -> Self = Self(_mm256_blendv_ps(b.0, a.0, mask.0.0));
         fn larger(self, b: Self) -> Self = Self(_mm256_max_ps(self.0, b.0));
         fn smaller(self, b: Self) -> Self = Self(_mm256_min_ps(self.0, b.0));
 
@@ -217,7 +217,7 @@ impl Vector for F32x8 {
 pub struct F64x4(__m256d);
 
 impl F64x4 {
-    operations! {
+    operations! { intrinsics:
         fn bits(self) -> __m256i = _mm256_castpd_si256(self.0);
         fn with_bits(self, bits: __m256i) -> Self = Self(_mm256_castsi256_pd(bits));
     }
@@ -225,9 +225,14 @@ impl F64x4 {
 
 impl Vector for F64x4 {
     type Real = f64;
+    type Mask = BitMask<Self>;
     const WIDTH: usize = 4;
 
     operations! {
+        fn from_mask(mask: Self::Mask) -> Self = mask.0;
+    }
+
+    operations! { intrinsics:
         fn splat(self, x: f64) -> Self = Self(_mm256_set1_pd(x));
         fn lane(self, index: usize) -> f64 = transmute::<__m256d, [f64; 4]>(self.0)[index];
         fn store(self, to: &mut [f64]) -> () =
@@ -243,13 +248,17 @@ impl Vector for F64x4 {
         fn mul(self, b: Self) -> Self = Self(_mm256_mul_pd(self.0, b.0));
         fn div(self, b: Self) -> Self = Self(_mm256_div_pd(self.0, b.0));
         fn sqrt(self) -> Self = Self(_mm256_sqrt_pd(self.0));
+        fn floor(self) -> Self = Self(_mm256_round_pd::<_MM_FROUND_TO_NEG_INF>(self.0));
+        fn ceil(self) -> Self = Self(_mm256_round_pd::<_MM_FROUND_TO_POS_INF>(self.0));
+        fn trunc(self) -> Self = Self(_mm256_round_pd::<_MM_FROUND_TO_ZERO>(self.0));
+        fn round_ties_even(self) -> Self = Self(_mm256_round_pd::<_MM_FROUND_TO_NEAREST_INT>(self.0));
         fn mul_add(self, b: Self, c: Self) -> Self = Self(_mm256_fmadd_pd(self.0, b.0, c.0));
 
-        fn lt(self, b: Self) -> Self = Self(_mm256_cmp_pd::<_CMP_LT_OQ>(self.0, b.0));
-        fn le(self, b: Self) -> Self = Self(_mm256_cmp_pd::<_CMP_LE_OQ>(self.0, b.0));
-        fn eq(self, b: Self) -> Self = Self(_mm256_cmp_pd::<_CMP_EQ_OQ>(self.0, b.0));
-        fn ne(self, b: Self) -> Self = Self(_mm256_cmp_pd::<_CMP_NEQ_UQ>(self.0, b.0));
-        fn select(self, a: Self, b: Self) -> Self = Self(_mm256_blendv_pd(b.0, a.0, self.0));
+        fn lt(self, b: Self) -> Self::Mask = BitMask(Self(_mm256_cmp_pd::<_CMP_LT_OQ>(self.0, b.0)));
+        fn le(self, b: Self) -> Self::Mask = BitMask(Self(_mm256_cmp_pd::<_CMP_LE_OQ>(self.0, b.0)));
+        fn eq(self, b: Self) -> Self::Mask = BitMask(Self(_mm256_cmp_pd::<_CMP_EQ_OQ>(self.0, b.0)));
+        fn ne(self, b: Self) -> Self::Mask = BitMask(Self(_mm256_cmp_pd::<_CMP_NEQ_UQ>(self.0, b.0)));
+        fn select(mask: Self::Mask, a: Self, b: Self) -> Self = Self(_mm256_blendv_pd(b.0, a.0, mask.0.0));
         fn larger(self, b: Self) -> Self = Self(_mm256_max_pd(self.0, b.0));
         fn smaller(self, b: Self) -> Self = Self(_mm256_min_pd(self.0, b.0));
 

@@ -1,6 +1,6 @@
 //! What a backend provides. Everything above these traits is written once.
 
-use super::array::Count;
+use super::array::{Count, PowerOfTwo};
 use super::packed::Packed;
 
 /// The lanes in one vector of a SIMD backend, whatever the type. A backend with narrower
@@ -21,8 +21,8 @@ pub trait Isa: Copy + Send + Sync {
     type F32: Vector<Real = f32>;
     /// A vector of `f64`.
     type F64: Vector<Real = f64>;
-    /// `Lanes` if a vector is one lane, and `Packets` if it is a packet.
-    type PerVector<Lanes: Count, Packets: Count>: Count;
+    /// The vectors that hold `Lanes` lanes.
+    type Vectors<Lanes: PowerOfTwo>: Count;
 
     /// Runs `work` with the instruction set enabled. Whatever uses vectors must be inlined into
     /// `work`, and `work` itself must be `#[inline(always)]`, or each intrinsic becomes a call.
@@ -42,15 +42,43 @@ pub trait Isa: Copy + Send + Sync {
     fn widen(self, x: Self::F32) -> Self::F64;
     /// Rounds to nearest.
     fn narrow(self, x: Self::F64) -> Self::F32;
+
+    /// The same lanes, as a mask for `f64`.
+    #[inline(always)]
+    fn widen_mask(self, mask: MaskOf<f32, Self>) -> MaskOf<f64, Self> {
+        self.widen(Vector::from_mask(mask)).nans()
+    }
+
+    /// The same lanes, as a mask for `f32`.
+    #[inline(always)]
+    fn narrow_mask(self, mask: MaskOf<f64, Self>) -> MaskOf<f32, Self> {
+        self.narrow(Vector::from_mask(mask)).nans()
+    }
+}
+
+/// The mask for vectors of `R` on the instruction set `I`.
+pub type MaskOf<R, I> = <VectorOf<R, I> as Vector>::Mask;
+
+/// A truth value for each lane of a vector.
+pub trait Mask: Copy + Send + Sync {
+    /// Set where both are.
+    fn and(self, other: Self) -> Self;
+    /// Set where either is.
+    fn or(self, other: Self) -> Self;
+    /// Set where they differ.
+    fn xor(self, other: Self) -> Self;
+    /// The opposite.
+    fn not(self) -> Self;
 }
 
 /// Lanes of one float type. A value of this type proves that the CPU has its instruction set.
 ///
 /// Each operation gives the same bits on every backend, but for the sign and payload of a NaN.
-/// A mask is a vector whose lanes have all bits set or none.
 pub trait Vector: Copy + Send + Sync {
     /// The type of a lane.
     type Real: Real;
+    /// What a comparison yields.
+    type Mask: Mask;
     /// The number of lanes.
     const WIDTH: usize;
 
@@ -73,19 +101,29 @@ pub trait Vector: Copy + Send + Sync {
     fn div(self, other: Self) -> Self;
     /// The square root.
     fn sqrt(self) -> Self;
+    /// Rounds down to a whole number.
+    fn floor(self) -> Self;
+    /// Rounds up to a whole number.
+    fn ceil(self) -> Self;
+    /// Rounds towards zero to a whole number.
+    fn trunc(self) -> Self;
+    /// Rounds to the nearest whole number, and a tie to the even one.
+    fn round_ties_even(self) -> Self;
     /// `self * factor + addend`, rounded once.
     fn mul_add(self, factor: Self, addend: Self) -> Self;
 
     /// The mask of `self < other`.
-    fn lt(self, other: Self) -> Self;
+    fn lt(self, other: Self) -> Self::Mask;
     /// The mask of `self <= other`.
-    fn le(self, other: Self) -> Self;
+    fn le(self, other: Self) -> Self::Mask;
     /// The mask of `self == other`.
-    fn eq(self, other: Self) -> Self;
+    fn eq(self, other: Self) -> Self::Mask;
     /// The mask of `self != other`, which holds for NaN.
-    fn ne(self, other: Self) -> Self;
-    /// `yes` where the mask `self` is set, and `no` elsewhere.
-    fn select(self, yes: Self, no: Self) -> Self;
+    fn ne(self, other: Self) -> Self::Mask;
+    /// `yes` where `mask` is set, and `no` elsewhere.
+    fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
+    /// All bits, which are a NaN, where `mask` is set, and +0 elsewhere.
+    fn from_mask(mask: Self::Mask) -> Self;
     /// `if self > other { self } else { other }`
     fn larger(self, other: Self) -> Self;
     /// `if self < other { self } else { other }`
@@ -129,15 +167,9 @@ pub trait Vector: Copy + Send + Sync {
         self.and(self.splat(Self::Real::MAGNITUDE_BITS))
     }
 
-    /// The opposite mask.
-    #[inline(always)]
-    fn not(self) -> Self {
-        self.xor(self.splat(Self::Real::ALL_BITS))
-    }
-
     /// The mask of NaN lanes.
     #[inline(always)]
-    fn nans(self) -> Self {
+    fn nans(self) -> Self::Mask {
         self.ne(self)
     }
 
@@ -145,13 +177,15 @@ pub trait Vector: Copy + Send + Sync {
     #[inline(always)]
     fn max(self, other: Self) -> Self {
         // Equal values differ at most in the sign of zero, which `and` clears.
-        other.nans().select(self, self.larger(other).and(self.or(self.ne(other))))
+        let larger = self.larger(other).and(self.or(Self::from_mask(self.ne(other))));
+        Self::select(other.nans(), self, larger)
     }
 
     /// The minimum, skipping NaN, with -0 below +0.
     #[inline(always)]
     fn min(self, other: Self) -> Self {
-        other.nans().select(self, self.smaller(other).or(self.and(self.eq(other))))
+        let smaller = self.smaller(other).or(self.and(Self::from_mask(self.eq(other))));
+        Self::select(other.nans(), self, smaller)
     }
 }
 

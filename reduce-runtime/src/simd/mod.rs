@@ -7,14 +7,19 @@ pub mod array;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod avx2;
 pub mod backend;
+#[allow(dead_code, reason = "only SIMD backends use it, and a target may have none")]
+mod bit_mask;
 pub mod isa;
 pub mod math;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
 mod neon;
 pub mod number;
+mod operations;
 mod packed;
 pub mod scalar;
 pub mod slices;
 pub mod soft;
+#[cfg(test)]
+mod tests;
 #[allow(dead_code, reason = "only SIMD backends use it, and a target may have none")]
 mod twin;

@@ -4,8 +4,10 @@ use core::arch::aarch64::*;
 use core::arch::asm;
 use core::mem::transmute;
 
-use super::array::Count;
+use super::array::{Half, PowerOfTwo};
+use super::bit_mask::BitMask;
 use super::isa::{Isa, Vector};
+use super::operations::operations;
 use super::packed::{Encoding, Packed};
 use super::slices::padded;
 use super::twin::Twin;
@@ -28,17 +30,6 @@ impl Neon {
     }
 }
 
-/// Defines methods from intrinsics that touch no memory.
-macro_rules! operations {
-    ($(fn $name:ident $parameters:tt -> $output:ty = $body:expr;)*) => {$(
-        #[inline(always)]
-        fn $name $parameters -> $output {
-            // SAFETY: the build guarantees NEON, and any bits are a valid number.
-            unsafe { $body }
-        }
-    )*};
-}
-
 /// Passes a register through an empty instruction, which no load can be moved across.
 macro_rules! scheduling_barrier {
     ($register:expr) => {{
@@ -57,7 +48,7 @@ impl Isa for Neon {
     const REGISTER: usize = 16;
     type F32 = F32x8;
     type F64 = F64x8;
-    type PerVector<Lanes: Count, Packets: Count> = Packets;
+    type Vectors<Lanes: PowerOfTwo> = Half<Half<Half<Lanes>>>;
 
     #[inline(always)]
     fn enter<R>(self, work: impl FnOnce() -> R) -> R {
@@ -69,7 +60,7 @@ impl Isa for Neon {
         neon_kernel(work)
     }
 
-    operations! {
+    operations! { intrinsics:
         fn splat_f32(self, x: f32) -> F32x8 = Twin(F32x4(vdupq_n_f32(x)), F32x4(vdupq_n_f32(x)));
         fn splat_f64(self, x: f64) -> F64x8 = {
             let x = F64x2(vdupq_n_f64(x));
@@ -114,7 +105,7 @@ impl Isa for Neon {
     }
 }
 
-operations! {
+operations! { intrinsics:
     fn widen(x: F32x4) -> Twin<F64x2> =
         Twin(F64x2(vcvt_f64_f32(vget_low_f32(x.0))), F64x2(vcvt_high_f64_f32(x.0)));
     fn narrow(x: Twin<F64x2>) -> F32x4 = F32x4(vcvt_high_f32_f64(vcvt_f32_f64(x.0.0), x.1.0));
@@ -150,7 +141,7 @@ operations! {
 pub struct F32x4(float32x4_t);
 
 impl F32x4 {
-    operations! {
+    operations! { intrinsics:
         fn bits(self) -> uint32x4_t = vreinterpretq_u32_f32(self.0);
         fn from_bits(bits: uint32x4_t) -> Self = Self(vreinterpretq_f32_u32(bits));
     }
@@ -158,9 +149,14 @@ impl F32x4 {
 
 impl Vector for F32x4 {
     type Real = f32;
+    type Mask = BitMask<Self>;
     const WIDTH: usize = 4;
 
     operations! {
+        fn from_mask(mask: Self::Mask) -> Self = mask.0;
+    }
+
+    operations! { intrinsics:
         fn splat(self, x: f32) -> Self = Self(vdupq_n_f32(x));
         fn lane(self, index: usize) -> f32 = transmute::<float32x4_t, [f32; 4]>(self.0)[index];
         fn store(self, to: &mut [f32]) -> () =
@@ -175,14 +171,18 @@ impl Vector for F32x4 {
         fn mul(self, b: Self) -> Self = Self(vmulq_f32(self.0, b.0));
         fn div(self, b: Self) -> Self = Self(vdivq_f32(self.0, b.0));
         fn sqrt(self) -> Self = Self(vsqrtq_f32(self.0));
+        fn floor(self) -> Self = Self(vrndmq_f32(self.0));
+        fn ceil(self) -> Self = Self(vrndpq_f32(self.0));
+        fn trunc(self) -> Self = Self(vrndq_f32(self.0));
+        fn round_ties_even(self) -> Self = Self(vrndnq_f32(self.0));
         fn scheduling_barrier(self) -> Self = Self(scheduling_barrier!(self.0));
         fn mul_add(self, b: Self, c: Self) -> Self = Self(vfmaq_f32(c.0, self.0, b.0));
 
-        fn lt(self, b: Self) -> Self = Self::from_bits(vcltq_f32(self.0, b.0));
-        fn le(self, b: Self) -> Self = Self::from_bits(vcleq_f32(self.0, b.0));
-        fn eq(self, b: Self) -> Self = Self::from_bits(vceqq_f32(self.0, b.0));
-        fn ne(self, b: Self) -> Self = Self::from_bits(vmvnq_u32(vceqq_f32(self.0, b.0)));
-        fn select(self, a: Self, b: Self) -> Self = Self(vbslq_f32(self.bits(), a.0, b.0));
+        fn lt(self, b: Self) -> Self::Mask = BitMask(Self::from_bits(vcltq_f32(self.0, b.0)));
+        fn le(self, b: Self) -> Self::Mask = BitMask(Self::from_bits(vcleq_f32(self.0, b.0)));
+        fn eq(self, b: Self) -> Self::Mask = BitMask(Self::from_bits(vceqq_f32(self.0, b.0)));
+        fn ne(self, b: Self) -> Self::Mask = BitMask(Self::from_bits(vmvnq_u32(vceqq_f32(self.0, b.0))));
+        fn select(mask: Self::Mask, a: Self, b: Self) -> Self = Self(vbslq_f32(mask.0.bits(), a.0, b.0));
         fn larger(self, b: Self) -> Self = Self(vbslq_f32(vcgtq_f32(self.0, b.0), self.0, b.0));
         fn smaller(self, b: Self) -> Self = Self(vbslq_f32(vcltq_f32(self.0, b.0), self.0, b.0));
 
@@ -205,7 +205,7 @@ impl Vector for F32x4 {
 pub struct F64x2(float64x2_t);
 
 impl F64x2 {
-    operations! {
+    operations! { intrinsics:
         fn bits(self) -> uint64x2_t = vreinterpretq_u64_f64(self.0);
         fn from_bits(bits: uint64x2_t) -> Self = Self(vreinterpretq_f64_u64(bits));
     }
@@ -213,9 +213,14 @@ impl F64x2 {
 
 impl Vector for F64x2 {
     type Real = f64;
+    type Mask = BitMask<Self>;
     const WIDTH: usize = 2;
 
     operations! {
+        fn from_mask(mask: Self::Mask) -> Self = mask.0;
+    }
+
+    operations! { intrinsics:
         fn splat(self, x: f64) -> Self = Self(vdupq_n_f64(x));
         fn lane(self, index: usize) -> f64 = transmute::<float64x2_t, [f64; 2]>(self.0)[index];
         fn store(self, to: &mut [f64]) -> () =
@@ -228,15 +233,19 @@ impl Vector for F64x2 {
         fn mul(self, b: Self) -> Self = Self(vmulq_f64(self.0, b.0));
         fn div(self, b: Self) -> Self = Self(vdivq_f64(self.0, b.0));
         fn sqrt(self) -> Self = Self(vsqrtq_f64(self.0));
+        fn floor(self) -> Self = Self(vrndmq_f64(self.0));
+        fn ceil(self) -> Self = Self(vrndpq_f64(self.0));
+        fn trunc(self) -> Self = Self(vrndq_f64(self.0));
+        fn round_ties_even(self) -> Self = Self(vrndnq_f64(self.0));
         fn scheduling_barrier(self) -> Self = Self(scheduling_barrier!(self.0));
         fn mul_add(self, b: Self, c: Self) -> Self = Self(vfmaq_f64(c.0, self.0, b.0));
 
-        fn lt(self, b: Self) -> Self = Self::from_bits(vcltq_f64(self.0, b.0));
-        fn le(self, b: Self) -> Self = Self::from_bits(vcleq_f64(self.0, b.0));
-        fn eq(self, b: Self) -> Self = Self::from_bits(vceqq_f64(self.0, b.0));
-        fn ne(self, b: Self) -> Self =
-            Self::from_bits(veorq_u64(vceqq_f64(self.0, b.0), vdupq_n_u64(!0)));
-        fn select(self, a: Self, b: Self) -> Self = Self(vbslq_f64(self.bits(), a.0, b.0));
+        fn lt(self, b: Self) -> Self::Mask = BitMask(Self::from_bits(vcltq_f64(self.0, b.0)));
+        fn le(self, b: Self) -> Self::Mask = BitMask(Self::from_bits(vcleq_f64(self.0, b.0)));
+        fn eq(self, b: Self) -> Self::Mask = BitMask(Self::from_bits(vceqq_f64(self.0, b.0)));
+        fn ne(self, b: Self) -> Self::Mask =
+            BitMask(Self::from_bits(veorq_u64(vceqq_f64(self.0, b.0), vdupq_n_u64(!0))));
+        fn select(mask: Self::Mask, a: Self, b: Self) -> Self = Self(vbslq_f64(mask.0.bits(), a.0, b.0));
         fn larger(self, b: Self) -> Self = Self(vbslq_f64(vcgtq_f64(self.0, b.0), self.0, b.0));
         fn smaller(self, b: Self) -> Self = Self(vbslq_f64(vcltq_f64(self.0, b.0), self.0, b.0));
 

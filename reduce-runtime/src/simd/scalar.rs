@@ -1,7 +1,8 @@
 //! The backend that runs everywhere: a vector is one float.
 
-use super::array::Count;
-use super::isa::{Isa, Real, Vector};
+use super::array::PowerOfTwo;
+use super::isa::{Isa, Mask, Real, Vector};
+use super::operations::operations;
 use super::packed::Packed;
 use super::soft;
 
@@ -15,7 +16,7 @@ impl Isa for Scalar {
     const REGISTER: usize = 1;
     type F32 = f32;
     type F64 = f64;
-    type PerVector<Lanes: Count, Packets: Count> = Lanes;
+    type Vectors<Lanes: PowerOfTwo> = Lanes;
 
     // A call, as on other backends, so that callers stay small.
     #[inline(never)]
@@ -57,12 +58,18 @@ impl Isa for Scalar {
     fn narrow(self, x: f64) -> f32 {
         x as f32
     }
+
+    operations! {
+        fn widen_mask(self, mask: bool) -> bool = mask;
+        fn narrow_mask(self, mask: bool) -> bool = mask;
+    }
 }
 
 macro_rules! scalar_vector {
     ($real:ident, $sqrt:path, $mul_add:path) => {
         impl Vector for $real {
             type Real = $real;
+            type Mask = bool;
             const WIDTH: usize = 1;
 
             operations! {
@@ -76,13 +83,25 @@ macro_rules! scalar_vector {
                 fn mul(self, b: Self) -> Self = self * b;
                 fn div(self, b: Self) -> Self = self / b;
                 fn sqrt(self) -> Self = $sqrt(self);
+                fn floor(self) -> Self = {
+                    let nearest = Vector::round_ties_even(self);
+                    if nearest > self { nearest - 1.0 } else { nearest }
+                };
+                fn ceil(self) -> Self = -Vector::floor(-self);
+                fn trunc(self) -> Self = Vector::floor(self.abs()).copysign(self);
+                fn round_ties_even(self) -> Self = {
+                    // From this power of two up, the type holds only whole numbers.
+                    let whole = 1.0 / Self::EPSILON;
+                    if self.abs() < whole { (self.abs() + whole - whole).copysign(self) } else { self }
+                };
                 fn mul_add(self, b: Self, c: Self) -> Self = $mul_add(self, b, c);
 
-                fn lt(self, b: Self) -> Self = mask(self < b);
-                fn le(self, b: Self) -> Self = mask(self <= b);
-                fn eq(self, b: Self) -> Self = mask(self == b);
-                fn ne(self, b: Self) -> Self = mask(self != b);
-                fn select(self, a: Self, b: Self) -> Self = if self.to_bits() != 0 { a } else { b };
+                fn lt(self, b: Self) -> bool = self < b;
+                fn le(self, b: Self) -> bool = self <= b;
+                fn eq(self, b: Self) -> bool = self == b;
+                fn ne(self, b: Self) -> bool = self != b;
+                fn select(mask: bool, a: Self, b: Self) -> Self = if mask { a } else { b };
+                fn from_mask(mask: bool) -> Self = if mask { Self::ALL_BITS } else { 0.0 };
                 fn larger(self, b: Self) -> Self = if self > b { self } else { b };
                 fn smaller(self, b: Self) -> Self = if self < b { self } else { b };
 
@@ -102,19 +121,14 @@ macro_rules! scalar_vector {
     };
 }
 
-macro_rules! operations {
-    ($(fn $name:ident $parameters:tt -> $output:ty = $body:expr;)*) => {$(
-        #[inline(always)]
-        fn $name $parameters -> $output {
-            $body
-        }
-    )*};
-}
-
 scalar_vector!(f32, soft::sqrt_f32, soft::mul_add_f32);
 scalar_vector!(f64, soft::sqrt_f64, soft::mul_add_f64);
 
-#[inline(always)]
-fn mask<R: Real>(set: bool) -> R {
-    if set { R::ALL_BITS } else { R::ZERO }
+impl Mask for bool {
+    operations! {
+        fn and(self, other: Self) -> Self = self & other;
+        fn or(self, other: Self) -> Self = self | other;
+        fn xor(self, other: Self) -> Self = self ^ other;
+        fn not(self) -> Self = !self;
+    }
 }

@@ -1,22 +1,24 @@
 //! Two registers as one vector.
 
-use super::isa::Vector;
+use super::isa::{Mask, Vector};
+use super::operations::operations;
 
 /// A vector twice as wide as `V`: the lower lanes, then the upper ones.
 #[derive(Clone, Copy)]
 pub struct Twin<V>(pub(super) V, pub(super) V);
 
 macro_rules! on_both_halves {
-    ($($name:ident($($other:ident),*);)*) => {$(
+    ($output:ty: $($name:ident($($other:ident),*);)*) => {$(
         #[inline(always)]
-        fn $name(self $(, $other: Self)*) -> Self {
-            Self(self.0.$name($($other.0),*), self.1.$name($($other.1),*))
+        fn $name(self $(, $other: Self)*) -> $output {
+            Twin(self.0.$name($($other.0),*), self.1.$name($($other.1),*))
         }
     )*};
 }
 
 impl<V: Vector> Vector for Twin<V> {
     type Real = V::Real;
+    type Mask = Twin<V::Mask>;
     const WIDTH: usize = 2 * V::WIDTH;
 
     #[inline(always)]
@@ -53,10 +55,22 @@ impl<V: Vector> Vector for Twin<V> {
         Self(self.0.shr(places), self.1.shr(places))
     }
 
-    on_both_halves! {
-        add(other); sub(other); mul(other); div(other); sqrt(); scheduling_barrier(); mul_add(factor, addend);
-        lt(other); le(other); eq(other); ne(other); select(yes, no); larger(other); smaller(other);
-        and(other); or(other); xor(other); add_bits(other); sub_bits(other);
-        larger_bits(other); smaller_bits(other);
+    operations! {
+        fn select(mask: Self::Mask, yes: Self, no: Self) -> Self =
+            Self(V::select(mask.0, yes.0, no.0), V::select(mask.1, yes.1, no.1));
+        fn from_mask(mask: Self::Mask) -> Self = Self(V::from_mask(mask.0), V::from_mask(mask.1));
     }
+
+    on_both_halves! { Self::Mask: lt(other); le(other); eq(other); ne(other); }
+
+    on_both_halves! { Self:
+        add(other); sub(other); mul(other); div(other); sqrt(); mul_add(factor, addend);
+        floor(); ceil(); trunc(); round_ties_even(); larger(other); smaller(other);
+        and(other); or(other); xor(other); add_bits(other); sub_bits(other);
+        larger_bits(other); smaller_bits(other); scheduling_barrier();
+    }
+}
+
+impl<M: Mask> Mask for Twin<M> {
+    on_both_halves! { Self: and(other); or(other); xor(other); not(); }
 }

@@ -29,7 +29,7 @@ use tally::Drafted;
 
 #[cfg(feature = "std")]
 pub use bytes::FromBytesError;
-pub use sums::ExactSum;
+pub use sums::ExactTotal;
 
 /// The `f64` values that a spilled block may take, over all sums.
 const BUFFER: usize = 2 * span::BLOCK;

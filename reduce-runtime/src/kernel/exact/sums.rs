@@ -13,7 +13,7 @@ use crate::simd::isa::Isa;
 use crate::simd::number::Number;
 
 /// The exact sum of terms `T`, rounded to `N`.
-pub struct ExactSum<T, N, const NEGATIVE_INIT: bool>(PhantomData<(T, N)>);
+pub struct ExactTotal<T, N, const NEGATIVE_INIT: bool>(PhantomData<(T, N)>);
 
 /// The state of the sums `L`.
 pub type Tallies<L> = <L as Sums>::Each<Tally>;
@@ -22,7 +22,7 @@ pub type Draft<L, I> = Vectors<<L as Sums>::Draft, I>;
 /// The vectors of terms of the sums `L`.
 pub type Terms<L, I> = Vectors<<L as Sums>::Term, I>;
 
-/// An [`ExactSum`], or a pair of such. Items without a comment are those of [`Summand`].
+/// An [`ExactTotal`], or a pair of such. Items without a comment are those of [`Summand`].
 pub trait Sums {
     type Term: Bundle;
     type Draft: Bundle;
@@ -56,7 +56,7 @@ pub trait Sums {
     fn spill<I: Isa>(isa: I, terms: Terms<Self, I>, parts: &mut [f64], stride: usize);
 }
 
-/// The parameters of an [`ExactSum`], as values.
+/// The parameters of an [`ExactTotal`], as values.
 #[derive(Clone, Copy)]
 pub struct Signature {
     pub kind: Kind,
@@ -81,7 +81,7 @@ rounded!(f32: F32, f64: F64);
 #[cfg(feature = "half")]
 rounded!(half::f16: F16, half::bf16: Bf16);
 
-impl<S: Summand, N: Rounded, const NEGATIVE_INIT: bool> Sums for ExactSum<S, N, NEGATIVE_INIT> {
+impl<S: Summand, N: Rounded, const NEGATIVE_INIT: bool> Sums for ExactTotal<S, N, NEGATIVE_INIT> {
     type Term = S;
     type Draft = S::Draft;
     type Output = N;

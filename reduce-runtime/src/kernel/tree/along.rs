@@ -80,7 +80,7 @@ impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Subtree for Along<I, O, F> {
 
 impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Source for Along<I, O, F> {
     type Operation = O;
-    type Vectors<K: Shape> = I::PerVector<K::Lanes, K::Packets>;
+    type Vectors<K: Shape> = I::Vectors<K::Lanes>;
 
     #[inline(always)]
     fn terms(self, at: usize, count: usize) -> Terms<O, I> {

@@ -6,7 +6,7 @@ use reduce_contract::{Fold, Load, Order, Short, Spare, Tail, TailAt};
 
 use super::fold;
 use super::shape::Shape;
-use super::source::{Accumulator, Lane, Source, Value};
+use super::source::{Lane, LaneVectors, Source, Value};
 use crate::kernel::bundle::Bundle;
 use crate::kernel::operation::{Operation, Step};
 use crate::simd::array::{Array, ArrayOf, Count, Len, count};
@@ -68,7 +68,7 @@ impl Clock {
 /// keeps the arrays in registers.
 pub struct Block<K: Shape, S: Source> {
     /// The running values.
-    pub levels: Levels<K, Accumulator<K, S>>,
+    pub levels: Levels<K, LaneVectors<K, S>>,
     /// The rounds that they hold.
     pub clock: Clock,
     start: Value<S>,
@@ -201,7 +201,7 @@ impl<K: Shape, S: Source> Block<K, S> {
     }
 
     #[inline(always)]
-    fn add_load(accumulator: &mut Accumulator<K, S>, source: S, at: usize, step: Step) {
+    fn add_load(accumulator: &mut LaneVectors<K, S>, source: S, at: usize, step: Step) {
         let vectors = S::Vectors::<K>::bound();
         count!(v in 0..vectors => {
             let value = accumulator.at_mut(v);
@@ -248,7 +248,7 @@ impl<K: Shape, S: Source> Block<K, S> {
     }
 
     #[inline(always)]
-    fn add_tail_to_lanes(lanes: &mut Accumulator<K, S>, mut tail: S) {
+    fn add_tail_to_lanes(lanes: &mut LaneVectors<K, S>, mut tail: S) {
         let step = Self::as_shaped(Step::Main);
         if const { K::LOAD > K::Lanes::N || matches!(K::ORDER.spare, Spare::Tail) } {
             while tail.count() >= K::Lanes::N {
@@ -292,7 +292,7 @@ impl<K: Shape, S: Source> Block<K, S> {
 
     /// Joins `other` into `accumulator`, lane by lane.
     #[inline(always)]
-    pub fn join(accumulator: &mut Accumulator<K, S>, other: &Accumulator<K, S>) {
+    pub fn join(accumulator: &mut LaneVectors<K, S>, other: &LaneVectors<K, S>) {
         count!(v in 0..Self::VECTORS => {
             *accumulator.at_mut(v) = S::Operation::join::<S::Isa>(*accumulator.at(v), *other.at(v))
         });
@@ -307,7 +307,6 @@ impl<K: Shape> Shape for OneLane<K> {
         Order { lanes: 1, fold: Fold::Left, load: Load::Single, spare: Spare::Serial, ..K::ORDER };
     const UNFUSED: bool = true;
     type Lanes = Len<1>;
-    type Packets = Len<1>;
     type Unroll = K::Unroll;
     type Cascade = K::Cascade;
     type Round = K::Unroll;

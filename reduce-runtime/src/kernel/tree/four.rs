@@ -6,7 +6,7 @@ use core::hint::black_box;
 use super::block::{self, Block, Clock};
 use super::fold;
 use super::shape::Shape;
-use super::source::{Accumulator, Lane, Source, Subtree, Value};
+use super::source::{Lane, LaneVectors, Source, Subtree, Value};
 use crate::kernel::bundle::Bundle;
 use crate::kernel::operation::Terms;
 use crate::simd::array::{Array, ArrayOf, Count, count};
@@ -64,7 +64,7 @@ impl<S: Source> Source for Four<S> {
 
     /// Transposes, so that one vector holds the same lane of all four and one fold serves them.
     #[inline(always)]
-    fn fold<K: Shape>(isa: S::Isa, vectors: Accumulator<K, Self>) -> Value<Self> {
+    fn fold<K: Shape>(isa: S::Isa, vectors: LaneVectors<K, Self>) -> Value<Self> {
         let span = Block::<K, S>::SPAN;
         if const { Block::<K, S>::SPAN < 4 } {
             return fold::lanes::<K, Self::Operation, S::Isa, S::Vectors<K>>(vectors);

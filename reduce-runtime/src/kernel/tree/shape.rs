@@ -2,16 +2,14 @@
 
 use reduce_contract::{Fold, Load, Order, Tail};
 
-use crate::simd::array::Count;
+use crate::simd::array::{Count, PowerOfTwo};
 
 /// An order, with its counts as types. The macro writes one for each pass.
 pub trait Shape {
     /// The order.
     const ORDER: Order;
     /// `lanes`
-    type Lanes: Count;
-    /// The packets that hold `lanes` lanes.
-    type Packets: Count;
+    type Lanes: PowerOfTwo;
     /// `unroll`
     type Unroll: Count;
     /// `cascade`
@@ -38,5 +36,5 @@ pub trait Shape {
         }
     );
     /// Whether one block has too few accumulators to hide the latency of its additions.
-    const NARROW: bool = Self::Packets::N * Self::Unroll::N <= 2;
+    const NARROW: bool = Self::Lanes::N.div_ceil(8) * Self::Unroll::N <= 2;
 }

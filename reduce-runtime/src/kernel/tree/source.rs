@@ -43,7 +43,7 @@ pub type Lane<S> = <<S as Source>::Operation as Operation>::Running;
 /// A vector of running values.
 pub type Value<S> = Running<<S as Source>::Operation, <S as Subtree>::Isa>;
 /// The lanes of one accumulator.
-pub type Accumulator<K, S> = ArrayOf<<S as Source>::Vectors<K>, Value<S>>;
+pub type LaneVectors<K, S> = ArrayOf<<S as Source>::Vectors<K>, Value<S>>;
 
 /// Terms as a block sees them.
 pub trait Source: Subtree {
@@ -59,7 +59,7 @@ pub trait Source: Subtree {
 
     /// Folds the lanes of one accumulator into lane 0.
     #[inline(always)]
-    fn fold<K: Shape>(_isa: Self::Isa, lanes: Accumulator<K, Self>) -> Value<Self> {
+    fn fold<K: Shape>(_isa: Self::Isa, lanes: LaneVectors<K, Self>) -> Value<Self> {
         fold::lanes::<K, Self::Operation, Self::Isa, Self::Vectors<K>>(lanes)
     }
 

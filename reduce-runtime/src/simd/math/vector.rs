@@ -42,13 +42,15 @@ pub fn ln<V: Vector>(x: V) -> V {
     let (infinity, negative_infinity) = (splat(x, f64::INFINITY), splat(x, f64::NEG_INFINITY));
 
     let subnormal = x.lt(splat(x, k.min_positive));
-    let normal = x.mul(subnormal.select(whole, one));
+    let normal = x.mul(V::select(subnormal, whole, one));
 
     // Subtracting the bits of √½ leaves n in the sign and exponent fields, which -∞ masks.
     let exponent = normal.sub_bits(splat(x, FRAC_1_SQRT_2)).and(negative_infinity);
     let f = normal.sub_bits(exponent).sub(one);
     let biased = exponent.add_bits(one).shr(k.fraction_bits).or(whole);
-    let bias = whole.add(splat(x, k.bias)).add(subnormal.and(splat(x, k.fraction_bits as f64)));
+    let bias = whole
+        .add(splat(x, k.bias))
+        .add(V::from_mask(subnormal).and(splat(x, k.fraction_bits as f64)));
     let n = biased.sub(bias);
 
     // With s = f / (2 + f), ln(1 + f) = 2 atanh(s) and 2s = f - f²/2 + s f²/2. This leaves the
@@ -59,9 +61,8 @@ pub fn ln<V: Vector>(x: V) -> V {
     let small = s.mul(half_square.add(odd)).add(n.mul(splat(x, k.ln_2_low)));
     let log = f.sub(half_square.sub(small)).add(n.mul(splat(x, k.ln_2_high)));
 
-    // A set mask is itself a NaN.
-    let log = x.lt(infinity).select(log, x).or(x.lt(zero));
-    x.eq(zero).select(negative_infinity, log)
+    let log = V::select(x.lt(infinity), log, x).or(V::from_mask(x.lt(zero)));
+    V::select(x.eq(zero), negative_infinity, log)
 }
 
 /// The power of two from which the type holds only whole numbers.
