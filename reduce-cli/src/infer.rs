@@ -11,6 +11,7 @@ mod black_box;
 mod block;
 mod cuts;
 mod duel;
+mod group;
 mod probe;
 mod process;
 mod verify;

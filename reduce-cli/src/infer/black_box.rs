@@ -37,7 +37,8 @@ impl<'a> BlackBox<'a> {
     }
 
     /// A program that speaks the protocol of `docs/cli.md`, and gets `y` too if `dot` is set. It is
-    /// stopped if one answer takes longer than `timeout`.
+    /// stopped if one answer takes longer than `timeout`. On Unix it runs in a process group of its
+    /// own, which is killed when the box is dropped.
     ///
     /// # Errors
     ///

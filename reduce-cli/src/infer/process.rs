@@ -6,12 +6,14 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::Duration;
 
+use super::group::Group;
 use crate::{Error, Fault, Float, Input};
 
 const MAX_ANSWER_BYTES: u64 = 1024;
 
 pub(super) struct Process {
     child: Child,
+    _group: Group,
     timeout: Duration,
     requests: Sender<Vec<u8>>,
     answers: Receiver<String>,
@@ -19,6 +21,9 @@ pub(super) struct Process {
 
 impl Process {
     pub fn start(mut command: Command, timeout: Duration) -> Result<Self, Error> {
+        let group = Group::around(&mut command).map_err(|error| {
+            Error::invalid(format!("cannot start `/bin/sh` to watch over the box: {error}"))
+        })?;
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(|error| {
                 Error::invalid(format!(
@@ -42,7 +47,7 @@ impl Process {
             }
             Ok(())
         });
-        Ok(Self { child, timeout, requests, answers })
+        Ok(Self { child, _group: group, timeout, requests, answers })
     }
 
     pub fn call(&mut self, input: &Input) -> Result<f64, (Fault, String)> {

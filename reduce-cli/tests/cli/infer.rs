@@ -155,3 +155,32 @@ fn a_program_that_fails_is_reported_with_its_input() {
     reduce(&["infer", "--command", ""]).expect(2, "is empty");
     infer_program("sum", &["--type", "f16"]).expect(2, "f32 or f64");
 }
+
+/// A child that outlived `reduce` would write to the standard error that it shares with it.
+#[cfg(unix)]
+const PARENT: &str = "sh -c '(echo started >&2; sleep 20; echo survived >&2) & wait'";
+
+#[test]
+#[cfg(unix)]
+fn a_timeout_ends_the_children_of_the_box() {
+    for command in [PARENT, &PARENT.replace("wait", "exit")] {
+        let run = reduce(&["infer", "--command", command, "--timeout", "1"]);
+        assert!(!run.expect(1, "within 1s").stderr.contains("survived"), "{run:?}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn the_children_of_the_box_end_when_reduce_is_killed() {
+    use std::io::{BufRead, BufReader};
+    use std::process::Stdio;
+
+    let mut reduce = Command::new(env!("CARGO_BIN_EXE_reduce"));
+    let reduce = reduce.args(["infer", "--command", PARENT]).stderr(Stdio::piped());
+    let mut reduce = reduce.spawn().unwrap();
+    let mut lines = BufReader::new(reduce.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().as_deref(), Some("started"));
+    reduce.kill().unwrap();
+    reduce.wait().unwrap();
+    assert_eq!(lines.next(), None);
+}
