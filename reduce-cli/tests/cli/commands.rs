@@ -1,6 +1,7 @@
 //! `explain` and `compare`, run as processes.
 
-use crate::reduce;
+use crate::files::file;
+use crate::{reduce, reduce_from};
 
 const TAPS: [f32; 11] = [
     0.001028, 0.007599, 0.036001, 0.109361, 0.213006, 0.266012, 0.213006, 0.109361, 0.036001,
@@ -165,7 +166,7 @@ fn bad_requests_are_refused() {
 }
 
 /// Each `$ reduce` line in a `console` block must print the lines below it. Those that need Python
-/// or a file are left out.
+/// are left out.
 #[test]
 fn the_manual_shows_real_output() {
     let manual = std::fs::read_to_string("../docs/cli.md").unwrap();
@@ -174,9 +175,11 @@ fn the_manual_shows_real_output() {
     for session in blocks.flat_map(|block| block.split("$ reduce ").skip(1)) {
         let session = session.replace("\\\n", "");
         let (command, output) = session.split_once('\n').unwrap();
-        if command.starts_with("explain") || command.starts_with("compare") {
+        if !command.starts_with("infer") {
+            let (command, input) = command.split_once(" <<< ").unwrap_or((command, ""));
+            let stdin = std::fs::File::open(file(input.trim_matches('\''))).unwrap();
             let args = shlex::split(command).unwrap();
-            let run = reduce(&args.iter().map(String::as_str).collect::<Vec<_>>());
+            let run = reduce_from(stdin, &args.iter().map(String::as_str).collect::<Vec<_>>());
             assert_eq!(run.stdout.trim_end(), output.trim_end(), "{command}");
             checked += 1;
         }

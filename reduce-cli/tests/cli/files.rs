@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::{Run, reduce};
+use crate::{Run, reduce, reduce_from};
 
-fn file(bytes: impl AsRef<[u8]>) -> String {
+pub fn file(bytes: impl AsRef<[u8]>) -> String {
     static COUNT: AtomicUsize = AtomicUsize::new(0);
     let path =
         format!("{}/eval-{}", env!("CARGO_TARGET_TMPDIR"), COUNT.fetch_add(1, Ordering::Relaxed));
@@ -12,7 +12,7 @@ fn file(bytes: impl AsRef<[u8]>) -> String {
     path
 }
 
-fn eval(bytes: impl AsRef<[u8]>, options: &[&str]) -> Run {
+pub fn eval(bytes: impl AsRef<[u8]>, options: &[&str]) -> Run {
     reduce(&[&["eval", "lanes = 1", &file(bytes)], options].concat())
 }
 
@@ -122,6 +122,51 @@ fn npy_that_cannot_be_used_says_why() {
     ] {
         eval(bytes, &[]).expect(2, words);
     }
+}
+
+#[test]
+fn npy_that_numpy_adds_in_another_order_gets_a_note() {
+    for (descr, fortran, shape, note) in [
+        ("'<f4'", "True", "2, 2", Some("Fortran order")),
+        ("'>f4'", "False", "4,", Some("big-endian")),
+        ("'<f4'", "True", "4, 1", None),
+        ("'<f4'", "False", "2, 2", None),
+    ] {
+        let path = file(npy(descr, fortran, shape, &[0; 16]));
+        let run = reduce(&["eval", "numpy-2.3", &path]);
+        run.expect(0, note.unwrap_or("sum of 4"));
+        assert_eq!(run.stderr.is_empty(), note.is_none(), "{run:?}");
+        assert_eq!(reduce(&["eval", "torch-2.16", &path]).expect(0, "sum of 4").stderr, "");
+    }
+}
+
+#[test]
+fn a_dash_is_standard_input() {
+    let from = |bytes: &[u8], args: &[&str]| {
+        reduce_from(std::fs::File::open(file(bytes)).unwrap(), &[&["eval", "rust"], args].concat())
+    };
+    from(b"1e8 1 -1e8 1.5", &["-"]).expect(0, SUM);
+    let array = npy("'<f4'", "False", "4,", &VALUES.map(f32::to_le_bytes).concat());
+    from(&array, &["-"]).expect(0, SUM);
+    from(b"2 4", &[&file("1 3"), "-"]).expect(0, " 14.0 ");
+    from(b"1\nx", &["-"]).expect(2, "standard input: line 2");
+    from(b"1", &["-", "-"]).expect(2, "only one of the two");
+}
+
+#[test]
+fn exact_names_a_contract() {
+    reduce(&["eval", "exact", &file("1e8 1 -1e8 1.5")]).expect(0, " 2.5 ");
+}
+
+/// The text takes 2 MiB and the values 8. A list of the cells would take 16 more.
+#[test]
+#[cfg(target_os = "linux")]
+fn one_long_row_needs_no_memory_beside_its_text_and_values() {
+    let path = file("1,".repeat(1 << 20));
+    let script = r#"ulimit -d 20000 && exec "$0" eval rust "$1""#;
+    let mut shell = std::process::Command::new("sh");
+    let output = shell.args(["-c", script, env!("CARGO_BIN_EXE_reduce"), &path]).output().unwrap();
+    assert!(output.stdout.starts_with(b"sum of 1048576 f32 elements: 1048576.0 "), "{output:?}");
 }
 
 #[test]

@@ -5,8 +5,9 @@ mod files;
 mod infer;
 mod live;
 mod random;
+mod tables;
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 /// What one run of `reduce` did.
 #[derive(Debug)]
@@ -17,7 +18,12 @@ struct Run {
 }
 
 fn reduce(args: &[&str]) -> Run {
-    let output = Command::new(env!("CARGO_BIN_EXE_reduce")).args(args).output().unwrap();
+    reduce_from(Stdio::null(), args)
+}
+
+fn reduce_from(stdin: impl Into<Stdio>, args: &[&str]) -> Run {
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_reduce")).args(args).stdin(stdin).output().unwrap();
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
     Run { status: output.status.code().unwrap(), stdout, stderr }

@@ -9,8 +9,9 @@ use crate::read::Layout;
 
 /// See the order of a floating-point reduction, compare two, or recover one from a black box.
 ///
-/// A CONTRACT is the text inside #[reduction(...)], the whole attribute, or the name of a preset.
-/// The exit status is 1 if `compare` finds a difference or `infer` declines, and 2 on an error.
+/// A CONTRACT is the text inside #[reduction(...)], the whole attribute, the name of a preset, or
+/// `exact`. The exit status is 1 if `compare` finds a difference or `infer` declines, and 2 on an
+/// error.
 #[derive(Parser)]
 #[command(name = "reduce", version)]
 pub struct Cli {
@@ -102,14 +103,15 @@ pub struct Compare {
 pub struct Eval {
     /// Keys such as 'lanes = 8, fold = "pairwise"', or a preset such as numpy-2.3
     pub contract: String,
-    /// A .npy or text file of up to 256 MiB. With `--of dot`, it may hold x and y as two columns
+    /// A .npy or text file of up to 256 MiB, or - for standard input. With `--of dot`, it may hold
+    /// x and y as two columns
     pub file: PathBuf,
     /// The second factors of a dot product
     pub y_file: Option<PathBuf>,
     #[command(flatten)]
-    pub layout: Layout,
-    #[command(flatten)]
     pub reduction: Reduction,
+    #[command(flatten)]
+    pub layout: Layout,
 }
 
 #[derive(Args)]
@@ -148,7 +150,7 @@ fn float(text: &str) -> Result<Float, &'static str> {
         .ok_or("expected f32, f64, f16 or bf16")
 }
 
-/// Reads the text inside an attribute, a whole attribute, or the name of a preset.
+/// Reads the text inside an attribute, a whole attribute, the name of a preset, or `exact`.
 pub fn contract(text: &str) -> Result<Contract, reduce_contract::ParseError> {
     let text = text.trim();
     let attribute = text.strip_prefix("#[").and_then(|text| text.strip_suffix(']')).unwrap_or(text);
@@ -167,5 +169,7 @@ pub fn contract(text: &str) -> Result<Contract, reduce_contract::ParseError> {
     if text.is_empty() || text.contains('=') {
         return text.parse();
     }
-    format!("preset = \"{}\"", text.trim_matches('"')).parse()
+    let name = text.trim_matches('"');
+    let key = if name == "exact" { "summation" } else { "preset" };
+    format!("{key} = \"{name}\"").parse()
 }

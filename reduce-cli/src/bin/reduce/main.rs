@@ -6,6 +6,7 @@ mod read;
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::{self, ExitCode};
 use std::time::Duration;
 
@@ -107,7 +108,21 @@ fn compare(args: &args::Compare) -> Result<Report> {
 fn eval(args: &args::Eval) -> Result<Report> {
     let contract = args::contract(&args.contract)?;
     let kind = args.reduction.kind(args.y_file.is_some());
-    let read = |path| read::file(path, args.reduction.float, &args.layout);
+    if args.file == Path::new(read::STDIN) && args.y_file.as_ref() == Some(&args.file) {
+        return Err("standard input can be only one of the two files".into());
+    }
+    let is_numpy = contract.keys().preset.is_some_and(|preset| preset.name().starts_with("numpy"));
+    let mut notes = Vec::new();
+    let mut read = |path| -> Result<_> {
+        let table = read::file(path, args.reduction.float, &args.layout)?;
+        let numpy_order = table.numpy_order.filter(|_| is_numpy);
+        for note in table.notes.iter().map(String::as_str).chain(numpy_order) {
+            let note = read::about(path, note);
+            eprintln!("note: {note}");
+            notes.push(note);
+        }
+        Ok(table)
+    };
     let table = read(&args.file)?;
     let (float, columns) = (table.float, table.columns);
     let input = match &args.y_file {
@@ -134,7 +149,7 @@ fn eval(args: &args::Eval) -> Result<Report> {
     let shape = if is_table { format!(" in rows of {columns}") } else { String::new() };
     Ok(Report {
         text: format!("{kind} of {len} {float} elements{shape}: {result}"),
-        json: json!({ "kind": kind, "len": len, "result": result }),
+        json: json!({ "kind": kind, "len": len, "result": result, "notes": notes }),
         success: true,
     })
 }

@@ -1,13 +1,19 @@
 //! NumPy's .npy files.
 
 use half::f16;
-use npyz::{DType, Deserialize, NpyFile, Order, TypeChar};
+use npyz::{DType, Deserialize, Endianness, NpyFile, Order, TypeChar};
 use reduce_cli::Float;
 
-use super::{MAX_VALUES, Table, narrow};
+use super::number::narrow;
+use super::{MAX_VALUES, Table};
 
 /// NumPy's own reader stops at the same size.
 const MAX_HEADER_BYTES: usize = 10_000;
+
+const FORTRAN_ORDER: &str = "is in Fortran order and was read row by row, but `np.load(f).sum()` \
+    adds it column by column; these are the bits for `np.ascontiguousarray` of it";
+const BIG_ENDIAN: &str = "is big-endian, so `np.load(f).sum()` adds it in buffers of 8192 values; \
+    these are the bits for the array in native byte order";
 
 pub fn read(bytes: &[u8], float: Option<Float>) -> Result<Table, String> {
     check_header(bytes)?;
@@ -18,9 +24,11 @@ pub fn read(bytes: &[u8], float: Option<Float>) -> Result<Table, String> {
     if file.len() > MAX_VALUES as u64 {
         return Err(format!("has {} values, past the limit of {MAX_VALUES}", file.len()));
     }
-    let size = match file.dtype() {
-        DType::Plain(dtype) if dtype.type_char() == TypeChar::Float => dtype.size_field(),
-        _ => 0,
+    let (size, is_big_endian) = match file.dtype() {
+        DType::Plain(dtype) if dtype.type_char() == TypeChar::Float => {
+            (dtype.size_field(), dtype.endianness() == Endianness::Big)
+        }
+        _ => (0, false),
     };
     let (stored, mut values) = match size {
         2 => (Float::F16, values::<f16>(file)?),
@@ -33,13 +41,17 @@ pub fn read(bytes: &[u8], float: Option<Float>) -> Result<Table, String> {
             ));
         }
     };
-    if order == Order::Fortran {
+    let is_transposed =
+        order == Order::Fortran && shape.iter().filter(|&&extent| extent > 1).count() > 1;
+    if is_transposed {
         values = (0..values.len()).map(|index| values[fortran_index(index, &shape)]).collect();
     }
     let float = float.unwrap_or(stored);
     let values = values.into_iter().map(|value| narrow(value, float)).collect::<Result<_, _>>()?;
     let columns = if let [_, .., last] = shape[..] { last as usize } else { 1 };
-    Ok(Table { float, values, columns })
+    let numpy_order =
+        is_transposed.then_some(FORTRAN_ORDER).or(is_big_endian.then_some(BIG_ENDIAN));
+    Ok(Table { float, values, columns, notes: Vec::new(), numpy_order })
 }
 
 /// Refuses what `npyz` would panic on or take too long over: it parses brackets by backtracking,

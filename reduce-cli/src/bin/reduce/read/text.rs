@@ -1,217 +1,200 @@
-//! Text files of numbers: a list or a table, with a header line or without.
+//! Text files of numbers: a list or a table, with a header or without.
+//!
+//! No row or cell is dropped, shifted or taken for a header in silence.
+
+mod header;
+mod rows;
+mod separator;
 
 use reduce_cli::Float;
 
-use super::{MAX_VALUES, Table, narrow};
+use self::header::{Header, holds_names, is_name};
+use self::rows::{Row, Sheet};
+use super::layout::{Layout, Separator};
+use super::number::{self, GROUP_SPACES};
+use super::{MAX_VALUES, Table, quoted};
 
-/// What a comma in a text file means.
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Comma {
-    /// 1,5 is two numbers
-    Separator,
-    /// 1,5 is one and a half
-    Decimal,
-}
-
-/// How to read a text file.
-#[derive(clap::Args)]
-pub struct Layout {
-    /// Read only this column of a text file, by its name or its number from 1. It may be repeated
-    #[arg(long = "column", value_name = "COLUMN")]
-    pub columns: Vec<String>,
-    /// What a comma means, where a text file leaves that open
-    #[arg(long)]
-    comma: Option<Comma>,
-}
-
-/// A line that is neither blank nor a comment, with its number.
-type Line<'a> = (usize, &'a str);
+/// Words that label a row as the sum of others.
+const TOTALS: [&str; 7] = ["total", "totals", "subtotal", "sum", "summe", "gesamt", "totale"];
 
 pub fn read(bytes: &[u8], float: Float, layout: &Layout) -> Result<Table, String> {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    if text.contains('\0') {
-        return Err(
-            "is neither a .npy file nor text in UTF-8, or in UTF-16 with a byte-order mark".into(),
-        );
-    }
-    let text = text.replace("\r\n", "\n");
-    let mut lines = lines(&text).peekable();
-    let header = lines.next_if(|(_, line)| is_header(line));
-    let separator = separator(header, lines.clone(), layout.comma)?;
-    let names: Vec<_> = header.iter().flat_map(|(_, line)| fields(line, separator)).collect();
-    if let Some((at, _)) = header.filter(|_| names.contains(&"") && layout.columns.is_empty()) {
+    let (mut text, ..) = encoding_rs::UTF_8.decode(bytes);
+    if let Some((before, _)) = text.split_once('\0') {
         return Err(format!(
-            "line {at}: a column has no name, like an index; choose with `--column`"
+            "line {}: has a NUL, so this is neither a .npy file nor text in UTF-8, or in UTF-16 \
+             with a byte-order mark",
+            rows::line_number(before)
         ));
     }
-    let chosen = layout.columns.iter().map(|column| position(column, &names));
+    let separator = separator::find(&text, layout)?;
+    if separator == Separator::Space && text.contains('\t') {
+        text = text.replace('\t', " ").into();
+    }
+    let sheet = Sheet::new(&text, separator, layout.hash);
+    let mut rows = sheet.rows();
+    let (top, second) = (rows.next().ok_or("has no numbers")??, rows.next().transpose()?);
+
+    let mut notes = Vec::new();
+    let header = Header::find(top, second, layout, &mut notes)?;
+    let first = if header.is_some() { second } else { Some(top) };
+    let first = first.ok_or_else(|| top.at(quoted(top.text) + " has no numbers below it"))?;
+    let chosen = layout.columns.iter().map(|column| header::position(column, header, &mut notes));
     let chosen = chosen.collect::<Result<Vec<_>, _>>()?;
+    let must_fit_header = header.is_some_and(|header| {
+        let is_named = |column: &String| !header.find_all(column).is_empty();
+        !header.is_title && (!layout.header || layout.columns.iter().any(is_named))
+    });
+    let columns = Columns { float, layout, header, must_fit_header, first, chosen };
+    columns.check_names()?;
 
-    let (mut values, mut first_row) = (Vec::new(), None);
-    for (at, line) in lines {
-        let count = fields(line, separator).count();
-        let (first, width) = *first_row.get_or_insert((at, count));
-        if values.len() + count > MAX_VALUES {
-            return Err(format!("line {at}: is past the limit of {MAX_VALUES} values"));
+    let (mut values, mut doubts) = (Vec::new(), Doubts::default());
+    let start = [first].into_iter().chain(second.filter(|_| header.is_none()));
+    for row in start.map(Ok).chain(rows) {
+        let row = row?;
+        doubts.look_at(row, &columns);
+        columns.read(row, &mut values)?;
+    }
+    notes.extend(doubts.notes());
+    Ok(Table { float, values, columns: columns.width(), notes, numpy_order: None })
+}
+
+/// Which cells to read, and the shape that each row must have.
+struct Columns<'a> {
+    float: Float,
+    layout: &'a Layout,
+    header: Option<Header<'a>>,
+    /// False for a title, and for a header that `--header` only skips.
+    must_fit_header: bool,
+    /// The first row of data.
+    first: Row<'a>,
+    /// The indices that `--column` gives. If there are none, every cell is read.
+    chosen: Vec<usize>,
+}
+
+impl Columns<'_> {
+    fn width(&self) -> usize {
+        if self.chosen.is_empty() { self.first.filled } else { self.chosen.len() }
+    }
+
+    /// Stops at what may be an index, which nobody means to add.
+    fn check_names(&self) -> Result<(), String> {
+        match self.header {
+            Some(header)
+                if self.chosen.is_empty()
+                    && header.names().take(self.width()).any(str::is_empty) =>
+            {
+                Err(header.row.at(
+                    "a column has no name, like an index; choose with `--column`, or begin a title \
+                     with `# `",
+                ))
+            }
+            _ => Ok(()),
         }
-        let mut row: Vec<_> = fields(line, separator).collect();
-        if !chosen.is_empty() {
-            let cells: Option<_> = chosen.iter().map(|&column| row.get(column).copied()).collect();
-            row =
-                cells.ok_or_else(|| format!("line {at}: lacks a column that `--column` names"))?;
+    }
+
+    fn read(&self, row: Row, values: &mut Vec<f64>) -> Result<(), String> {
+        if values.len() + self.width() > MAX_VALUES {
+            return Err(row.at(format!("is past the limit of {MAX_VALUES} values")));
         }
-        for field in row {
-            values.push(cell(field, float, layout.comma).map_err(|cause| {
-                let fix = match field.starts_with(char::is_alphabetic) && at == first {
-                    true if is_header(line) => "; begin all header lines but one with `#`",
-                    true if count > 1 => "; choose the numbers with `--column`",
-                    _ => "",
-                };
-                format!("line {at}: {cause}{fix}")
-            })?);
+        if self.chosen.is_empty() {
+            for cell in row.cells().take(row.filled.min(self.width())) {
+                values.push(self.number(cell, row)?);
+            }
         }
-        if count != width {
-            return Err(format!(
-                "line {at}: the number of columns is {count}, but {width} on line {first}; give each \
-                 line as many, with no mark between thousands"
-            ));
+        self.check_width(row)?;
+        for &column in &self.chosen {
+            let cell = row.cells().nth(column).ok_or_else(|| {
+                let fix = if self.header.is_some() { "" } else { "; for a name, pass `--header`" };
+                row.at(format!("lacks a column {}{fix}", column + 1))
+            })?;
+            values.push(self.number(cell, row)?);
+        }
+        Ok(())
+    }
+
+    /// Stops if the cells of `row` may not stand under those of the rows above.
+    fn check_width(&self, row: Row) -> Result<(), String> {
+        // A separator may end a line. Where text is skipped, one more may also have shifted a cell.
+        let reads_all = self.chosen.is_empty();
+        let width = |row: Row| if reads_all { row.filled } else { row.len };
+        let first = self.first;
+        if width(row) != width(first) && (row.filled != first.filled || row.len > first.len) {
+            return Err(row.at(format!(
+                "the number of columns is {}, but {} on line {}; give each line as many, quote a \
+                 cell that holds the separator, or pass `--separator`",
+                width(row),
+                width(first),
+                first.line()
+            )));
+        }
+        let Some(header) = self.header.filter(|_| self.must_fit_header) else { return Ok(()) };
+        if header.row.filled <= width(row) && row.filled <= width(header.row) {
+            return Ok(());
+        }
+        Err(row.at(format!(
+            "the number of columns is {}, but the header on line {} has {}; pass `--header` to \
+             skip it, with any `--column` as a number",
+            width(row),
+            header.row.line(),
+            header.row.filled
+        )))
+    }
+
+    fn number(&self, cell: &str, row: Row) -> Result<f64, String> {
+        number::parse(cell, self.float, self.layout.comma).map_err(|cause| {
+            let names_a_fix = cause.contains("; ");
+            let holds_units = row.filled > 1 && !row.cells().any(number::is_number);
+            let fix = match self.header {
+                _ if names_a_fix || row.line() != self.first.line() => "",
+                Some(_) if holds_names(row) || holds_units => {
+                    "; begin all header lines but one with `# `"
+                }
+                _ if is_name(cell) && self.chosen.is_empty() && row.filled > 1 => {
+                    "; choose the numbers with `--column`"
+                }
+                None if !self.layout.no_header => "; if the line holds names, pass `--header`",
+                _ => "",
+            };
+            row.at(cause + fix)
+        })
+    }
+}
+
+/// The first row of each kind that is read, but perhaps not as its author meant.
+#[derive(Default)]
+struct Doubts<'a> {
+    total: Option<(Row<'a>, &'a str)>,
+    after_gap: Option<Row<'a>>,
+    grouped: Option<(Row<'a>, &'a str)>,
+}
+
+impl<'a> Doubts<'a> {
+    fn look_at(&mut self, row: Row<'a>, columns: &Columns) {
+        if self.total.is_none() && !columns.chosen.is_empty() {
+            self.total = row.cells().find(|cell| is_total(cell)).map(|cell| (row, cell));
+        }
+        if row.follows_empty_cells {
+            self.after_gap.get_or_insert(row);
+        }
+        if self.grouped.is_none() && row.is_spaced() && !row.text.is_ascii() {
+            let is_grouped = |cell: &&str| cell.contains(GROUP_SPACES) && number::is_number(cell);
+            self.grouped = row.cells().find(is_grouped).map(|cell| (row, cell));
         }
     }
-    match (first_row, header) {
-        (Some((_, columns)), _) if chosen.is_empty() => Ok(Table { float, values, columns }),
-        (Some(_), _) => Ok(Table { float, values, columns: chosen.len() }),
-        (None, Some((at, line))) => {
-            Err(format!("line {at}: {} has no numbers below it", quoted(line)))
-        }
-        (None, None) => Err("has no numbers".into()),
+
+    fn notes(self) -> impl Iterator<Item = String> {
+        let total = self.total.map(|(row, label)| {
+            let fix = "to leave a total out, begin its line with `# `";
+            row.at(format!("the row labelled {} was read like the others; {fix}", quoted(label)))
+        });
+        let gap = self.after_gap.map(|row| row.at("an empty row above this one was skipped"));
+        let grouped =
+            self.grouped.map(|(row, cell)| row.at(quoted(cell) + " was read as one number"));
+        [total, gap, grouped].into_iter().flatten()
     }
 }
 
-fn lines(text: &str) -> impl Iterator<Item = Line<'_>> + Clone {
-    let lines = text.split(['\n', '\r']).map(without_comment);
-    let is_blank = |line: &str| line.chars().all(|c| c.is_whitespace() || ",;\"".contains(c));
-    (1..).zip(lines).filter(move |(_, line)| !is_blank(line))
-}
-
-/// A spreadsheet's `#N/A` or `#DIV/0!` is a broken number, not a comment.
-fn without_comment(line: &str) -> &str {
-    let Some((data, comment)) = line.split_once('#') else { return line };
-    let word = comment.split([',', ';', '\t', ' ', '"']).next().unwrap_or(comment);
-    if word == "N/A" || word.ends_with(['!', '?']) { line } else { data }
-}
-
-/// The index of the column that the user calls `column`.
-fn position(column: &str, names: &[&str]) -> Result<usize, String> {
-    let by_number = || column.parse::<usize>().ok()?.checked_sub(1);
-    names.iter().position(|name| *name == column).or_else(by_number).ok_or_else(|| {
-        format!("has no column {}; give a name from the header, or a number from 1", quoted(column))
-    })
-}
-
-/// Whether a first line holds names. One that only begins like a number is a broken number.
-fn is_header(line: &str) -> bool {
-    let is_name = |field: &str| {
-        let field = field.trim_matches(|c: char| c.is_whitespace() || c == '"');
-        let word = field.split_whitespace().next().unwrap_or(field);
-        let is_missing = ["na", "n/a", "null", "none"].contains(&&*word.to_lowercase());
-        field.starts_with(char::is_alphabetic) && word.parse::<f64>().is_err() && !is_missing
-    };
-    line.split([',', ';', '\t']).filter(|field| !matches!(field.trim(), "" | "\"\"")).all(is_name)
-}
-
-/// The character between fields, or `None` for any white space.
-fn separator<'a>(
-    header: Option<Line>,
-    mut lines: impl Iterator<Item = Line<'a>> + Clone,
-    comma: Option<Comma>,
-) -> Result<Option<char>, String> {
-    let has = |mark| lines.clone().any(|(_, line)| line.trim().contains(mark));
-    if let Some(mark) =
-        [';', '\t'].into_iter().find(|&mark| has(mark) && (mark == ';' || !has(',')))
-    {
-        return Ok(Some(mark));
-    }
-    if comma == Some(Comma::Decimal) || !has(',') {
-        return Ok(None);
-    }
-    let names_columns = header.is_some_and(|(_, header)| header.contains(','));
-    let is_open =
-        comma.is_none() && !names_columns && lines.clone().all(|(_, line)| is_one_number(line));
-    match lines.find(|(_, line)| line.contains(',')) {
-        Some((at, line)) if is_open => Err(format!(
-            "line {at}: {} could be one number or more; pass `--comma separator` or `--comma decimal`, \
-             or remove the commas between thousands",
-            quoted(line.trim())
-        )),
-        _ => Ok(Some(',')),
-    }
-}
-
-/// Whether `line` reads as one number with a decimal comma, or with commas between thousands.
-fn is_one_number(line: &str) -> bool {
-    let line = line.trim().trim_matches('"');
-    let is_number = |text: String| text.parse::<f64>().is_ok();
-    let mut groups = line.split('.').next().unwrap_or(line).split(',').skip(1);
-    let fraction_is_whole =
-        line.split_once('.').is_none_or(|(_, fraction)| !fraction.contains(','));
-    let has_thousands = fraction_is_whole && groups.all(|group| group.len() == 3);
-    let has_decimal_comma = !line.ends_with(',') && is_number(line.replace(',', "."));
-    has_decimal_comma || has_thousands && is_number(line.replace(',', ""))
-}
-
-fn fields(line: &str, separator: Option<char>) -> Box<dyn Iterator<Item = &str> + '_> {
-    fn unquoted(field: &str) -> &str {
-        let field = field.trim();
-        field.strip_prefix('"').and_then(|field| field.strip_suffix('"')).map_or(field, str::trim)
-    }
-    match separator {
-        // A mark may end a line, but two in a row leave a number out.
-        Some(mark) => Box::new(line.trim_end_matches(' ').split_terminator(mark).map(unquoted)),
-        None => Box::new(line.split_whitespace().map(unquoted)),
-    }
-}
-
-fn cell(field: &str, float: Float, comma: Option<Comma>) -> Result<f64, String> {
-    match comma {
-        Some(Comma::Decimal) if field.contains('.') => {
-            Err(format!("{} has a point, but the decimal mark is a comma", quoted(field)))
-        }
-        Some(Comma::Decimal) => number(&field.replace(',', "."), float),
-        _ => number(field, float),
-    }
-}
-
-/// The value of `float` that is nearest to the decimal `field`.
-pub fn number(field: &str, float: Float) -> Result<f64, String> {
-    let text = field.replace('\u{2212}', "-");
-    let value: f64 = text.parse().map_err(|_| match field {
-        "" => "a number is missing between two separators".to_owned(),
-        _ if field.matches('"').count() == 1 => {
-            format!(
-                "{} is part of a quoted number with a comma in it; remove the comma",
-                quoted(field)
-            )
-        }
-        _ if field.contains(',') => {
-            format!("{} is not a number; for a decimal comma pass `--comma decimal`", quoted(field))
-        }
-        _ => format!("{} is not a number", quoted(field)),
-    })?;
-    if value.is_infinite() && text.contains(|c: char| c.is_ascii_digit()) {
-        return Err(format!("{} is too large for any float type", quoted(field)));
-    }
-    match text.parse::<f32>() {
-        // Going through f64 would round twice.
-        Ok(single) if float == Float::F32 && single.is_finite() => Ok(single.into()),
-        _ => narrow(value, float),
-    }
-}
-
-fn quoted(text: &str) -> String {
-    let start: String = text.chars().take(40).collect();
-    format!(
-        "`{}{}`",
-        start.replace(char::is_control, " "),
-        if start.len() < text.len() { "..." } else { "" }
-    )
+fn is_total(cell: &str) -> bool {
+    let mut words = cell.split(|c: char| !c.is_alphabetic());
+    words.any(|word| TOTALS.iter().any(|total| word.eq_ignore_ascii_case(total)))
 }
