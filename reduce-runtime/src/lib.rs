@@ -70,3 +70,4 @@ pub use reduce_contract::{Contract, Float};
 pub use reduce_macros::reduction;
 pub use simd::backend::Backend;
 pub use simd::math;
+pub use simd::subnormals::with_subnormals;

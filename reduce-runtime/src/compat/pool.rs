@@ -38,7 +38,8 @@ pub fn for_chunks<T: Sync, R: Send>(
         let grain = crate::kernel::threads::grain(xs.len(), true);
         if xs.len() > grain {
             let pairs = xs.par_chunks(chunk).zip(out.par_chunks_mut(results));
-            return pairs.with_min_len(grain / chunk).for_each(|(xs, out)| reduce(xs, out));
+            let pairs = pairs.with_min_len(grain / chunk);
+            return crate::kernel::threads::for_each(pairs, |(xs, out)| reduce(xs, out));
         }
     }
     xs.chunks(chunk).zip(out.chunks_mut(results)).for_each(|(xs, out)| reduce(xs, out));

@@ -19,6 +19,7 @@ mod packed;
 pub mod scalar;
 pub mod slices;
 pub mod soft;
+pub mod subnormals;
 #[cfg(test)]
 mod tests;
 #[allow(dead_code, reason = "only SIMD backends use it, and a target may have none")]

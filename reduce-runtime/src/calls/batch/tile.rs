@@ -103,7 +103,9 @@ pub fn par_each<R: Send>(extents: &[Extent], out: &mut [R], tile: impl Fn(Tile<'
     let unit = if is_interleaved(extents) { RUN } else { 1 };
     let piece = out.len().div_ceil(work.div_ceil(grain)).next_multiple_of(unit);
     let pieces = out.par_chunks_mut(piece).enumerate();
-    pieces.for_each(|(i, out)| tiles(backend, extents, i * piece, out, &tile));
+    crate::kernel::threads::for_each(pieces, |(i, out)| {
+        tiles(backend, extents, i * piece, out, &tile)
+    });
 }
 
 fn is_interleaved(extents: &[Extent]) -> bool {

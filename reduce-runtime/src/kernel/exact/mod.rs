@@ -130,7 +130,7 @@ impl<L: Sums> Exact<L> {
             return tallies;
         }
         let middle = terms.start + (terms.len() / 2).next_multiple_of(GRAIN);
-        let (mut first, second) = rayon::join(
+        let (mut first, second) = crate::kernel::threads::join(
             || Self::on_pool(backend, terms.start..middle, reader, grain),
             || Self::on_pool(backend, middle..terms.end, reader, grain),
         );

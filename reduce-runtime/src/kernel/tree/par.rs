@@ -42,7 +42,7 @@ impl<K: Shape, O: Operation> Threads<K, O> {
             Node::Cut(cut) if len > self.grain => {
                 let cut = cut as usize;
                 let (first, second) = (feed.slice(0, cut), feed.slice(cut, len - cut));
-                let (a, b) = rayon::join(|| self.total(first), || self.total(second));
+                let (a, b) = threads::join(|| self.total(first), || self.total(second));
                 O::merge(a, b)
             }
             Node::Chunks(chunk) if len > self.grain => self.merge_left(feed, chunk as usize),
@@ -58,7 +58,7 @@ impl<K: Shape, O: Operation> Threads<K, O> {
         let mut merged = None;
         for first in (0..chunks).step_by(WINDOW) {
             let totals = &mut totals[..WINDOW.min(chunks - first)];
-            totals.par_chunks_mut(per_task).enumerate().for_each(|(task, totals)| {
+            threads::for_each(totals.par_chunks_mut(per_task).enumerate(), |(task, totals)| {
                 let start = (first + task * per_task) * chunk;
                 if let [only] = totals {
                     *only = self.total(feed.slice(start, chunk.min(len - start)));
@@ -88,13 +88,10 @@ impl<K: Shape, O: Operation> Threads<K, O> {
         let mut block = fresh;
         let stretches = len / stretch;
         for first in (0..stretches).step_by(WINDOW) {
-            let reduce = |i: usize| {
-                let mut part = fresh;
-                part.add_rounds(self.backend, feed.slice(i * stretch, stretch));
-                part
-            };
-            let parts: Vec<_> =
-                (first..stretches.min(first + WINDOW)).into_par_iter().map(reduce).collect();
+            let mut parts = vec![fresh; WINDOW.min(stretches - first)];
+            threads::for_each(parts.par_iter_mut().enumerate(), |(i, part)| {
+                part.add_rounds(self.backend, feed.slice((first + i) * stretch, stretch));
+            });
             parts.iter().for_each(|part| block.absorb(part, level));
         }
         let mut done = stretches * stretch;
