@@ -16,7 +16,8 @@
 //! ```
 //!
 //! The same bits come from every [`Backend`], for each slice of a [`Batch`], on any number of
-//! threads, and from a [`Stream`] however it is cut.
+//! threads, and from a [`Stream`] however it is cut. For groups, rolling windows and running
+//! statistics there are [`ExactSum`], [`Moments`] and [`Covariance`].
 //!
 //! # Features
 //!
@@ -26,7 +27,7 @@
 //! | `half` | `f16` and `bf16` |
 //! | `rayon` | `par` and `par_each` |
 //! | `ndarray` | Batches from two-dimensional arrays |
-//! | `serde` | Serialised streams of exact sums |
+//! | `serde` | Serialised exact sums: streams, [`ExactSum`], [`Moments`] and [`Covariance`] |
 
 #![cfg_attr(not(any(feature = "std", test)), no_std)]
 
@@ -40,6 +41,7 @@ pub mod compat;
 pub mod expansion;
 mod kernel;
 mod simd;
+mod statistics;
 
 pub use calls::batch::Batch;
 pub use calls::stream::Stream;
@@ -71,3 +73,4 @@ pub use reduce_macros::reduction;
 pub use simd::backend::Backend;
 pub use simd::math;
 pub use simd::subnormals::with_subnormals;
+pub use statistics::{Covariance, ExactElement, ExactSum, Moments};

@@ -199,12 +199,9 @@ fn as_in_body<F: Streamed, T>(values: impl Iterator<Item = T>) -> Vec<T> {
 
 #[cfg(feature = "serde")]
 mod with_serde {
-    use core::fmt;
-
-    use serde::de::{Error, SeqAccess, Visitor};
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    use super::{ExactStates, NoScalars, Stream, Streamed};
+    use super::{ExactStates, NoScalars, Stream, Streamed, bytes};
 
     /// The stream of exact sums is the byte string of [`Stream::to_bytes`].
     impl<F: Streamed<Scalars: NoScalars, State: ExactStates>> Serialize for Stream<F> {
@@ -215,26 +212,7 @@ mod with_serde {
 
     impl<'de, F: Streamed<Scalars: NoScalars, State: ExactStates>> Deserialize<'de> for Stream<F> {
         fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-            Self::from_bytes(&deserializer.deserialize_byte_buf(Bytes)?).map_err(Error::custom)
-        }
-    }
-
-    struct Bytes;
-
-    impl<'de> Visitor<'de> for Bytes {
-        type Value = Vec<u8>;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("the bytes of an exact sum")
-        }
-
-        fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
-            Ok(bytes.to_vec())
-        }
-
-        // Formats without byte strings, such as JSON, have a list of numbers.
-        fn visit_seq<A: SeqAccess<'de>>(self, mut bytes: A) -> Result<Vec<u8>, A::Error> {
-            core::iter::from_fn(|| bytes.next_element().transpose()).collect()
+            bytes::deserialize(deserializer, Self::from_bytes)
         }
     }
 }

@@ -7,8 +7,12 @@ use reduce_contract::Float;
 use super::sums::Signature;
 use super::tally::{Kind, Tally};
 
-const MAGIC: [u8; 4] = *b"RXSM";
-const VERSION: u8 = 1;
+/// The start of a stream's bytes.
+pub const STREAM_MAGIC: [u8; 4] = *b"RXSM";
+/// The start of the other format, that of `ExactSum`, `Moments` and `Covariance`.
+pub const STATISTICS_MAGIC: [u8; 4] = *b"RXST";
+/// The version of both formats.
+pub const VERSION: u8 = 1;
 
 // The classes of a sum.
 const POSITIVE: u8 = 0;
@@ -17,7 +21,8 @@ const INFINITY: u8 = 2;
 const NEG_INFINITY: u8 = 3;
 const NAN: u8 = 4;
 
-/// Why [`Stream::from_bytes`](crate::Stream::from_bytes) refused its input.
+/// Why the `from_bytes` of a [`Stream`](crate::Stream::from_bytes), an
+/// [`ExactSum`](crate::ExactSum::from_bytes) or its siblings refused its input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FromBytesError {
@@ -31,8 +36,12 @@ pub enum FromBytesError {
     OtherFunction,
     /// `to_bytes` writes no state like this.
     NotCanonical,
-    /// A sum or the number of elements is larger than this stream can hold.
+    /// A sum or the number of elements is larger than this type can hold.
     OutOfRange,
+    /// The state is of another type, such as a `Moments<f32>` read as a `Moments<f64>` or a stream.
+    OtherType,
+    /// The bytes do not match their checksum.
+    Damaged,
 }
 
 impl fmt::Display for FromBytesError {
@@ -51,8 +60,13 @@ impl fmt::Display for FromBytesError {
             ),
             Self::NotCanonical => f.write_str("the stored sum is not as `to_bytes` writes it"),
             Self::OutOfRange => {
-                f.write_str("the stored sum or its count is too large for this stream")
+                f.write_str("the stored sum or its count is too large for this type")
             }
+            Self::OtherType => f.write_str(
+                "the stored sum is of another type: read it as the type that wrote it, \
+                 with the same `f32` or `f64`",
+            ),
+            Self::Damaged => f.write_str("the stored sum does not match its checksum"),
         }
     }
 }
@@ -72,7 +86,8 @@ pub fn write(
     length: Option<Length>,
     tallies: &mut dyn Iterator<Item = &Tally>,
 ) -> Vec<u8> {
-    let mut bytes = [&MAGIC[..], &[VERSION], &describe(signatures, length.is_some())].concat();
+    let mut bytes =
+        [&STREAM_MAGIC[..], &[VERSION], &describe(signatures, length.is_some())].concat();
     if let Some(Length { len, announced }) = length {
         bytes.extend(len.to_le_bytes());
         bytes.push(announced.is_some().into());
@@ -90,18 +105,25 @@ pub fn read(
     tallies: &mut dyn Iterator<Item = &mut Tally>,
 ) -> Result<Option<Length>, FromBytesError> {
     let bytes = &mut bytes;
-    expect(bytes, &MAGIC, FromBytesError::NotAState)?;
-    match take(bytes)? {
-        [0] => return Err(FromBytesError::NotAState),
-        [VERSION] => {}
-        [newer] => return Err(FromBytesError::Newer(newer)),
-    }
+    read_start(bytes, STREAM_MAGIC)?;
     expect(bytes, &describe(signatures, uses_len), FromBytesError::OtherFunction)?;
     let length = uses_len.then(|| read_length(bytes)).transpose()?;
     for tally in tallies {
         read_sum(bytes, tally)?;
     }
     if bytes.is_empty() { Ok(length) } else { Err(FromBytesError::NotCanonical) }
+}
+
+/// Reads the magic number, which must be `magic`, and the version.
+pub fn read_start(bytes: &mut &[u8], magic: [u8; 4]) -> Result<(), FromBytesError> {
+    let is_ours = [STREAM_MAGIC, STATISTICS_MAGIC].iter().any(|ours| bytes.starts_with(ours));
+    let otherwise = if is_ours { FromBytesError::OtherType } else { FromBytesError::NotAState };
+    expect(bytes, &magic, otherwise)?;
+    match take(bytes)? {
+        [0] => Err(FromBytesError::NotAState),
+        [VERSION] => Ok(()),
+        [newer] => Err(FromBytesError::Newer(newer)),
+    }
 }
 
 /// The part of the header that depends on the function.
@@ -176,7 +198,8 @@ fn read_sum(bytes: &mut &[u8], tally: &mut Tally) -> Result<(), FromBytesError> 
     if stored.starts_with(&again) { Ok(()) } else { Err(FromBytesError::NotCanonical) }
 }
 
-fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], FromBytesError> {
+/// Cuts the next `N` bytes off the front.
+pub fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], FromBytesError> {
     let (first, rest) = bytes.split_first_chunk().ok_or(FromBytesError::Truncated)?;
     *bytes = rest;
     Ok(*first)
@@ -190,4 +213,34 @@ fn expect(
     expected
         .iter()
         .try_for_each(|&byte| if take(bytes)? == [byte] { Ok(()) } else { Err(otherwise) })
+}
+
+/// Reads a byte string, for the `Deserialize` of a stored sum.
+#[cfg(feature = "serde")]
+pub fn deserialize<'de, D: serde::Deserializer<'de>, T>(
+    deserializer: D,
+    from_bytes: fn(&[u8]) -> Result<T, FromBytesError>,
+) -> Result<T, D::Error> {
+    use serde::de::{Error, SeqAccess, Visitor};
+
+    struct Bytes;
+
+    impl<'de> Visitor<'de> for Bytes {
+        type Value = Vec<u8>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("the bytes of an exact sum")
+        }
+
+        fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
+            Ok(bytes.to_vec())
+        }
+
+        // Formats without byte strings, such as JSON, have a list of numbers.
+        fn visit_seq<A: SeqAccess<'de>>(self, mut bytes: A) -> Result<Vec<u8>, A::Error> {
+            core::iter::from_fn(|| bytes.next_element().transpose()).collect()
+        }
+    }
+
+    from_bytes(&deserializer.deserialize_byte_buf(Bytes)?).map_err(Error::custom)
 }

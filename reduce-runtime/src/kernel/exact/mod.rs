@@ -9,9 +9,10 @@ pub mod accumulator;
 mod block;
 #[cfg(feature = "std")]
 pub mod bytes;
+pub mod finite;
 mod span;
 mod spilled;
-mod summand;
+pub mod summand;
 pub mod sums;
 pub mod tally;
 

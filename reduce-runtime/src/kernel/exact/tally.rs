@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::accumulator::Accumulator;
+use super::finite::Finite;
 use super::span::{LEVEL_BITS, MAX_TOP, PLAIN_BITS, Span};
 use super::spilled;
 use crate::simd::backend::Backend;
@@ -35,6 +36,11 @@ impl Kind {
             Self::F32Product => -298..256 + 64,
             Self::F64Product => -2148..2048 + 64,
         }
+    }
+
+    /// Whether 2^64 terms can have this sum.
+    pub fn can_sum_to(self, sum: &Finite) -> bool {
+        sum.top().is_none_or(|top| top < self.exponents().end)
     }
 
     /// The significant bits of each part.
@@ -77,7 +83,7 @@ impl Tally {
 
     /// Whether 2^64 terms can have this sum.
     pub fn is_in_range(&self) -> bool {
-        self.sum.finite().top().is_none_or(|top| top < self.kind.exponents().end)
+        self.kind.can_sum_to(&self.sum.finite())
     }
 
     /// Whether a draft over terms of this span is exact.
