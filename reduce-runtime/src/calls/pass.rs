@@ -3,7 +3,8 @@
 use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;
 use crate::simd::array::Plain;
-use crate::simd::backend::{Backend, chosen_simd, cold_path};
+use crate::simd::backend::{Backend, chosen_simd};
+use crate::simd::hints::cold_path;
 
 /// The reductions that read their inputs together. The macro writes one for each.
 pub trait Pass {

@@ -4,8 +4,7 @@
 //! by side are all nested pairs, so one tree serves them all.
 
 use crate::simd::array::{Plain, count};
-use crate::simd::isa::{Isa, PACKET, Real, Vector};
-use crate::simd::slices::sub_slice;
+use crate::simd::isa::{Isa, MAX_WIDTH, Real, Vector};
 
 /// A vector for each value of the bundle `B`.
 pub type Vectors<B, I> = <B as Bundle>::Vectors<I>;
@@ -52,7 +51,7 @@ impl<R: Real> Bundle for R {
 
     #[inline(always)]
     fn gather<I: Isa>(isa: I, value: impl Fn(usize) -> Self + Copy) -> R::Vector<I> {
-        let mut lanes = [R::ZERO; PACKET];
+        let mut lanes = [R::ZERO; MAX_WIDTH];
         count!(i in 0..I::WIDTH => lanes[i] = value(i));
         R::load(isa, &lanes)
     }
@@ -74,32 +73,17 @@ impl<R: Real> Bundle for R {
 
     #[inline(always)]
     fn transpose<I: Isa>(
-        isa: I,
+        _: I,
         distance: usize,
         a: R::Vector<I>,
         b: R::Vector<I>,
     ) -> (R::Vector<I>, R::Vector<I>) {
-        let upper =
-            R::gather(isa, |i| if i & distance == 0 { R::ZERO } else { R::ALL_BITS }).nans();
-        (
-            Vector::select(upper, b.exchange(distance), a),
-            Vector::select(upper, b, a.exchange(distance)),
-        )
+        a.transpose(b, distance)
     }
 
     #[inline(always)]
-    fn blend<I: Isa>(
-        isa: I,
-        count: usize,
-        first: R::Vector<I>,
-        rest: R::Vector<I>,
-    ) -> R::Vector<I> {
-        let ramp = &const {
-            let mut ramp = [R::ZERO; 2 * PACKET];
-            count!(i in 0..PACKET => ramp[i] = R::ALL_BITS);
-            ramp
-        };
-        Vector::select(R::load(isa, sub_slice(ramp, PACKET - count, PACKET)).nans(), first, rest)
+    fn blend<I: Isa>(_: I, count: usize, first: R::Vector<I>, rest: R::Vector<I>) -> R::Vector<I> {
+        Vector::select(first.first_lanes(count), first, rest)
     }
 }
 

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::bundle::{Bundle, Vectors};
 use crate::simd::array::count;
-use crate::simd::isa::{Isa, PACKET};
+use crate::simd::isa::{Isa, MAX_WIDTH, own_frame};
 use crate::simd::number::Element;
 use crate::simd::slices::sub_slice;
 
@@ -23,7 +23,7 @@ pub trait Feed: Copy {
     /// The `count` terms from `at`, which fit one vector. Lanes past them hold anything.
     fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<Self::Term, I>;
 
-    /// The terms, fewer than a packet, to skip for the first input to load from aligned addresses.
+    /// The terms, fewer than a vector, to skip for the first input to load from aligned addresses.
     #[inline(always)]
     fn misalignment<I: Isa>(self) -> usize {
         0
@@ -45,6 +45,16 @@ pub trait Formula {
         elements: Vectors<Self::Elements, I>,
         captures: Vectors<Self::Captures, I>,
     ) -> Vectors<Self::Term, I>;
+}
+
+/// [`Formula::terms`], as kernels call it.
+#[inline(always)]
+pub fn apply<F: Formula, I: Isa>(
+    isa: I,
+    elements: Vectors<F::Elements, I>,
+    captures: Vectors<F::Captures, I>,
+) -> Vectors<F::Term, I> {
+    own_frame!(isa.splat_f32(0.0), F::terms(isa, elements, captures))
 }
 
 // A slice is the feed of its own elements, and a pair of feeds is their zip.
@@ -142,7 +152,7 @@ impl<F: Formula, In: Feed<Term = F::Elements>> Feed for Vectorised<F, In> {
 
     #[inline(always)]
     fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<F::Term, I> {
-        F::terms(isa, self.inputs.terms(isa, at, count), self.captures.broadcast(isa))
+        apply::<F, I>(isa, self.inputs.terms(isa, at, count), self.captures.broadcast(isa))
     }
 
     #[inline(always)]
@@ -187,7 +197,7 @@ impl<S: Copy, T: Bundle, F: Fn(S, usize) -> T + Copy> Feed for LaneByLane<S, F> 
 
     #[inline(always)]
     fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<T, I> {
-        let mut terms = [T::default(); PACKET];
+        let mut terms = [T::default(); MAX_WIDTH];
         count!(i in 0..count => terms[i] = (self.term)(self.scope, self.start + at + i));
         T::gather(isa, |i| terms[i])
     }

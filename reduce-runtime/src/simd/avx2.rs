@@ -3,8 +3,9 @@
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-use super::array::{Half, PowerOfTwo, count};
+use super::array::{Half, PowerOfTwo};
 use super::bit_mask::BitMask;
+use super::hints::cold_path;
 use super::isa::{Isa, Vector};
 use super::operations::operations;
 use super::packed::{Encoding, Packed};
@@ -35,28 +36,60 @@ impl Avx2 {
         Self(())
     }
 
+    /// Loads `count` 32-bit words, fewer than eight, and zeros after them.
+    ///
+    /// # Safety
+    ///
+    /// That many words must be readable at `from`.
+    #[inline(always)]
+    unsafe fn load_words(self, from: *const f32, count: usize) -> __m256 {
+        const PAGE: usize = 4096;
+        // SAFETY: `self` proves the features, and each mask selects only the `count` words.
+        unsafe {
+            if count == 0 {
+                return _mm256_setzero_ps();
+            }
+            if count == 1 {
+                return _mm256_zextps128_ps256(_mm_set_ss(*from));
+            }
+            if from.addr() % PAGE <= PAGE - size_of::<__m256>() {
+                return _mm256_maskload_ps(from, self.first_words(count));
+            }
+            // AMD allows a fault on a word that is masked off, and QEMU raises one. So near the end
+            // of a page, load the vector that ends with the words, and rotate it.
+            cold_path();
+            let last = _mm256_xor_si256(self.first_words(8 - count), _mm256_set1_epi32(-1));
+            let lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+            let rotation = _mm256_sub_epi32(lanes, _mm256_set1_epi32(count as i32));
+            _mm256_permutevar8x32_ps(
+                _mm256_maskload_ps(from.wrapping_sub(8 - count), last),
+                rotation,
+            )
+        }
+    }
+
     #[inline(always)]
     fn load_f64x4(self, xs: &[f64]) -> F64x4 {
         let from = xs.as_ptr();
-        // SAFETY: `self` proves the features. Each arm reads only the `xs.len()` elements there are.
+        // SAFETY: each arm reads only the `xs.len()` elements there are.
         F64x4(unsafe {
             match xs.len() {
                 4.. => transmute::<[f64; 4], __m256d>(*from.cast()),
-                0 => _mm256_setzero_pd(),
-                len => {
-                    _mm256_maskload_pd(from, transmute::<[i32; 8], __m256i>(FIRST_WORDS[2 * len]))
-                }
+                1 => _mm256_zextpd128_pd256(_mm_set_sd(*from)),
+                len => transmute::<__m256, __m256d>(self.load_words(from.cast(), 2 * len)),
             }
         })
     }
-}
 
-/// For each count below eight, the mask of that many 32-bit words.
-const FIRST_WORDS: &[[i32; 8]; 8] = &{
-    let mut masks = [[0; 8]; 8];
-    count!(len in 0..8 => count!(word in 0..len => masks[len][word] = -1));
-    masks
-};
+    /// The mask of the first `count` 32-bit words, which are at most eight.
+    #[inline(always)]
+    fn first_words(self, count: usize) -> __m256i {
+        const RAMP: &[i32; 16] = &[-1, -1, -1, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0];
+        let words = sub_slice(RAMP, 8 - count, 8);
+        // SAFETY: `words` has eight elements, and any bits are a valid vector.
+        unsafe { transmute::<[i32; 8], __m256i>(*words.as_ptr().cast()) }
+    }
+}
 
 /// Byte indices that put 16-bit element `i` in the upper half of lane `i`. 0x80 selects zero.
 const TO_UPPER_HALVES: [u32; 8] = [
@@ -89,9 +122,11 @@ impl Isa for Avx2 {
     }
 
     operations! { intrinsics:
-        fn splat_f32(self, x: f32) -> F32x8 = F32x8(_mm256_set1_ps(x));
-        fn splat_f64(self, x: f64) -> Twin<F64x4> =
-            Twin(F64x4(_mm256_set1_pd(x)), F64x4(_mm256_set1_pd(x)));
+        fn splat_f32(self, x: f32) -> F32x8 = F32x8(transmute::<[f32; 8], __m256>([x, x, x, x, x, x, x, x]));
+        fn splat_f64(self, x: f64) -> Twin<F64x4> = {
+            let half = F64x4(transmute::<[f64; 4], __m256d>([x, x, x, x]));
+            Twin(half, half)
+        };
         fn widen(self, x: F32x8) -> Twin<F64x4> = Twin(
             F64x4(_mm256_cvtps_pd(_mm256_castps256_ps128(x.0))),
             F64x4(_mm256_cvtps_pd(_mm256_extractf128_ps::<1>(x.0))),
@@ -108,7 +143,7 @@ impl Isa for Avx2 {
             match xs.len() {
                 // Unlike the load intrinsic, this is no call in a debug build.
                 8.. => transmute::<[f32; 8], __m256>(*from.cast()),
-                len => _mm256_maskload_ps(from, transmute::<[i32; 8], __m256i>(FIRST_WORDS[len])),
+                len => self.load_words(from, len),
             }
         })
     }
@@ -153,8 +188,8 @@ pub struct F32x8(__m256);
 
 impl F32x8 {
     operations! { intrinsics:
-        fn bits(self) -> __m256i = _mm256_castps_si256(self.0);
-        fn with_bits(self, bits: __m256i) -> Self = Self(_mm256_castsi256_ps(bits));
+        fn bits(self) -> __m256i = transmute::<__m256, __m256i>(self.0);
+        fn with_bits(self, bits: __m256i) -> Self = Self(transmute::<__m256i, __m256>(bits));
     }
 }
 
@@ -163,12 +198,19 @@ impl Vector for F32x8 {
     type Mask = BitMask<Self>;
     const WIDTH: usize = 8;
 
+    #[inline(always)]
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+        Avx2(()).enter(work)
+    }
+
     operations! {
+        fn splat(self, x: f32) -> Self = Avx2(()).splat_f32(x);
+        fn first_lanes(self, count: usize) -> Self::Mask =
+            BitMask(self.with_bits(Avx2(()).first_words(count)));
         fn from_mask(mask: Self::Mask) -> Self = mask.0;
     }
 
     operations! { intrinsics:
-        fn splat(self, x: f32) -> Self = Self(_mm256_set1_ps(x));
         fn lane(self, index: usize) -> f32 = transmute::<__m256, [f32; 8]>(self.0)[index];
         fn store(self, to: &mut [f32]) -> () =
             to[..8].copy_from_slice(&transmute::<__m256, [f32; 8]>(self.0));
@@ -177,6 +219,18 @@ impl Vector for F32x8 {
             let x = if distance & 4 == 0 { x } else { _mm256_permute2f128_ps::<1>(x, x) };
             let x = if distance & 2 == 0 { x } else { _mm256_permute_ps::<0b01_00_11_10>(x) };
             Self(if distance & 1 == 0 { x } else { _mm256_permute_ps::<0b10_11_00_01>(x) })
+        };
+        fn transpose(self, b: Self, distance: usize) -> (Self, Self) = {
+            let (a, b) = (self.0, b.0);
+            let (low, high) = match distance {
+                1 => (
+                    _mm256_blend_ps::<0xaa>(a, _mm256_moveldup_ps(b)),
+                    _mm256_blend_ps::<0xaa>(_mm256_movehdup_ps(a), b),
+                ),
+                2 => (_mm256_shuffle_ps::<0x44>(a, b), _mm256_shuffle_ps::<0xee>(a, b)),
+                _ => (_mm256_permute2f128_ps::<0x20>(a, b), _mm256_permute2f128_ps::<0x31>(a, b)),
+            };
+            (Self(low), Self(high))
         };
 
         fn add(self, b: Self) -> Self = Self(_mm256_add_ps(self.0, b.0));
@@ -218,8 +272,8 @@ pub struct F64x4(__m256d);
 
 impl F64x4 {
     operations! { intrinsics:
-        fn bits(self) -> __m256i = _mm256_castpd_si256(self.0);
-        fn with_bits(self, bits: __m256i) -> Self = Self(_mm256_castsi256_pd(bits));
+        fn bits(self) -> __m256i = transmute::<__m256d, __m256i>(self.0);
+        fn with_bits(self, bits: __m256i) -> Self = Self(transmute::<__m256i, __m256d>(bits));
     }
 }
 
@@ -228,12 +282,19 @@ impl Vector for F64x4 {
     type Mask = BitMask<Self>;
     const WIDTH: usize = 4;
 
+    #[inline(always)]
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+        Avx2(()).enter(work)
+    }
+
     operations! {
+        fn splat(self, x: f64) -> Self = Avx2(()).splat_f64(x).0;
+        fn first_lanes(self, count: usize) -> Self::Mask =
+            BitMask(self.with_bits(Avx2(()).first_words(2 * count)));
         fn from_mask(mask: Self::Mask) -> Self = mask.0;
     }
 
     operations! { intrinsics:
-        fn splat(self, x: f64) -> Self = Self(_mm256_set1_pd(x));
         fn lane(self, index: usize) -> f64 = transmute::<__m256d, [f64; 4]>(self.0)[index];
         fn store(self, to: &mut [f64]) -> () =
             to[..4].copy_from_slice(&transmute::<__m256d, [f64; 4]>(self.0));
@@ -241,6 +302,14 @@ impl Vector for F64x4 {
             let x = self.0;
             let x = if distance & 2 == 0 { x } else { _mm256_permute2f128_pd::<1>(x, x) };
             Self(if distance & 1 == 0 { x } else { _mm256_permute_pd::<0b0101>(x) })
+        };
+        fn transpose(self, b: Self, distance: usize) -> (Self, Self) = {
+            let (a, b) = (self.0, b.0);
+            let (low, high) = match distance {
+                1 => (_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b)),
+                _ => (_mm256_permute2f128_pd::<0x20>(a, b), _mm256_permute2f128_pd::<0x31>(a, b)),
+            };
+            (Self(low), Self(high))
         };
 
         fn add(self, b: Self) -> Self = Self(_mm256_add_pd(self.0, b.0));

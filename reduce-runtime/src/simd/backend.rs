@@ -3,26 +3,24 @@
 use core::fmt;
 use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use super::isa::Isa;
+use super::hints::cold_path;
+use super::isa::{Isa, MAX_WIDTH};
 use super::scalar::Scalar;
 
 /// Work that can run on any instruction set.
 pub trait Task {
     /// What the work yields.
     type Output;
+    /// The most lanes that the work can use. A backend with more hands it to a narrower one, and
+    /// the wider kernel is never compiled.
+    const WIDTH: usize = MAX_WIDTH;
     /// Does the work. The instruction set is not yet enabled: see [`Isa::enter`].
     fn run<I: Isa>(self, isa: I) -> Self::Output;
 }
 
-/// Moves a branch out of the straight path. A call on a short input takes a few nanoseconds, in
-/// which each taken jump shows.
-#[cold]
-#[inline]
-pub fn cold_path() {}
-
-/// Declares the SIMD backends, slowest first.
+/// Declares the SIMD backends, slowest first. `or` names the method that gives a narrower one.
 macro_rules! backends {
-    ($(#[cfg($target:meta)] $module:ident::$isa:ident;)*) => {
+    ($(#[cfg($target:meta)] $module:ident::$isa:ident $(or $narrow:ident below $width:literal)?;)*) => {
         #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         #[repr(u8)]
         enum Kind {
@@ -51,22 +49,31 @@ macro_rules! backends {
         /// [`Backend::best`], if that has been chosen and is a SIMD backend.
         #[inline(always)]
         pub fn chosen_simd() -> Option<Backend> {
-            $(#[cfg($target)] if CHOSEN.load(Relaxed) == Kind::$isa as u8 {
-                return Some(Backend(Kind::$isa));
-            })*
-            None
+            match CHOSEN.load(Relaxed) {
+                $(#[cfg($target)] kind if kind == Kind::$isa as u8 => Some(Backend(Kind::$isa)),)*
+                _ => None,
+            }
         }
 
         /// Runs `task` on the instruction set of `backend`.
         #[inline(always)]
         pub fn dispatch<T: Task>(backend: Backend, task: T) -> T::Output {
+            if const { T::WIDTH == 1 } {
+                return task.run(Scalar);
+            }
             match backend.0 {
                 Kind::Scalar => {
                     cold_path();
                     task.run(Scalar)
                 }
-                // SAFETY: every `Backend` stems from `available`, which has detected its kind.
-                $(#[cfg($target)] Kind::$isa => task.run(unsafe { super::$module::$isa::detected() }),)*
+                $(#[cfg($target)] Kind::$isa => {
+                    // SAFETY: every `Backend` stems from `available`, which has detected its kind.
+                    let isa = unsafe { super::$module::$isa::detected() };
+                    $(if const { T::WIDTH < $width } {
+                        return task.run(isa.$narrow());
+                    })?
+                    task.run(isa)
+                })*
             }
         }
     };
@@ -75,6 +82,8 @@ macro_rules! backends {
 backends! {
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     avx2::Avx2;
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    avx512::Avx512 or avx2 below 16;
     #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
     neon::Neon;
 }
@@ -123,7 +132,7 @@ impl Backend {
         }
     }
 
-    /// `"scalar"`, `"avx2"` or `"neon"`.
+    /// `"scalar"`, `"avx2"`, `"avx512"` or `"neon"`.
     pub fn name(self) -> &'static str {
         self.0.name()
     }

@@ -3,15 +3,34 @@
 use super::array::{Count, PowerOfTwo};
 use super::packed::Packed;
 
-/// The lanes in one vector of a SIMD backend, whatever the type. A backend with narrower
-/// registers uses several, so a conversion between `f32` and `f64` never moves a lane.
-pub const PACKET: usize = 8;
+/// The most lanes in a vector of any backend.
+pub const MAX_WIDTH: usize = 16;
+
+/// Evaluates `$body`, in a stack frame of its own if this is a debug build. There each inlined
+/// temporary has its own place on the stack, so a large term, or many copies of one, would overflow it.
+/// `$proof` is any vector.
+macro_rules! own_frame {
+    ($proof:expr, $body:expr) => {{
+        #[cfg(debug_assertions)]
+        let value = $crate::simd::isa::Vector::enter(
+            $proof,
+            #[inline(always)]
+            move || $body,
+        );
+        #[cfg(not(debug_assertions))]
+        let value = $body;
+        value
+    }};
+}
+pub(crate) use own_frame;
 
 /// An instruction set. A value of this type proves that the CPU has it.
 ///
-/// A load takes the first `WIDTH` elements of its slice, and zeros where the slice is shorter.
+/// A load takes the first `WIDTH` elements of its slice, and zeros where the slice is shorter. It
+/// touches no page beyond the slice.
 pub trait Isa: Copy + Send + Sync {
-    /// The lanes in one vector: 1 or `PACKET`.
+    /// The lanes in one vector, whatever the type. A vector takes as many registers as that needs,
+    /// so a conversion between `f32` and `f64` never moves a lane.
     const WIDTH: usize;
     /// Whether a fused multiply-add is one instruction.
     const FMA: bool;
@@ -90,6 +109,13 @@ pub trait Vector: Copy + Send + Sync {
     fn store(self, to: &mut [Self::Real]);
     /// Moves lane `i ^ distance` to lane `i`.
     fn exchange(self, distance: usize) -> Self;
+    /// The mask of the first `count` lanes, which are at most all. `self` serves only as the proof.
+    fn first_lanes(self, count: usize) -> Self::Mask;
+    /// One step of a transposition: swaps the lanes of `self` that have the bit `distance` in their
+    /// index with the lanes of `other` that do not.
+    fn transpose(self, other: Self, distance: usize) -> (Self, Self);
+    /// As [`Isa::enter`], but the optimiser may inline the call. `self` serves only as the proof.
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R;
 
     /// `self + other`
     fn add(self, other: Self) -> Self;
@@ -177,15 +203,19 @@ pub trait Vector: Copy + Send + Sync {
     #[inline(always)]
     fn max(self, other: Self) -> Self {
         // Equal values differ at most in the sign of zero, which `and` clears.
-        let larger = self.larger(other).and(self.or(Self::from_mask(self.ne(other))));
-        Self::select(other.nans(), self, larger)
+        own_frame!(self, {
+            let larger = self.larger(other).and(self.or(Self::from_mask(self.ne(other))));
+            Self::select(other.nans(), self, larger)
+        })
     }
 
     /// The minimum, skipping NaN, with -0 below +0.
     #[inline(always)]
     fn min(self, other: Self) -> Self {
-        let smaller = self.smaller(other).or(self.and(Self::from_mask(self.eq(other))));
-        Self::select(other.nans(), self, smaller)
+        own_frame!(self, {
+            let smaller = self.smaller(other).or(self.and(Self::from_mask(self.eq(other))));
+            Self::select(other.nans(), self, smaller)
+        })
     }
 }
 

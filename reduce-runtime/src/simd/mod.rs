@@ -6,9 +6,12 @@
 pub mod array;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod avx2;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod avx512;
 pub mod backend;
 #[allow(dead_code, reason = "only SIMD backends use it, and a target may have none")]
 mod bit_mask;
+pub mod hints;
 pub mod isa;
 pub mod math;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]

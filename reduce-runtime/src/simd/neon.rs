@@ -152,6 +152,11 @@ impl Vector for F32x4 {
     type Mask = BitMask<Self>;
     const WIDTH: usize = 4;
 
+    #[inline]
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
     operations! {
         fn from_mask(mask: Self::Mask) -> Self = mask.0;
     }
@@ -164,6 +169,18 @@ impl Vector for F32x4 {
         fn exchange(self, distance: usize) -> Self = {
             let x = if distance & 2 == 0 { self.0 } else { vextq_f32::<2>(self.0, self.0) };
             Self(if distance & 1 == 0 { x } else { vrev64q_f32(x) })
+        };
+        fn first_lanes(self, count: usize) -> Self::Mask = {
+            let lanes = transmute::<[u32; 4], uint32x4_t>([0, 1, 2, 3]);
+            BitMask(Self::from_bits(vcltq_u32(lanes, vdupq_n_u32(count as u32))))
+        };
+        fn transpose(self, b: Self, distance: usize) -> (Self, Self) =
+            match distance {
+            1 => (Self(vtrn1q_f32(self.0, b.0)), Self(vtrn2q_f32(self.0, b.0))),
+            _ => (
+                Self(vcombine_f32(vget_low_f32(self.0), vget_low_f32(b.0))),
+                Self(vcombine_f32(vget_high_f32(self.0), vget_high_f32(b.0))),
+            ),
         };
 
         fn add(self, b: Self) -> Self = Self(vaddq_f32(self.0, b.0));
@@ -216,6 +233,11 @@ impl Vector for F64x2 {
     type Mask = BitMask<Self>;
     const WIDTH: usize = 2;
 
+    #[inline]
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
     operations! {
         fn from_mask(mask: Self::Mask) -> Self = mask.0;
     }
@@ -227,6 +249,12 @@ impl Vector for F64x2 {
             to[..2].copy_from_slice(&transmute::<float64x2_t, [f64; 2]>(self.0));
         fn exchange(self, distance: usize) -> Self =
             if distance & 1 == 0 { self } else { Self(vextq_f64::<1>(self.0, self.0)) };
+        fn first_lanes(self, count: usize) -> Self::Mask = {
+            let lanes = transmute::<[u64; 2], uint64x2_t>([0, 1]);
+            BitMask(Self::from_bits(vcltq_u64(lanes, vdupq_n_u64(count as u64))))
+        };
+        fn transpose(self, b: Self, _distance: usize) -> (Self, Self) =
+            (Self(vtrn1q_f64(self.0, b.0)), Self(vtrn2q_f64(self.0, b.0)));
 
         fn add(self, b: Self) -> Self = Self(vaddq_f64(self.0, b.0));
         fn sub(self, b: Self) -> Self = Self(vsubq_f64(self.0, b.0));

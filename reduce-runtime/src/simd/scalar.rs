@@ -72,11 +72,18 @@ macro_rules! scalar_vector {
             type Mask = bool;
             const WIDTH: usize = 1;
 
+            #[inline]
+            fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+                work()
+            }
+
             operations! {
                 fn splat(self, x: Self) -> Self = x;
                 fn lane(self, _index: usize) -> Self = self;
                 fn store(self, to: &mut [Self]) -> () = to[0] = self;
                 fn exchange(self, _distance: usize) -> Self = self;
+                fn first_lanes(self, count: usize) -> bool = count > 0;
+                fn transpose(self, b: Self, _distance: usize) -> (Self, Self) = (self, b);
 
                 fn add(self, b: Self) -> Self = self + b;
                 fn sub(self, b: Self) -> Self = self - b;

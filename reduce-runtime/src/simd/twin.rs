@@ -46,6 +46,27 @@ impl<V: Vector> Vector for Twin<V> {
     }
 
     #[inline(always)]
+    fn first_lanes(self, count: usize) -> Self::Mask {
+        let low = if count < V::WIDTH { count } else { V::WIDTH };
+        Twin(self.0.first_lanes(low), self.0.first_lanes(count - low))
+    }
+
+    #[inline(always)]
+    fn transpose(self, other: Self, distance: usize) -> (Self, Self) {
+        if distance == V::WIDTH {
+            return (Self(self.0, other.0), Self(self.1, other.1));
+        }
+        let (low, high) =
+            (self.0.transpose(other.0, distance), self.1.transpose(other.1, distance));
+        (Self(low.0, high.0), Self(low.1, high.1))
+    }
+
+    #[inline(always)]
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+        self.0.enter(work)
+    }
+
+    #[inline(always)]
     fn shl(self, places: u32) -> Self {
         Self(self.0.shl(places), self.1.shl(places))
     }

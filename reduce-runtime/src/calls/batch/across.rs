@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use super::inputs::Layouts;
 use super::run::RUN;
 use crate::kernel::bundle::{Bundle, Vectors};
-use crate::kernel::feed::Formula;
+use crate::kernel::feed::{Formula, apply};
 use crate::kernel::operation::{Operation, Running, Terms};
 use crate::kernel::tree::block;
 use crate::kernel::tree::shape::Shape;
@@ -97,8 +97,8 @@ where
         let Self { isa, captures, .. } = self;
         let [a, b, c, d] = self.layouts.across(isa, self.start + at, self.first);
         (
-            (F::terms(isa, a, captures[0]), F::terms(isa, b, captures[1])),
-            (F::terms(isa, c, captures[2]), F::terms(isa, d, captures[3])),
+            (apply::<F, I>(isa, a, captures[0]), apply::<F, I>(isa, b, captures[1])),
+            (apply::<F, I>(isa, c, captures[2]), apply::<F, I>(isa, d, captures[3])),
         )
     }
 

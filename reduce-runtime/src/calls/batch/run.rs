@@ -1,9 +1,7 @@
 //! Runs of consecutive results.
 
-use crate::simd::isa::PACKET;
-
-/// The most results in one run: the lanes of four packets.
-pub const RUN: usize = 4 * PACKET;
+/// The most results in one run: the lanes of four vectors.
+pub const RUN: usize = 32;
 
 /// A value for each result of a tile. Run `r` starts at slot `r * RUN`.
 pub type Slots<T> = [T; 4 * RUN];

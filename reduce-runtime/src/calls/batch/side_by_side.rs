@@ -90,6 +90,7 @@ where
     L: Layouts<Elements = F::Elements>,
 {
     type Output = ();
+    const WIDTH: usize = RUN / 4;
 
     fn run<I: Isa>(self, isa: I) {
         // A long window fills the vectors of a wide contract by itself.

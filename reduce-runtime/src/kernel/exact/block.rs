@@ -9,12 +9,12 @@ use crate::kernel::bundle::{Bundle, Vectors};
 use crate::kernel::feed::Feed;
 use crate::simd::array::count;
 use crate::simd::backend::Task;
-use crate::simd::isa::{Isa, PACKET};
+use crate::simd::isa::{Isa, MAX_WIDTH};
 
 /// The runs in a block. Memory serves several distant streams faster than one.
 const RUNS: usize = 4;
 /// What the length of a whole block is a multiple of.
-pub const GRAIN: usize = RUNS * PACKET;
+pub const GRAIN: usize = RUNS * MAX_WIDTH;
 
 /// Equal runs of whole vectors, `stride` apart, and a short tail after the last.
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ impl Block {
         let (start, len) = (terms.start, terms.len());
         let (whole, run) = (len.saturating_sub(1) / size, size / RUNS);
         let rest = len - whole * size;
-        let last_run = rest / GRAIN * PACKET;
+        let last_run = rest / GRAIN * MAX_WIDTH;
         let last = Self {
             start: start + whole * size,
             stride: last_run,

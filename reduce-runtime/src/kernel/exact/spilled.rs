@@ -6,10 +6,10 @@ use super::span::{self, LEVEL_BITS, MAX_TOP, PLAIN_BITS, Span};
 use super::tally::Kind;
 use crate::simd::array::count;
 use crate::simd::backend::{Backend, Task, dispatch};
-use crate::simd::isa::{Isa, PACKET, Vector};
+use crate::simd::isa::{Isa, MAX_WIDTH, Vector};
 
-/// The terms that one step takes: two vectors, to hide the latency of an addition.
-pub const ROUND: usize = 2 * PACKET;
+/// The terms that one step takes: at least two vectors, to hide the latency of an addition.
+pub const ROUND: usize = 2 * MAX_WIDTH;
 /// The widest span for which a pass per level is faster than [`add_scattered`].
 const LEVELS_BITS: i32 = 6 * LEVEL_BITS + PLAIN_BITS;
 /// The fewest terms for which [`add_scattered`] is faster than adding each alone.

@@ -111,6 +111,7 @@ struct Whole<K, O, F>(F, PhantomData<(K, O)>);
 
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for Whole<K, O, F> {
     type Output = O::Total;
+    const WIDTH: usize = K::WIDTH;
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> O::Total {

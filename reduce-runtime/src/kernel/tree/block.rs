@@ -10,8 +10,8 @@ use super::source::{Lane, LaneVectors, Source, Value};
 use crate::kernel::bundle::Bundle;
 use crate::kernel::operation::{Operation, Step};
 use crate::simd::array::{Array, ArrayOf, Count, Len, count};
-use crate::simd::backend::cold_path;
-use crate::simd::isa::PACKET;
+use crate::simd::hints::cold_path;
+use crate::simd::isa::MAX_WIDTH;
 
 /// For each level of the cascade, a `T` for each accumulator.
 pub type Levels<K, T> = ArrayOf<<K as Shape>::Cascade, ArrayOf<<K as Shape>::Unroll, T>>;
@@ -25,7 +25,7 @@ pub fn total<K: Shape, S: Source>(source: S) -> S::Total {
     // Slicing shows the optimiser that all inputs have one length, which removes bounds checks.
     let mut source = source.slice(0, source.count());
     let mut block = Block::<K, S>::new(source.isa(), Clock::new::<K>(source.count() as u64));
-    if const { K::ROTATES && !K::NARROW && Block::<K, S>::SPAN == PACKET }
+    if const { K::ROTATES && !K::NARROW && Block::<K, S>::SPAN > 1 }
         && source.count() >= WORTH_ALIGNING
     {
         cold_path();
@@ -103,11 +103,12 @@ impl<K: Shape, S: Source> Block<K, S> {
         if count == 0 {
             return source;
         }
-        let first = S::Operation::step::<S::Isa>(self.start, source.terms(0, PACKET), Step::Main);
-        let mut lanes = [S::Operation::start(); 2 * PACKET];
-        count!(i in 0..PACKET => lanes[PACKET + i] = Lane::<S>::extract::<S::Isa>(first, i));
+        let first = source.terms(0, Self::SPAN);
+        let first = S::Operation::step::<S::Isa>(self.start, first, Step::Main);
+        let mut lanes = [S::Operation::start(); 2 * MAX_WIDTH];
+        count!(i in 0..Self::SPAN => lanes[Self::SPAN + i] = Lane::<S>::extract::<S::Isa>(first, i));
         *self.levels.at_mut(0).at_mut(0).at_mut(Self::VECTORS - 1) =
-            Lane::<S>::gather(source.isa(), |i| lanes[count % PACKET + i]);
+            Lane::<S>::gather(source.isa(), |i| lanes[count % Self::SPAN + i]);
         source.skip(count)
     }
 
@@ -219,7 +220,7 @@ impl<K: Shape, S: Source> Block<K, S> {
                     S::Operation::join::<S::Isa>(*value, pair)
                 };
             }
-            if const { !K::NARROW && Self::SPAN == PACKET } {
+            if const { !K::NARROW && Self::SPAN > 1 } {
                 *value = Lane::<S>::scheduling_barrier::<S::Isa>(*value);
             }
         });

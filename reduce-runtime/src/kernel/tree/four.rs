@@ -75,7 +75,7 @@ impl<S: Source> Source for Four<S> {
             let ((a, b), (c, d)) = (Lane::<S>::transpose(isa, 1, a, b), Lane::<S>::transpose(isa, 1, c, d));
             let ((a, c), (b, d)) = (Lane::<S>::transpose(isa, 2, a, c), Lane::<S>::transpose(isa, 2, b, d));
             count!(i in 0..span => {
-                *lanes.at_mut(v * span + i) = Lane::<S>::exchange::<S::Isa>([a, b, c, d][i % 4], i & 4)
+                *lanes.at_mut(v * span + i) = Lane::<S>::exchange::<S::Isa>([a, b, c, d][i % 4], i & !3)
             })
         });
         let all = fold::vectors::<K, S::Operation, S::Isa, K::Lanes, false>(lanes);

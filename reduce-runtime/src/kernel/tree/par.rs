@@ -109,6 +109,7 @@ struct ChunkTotals<'a, K, O: Operation, F> {
 
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for ChunkTotals<'_, K, O, F> {
     type Output = ();
+    const WIDTH: usize = K::WIDTH;
 
     fn run<I: Isa>(self, isa: I) {
         walk::chunk_totals::<K, _>(Along::<I, O, F>::new(isa, self.feed), self.chunk, self.totals);

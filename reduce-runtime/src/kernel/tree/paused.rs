@@ -94,6 +94,7 @@ struct AddRounds<'a, K: Shape, O: Operation, F>(&'a mut Paused<K, O>, F);
 
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for AddRounds<'_, K, O, F> {
     type Output = ();
+    const WIDTH: usize = K::WIDTH;
 
     fn run<I: Isa>(self, isa: I) {
         let Self(paused, feed) = self;
@@ -112,6 +113,7 @@ struct Finish<'a, K: Shape, O: Operation, F>(&'a Paused<K, O>, F);
 
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for Finish<'_, K, O, F> {
     type Output = O::Total;
+    const WIDTH: usize = K::WIDTH;
 
     fn run<I: Isa>(self, isa: I) -> O::Total {
         let Self(paused, rest) = self;

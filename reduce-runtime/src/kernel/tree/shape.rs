@@ -35,6 +35,9 @@ pub trait Shape {
             ..
         }
     );
+    /// The most lanes of a vector that one result can use. A single lane still wants a vector
+    /// backend, for its fused multiply-add.
+    const WIDTH: usize = if Self::Lanes::N > 1 { Self::Lanes::N } else { 2 };
     /// Whether one block has too few accumulators to hide the latency of its additions.
     const NARROW: bool = Self::Lanes::N.div_ceil(8) * Self::Unroll::N <= 2;
 }

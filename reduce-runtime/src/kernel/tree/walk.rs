@@ -5,7 +5,7 @@ use reduce_contract::Merge;
 use super::shape::Shape;
 use super::source::Subtree;
 use crate::simd::array::Count;
-use crate::simd::backend::cold_path;
+use crate::simd::hints::cold_path;
 use crate::simd::isa::Isa;
 
 /// The top of the tree for an input of some length.

@@ -4,11 +4,23 @@
 use core::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use super::constants::Constants;
-use crate::simd::isa::{Real, Vector};
+use crate::simd::isa::{Real, Vector, own_frame};
+
+/// e^x
+#[inline(always)]
+pub fn exp<V: Vector>(x: V) -> V {
+    own_frame!(x, exponential(x))
+}
+
+/// ln x
+#[inline(always)]
+pub fn ln<V: Vector>(x: V) -> V {
+    own_frame!(x, logarithm(x))
+}
 
 /// e^x, as 2^n e^r with x = n ln 2 + r.
 #[inline(always)]
-pub fn exp<V: Vector>(x: V) -> V {
+fn exponential<V: Vector>(x: V) -> V {
     let k = const { Constants::of::<V::Real>() };
 
     // At the lower limit both scales below are zero, so a masked logit of -∞ gives its zero
@@ -36,7 +48,7 @@ pub fn exp<V: Vector>(x: V) -> V {
 
 /// ln x, as n ln 2 + ln(1 + f) with x = 2^n (1 + f) and 1 + f between √½ and √2.
 #[inline(always)]
-pub fn ln<V: Vector>(x: V) -> V {
+fn logarithm<V: Vector>(x: V) -> V {
     let k = const { Constants::of::<V::Real>() };
     let (zero, one, whole) = (splat(x, 0.0), splat(x, 1.0), splat(x, whole(k)));
     let (infinity, negative_infinity) = (splat(x, f64::INFINITY), splat(x, f64::NEG_INFINITY));
