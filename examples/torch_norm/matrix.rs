@@ -33,6 +33,7 @@ impl Matrix {
     }
 
     fn from_npy(name: &str, bytes: &[u8]) -> Result<Self, String> {
+        check_npy_header(bytes)?;
         let file = NpyFile::new(bytes).map_err(|_| "has no .npy header that describes numbers")?;
         let dimensions: Vec<_> = file.shape().iter().map(|&len| len as usize).collect();
         let ([height, width], order, dtype) = (shape(&dimensions)?, file.order(), file.dtype());
@@ -70,6 +71,28 @@ impl Matrix {
     }
 }
 
+/// Refuses what would make `npyz` panic or hang: it allocates the length that a header states,
+/// backtracks over nested brackets, and multiplies the dimensions unchecked.
+fn check_npy_header(bytes: &[u8]) -> Result<(), &'static str> {
+    let (len, rest) = match *bytes.get(6..).unwrap_or_default() {
+        [1, _, a, b, ref rest @ ..] => (u16::from_le_bytes([a, b]).into(), rest),
+        [_, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]) as usize, rest),
+        _ => return Err("ends inside its .npy header"),
+    };
+    if len > 10_000 {
+        return Err("has a .npy header past NumPy's limit of 10000 bytes");
+    }
+    let header = String::from_utf8_lossy(rest.get(..len).ok_or("ends inside its .npy header")?);
+    if header.matches(['(', '[', '{']).count() > 4 {
+        return Err("has a .npy header that is nested too deeply for a matrix of numbers");
+    }
+    let numbers = header.split(|c: char| !c.is_ascii_digit()).filter_map(|n| n.parse::<f64>().ok());
+    if numbers.map(|number| number.max(1.0)).product::<f64>() > 1e18 {
+        return Err("has a shape with more values than any file can hold");
+    }
+    Ok(())
+}
+
 fn shape(dimensions: &[usize]) -> Result<[usize; 2], String> {
     dimensions.try_into().map_err(|_| format!("has the shape {dimensions:?}, which is no matrix"))
 }
@@ -95,7 +118,7 @@ mod tests {
     fn npy(descr: &str, fortran: &str, shape: &str, data: &[[u8; 4]]) -> Vec<u8> {
         let header =
             format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}}}\n");
-        let len = [header.len() as u8, 0];
+        let len = (header.len() as u16).to_le_bytes();
         [b"\x93NUMPY\x01\x00", &len[..], header.as_bytes(), data.as_flattened()].concat()
     }
 
@@ -118,8 +141,13 @@ mod tests {
             (&npy("<f8", "False", "(1, 2)", &data)[..], None, "holds '<f8'"),
             (&npy("<f4", "False", "(4,)", &data), None, "the shape [4], which is no matrix"),
             (&npy("<f4", "False", "(2, 3)", &data), None, "ends before its 2 x 3 values"),
+            (&npy("<f4", "False", "(9999999, 9999999)", &data), None, "ends before its"),
             (&npy("<f4", "False", "(3, 0)", &[]), None, "has no values"),
-            (&npy("<f4", "False", "(2, 2)", &data)[..20], None, "has no .npy header"),
+            (&npy("<f4", "False", "(2, 2)", &data)[..20], None, "ends inside its .npy header"),
+            (&npy("<f4", "Maybe", "(2, 2)", &data), None, "has no .npy header"),
+            (&npy("<f4", "False", "(4294967296, 4294967296)", &data), None, "more values than"),
+            (&npy("<f4", "False", &"(".repeat(5000), &data), None, "nested too deeply"),
+            (b"\x93NUMPY\x02\x00\xff\xff\xff\xff", None, "limit of 10000 bytes"),
             (b"1,2\n3,4\n", None, "is neither a .npy nor a whole .safetensors file"),
             (&EXCERPT[..1000], None, "is neither a .npy nor a whole .safetensors file"),
             (EXCERPT, Some("weights"), "no tensor `weights`; its largest matrix is `embeddings`"),
