@@ -38,6 +38,11 @@ rust_for() {
   fi
 }
 
+# A toolchain that can build the standard library of any target, with -Zbuild-std.
+rust_with_source() {
+  conda_environment rust-src rust=1.94.0 rust-src=1.94.0
+}
+
 # Reads `cargo metadata`, and prints the names of a package's examples.
 examples_of() {
   python3 -c '

@@ -9,6 +9,13 @@
 #![cfg_attr(not(feature = "std"), no_std)]
 #![forbid(unsafe_code)]
 
+// The kernels and the evaluator both rest on this crate. UEFI has no SSE2, but computes in software.
+#[cfg(all(target_arch = "x86", not(target_feature = "sse2"), not(target_os = "uefi")))]
+compile_error!(
+    "this target has x87 arithmetic, which keeps extra digits between steps and so cannot give the \
+     bits of a contract; build for a target with SSE2, such as i686-unknown-linux-gnu"
+);
+
 mod contract;
 mod order;
 mod plan;
