@@ -17,6 +17,8 @@ pub enum Subject {
     Torch(Torch),
     /// At its own number of threads.
     TorchAsItIs(Torch),
+    /// The calls along rows, with `var`, `std` and `prod`, at each case's number of threads.
+    Layers(Torch),
     Numpy(Numpy),
     Python,
 }
@@ -107,8 +109,13 @@ impl Case<'_> {
             (Subject::TorchAsItIs(torch), "f64") => self.torch::<f64>(torch),
             (Subject::TorchAsItIs(torch), "bf16") => self.torch::<bf16>(torch),
             (Subject::TorchAsItIs(torch), "f16") => self.torch::<f16>(torch),
+            (Subject::Layers(torch), "f32") => self.layers::<f32>(torch),
+            (Subject::Layers(torch), "f64") => self.layers::<f64>(torch),
+            (Subject::Layers(torch), "bf16") => self.layers::<bf16>(torch),
+            (Subject::Layers(torch), "f16") => self.layers::<f16>(torch),
             (Subject::Numpy(numpy), "f32") => self.numpy::<f32>(numpy),
             (Subject::Numpy(numpy), "f64") => self.numpy::<f64>(numpy),
+            (Subject::Numpy(numpy), "f16") => self.numpy::<f16>(numpy),
             (Subject::Python, "f64") => self.python(),
             _ => panic!("no calls for {format}"),
         }
@@ -116,6 +123,34 @@ impl Case<'_> {
 
     fn torch<T: Format>(&self, torch: Torch) -> Calls {
         calls!(self, torch: sum_axis, mean_axis, norm_axis; sum, nansum, mean, norm, l1_norm)
+    }
+
+    fn layers<T: Format>(&self, torch: Torch) -> Calls {
+        let (torch, xs, width) = (torch.threads(self.threads), &self.input::<T>(), self.shape[1]);
+        let parameters = generate::<T>("mild", [2, 1, width]);
+        let (weight, bias) = (Some(&parameters[..width]), Some(&parameters[width..]));
+        let rows = |call: &dyn Fn(&mut [T])| {
+            let mut out = vec![T::exactly(7.0); xs.len()];
+            call(&mut out);
+            out.into_iter().map(T::bits).collect()
+        };
+        let layer_norm = |weight, bias, eps: f64| {
+            rows(&|out| torch.layer_norm(xs, width, weight, bias, eps, out))
+        };
+        vec![
+            ("softmax", rows(&|out| torch.softmax(xs, width, out))),
+            ("log_softmax", rows(&|out| torch.log_softmax(xs, width, out))),
+            ("cumsum", rows(&|out| torch.cumsum(xs, width, out))),
+            ("layer_norm with weight and bias", layer_norm(weight, bias, 1e-5)),
+            ("layer_norm with weight", layer_norm(weight, None, 1e-12)),
+            ("layer_norm with bias", layer_norm(None, bias, 1e-5)),
+            ("layer_norm", layer_norm(None, None, 0.0)),
+            ("rms_norm with weight", rows(&|out| torch.rms_norm(xs, width, weight, 1e-6, out))),
+            ("rms_norm", rows(&|out| torch.rms_norm(xs, width, None, 0.0, out))),
+            ("var", vec![torch.var(xs).bits()]),
+            ("std", vec![torch.std(xs).bits()]),
+            ("prod", vec![torch.prod(xs).bits()]),
+        ]
     }
 
     fn numpy<T: Format + NumpyElement>(&self, numpy: Numpy) -> Calls {

@@ -1,4 +1,4 @@
-//! The inputs of scripts/record.py, made again by the same integer arithmetic.
+//! The inputs of scripts/inputs.py, made again by the same integer arithmetic.
 
 use half::{bf16, f16};
 use reduce_runtime::compat::Element;
@@ -68,15 +68,20 @@ pub fn generate<T: Format>(kind: &str, shape: [usize; 3]) -> Vec<T> {
         "tiny" => (bias / 2 - 6, 8),
         "subnormal" => (0, 2),
         "huge" => (2 * bias - 3, 4),
+        "steep" => (bias + 2, 8),
+        "near_one" => return near(words, bias),
+        "offset" => return near(words, bias + 10),
         _ => (bias - 3, 4),
     };
     let (is_signed, is_zero, has_nan) = (kind != "positive", kind == "zeros", kind == "nan");
+    let is_masked = kind == "masked";
     let element = |word: u64| {
         let pick = (word >> 1) & 0x7ff;
         let magnitude = ((lowest + pick % binades) << T::FRACTION) | (word >> (64 - T::FRACTION));
         T::with_bits(match pick {
             _ if is_zero => T::SIGN,
             ..64 if has_nan => T::INFINITY | (1 << (T::FRACTION - 1)),
+            ..512 if is_masked => T::INFINITY | T::SIGN,
             _ if is_signed && word & 1 == 1 => magnitude | T::SIGN,
             _ => magnitude,
         })
@@ -89,6 +94,8 @@ pub fn generate<T: Format>(kind: &str, shape: [usize; 3]) -> Vec<T> {
                 xs[place(axis - 1 - a)] = T::with_bits(xs[place(a)].bits() ^ T::SIGN);
             }
         }
+    } else if let ("constant", Some(&first)) = (kind, xs.first()) {
+        xs.fill(first);
     } else if kind == "infinities" {
         let third = xs.len() / 3;
         for (x, sign) in xs[third..].iter_mut().zip([0, T::SIGN]) {
@@ -96,6 +103,12 @@ pub fn generate<T: Format>(kind: &str, shape: [usize; 3]) -> Vec<T> {
         }
     }
     xs
+}
+
+/// Values within a few percent of the power of two that has this exponent field.
+fn near<T: Format>(words: impl Iterator<Item = u64>, exponent: u64) -> Vec<T> {
+    let lowest = (exponent << T::FRACTION) - (1 << T::FRACTION) / 24;
+    words.map(|word| T::with_bits(lowest + (word >> (64 - T::FRACTION + 4)))).collect()
 }
 
 /// Positive values whose L1 or L2 norms lie halfway between two values of `T`.

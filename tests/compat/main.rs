@@ -5,16 +5,22 @@ mod inputs;
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use answers::{Subject, Tally, compare};
+use half::f16;
 use inputs::generate;
 use ndarray::aview1;
 use reduce_runtime::compat::{Numpy, Torch};
 use reduce_runtime::{Backend, Contract, reduction};
 
-const SUBJECTS: [(&str, Subject); 5] = [
+const SUBJECTS: [(&str, Subject); 9] = [
     ("torch-2.11", Subject::Torch(Torch::V2_11)),
     ("torch-2.16", Subject::Torch(Torch::V2_16)),
+    ("torch-2.11-layers-avx2", Subject::Layers(Torch::V2_11)),
+    ("torch-2.16-layers-avx2", Subject::Layers(Torch::V2_16)),
+    ("torch-2.11-layers-avx512", Subject::Layers(Torch::V2_11.avx512())),
+    ("torch-2.16-layers-avx512", Subject::Layers(Torch::V2_16.avx512())),
     ("numpy-1.26", Subject::Numpy(Numpy::V1_26)),
     ("numpy-2.4", Subject::Numpy(Numpy::V2_3)),
     ("python-3.12", Subject::Python),
@@ -32,11 +38,34 @@ fn every_recorded_answer_is_matched() {
     }
 }
 
+/// `compat` runs on the backend of plain calls, which a process chooses once.
 #[test]
-fn the_answers_tell_releases_and_thread_counts_apart() {
+fn every_recorded_answer_is_matched_on_the_other_backends() {
+    // Under an emulator, the new process needs it too.
+    let runner = env::vars()
+        .find(|(name, _)| name.starts_with("CARGO_TARGET_") && name.ends_with("_RUNNER"));
+    let runner = runner.iter().flat_map(|(_, command)| command.split_whitespace());
+    let words: Vec<_> = runner.map(PathBuf::from).chain(env::current_exe()).collect();
+    for backend in Backend::available().filter(|&backend| backend != Backend::best()) {
+        let mut test = Command::new(&words[0]);
+        test.args(&words[1..]).args(["--exact", "every_recorded_answer_is_matched"]);
+        let output = test.env("REDUCE_BACKEND", backend.name()).output().unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        assert!(report.contains("ok. 1 passed"), "on {backend}: {report}");
+    }
+}
+
+#[test]
+fn the_answers_tell_releases_kernels_and_thread_counts_apart() {
     let all = ["f32", "f64", "bf16", "f16"];
     for (wrong, name, formats, call) in [
         (Subject::TorchAsItIs(Torch::V2_11), "torch-2.16", &all[..], ["1: norm_axis", "37: sum "]),
+        (
+            Subject::Layers(Torch::V2_11),
+            "torch-2.11-layers-avx512",
+            &all[..],
+            [": softmax", ": log_softmax"],
+        ),
         (Subject::Numpy(Numpy::V2_3), "numpy-1.26", &all[..2], ["1: sum ", "1: var "]),
     ] {
         let mismatches = compare(wrong, &recorded(name)).mismatches;
@@ -66,6 +95,15 @@ fn every_live_answer_is_matched() {
     }
     assert!(!tallies.is_empty(), "{} has no answers of a known release", folder.display());
     assert!(tallies.iter().all(|&mismatches| mismatches == 0));
+}
+
+/// The sum is 5464 in both, and its quotient lies just below a tie between two `f16`.
+#[test]
+fn numpy_1_26_rounds_the_centre_of_an_f16_variance_twice() {
+    let mut xs = [f16::from_f32(0.667); 8195];
+    xs[..400].fill(f16::from_f32(0.66));
+    assert_eq!(Numpy::V1_26.std(&xs).to_bits(), 0x162a);
+    assert_eq!(Numpy::V2_3.std(&xs).to_bits(), 0x1615);
 }
 
 #[test]
@@ -142,4 +180,28 @@ fn a_shape_must_fit_the_output() {
 #[should_panic(expected = "PyTorch cannot run on 0 threads")]
 fn zero_threads_are_refused() {
     let _ = Torch::V2_11.threads(0);
+}
+
+#[test]
+#[should_panic(expected = "an input of 7 elements is not whole rows of 3")]
+fn a_layer_takes_whole_rows() {
+    Torch::V2_11.softmax(&[0f32; 7], 3, &mut [0.0; 7]);
+}
+
+#[test]
+#[should_panic(expected = "an input of 2 elements is not whole rows of 0")]
+fn a_width_of_zero_fits_only_an_empty_input() {
+    Torch::V2_11.cumsum(&[0f64; 2], 0, &mut [0.0; 2]);
+}
+
+#[test]
+#[should_panic(expected = "the input has 6 elements, but the output has 2")]
+fn a_layer_has_a_result_for_each_element() {
+    Torch::V2_11.rms_norm(&[0f32; 6], 3, None, f32::EPSILON, &mut [0.0; 2]);
+}
+
+#[test]
+#[should_panic(expected = "the bias has 2 elements, but a row has 3")]
+fn a_parameter_is_as_long_as_a_row() {
+    Torch::V2_11.layer_norm(&[0f32; 6], 3, Some(&[1.0; 3]), Some(&[0.0; 2]), 1e-5, &mut [0.0; 6]);
 }

@@ -1,8 +1,15 @@
 //! The element types, and the scalar arithmetic that surrounds a kernel.
 
-use core::ops::{Add, Div};
+use core::convert::identity;
+use core::hint::black_box;
+use core::ops::{Add, Div, Sub};
 
+#[cfg(feature = "half")]
+use super::narrow;
 use super::{numpy, torch};
+use crate::simd::array::count;
+use crate::simd::isa::{Isa, MAX_WIDTH, Real, Vector, VectorOf};
+use crate::simd::number;
 
 /// The element types of [`Torch`](super::Torch): `f32`, `f64`, and with the feature `half`, `bf16`
 /// and `f16`. The trait is sealed.
@@ -10,18 +17,21 @@ use super::{numpy, torch};
     message = "`compat` has no reductions over `{Self}`",
     note = "it takes `f32` and `f64`, and with the feature `half` also `bf16` and `f16`"
 )]
-pub trait Element: Copy + Send + Sync + torch::Kernels {}
+pub trait Element: Copy + Send + Sync + torch::Sealed {}
 
-/// The element types of [`Numpy`](super::Numpy): `f32` and `f64`. The trait is sealed.
+/// The element types of [`Numpy`](super::Numpy): `f32`, `f64`, and with the feature `half`, `f16`.
+/// The trait is sealed.
 #[diagnostic::on_unimplemented(
-    message = "`Numpy` reduces `f32` and `f64`, and not `{Self}`",
-    note = "NumPy has no `bf16`, and rounds its running `f16` sums to 16 bits",
-    note = "convert the input to `f32` on both sides; `Torch` takes 16-bit floats as they are"
+    message = "`Numpy` has no reductions over `{Self}`",
+    note = "it takes `f32` and `f64`, and with the feature `half` also `f16`",
+    note = "NumPy has no `bf16`: convert such input to `f32` on both sides, or use `Torch`"
 )]
-pub trait NumpyElement: Element + numpy::Kernels {}
+pub trait NumpyElement: Element + Add<Output = Self> + Div<Output = Self> + numpy::Kernels {}
 
 impl NumpyElement for f32 {}
 impl NumpyElement for f64 {}
+#[cfg(feature = "half")]
+impl NumpyElement for half::f16 {}
 
 /// A type that arrays hold.
 pub trait Stored: Copy + Default + Send + Sync {
@@ -31,19 +41,29 @@ pub trait Stored: Copy + Default + Send + Sync {
     fn to_wide(self) -> Self::Wide;
     /// Rounds to nearest, and makes any NaN the positive quiet one.
     fn from_wide(wide: Self::Wide) -> Self;
+    /// As [`Self::from_wide`], with no rounding on the way.
+    fn from_double(x: f64) -> Self;
+    /// Loads as [`Isa`] says.
+    fn load_wide<I: Isa>(isa: I, xs: &[Self]) -> VectorOf<Self::Wide, I>;
+    /// Writes [`Self::from_wide`] of as many lanes as `out` has room for, which are at most all.
+    fn store_wide<I: Isa>(wide: VectorOf<Self::Wide, I>, out: &mut [Self]);
 }
 
 /// A type that running sums have.
-pub trait Wide: Element<Wide = Self> + Add<Output = Self> + Div<Output = Self> {
+pub trait Wide:
+    Element<Wide = Self> + Real + Add<Output = Self> + Sub<Output = Self> + Div<Output = Self>
+{
     fn from_count(count: usize) -> Self;
-    /// `self / count`, computed in `f64`.
-    fn quotient_in_f64(self, count: usize) -> Self;
+    /// `self / count`, computed in `f64` and rounded straight to `T`.
+    fn quotient_in_f64<T: Stored>(self, count: usize) -> T {
+        T::from_double(Real::to_f64(self) / count as f64)
+    }
     fn magnitude(self) -> Self;
     fn square_root(self) -> Self;
 }
 
 macro_rules! stored {
-    ($element:ty, $wide:ty, $narrow:expr, $quiet_nan:literal) => {
+    ($element:ty, $wide:ty, $narrow:expr, $encode:expr, $quiet_nan:literal) => {
         impl Element for $element {}
 
         impl Stored for $element {
@@ -56,18 +76,40 @@ macro_rules! stored {
 
             #[inline]
             fn from_wide(wide: $wide) -> Self {
-                if wide.is_nan() { Self::from_bits($quiet_nan) } else { $narrow(wide) }
+                // The optimiser takes all NaN as equal, and would keep that of a square root.
+                if wide.is_nan() { black_box(Self::from_bits($quiet_nan)) } else { $narrow(wide) }
+            }
+
+            #[inline]
+            fn from_double(x: f64) -> Self {
+                number::Number::round(x)
+            }
+
+            #[inline(always)]
+            fn load_wide<I: Isa>(isa: I, xs: &[Self]) -> VectorOf<$wide, I> {
+                number::Element::load(isa, xs)
+            }
+
+            #[inline(always)]
+            fn store_wide<I: Isa>(wide: VectorOf<$wide, I>, out: &mut [Self]) {
+                let quiet_nan = wide.splat(<$wide>::from_bits($quiet_nan));
+                let mut lanes = [0.0; MAX_WIDTH];
+                <VectorOf<$wide, I>>::select(wide.nans(), quiet_nan, $encode(wide)).store(&mut lanes);
+                // A constant bound keeps this from becoming a call to `memcpy`.
+                count!(i in 0..I::WIDTH => if i < out.len() {
+                    out[i] = Self::from_bits(lanes[i].to_bits() as _);
+                });
             }
         }
     };
 }
 
-stored!(f32, f32, Self::from, 0x7fc0_0000);
-stored!(f64, f64, Self::from, 0x7ff8_0000_0000_0000);
+stored!(f32, f32, Self::from, identity, 0x7fc0_0000);
+stored!(f64, f64, Self::from, identity, 0x7ff8_0000_0000_0000);
 #[cfg(feature = "half")]
-stored!(half::bf16, f32, Self::from_f32, 0x7fc0);
+stored!(half::bf16, f32, Self::from_f32, narrow::bf16_bits, 0x7fc0);
 #[cfg(feature = "half")]
-stored!(half::f16, f32, Self::from_f32, 0x7e00);
+stored!(half::f16, f32, Self::from_f32, narrow::f16_bits, 0x7e00);
 
 macro_rules! wide {
     ($($wide:ty),*) => {$(
@@ -75,11 +117,6 @@ macro_rules! wide {
             #[inline]
             fn from_count(count: usize) -> Self {
                 count as Self
-            }
-
-            #[inline]
-            fn quotient_in_f64(self, count: usize) -> Self {
-                (f64::from(self) / count as f64) as Self
             }
 
             #[inline]

@@ -1,4 +1,5 @@
-//! The reductions of PyTorch and NumPy, to the bit. Needs the feature `std`.
+//! The reductions of PyTorch and NumPy, and PyTorch's softmax and norm layers, to the bit. Needs
+//! the feature `std`.
 //!
 //! A preset is the order of one sum. A library's call is often more than that: it divides, rounds,
 //! shares the input among threads, or takes another order down columns than along rows.
@@ -30,8 +31,13 @@
 
 mod axis;
 mod element;
+mod elementwise;
+#[cfg(feature = "half")]
+mod narrow;
 mod numpy;
 mod pool;
+#[cfg(feature = "half")]
+mod stepwise;
 mod torch;
 
 pub use element::{Element, NumpyElement};

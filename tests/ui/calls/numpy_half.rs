@@ -1,8 +1,8 @@
-//! NumPy rounds its running f16 sums to 16 bits, which no contract allows.
+//! NumPy has no bf16.
 
-use half::f16;
+use half::bf16;
 use reduce_runtime::compat::Numpy;
 
 fn main() {
-    let _ = Numpy::V2_3.sum(&[f16::ONE]);
+    let _ = Numpy::V2_3.sum(&[bf16::ONE]);
 }

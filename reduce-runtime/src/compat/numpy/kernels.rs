@@ -1,20 +1,22 @@
-//! NumPy's orders, for each element type.
+//! NumPy's orders, for `f32` and `f64`.
 //!
 //! Every function is `#[inline]`, so only the programs that call one compile its kernels.
 
 use super::Numpy;
-use crate::Batch;
-use crate::compat::element::Wide;
+use crate::compat::axis::Array;
+use crate::compat::element::Stored;
 
 /// The kernels of one element type. Their names keep clear of any that a caller may have in scope.
-pub trait Kernels: Wide {
+pub trait Kernels: Stored {
     fn numpy_sum(numpy: Numpy, xs: &[Self]) -> Self;
     fn numpy_nansum(numpy: Numpy, xs: &[Self]) -> Self;
+    /// The sum of a mean, which is not rounded to 16 bits.
+    fn numpy_wide_sum(numpy: Numpy, xs: &[Self]) -> Self::Wide;
     /// The sum of the squared distances from `centre`.
     fn numpy_squares(numpy: Numpy, xs: &[Self], centre: Self) -> Self;
-    fn numpy_row_sums(numpy: Numpy, rows: Batch<'_, Self>, sums: &mut [Self]);
-    fn numpy_row_squares(numpy: Numpy, rows: Batch<'_, Self>, sums: &mut [Self]);
-    fn numpy_column_sums(columns: Batch<'_, Self>, sums: &mut [Self]);
+    fn numpy_sum_axis(numpy: Numpy, array: Array<'_, Self>, out: &mut [Self]);
+    fn numpy_mean_axis(numpy: Numpy, array: Array<'_, Self>, out: &mut [Self]);
+    fn numpy_norm_axis(numpy: Numpy, array: Array<'_, Self>, out: &mut [Self]);
 }
 
 macro_rules! release {
@@ -52,8 +54,11 @@ macro_rules! released {
 macro_rules! kernels {
     (mod $module:ident: $float:ident) => {
         mod $module {
-            use super::{Batch, Kernels, Numpy};
+            use super::{Array, Kernels, Numpy};
+            use crate::Batch;
+            use crate::compat::element::Wide;
             use crate::compat::pool::{par, par_each};
+            use crate::compat::torch;
 
             release!(mod v1_26: $float, "numpy-1.26");
             release!(mod v2_3: $float, "numpy-2.3");
@@ -62,6 +67,22 @@ macro_rules! kernels {
             #[inline]
             fn serial_sum(xs: &[$float]) -> $float {
                 xs.iter().sum()
+            }
+
+            #[inline]
+            fn sums(
+                numpy: Numpy,
+                array: Array<'_, $float>,
+                out: &mut [$float],
+                finish: impl Fn($float) -> $float,
+            ) {
+                array.reduce(
+                    out,
+                    |xs| numpy.sum(xs),
+                    |rows, sums| released!(numpy, par_each!(sum(rows, sums))),
+                    |matrix, sums| par_each!(serial_sum(Batch::columns(matrix, sums.len()), sums)),
+                    finish,
+                );
             }
 
             impl Kernels for $float {
@@ -76,23 +97,35 @@ macro_rules! kernels {
                 }
 
                 #[inline]
+                fn numpy_wide_sum(numpy: Numpy, xs: &[Self]) -> Self {
+                    numpy.sum(xs)
+                }
+
+                #[inline]
                 fn numpy_squares(numpy: Numpy, xs: &[Self], centre: Self) -> Self {
                     released!(numpy, par!(squares(xs, centre)))
                 }
 
                 #[inline]
-                fn numpy_row_sums(numpy: Numpy, rows: Batch<'_, Self>, sums: &mut [Self]) {
-                    released!(numpy, par_each!(sum(rows, sums)));
+                fn numpy_sum_axis(numpy: Numpy, array: Array<'_, Self>, out: &mut [Self]) {
+                    sums(numpy, array, out, |sum| sum);
                 }
 
                 #[inline]
-                fn numpy_row_squares(numpy: Numpy, rows: Batch<'_, Self>, sums: &mut [Self]) {
-                    released!(numpy, par_each!(squares(rows, 0.0, sums)));
+                fn numpy_mean_axis(numpy: Numpy, array: Array<'_, Self>, out: &mut [Self]) {
+                    sums(numpy, array, out, |sum| sum.quotient_in_f64(array.axis));
                 }
 
                 #[inline]
-                fn numpy_column_sums(columns: Batch<'_, Self>, sums: &mut [Self]) {
-                    par_each!(serial_sum(columns, sums));
+                fn numpy_norm_axis(numpy: Numpy, array: Array<'_, Self>, out: &mut [Self]) {
+                    type SerialSquares = <$float as torch::Kernels>::SerialSquares;
+                    array.reduce(
+                        out,
+                        |xs| Self::numpy_squares(numpy, xs, 0.0),
+                        |rows, sums| released!(numpy, par_each!(squares(rows, 0.0, sums))),
+                        |matrix, sums| SerialSquares::each(Batch::columns(matrix, sums.len()), sums),
+                        Wide::square_root,
+                    );
                 }
             }
         }

@@ -1,11 +1,11 @@
 //! What NumPy does around its kernels.
 
 mod kernels;
+#[cfg(feature = "half")]
+mod sixteen_bits;
 
 use super::axis::Array;
-use super::element::NumpyElement;
-use super::torch::Each;
-use crate::Batch;
+use super::element::{NumpyElement, Wide};
 pub use kernels::Kernels;
 
 /// A release of NumPy.
@@ -44,19 +44,26 @@ impl Numpy {
     /// `x.mean()`
     #[must_use]
     pub fn mean<T: NumpyElement>(self, xs: &[T]) -> T {
-        T::from_wide(self.sum(xs).quotient_in_f64(xs.len()))
+        T::numpy_wide_sum(self, xs).quotient_in_f64(xs.len())
     }
 
     /// `x.var()`, which divides by the length
     #[must_use]
     pub fn var<T: NumpyElement>(self, xs: &[T]) -> T {
-        T::from_wide(T::numpy_squares(self, xs, self.mean(xs)).quotient_in_f64(xs.len()))
+        // For `f16` this is not `mean`, whose sum is never rounded to 16 bits.
+        let (sum, len) = (self.sum(xs).to_wide(), xs.len());
+        let centre = match self {
+            // 1.26 divides by a count that fits 16 bits in `f32`, so an `f16` is rounded twice.
+            Self::V1_26 if len <= u16::MAX.into() => T::from_wide(sum / Wide::from_count(len)),
+            _ => sum.quotient_in_f64(len),
+        };
+        T::numpy_squares(self, xs, centre).to_wide().quotient_in_f64(len)
     }
 
     /// `x.std()`
     #[must_use]
     pub fn std<T: NumpyElement>(self, xs: &[T]) -> T {
-        T::from_wide(self.var(xs).square_root())
+        T::from_wide(self.var(xs).to_wide().square_root())
     }
 
     /// `x.reshape(outer, axis, inner).sum(1)`, for a [`shape`](super#shapes) of those three.
@@ -66,7 +73,7 @@ impl Numpy {
     /// If `shape` does not fit `xs` and `out`.
     #[track_caller]
     pub fn sum_axis<T: NumpyElement>(self, xs: &[T], shape: [usize; 3], out: &mut [T]) {
-        self.sums(Array::new(xs, shape, out), out, |sum| sum);
+        T::numpy_sum_axis(self, Array::new(xs, shape, out), out);
     }
 
     /// `x.reshape(outer, axis, inner).mean(1)`, for a [`shape`](super#shapes) of those three.
@@ -76,8 +83,7 @@ impl Numpy {
     /// If `shape` does not fit `xs` and `out`.
     #[track_caller]
     pub fn mean_axis<T: NumpyElement>(self, xs: &[T], shape: [usize; 3], out: &mut [T]) {
-        let array = Array::new(xs, shape, out);
-        self.sums(array, out, |sum| sum.quotient_in_f64(array.axis));
+        T::numpy_mean_axis(self, Array::new(xs, shape, out), out);
     }
 
     /// `np.linalg.norm(x.reshape(outer, axis, inner), axis=1)`, for a [`shape`](super#shapes) of
@@ -88,22 +94,6 @@ impl Numpy {
     /// If `shape` does not fit `xs` and `out`.
     #[track_caller]
     pub fn norm_axis<T: NumpyElement>(self, xs: &[T], shape: [usize; 3], out: &mut [T]) {
-        Array::new(xs, shape, out).reduce(
-            out,
-            |xs| T::numpy_squares(self, xs, T::default()),
-            |rows, sums| T::numpy_row_squares(self, rows, sums),
-            |matrix, sums| T::SerialSquares::each(Batch::columns(matrix, sums.len()), sums),
-            T::square_root,
-        );
-    }
-
-    fn sums<T: NumpyElement>(self, array: Array<'_, T>, out: &mut [T], finish: impl Fn(T) -> T) {
-        array.reduce(
-            out,
-            |xs| self.sum(xs),
-            |rows, sums| T::numpy_row_sums(self, rows, sums),
-            |matrix, sums| T::numpy_column_sums(Batch::columns(matrix, sums.len()), sums),
-            finish,
-        );
+        T::numpy_norm_axis(self, Array::new(xs, shape, out), out);
     }
 }

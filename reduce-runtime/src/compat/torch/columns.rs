@@ -2,14 +2,12 @@
 
 use core::ops::Range;
 
-use super::GRAIN;
 use super::kernels::{Each, Kernels};
+use super::{GRAIN, VECTOR_BYTES};
 use crate::Batch;
 use crate::compat::axis::Array;
 use crate::compat::element::Stored;
 
-/// The size of PyTorch's vectors on x86-64.
-const VECTOR_BYTES: usize = 32;
 /// Threads share out columns in multiples of this size.
 const SHARE_BYTES: usize = 128;
 /// The vectors or scalars that go down the rows together, with one cascade each. One that is left

@@ -20,7 +20,10 @@ pub trait Kernels: Stored {
     type RowSum: Whole<Self> + Each<Self>;
     /// The sum of a copy of the input in its wide type.
     type RowWidenedSum: Whole<Self> + Each<Self>;
+    /// The sum of the rounded squares of such a copy.
+    type RowWidenedSquares: Whole<Self> + Each<Self>;
     type RowNansum: Whole<Self>;
+    type RowMax: Each<Self>;
     type RowSquares2_11: Whole<Self> + Each<Self>;
     type RowSquares2_16: Whole<Self> + Each<Self>;
     type RowMagnitudes2_16: Whole<Self>;
@@ -35,6 +38,8 @@ pub trait Kernels: Stored {
 
     /// Whether 2.11 has a vector kernel for the L2 norm of a row. That one never uses threads.
     const HAS_VECTOR_NORM_2_11: bool;
+    /// Whether the compiler has fused the scalar steps of `layer_norm`.
+    const FUSES_MOMENTS_TAIL: bool;
 }
 
 /// Defines functions that each sum a term of the widened elements.
@@ -51,9 +56,10 @@ macro_rules! sums {
 macro_rules! kernels {
     (
         mod $module:ident: $element:ident => $wide:ident,
-        has_vector_norm_2_11: $has_vector_norm:literal,
+        is_f16: $is_f16:literal,
         spare: $spare:tt,
-        widened_sum: $widened_sum:ty
+        widened_sum: $widened_sum:ty,
+        widened_keys: $widened_keys:tt
         $(, items: { $($item:item)* })?
     ) => {
         mod $module {
@@ -66,6 +72,7 @@ macro_rules! kernels {
             sums! { $element => $wide;
                 row_sum = |x| x, [preset = "torch-2.11/sum"];
                 row_nansum = |x| if x.is_nan() { 0.0 } else { x }, [preset = "torch-2.11/sum"];
+                row_widened_squares = |x| x * x, $widened_keys;
                 row_squares_2_11 = |x| x * x, [preset = "torch-2.11/norm"];
                 row_squares_2_16 = |x| x * x, [preset = "torch-2.16"];
                 row_magnitudes_2_16 = |x| x.abs(), [preset = "torch-2.16"];
@@ -83,15 +90,22 @@ macro_rules! kernels {
                     [lanes = 1, unroll = 4, cascade = 4, contraction = "fma", spare = $spare];
             }
 
+            #[reduce_runtime::reduction]
+            #[inline]
+            pub fn row_max(xs: &[$element]) -> $wide {
+                xs.iter().map(|&x| $wide::from(x)).fold($wide::NEG_INFINITY, $wide::max)
+            }
+
             pub enum SerialMagnitudes {}
 
             whole!($element => $wide; SerialMagnitudes, |xs| serial_magnitudes(xs));
             whole!($element => $wide; row_squares_2_11, |xs| row_squares_2_11(xs));
-            whole!($element => $wide; par row_sum, row_nansum);
+            whole!($element => $wide; par row_sum, row_nansum, row_widened_squares);
             whole!($element => $wide; par row_squares_2_16, row_magnitudes_2_16);
             each!(
                 $element => $wide;
-                row_sum, row_squares_2_11, row_squares_2_16, serial_squares,
+                row_sum, row_widened_squares, row_max,
+                row_squares_2_11, row_squares_2_16, serial_squares,
                 cascade_sum, cascade_squares, cascade_fused_squares,
                 interleaved_sum, interleaved_squares, interleaved_fused_squares
             );
@@ -99,7 +113,9 @@ macro_rules! kernels {
             impl Kernels for $element {
                 type RowSum = row_sum;
                 type RowWidenedSum = $widened_sum;
+                type RowWidenedSquares = row_widened_squares;
                 type RowNansum = row_nansum;
+                type RowMax = row_max;
                 type RowSquares2_11 = row_squares_2_11;
                 type RowSquares2_16 = row_squares_2_16;
                 type RowMagnitudes2_16 = row_magnitudes_2_16;
@@ -112,7 +128,8 @@ macro_rules! kernels {
                 type InterleavedSquares = interleaved_squares;
                 type InterleavedFusedSquares = interleaved_fused_squares;
 
-                const HAS_VECTOR_NORM_2_11: bool = $has_vector_norm;
+                const HAS_VECTOR_NORM_2_11: bool = !$is_f16;
+                const FUSES_MOMENTS_TAIL: bool = $is_f16;
             }
         }
     };
@@ -143,25 +160,41 @@ macro_rules! each {
     )*};
 }
 
-kernels!(mod of_f32: f32 => f32, has_vector_norm_2_11: true, spare: "serial", widened_sum: row_sum);
-kernels!(mod of_f64: f64 => f64, has_vector_norm_2_11: true, spare: "serial", widened_sum: row_sum);
+macro_rules! wide_kernels {
+    (mod $module:ident: $wide:ident) => {
+        kernels!(
+            mod $module: $wide => $wide,
+            is_f16: false,
+            spare: "serial",
+            widened_sum: row_sum,
+            widened_keys: [preset = "torch-2.11/sum"]
+        );
+    };
+}
+
+wide_kernels!(mod of_f32: f32);
+wide_kernels!(mod of_f64: f64);
 
 #[cfg(feature = "half")]
 macro_rules! half_kernels {
-    (mod $module:ident: $element:ident, has_vector_norm_2_11: $has_vector_norm:literal) => {
+    (mod $module:ident: $element:ident, is_f16: $is_f16:literal) => {
+        // The keys that `torch-2.11/sum` has for f32. With 16-bit input it pairs its loads.
+        half_kernels!(
+            mod $module: $element, $is_f16,
+            [lanes = 8, unroll = 4, cascade = 4, tail_at = "before", short = "scalar"]
+        );
+    };
+    (mod $module:ident: $element:ident, $is_f16:literal, $widened_keys:tt) => {
         kernels!(
             mod $module: $element => f32,
-            has_vector_norm_2_11: $has_vector_norm,
+            is_f16: $is_f16,
             spare: "fma",
             widened_sum: row_widened_sum,
+            widened_keys: $widened_keys,
             items: {
                 use half::$element;
 
-                // The keys that `torch-2.11/sum` has for f32. With 16-bit input it pairs its loads.
-                sums! { $element => f32;
-                    row_widened_sum = |x| x,
-                        [lanes = 8, unroll = 4, cascade = 4, tail_at = "before", short = "scalar"];
-                }
+                sums! { $element => f32; row_widened_sum = |x| x, $widened_keys; }
                 whole!($element => f32; par row_widened_sum);
                 each!($element => f32; row_widened_sum);
             }
@@ -170,6 +203,6 @@ macro_rules! half_kernels {
 }
 
 #[cfg(feature = "half")]
-half_kernels!(mod of_bf16: bf16, has_vector_norm_2_11: true);
+half_kernels!(mod of_bf16: bf16, is_f16: false);
 #[cfg(feature = "half")]
-half_kernels!(mod of_f16: f16, has_vector_norm_2_11: false);
+half_kernels!(mod of_f16: f16, is_f16: true);

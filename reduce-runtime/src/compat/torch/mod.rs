@@ -2,6 +2,8 @@
 
 mod columns;
 mod kernels;
+mod layers;
+mod statistics;
 
 use super::axis::Array;
 use super::element::{Element, Stored, Wide};
@@ -11,10 +13,18 @@ use columns::Bands;
 use kernels::Whole;
 pub use kernels::{Each, Kernels};
 
+/// All that [`Torch`] needs of an element type.
+pub trait Sealed: Kernels + layers::Exponentials + layers::Scan + statistics::Statistics {}
+
+impl<T: Kernels + layers::Exponentials + layers::Scan + statistics::Statistics> Sealed for T {}
+
 /// PyTorch runs fewer elements than this on one thread, and starts one thread for each this many.
 const GRAIN: usize = 32768;
+/// The size of PyTorch's vectors with AVX2. Only its softmax has wider ones.
+const VECTOR_BYTES: usize = 32;
 
-/// A release of PyTorch, as PyPI has it for Linux on x86-64, and its number of threads.
+/// A release of PyTorch, as PyPI has it for Linux on x86-64, with its kernels and its number of
+/// threads.
 ///
 /// Each method has the bits of the eager CPU call on a contiguous tensor.
 ///
@@ -30,6 +40,7 @@ const GRAIN: usize = 32768;
 pub struct Torch {
     release: Release,
     threads: usize,
+    is_avx512: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,10 +50,10 @@ enum Release {
 }
 
 impl Torch {
-    /// PyTorch 2.11, with one thread.
-    pub const V2_11: Self = Self { release: Release::V2_11, threads: 1 };
-    /// PyTorch 2.16, with one thread.
-    pub const V2_16: Self = Self { release: Release::V2_16, threads: 1 };
+    /// PyTorch 2.11, with AVX2 kernels and one thread.
+    pub const V2_11: Self = Self { release: Release::V2_11, threads: 1, is_avx512: false };
+    /// PyTorch 2.16, with AVX2 kernels and one thread.
+    pub const V2_16: Self = Self { release: Release::V2_16, threads: 1, is_avx512: false };
 
     /// The bits that PyTorch gives when `torch.get_num_threads()` is `threads`, however many
     /// threads run here. They can differ from 32768 elements on.
@@ -57,6 +68,15 @@ impl Torch {
         assert!(threads > 0, "PyTorch cannot run on 0 threads: pass `torch.get_num_threads()`");
         assert!(threads < GRAIN, "PyTorch's bits are not known for more than 32767 threads");
         Self { threads, ..self }
+    }
+
+    /// The bits that PyTorch gives when `torch.backends.cpu.get_cpu_capability()` is `"AVX512"`,
+    /// whatever CPU runs here. Only [`softmax`](Self::softmax) and
+    /// [`log_softmax`](Self::log_softmax) differ.
+    #[inline]
+    #[must_use]
+    pub const fn avx512(self) -> Self {
+        Self { is_avx512: true, ..self }
     }
 
     /// `x.sum()`
@@ -81,7 +101,7 @@ impl Torch {
     /// `x.mean()`
     #[must_use]
     pub fn mean<T: Element>(self, xs: &[T]) -> T {
-        T::from_wide(self.widened_sum(xs) / T::Wide::from_count(xs.len()))
+        T::from_wide(self.widened::<T, T::RowWidenedSum>(xs) / T::Wide::from_count(xs.len()))
     }
 
     /// `torch.linalg.vector_norm(x)`, which is `x.norm()`
@@ -126,7 +146,7 @@ impl Torch {
         let count = T::Wide::from_count(array.axis);
         array.reduce(
             out,
-            |xs| self.widened_sum(xs),
+            |xs| self.widened::<T, T::RowWidenedSum>(xs),
             T::RowWidenedSum::each,
             columns,
             |sum| sum / count,
@@ -159,9 +179,10 @@ impl Torch {
         }
     }
 
-    fn widened_sum<T: Element>(self, xs: &[T]) -> T::Wide {
+    /// The sum of a tensor of the wide type, whose elements are the terms of `First`.
+    fn widened<T: Element, First: Whole<T>>(self, xs: &[T]) -> T::Wide {
         type Second<T> = <<T as Stored>::Wide as Kernels>::RowSum;
-        self.in_two_passes::<T, T::RowWidenedSum, T::Wide, Second<T>>(xs, |sum| sum)
+        self.in_two_passes::<T, First, T::Wide, Second<T>>(xs, |sum| sum)
     }
 
     fn squares<T: Element>(self, xs: &[T]) -> T::Wide {
@@ -180,31 +201,32 @@ impl Torch {
         Slot: Stored<Wide = T::Wide>,
         Second: Whole<Slot>,
     {
-        match self.per_thread(xs, |share| store(First::whole(share))) {
+        match self.per_thread(xs, Slot::default(), |share| store(First::whole(share))) {
             Some(slots) => Second::whole(&slots),
             None => First::whole(xs),
         }
     }
 
     /// Each thread sums its share, and their sums are added in order.
-    fn left_to_right<T: Stored>(self, xs: &[T], sum: impl Fn(&[T]) -> T::Wide + Sync) -> T::Wide {
-        match self.per_thread(xs, &sum) {
-            Some(sums) => sums.into_iter().fold(T::Wide::default(), |total, sum| total + sum),
+    fn left_to_right<T: Stored, W: Wide>(self, xs: &[T], sum: impl Fn(&[T]) -> W + Sync) -> W {
+        match self.per_thread(xs, W::ZERO, &sum) {
+            Some(sums) => sums.into_iter().fold(W::ZERO, |total, sum| total + sum),
             None => sum(xs),
         }
     }
 
-    /// The result of each of PyTorch's threads, zero for an idle one. None if it would use none.
-    fn per_thread<T: Stored, R: Stored>(
+    /// The result of each of PyTorch's threads, some of which may be idle. None if it would use none.
+    fn per_thread<T: Stored, R: Copy + Send>(
         self,
         xs: &[T],
+        idle: R,
         reduce: impl Fn(&[T]) -> R + Sync,
     ) -> Option<Vec<R>> {
         if self.threads == 1 || xs.len() < GRAIN {
             return None;
         }
         let busy = self.threads.min(xs.len().div_ceil(GRAIN));
-        let mut slots = vec![R::default(); self.threads];
+        let mut slots = vec![idle; self.threads];
         pool::for_chunks(xs, xs.len().div_ceil(busy), &mut slots, 1, |share, slot| {
             slot[0] = reduce(share)
         });
