@@ -7,6 +7,7 @@ mod support;
 
 mod bad_input;
 mod bodies;
+mod shapes;
 
 use std::fmt::Debug;
 use std::sync::LazyLock;

@@ -37,7 +37,9 @@ fn check<T: Number>(
     let offsets = 64 / size_of::<T>();
     for (case, len) in lengths(&plan.order).into_iter().enumerate() {
         // Eleven turns share no factor with the sixteen offsets or with any lane count.
-        for kind in [Kind::Mild, KINDS[(case % 11).clamp(1, 9)]] {
+        let two_kinds = [Kind::Mild, KINDS[(case % 11).clamp(1, 9)]];
+        // Each of the shortest lengths has code of its own.
+        for &kind in if len <= 9 { &KINDS[..] } else { &two_kinds } {
             let offset = (case + case / offsets) % offsets;
             let (mut a, b) =
                 (values::<T>(kind, offset + len, &mut rng), values::<T>(kind, len, &mut rng));

@@ -3,8 +3,7 @@
 use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;
 use crate::simd::array::Plain;
-use crate::simd::backend::{Backend, chosen_simd};
-use crate::simd::hints::cold_path;
+use crate::simd::backend::Backend;
 
 /// The reductions that read their inputs together. The macro writes one for each.
 pub trait Pass {
@@ -59,19 +58,9 @@ impl Executor for Best {
     #[inline(always)]
     #[track_caller]
     fn run<P: Pass, J: Job<Feed: Feed<Term = TermOf<P>>>>(self, job: J) -> OutputOf<P> {
-        // With nothing left to do after this call, the usual path need save no registers for it.
-        #[inline(never)]
-        #[track_caller]
-        fn first_or_scalar<P: Pass, J: Job<Feed: Feed<Term = TermOf<P>>>>(job: J) -> OutputOf<P> {
-            On(Backend::best()).run::<P, J>(job)
-        }
-        match chosen_simd() {
-            Some(backend) => On(backend).run::<P, J>(job),
-            None => {
-                cold_path();
-                first_or_scalar::<P, J>(job)
-            }
-        }
+        let feed = job.feed();
+        P::check_len(feed.count() as u64);
+        P::Reducer::reduce_on_best(feed)
     }
 }
 

@@ -65,6 +65,7 @@ impl<P: Pass> Clone for PassState<P> {
 
 impl<P: Pass> PassState<P> {
     /// Takes in the next terms.
+    #[inline(always)]
     pub fn push(&mut self, job: impl Job<Feed: Feed<Term = TermOf<P>>>) {
         P::Reducer::push(Backend::best(), &mut self.0, job.feed());
     }
@@ -80,6 +81,7 @@ impl<P: Pass> States for PassState<P> {
         Self(P::Reducer::open(len))
     }
 
+    #[inline]
     #[track_caller]
     fn check_len(len: u64) {
         P::check_len(len);
@@ -91,6 +93,7 @@ impl<A: States, B: States> States for (A, B) {
         (A::open(len), B::open(len))
     }
 
+    #[inline]
     #[track_caller]
     fn check_len(len: u64) {
         A::check_len(len);
@@ -211,6 +214,7 @@ impl<F: Streamed, Slices> Stream<F, Slices> {
     }
 
     /// The length after `more` elements. Panics before anything changes if that is too long.
+    #[inline]
     #[track_caller]
     pub(crate) fn grown(&self, more: u64) -> u64 {
         let len = self.len.checked_add(more).expect("a stream holds fewer than 2^64 elements");
@@ -240,6 +244,7 @@ macro_rules! push {
             ///
             /// If the pieces differ in length, or pass the announced length or `max_len`. The
             /// stream is then unchanged.
+            #[inline]
             #[track_caller]
             #[allow(clippy::too_many_arguments, reason = "one for each slice parameter")]
             pub fn push<'a, $($element),*>(&mut self, $($slice: &'a [$element]),*)

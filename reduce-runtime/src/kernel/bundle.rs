@@ -3,16 +3,45 @@
 //! The factors of a product, a sum with its error, the three sums of a cosine and four rows side
 //! by side are all nested pairs, so one tree serves them all.
 
-use crate::simd::array::{Plain, count};
+use crate::simd::array::{Array, ArrayOf, Count, Plain, count};
 use crate::simd::isa::{Isa, MAX_WIDTH, Real, Vector};
+use crate::simd::scalar::Scalar;
+use crate::simd::slices::sub_slice;
 
 /// A vector for each value of the bundle `B`.
 pub type Vectors<B, I> = <B as Bundle>::Vectors<I>;
+
+/// `C::N` values of the bundle `B`, as an array for each of its floats.
+pub type Arrays<B, C> = <B as Bundle>::Arrays<C>;
 
 /// A float, a pair of bundles, or nothing.
 pub trait Bundle: Plain + Default {
     /// The same shape, with a vector in place of each float.
     type Vectors<I: Isa>: Plain;
+    /// The same shape, with an array in place of each float, so that vectors load from it.
+    type Arrays<C: Count>: Plain;
+
+    /// `self` in every place.
+    fn filled<C: Count>(self) -> Self::Arrays<C>;
+    /// The `count` values from `at`, which fit one vector.
+    fn read<I: Isa, C: Count>(
+        isa: I,
+        from: &Self::Arrays<C>,
+        at: usize,
+        count: usize,
+    ) -> Self::Vectors<I>;
+    /// Writes the first `count` lanes to the places from `at`.
+    fn write<I: Isa, C: Count>(
+        vectors: Self::Vectors<I>,
+        to: &mut Self::Arrays<C>,
+        at: usize,
+        count: usize,
+    );
+    /// The value at `index`.
+    #[inline(always)]
+    fn get<C: Count>(from: &Self::Arrays<C>, index: usize) -> Self {
+        Self::extract::<Scalar>(Self::read::<Scalar, C>(Scalar, from, index, 1), 0)
+    }
 
     /// `self` in every lane.
     fn broadcast<I: Isa>(self, isa: I) -> Self::Vectors<I>;
@@ -43,6 +72,36 @@ pub trait Bundle: Plain + Default {
 
 impl<R: Real> Bundle for R {
     type Vectors<I: Isa> = R::Vector<I>;
+    type Arrays<C: Count> = ArrayOf<C, R>;
+
+    #[inline(always)]
+    fn filled<C: Count>(self) -> ArrayOf<C, R> {
+        Array::filled(self)
+    }
+
+    #[inline(always)]
+    fn read<I: Isa, C: Count>(
+        isa: I,
+        from: &ArrayOf<C, R>,
+        at: usize,
+        count: usize,
+    ) -> R::Vector<I> {
+        R::load(isa, sub_slice(from.all(), at, count))
+    }
+
+    #[inline(always)]
+    fn write<I: Isa, C: Count>(
+        vector: R::Vector<I>,
+        to: &mut ArrayOf<C, R>,
+        at: usize,
+        count: usize,
+    ) {
+        if const { I::WIDTH > 1 } && count == I::WIDTH {
+            vector.store(&mut to.all_mut()[at..]);
+        } else {
+            count!(i in 0..count => *to.at_mut(at + i) = vector.lane(i));
+        }
+    }
 
     #[inline(always)]
     fn broadcast<I: Isa>(self, isa: I) -> R::Vector<I> {
@@ -89,6 +148,33 @@ impl<R: Real> Bundle for R {
 
 impl<A: Bundle, B: Bundle> Bundle for (A, B) {
     type Vectors<I: Isa> = (A::Vectors<I>, B::Vectors<I>);
+    type Arrays<C: Count> = (A::Arrays<C>, B::Arrays<C>);
+
+    #[inline(always)]
+    fn filled<C: Count>(self) -> Self::Arrays<C> {
+        (self.0.filled(), self.1.filled())
+    }
+
+    #[inline(always)]
+    fn read<I: Isa, C: Count>(
+        isa: I,
+        from: &Self::Arrays<C>,
+        at: usize,
+        count: usize,
+    ) -> Self::Vectors<I> {
+        (A::read::<I, C>(isa, &from.0, at, count), B::read::<I, C>(isa, &from.1, at, count))
+    }
+
+    #[inline(always)]
+    fn write<I: Isa, C: Count>(
+        (a, b): Self::Vectors<I>,
+        to: &mut Self::Arrays<C>,
+        at: usize,
+        count: usize,
+    ) {
+        A::write::<I, C>(a, &mut to.0, at, count);
+        B::write::<I, C>(b, &mut to.1, at, count);
+    }
 
     #[inline(always)]
     fn broadcast<I: Isa>(self, isa: I) -> Self::Vectors<I> {
@@ -140,7 +226,14 @@ impl<A: Bundle, B: Bundle> Bundle for (A, B) {
 
 impl Bundle for () {
     type Vectors<I: Isa> = ();
+    type Arrays<C: Count> = ();
 
+    #[inline(always)]
+    fn filled<C: Count>(self) {}
+    #[inline(always)]
+    fn read<I: Isa, C: Count>(_: I, (): &(), _: usize, _: usize) {}
+    #[inline(always)]
+    fn write<I: Isa, C: Count>((): (), (): &mut (), _: usize, _: usize) {}
     #[inline(always)]
     fn broadcast<I: Isa>(self, _: I) {}
     #[inline(always)]

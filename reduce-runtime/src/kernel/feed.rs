@@ -2,11 +2,15 @@
 
 use core::marker::PhantomData;
 
-use super::bundle::{Bundle, Vectors};
-use crate::simd::array::count;
+use super::bundle::{Arrays, Bundle, Vectors};
+use crate::simd::array::{Count, count};
+use crate::simd::hints::prefetch_pages;
 use crate::simd::isa::{Isa, MAX_WIDTH, own_frame};
 use crate::simd::number::Element;
 use crate::simd::slices::sub_slice;
+
+/// The elements whose pages are asked for at once, while those before them are read.
+pub const STRETCH: usize = 1 << 16;
 
 /// A sequence of terms, computed on demand.
 pub trait Feed: Copy {
@@ -28,6 +32,10 @@ pub trait Feed: Copy {
     fn misalignment<I: Isa>(self) -> usize {
         0
     }
+
+    /// Prepares to read the [`STRETCH`] of elements from `start`, as far as there are any.
+    #[inline(always)]
+    fn prefetch_stretch(self, _start: usize) {}
 }
 
 /// A term in vector instructions. The macro writes one for each pass.
@@ -86,6 +94,13 @@ impl<E: Element> Feed for &[E] {
             self.as_ptr().addr().wrapping_neg() % I::REGISTER / size_of::<E>()
         }
     }
+
+    #[inline]
+    fn prefetch_stretch(self, start: usize) {
+        if let Some(rest) = self.get(start..) {
+            prefetch_pages(&rest[..rest.len().min(STRETCH)]);
+        }
+    }
 }
 
 impl<A: Feed, B: Feed> Feed for (A, B) {
@@ -110,6 +125,55 @@ impl<A: Feed, B: Feed> Feed for (A, B) {
     #[inline(always)]
     fn misalignment<I: Isa>(self) -> usize {
         self.0.misalignment::<I>()
+    }
+
+    #[inline]
+    fn prefetch_stretch(self, start: usize) {
+        self.0.prefetch_stretch(start);
+        self.1.prefetch_stretch(start);
+    }
+}
+
+/// Terms that were computed before, and lie in arrays of `C::N`.
+pub struct Stored<'a, T: Bundle, C: Count> {
+    arrays: &'a Arrays<T, C>,
+    start: usize,
+    len: usize,
+}
+
+impl<T: Bundle, C: Count> Copy for Stored<'_, T, C> {}
+
+impl<T: Bundle, C: Count> Clone for Stored<'_, T, C> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<'a, T: Bundle, C: Count> Stored<'a, T, C> {
+    /// The first `len` terms.
+    #[inline(always)]
+    pub fn new(arrays: &'a Arrays<T, C>, len: usize) -> Self {
+        Self { arrays, start: 0, len }
+    }
+}
+
+impl<T: Bundle, C: Count> Feed for Stored<'_, T, C> {
+    type Term = T;
+    const VECTORISED: bool = true;
+
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    fn slice(self, start: usize, len: usize) -> Self {
+        Self { start: self.start + start, len, ..self }
+    }
+
+    #[inline(always)]
+    fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<T, I> {
+        T::read::<I, C>(isa, self.arrays, self.start + at, count)
     }
 }
 
@@ -158,6 +222,11 @@ impl<F: Formula, In: Feed<Term = F::Elements>> Feed for Vectorised<F, In> {
     #[inline(always)]
     fn misalignment<I: Isa>(self) -> usize {
         self.inputs.misalignment::<I>()
+    }
+
+    #[inline(always)]
+    fn prefetch_stretch(self, start: usize) {
+        self.inputs.prefetch_stretch(start);
     }
 }
 

@@ -34,6 +34,10 @@ pub trait Operation {
     type Total: Plain + Default;
     /// The result.
     type Output: Plain + Default;
+    /// Whether steps take so few instructions that a short input is best reduced without vectors.
+    const IS_CHEAP: bool;
+    /// Whether [`Step::Main`] fuses on some backend.
+    const MAY_FUSE: bool;
 
     /// The value of a lane that has no terms.
     fn start() -> Self::Running;
@@ -59,6 +63,8 @@ impl<A: Operation, B: Operation> Operation for (A, B) {
     type Running = (A::Running, B::Running);
     type Total = (A::Total, B::Total);
     type Output = (A::Output, B::Output);
+    const IS_CHEAP: bool = A::IS_CHEAP && B::IS_CHEAP;
+    const MAY_FUSE: bool = A::MAY_FUSE || B::MAY_FUSE;
 
     #[inline(always)]
     fn start() -> Self::Running {
@@ -184,6 +190,9 @@ fn convert<From: Real, To: Real>(x: From) -> To {
 
 /// An operation whose running value is one float.
 pub trait Combine {
+    /// As [`Operation::MAY_FUSE`].
+    const MAY_FUSE: bool = false;
+
     /// The value that combining leaves others unchanged by.
     fn identity<R: Real>() -> R;
     /// Combines lane by lane.
@@ -204,6 +213,8 @@ pub trait Combine {
 pub struct Sum<K>(PhantomData<K>);
 
 impl<K: SumKeys> Combine for Sum<K> {
+    const MAY_FUSE: bool = K::FUSE || K::MAY_FUSE;
+
     #[inline(always)]
     fn identity<R: Real>() -> R {
         init::<R, K>()
@@ -274,6 +285,8 @@ impl<C: Combine, T: Addend, Acc: Real, N: Number> Operation for Uncompensated<C,
     type Running = T::Real;
     type Total = Acc;
     type Output = N;
+    const IS_CHEAP: bool = true;
+    const MAY_FUSE: bool = C::MAY_FUSE;
 
     #[inline(always)]
     fn start() -> T::Real {
@@ -342,6 +355,8 @@ impl<K: SumKeys, T: Addend, Acc: Real, N: Number> Operation for Compensated<K, T
     type Running = (T::Real, T::Real);
     type Total = (Acc, Acc);
     type Output = N;
+    const IS_CHEAP: bool = false;
+    const MAY_FUSE: bool = K::FUSE;
 
     #[inline(always)]
     fn start() -> Self::Running {

@@ -16,6 +16,11 @@ pub trait Reducer {
 
     /// Reduces on this thread.
     fn reduce(backend: Backend, feed: impl Feed<Term = Self::Term>) -> Self::Output;
+    /// As [`Reducer::reduce`], on the best backend.
+    #[inline(always)]
+    fn reduce_on_best(feed: impl Feed<Term = Self::Term>) -> Self::Output {
+        Self::reduce(Backend::best(), feed)
+    }
     /// Reduces on rayon's current pool.
     #[cfg(feature = "rayon")]
     fn par(backend: Backend, feed: impl Feed<Term = Self::Term> + Send + Sync) -> Self::Output;

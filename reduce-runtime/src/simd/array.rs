@@ -56,6 +56,10 @@ pub trait Array<T>: Plain {
     fn at(&self, index: usize) -> &T;
     /// `&mut self[index]`
     fn at_mut(&mut self, index: usize) -> &mut T;
+    /// `&self[..]`
+    fn all(&self) -> &[T];
+    /// `&mut self[..]`
+    fn all_mut(&mut self) -> &mut [T];
 }
 
 impl<T: Plain, const N: usize> Array<T> for [T; N] {
@@ -72,6 +76,16 @@ impl<T: Plain, const N: usize> Array<T> for [T; N] {
     #[inline(always)]
     fn at_mut(&mut self, index: usize) -> &mut T {
         &mut self[index]
+    }
+
+    #[inline(always)]
+    fn all(&self) -> &[T] {
+        self
+    }
+
+    #[inline(always)]
+    fn all_mut(&mut self) -> &mut [T] {
+        self
     }
 }
 
@@ -90,3 +104,8 @@ macro_rules! count {
     }};
 }
 pub(crate) use count;
+
+/// A value at the start of a cache line, so that no vector in it straddles two.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Aligned<T>(pub T);

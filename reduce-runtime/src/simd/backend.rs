@@ -14,6 +14,11 @@ pub trait Task {
     /// The most lanes that the work can use. A backend with more hands it to a narrower one, and
     /// the wider kernel is never compiled.
     const WIDTH: usize = MAX_WIDTH;
+    /// As `WIDTH`, for a limit that is known only at run time.
+    #[inline(always)]
+    fn width(&self) -> usize {
+        Self::WIDTH
+    }
     /// Does the work. The instruction set is not yet enabled: see [`Isa::enter`].
     fn run<I: Isa>(self, isa: I) -> Self::Output;
 }
@@ -38,6 +43,14 @@ macro_rules! backends {
                 }
             }
 
+            #[inline]
+            fn width(self) -> usize {
+                match self {
+                    Self::Scalar => Scalar::WIDTH,
+                    $(#[cfg($target)] Self::$isa => super::$module::$isa::WIDTH,)*
+                }
+            }
+
             fn name(self) -> &'static str {
                 match self {
                     Self::Scalar => "scalar",
@@ -58,9 +71,6 @@ macro_rules! backends {
         /// Runs `task` on the instruction set of `backend`.
         #[inline(always)]
         pub fn dispatch<T: Task>(backend: Backend, task: T) -> T::Output {
-            if const { T::WIDTH == 1 } {
-                return task.run(Scalar);
-            }
             match backend.0 {
                 Kind::Scalar => {
                     cold_path();
@@ -69,7 +79,7 @@ macro_rules! backends {
                 $(#[cfg($target)] Kind::$isa => {
                     // SAFETY: every `Backend` stems from `available`, which has detected its kind.
                     let isa = unsafe { super::$module::$isa::detected() };
-                    $(if const { T::WIDTH < $width } {
+                    $(if const { T::WIDTH < $width } || task.width() < $width {
                         return task.run(isa.$narrow());
                     })?
                     task.run(isa)
@@ -135,6 +145,12 @@ impl Backend {
     /// `"scalar"`, `"avx2"`, `"avx512"` or `"neon"`.
     pub fn name(self) -> &'static str {
         self.0.name()
+    }
+
+    /// The lanes in a vector.
+    #[inline]
+    pub(crate) fn width(self) -> usize {
+        self.0.width()
     }
 
     #[cold]

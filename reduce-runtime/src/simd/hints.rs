@@ -5,3 +5,32 @@
 #[cold]
 #[inline]
 pub fn cold_path() {}
+
+/// Asks for one cache line in each `step` bytes of `xs`. They go to an outer cache, which can await
+/// more lines than L1. Only x86-64 has the instruction on stable Rust.
+#[inline(always)]
+fn prefetch<T>(xs: &[T], step: usize) {
+    let mut at = 0;
+    while at < size_of_val(xs) {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+        // SAFETY: the target has SSE, and a prefetch has no effect that a program can see.
+        unsafe {
+            use core::arch::x86_64::{_MM_HINT_T2, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T2>(xs.as_ptr().cast::<i8>().wrapping_add(at));
+        }
+        at += step;
+    }
+}
+
+/// Asks for all of `xs`, ahead of reads whose order the CPU cannot foresee.
+#[inline(always)]
+pub fn prefetch_lines<T>(xs: &[T]) {
+    prefetch(xs, 64);
+}
+
+/// Asks for the start of each page of `xs`, ahead of reading it in order. A CPU's own prefetcher
+/// stops at each page, to wait for its address. This way it looks up many addresses at once.
+#[inline(never)]
+pub fn prefetch_pages<T>(xs: &[T]) {
+    prefetch(xs, 4096);
+}

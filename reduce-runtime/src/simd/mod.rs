@@ -22,8 +22,10 @@ mod packed;
 pub mod scalar;
 pub mod slices;
 pub mod soft;
+pub mod stack;
 pub mod subnormals;
 #[cfg(test)]
 mod tests;
+pub mod transpose;
 #[allow(dead_code, reason = "only SIMD backends use it, and a target may have none")]
 mod twin;

@@ -1,7 +1,10 @@
 //! The types that kernels read and return.
 
+use super::backend::Backend;
+use super::hints::cold_path;
 use super::isa::{Isa, Real, VectorOf};
 use super::packed::Packed;
+use super::transpose::{self, Rows};
 
 macro_rules! real {
     ($real:ident) => {
@@ -9,7 +12,11 @@ macro_rules! real {
             #[inline(always)]
             fn round<R: Real>(x: R) -> Self {
                 let x = Self::from_f64(x.to_f64());
-                if x.is_nan() { <Self as Real>::NAN } else { x }
+                if x.is_nan() {
+                    cold_path();
+                    return <Self as Real>::NAN;
+                }
+                x
             }
 
             #[inline(always)]
@@ -29,6 +36,11 @@ macro_rules! real {
             #[inline(always)]
             fn loaded(self) -> Self {
                 self
+            }
+
+            #[inline]
+            fn transpose(backend: Backend, rows: Rows<'_, Self>, to: &mut [Self], width: usize) {
+                transpose::in_vectors(backend, rows, to, width);
             }
         }
     };
@@ -53,6 +65,12 @@ pub trait Element: Copy + Default + Send + Sync + 'static {
     fn load<I: Isa>(isa: I, xs: &[Self]) -> VectorOf<Self::Loaded, I>;
     /// Converts one element.
     fn loaded(self) -> Self::Loaded;
+
+    /// Copies element `i` of each row `r` to `to[i * width + r]`. The other places get anything.
+    #[inline]
+    fn transpose(_: Backend, rows: Rows<'_, Self>, to: &mut [Self], width: usize) {
+        transpose::one_by_one(rows, 0, to, width);
+    }
 }
 
 impl<P: Packed> Element for P {

@@ -1,5 +1,7 @@
 //! Parts of slices, for loads.
 
+use core::marker::PhantomData;
+
 /// `&xs[start..][..len]`, in a form that is cheap to compile and to run unoptimised. A kernel has
 /// dozens of these, and the optimiser removes nearly all their checks.
 #[inline(always)]
@@ -17,14 +19,44 @@ pub fn sub_slice<T>(xs: &[T], start: usize, len: usize) -> &[T] {
     unsafe { &*core::ptr::slice_from_raw_parts(xs.as_ptr().add(start), len) }
 }
 
-/// `xs[start..].first_chunk()`, with one comparison in a loop over `start` instead of two.
+/// `xs.get(start..start + len)` for a `len` above zero, with one comparison in a loop over `start`
+/// instead of two.
 #[inline(always)]
-pub fn chunk_at<T, const N: usize>(xs: &[T], start: usize) -> Option<&[T; N]> {
-    if start >= xs.len().saturating_sub(const { N - 1 }) {
+pub fn chunk_at<T>(xs: &[T], start: usize, len: usize) -> Option<&[T]> {
+    if len == 0 || start >= xs.len().saturating_sub(len - 1) {
         return None;
     }
-    // SAFETY: the check leaves `start + N <= xs.len()`.
-    Some(unsafe { &*xs.as_ptr().add(start).cast() })
+    // SAFETY: the check leaves `start + len <= xs.len()`.
+    Some(unsafe { &*core::ptr::slice_from_raw_parts(xs.as_ptr().add(start), len) })
+}
+
+/// Short slices that start equally far apart, with one bounds check for all.
+pub struct Steps<'a, T> {
+    next: *const T,
+    stride: usize,
+    left: usize,
+    len: usize,
+    data: PhantomData<&'a [T]>,
+}
+
+impl<'a, T> Steps<'a, T> {
+    /// `count` slices of `len` elements, the first from `start`. Panics unless all lie within `xs`.
+    #[inline(always)]
+    pub fn new(xs: &'a [T], start: usize, stride: usize, count: usize, len: usize) -> Self {
+        let reach = stride.saturating_mul(count.saturating_sub(1)).saturating_add(len);
+        let next = sub_slice(xs, start, reach).as_ptr();
+        Self { next, stride, left: count, len, data: PhantomData }
+    }
+
+    /// The next slice. Panics after the last.
+    #[inline(always)]
+    pub fn step(&mut self) -> &'a [T] {
+        assert!(self.left > 0);
+        let slice = core::ptr::slice_from_raw_parts(self.next, self.len);
+        (self.next, self.left) = (self.next.wrapping_add(self.stride), self.left - 1);
+        // SAFETY: `new` has checked that each of the first `count` slices lies within `xs`.
+        unsafe { &*slice }
+    }
 }
 
 /// The first `N` elements of `xs`, with defaults where it is shorter.

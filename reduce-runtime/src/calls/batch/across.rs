@@ -1,113 +1,215 @@
-//! Terms with each lane belonging to another result.
+//! Results that start at consecutive elements, as columns and windows do, a group at a time.
+//!
+//! A group is a narrow strip of a matrix, and memory serves those badly. So all groups take a band of a
+//! few rows before any takes the next, and wait on a stack in between.
 
 use core::marker::PhantomData;
 
-use super::inputs::Layouts;
-use super::run::RUN;
-use crate::kernel::bundle::{Bundle, Vectors};
-use crate::kernel::feed::{Formula, apply};
-use crate::kernel::operation::{Operation, Running, Terms};
-use crate::kernel::tree::block;
+use super::group::{Fourfold, Group};
+use super::inputs::{GROUP, Layouts};
+use super::slots::{Results, SLOTS};
+use crate::kernel::bundle::Bundle;
+use crate::kernel::feed::Formula;
+use crate::kernel::operation::{Operation, Running};
+use crate::kernel::tree::block::{Block, Clock};
+use crate::kernel::tree::halves::{Leaf, Leaves};
 use crate::kernel::tree::shape::Shape;
-use crate::kernel::tree::source::{Source, Subtree};
-use crate::simd::array::count;
-use crate::simd::isa::Isa;
+use crate::kernel::tree::source::Source;
+use crate::kernel::tree::walk::SideBySide;
+use crate::simd::array::{Aligned, Count, count};
+use crate::simd::backend::{Backend, Task, dispatch};
+use crate::simd::isa::{Isa, MAX_WIDTH};
+use crate::simd::stack::Stack;
 
-/// Four vectors of consecutive results, which hide each other's latency.
-pub struct Across<I: Isa, O, F: Formula, L> {
-    isa: I,
-    layouts: L,
-    captures: [Vectors<F::Captures, I>; 4],
-    /// The first result.
-    first: usize,
-    /// The elements of each result that are meant.
-    start: usize,
-    len: usize,
-    operation: PhantomData<fn() -> O>,
-}
+/// The rows in a band.
+const BAND: usize = 8;
 
-impl<I: Isa, O, F: Formula, L: Copy> Copy for Across<I, O, F, L> {}
+/// Where the running values of groups wait.
+type Room = Aligned<[u8; 32 << 10]>;
 
-impl<I: Isa, O, F: Formula, L: Copy> Clone for Across<I, O, F, L> {
-    fn clone(&self) -> Self {
-        *self
+/// The running values that one result has at a time.
+const fn values<K: Shape>() -> usize {
+    if K::HALVES {
+        K::Lanes::N.ilog2() as usize + 1
+    } else {
+        K::Lanes::N * K::Unroll::N * K::Cascade::N
     }
 }
 
-impl<I: Isa, O, F: Formula, L> Across<I, O, F, L> {
-    /// The results from `first`, of `len` elements each, with the captures of each.
-    #[inline(always)]
-    pub fn new(isa: I, layouts: L, first: usize, len: usize, each: &[F::Captures]) -> Self {
-        let each = &each[..4 * I::WIDTH];
-        let mut captures = [F::Captures::default().broadcast(isa); 4];
-        count!(v in 0..4 => captures[v] = F::Captures::gather(isa, |i| each[v * I::WIDTH + i]));
-        Self { isa, layouts, captures, first, start: 0, len, operation: PhantomData }
-    }
+/// Whether there is room for a group of `results`, with the start value and the clock of its block.
+const fn fits<K: Shape, O: Operation>(results: usize) -> bool {
+    results * (values::<K>() + 2) * size_of::<O::Running>() <= size_of::<Room>()
 }
 
-impl<I, O, F, L> Subtree for Across<I, O, F, L>
+/// Whether the tree `K` can run across results. Its running values must be few enough for the stack.
+pub const fn is_possible<K: Shape, O: Operation>() -> bool {
+    fits::<K, O>(GROUP / 2)
+}
+
+/// Fills the slots of `results` in `totals`, and perhaps later ones. The first slot is a multiple of
+/// [`GROUP`].
+pub fn totals<K, O, F, L>(backend: Backend, results: &Results<'_, F, L>, totals: &mut [O::Total])
 where
-    I: Isa,
+    K: Shape,
     O: Operation,
     F: Formula<Term = O::Term>,
     L: Layouts<Elements = F::Elements>,
 {
-    type Isa = I;
-    type Total = [O::Total; RUN];
-
-    #[inline(always)]
-    fn isa(self) -> I {
-        self.isa
+    let blocks = |results: &Results<'_, F, L>, totals: &mut [O::Total]| {
+        dispatch(backend, Blocks::<K, O, F, L> { results, totals, shape: PhantomData });
+    };
+    let len = results.layouts.count();
+    if const { K::CUTS.longest_block() == u64::MAX } || len as u64 <= K::CUTS.longest_block() {
+        return blocks(results, totals);
     }
-
-    #[inline(always)]
-    fn count(self) -> usize {
-        self.len
-    }
-
-    #[inline(always)]
-    fn slice(self, start: usize, len: usize) -> Self {
-        Self { start: self.start + start, len, ..self }
-    }
-
-    #[inline(always)]
-    fn block<K: Shape>(self) -> Self::Total {
-        block::total::<K, Self>(self)
-    }
-
-    #[inline(always)]
-    fn merge(mut a: Self::Total, b: Self::Total) -> Self::Total {
-        count!(i in 0..4 * I::WIDTH => a[i] = O::merge(a[i], b[i]));
-        a
-    }
-}
-
-impl<I, O, F, L> Source for Across<I, O, F, L>
-where
-    I: Isa,
-    O: Operation,
-    F: Formula<Term = O::Term>,
-    L: Layouts<Elements = F::Elements>,
-{
-    type Operation = ((O, O), (O, O));
-    type Vectors<K: Shape> = K::Lanes;
-
-    #[inline(always)]
-    fn terms(self, at: usize, _count: usize) -> Terms<Self::Operation, I> {
-        let Self { isa, captures, .. } = self;
-        let [a, b, c, d] = self.layouts.across(isa, self.start + at, self.first);
-        (
-            (apply::<F, I>(isa, a, captures[0]), apply::<F, I>(isa, b, captures[1])),
-            (apply::<F, I>(isa, c, captures[2]), apply::<F, I>(isa, d, captures[3])),
-        )
-    }
-
-    #[inline(always)]
-    fn total(((a, b), (c, d)): Running<Self::Operation, I>) -> Self::Total {
-        let mut totals = [O::Total::default(); RUN];
-        count!(v in 0..4 => count!(i in 0..I::WIDTH => {
-            totals[v * I::WIDTH + i] = O::total(O::Running::extract::<I>([a, b, c, d][v], i))
-        }));
+    let block = |start, len| {
+        let mut totals = [O::Total::default(); SLOTS];
+        blocks(&results.slice(start, len), &mut totals);
         totals
+    };
+    let (all, slots) = (
+        K::CUTS.total(&SideBySide::<O, &dyn Fn(_, _) -> _, SLOTS>::new(&block), 0, len),
+        &results.slots,
+    );
+    totals[slots.clone()].copy_from_slice(&all[slots.clone()]);
+}
+
+/// Results that are one block each.
+struct Blocks<'a, K, O: Operation, F: Formula, L> {
+    results: &'a Results<'a, F, L>,
+    totals: &'a mut [O::Total],
+    shape: PhantomData<K>,
+}
+
+impl<K, O, F, L> Task for Blocks<'_, K, O, F, L>
+where
+    K: Shape,
+    O: Operation,
+    F: Formula<Term = O::Term>,
+    L: Layouts<Elements = F::Elements>,
+{
+    type Output = ();
+    const WIDTH: usize = if fits::<K, O>(GROUP) { MAX_WIDTH } else { MAX_WIDTH / 2 };
+
+    #[inline(always)]
+    fn width(&self) -> usize {
+        if self.results.slots.len() > GROUP / 2 { Self::WIDTH } else { MAX_WIDTH / 2 }
     }
+
+    #[inline(always)]
+    fn run<I: Isa>(self, isa: I) {
+        let Self { results, totals, .. } = self;
+        isa.enter(
+            #[inline(always)]
+            move || {
+                let at_once = const {
+                    let group = Group::<I, O, F, L>::RESULTS;
+                    size_of::<Room>() / (group * (values::<K>() + 2) * size_of::<O::Running>())
+                        * group
+                };
+                let mut first = results.slots.start;
+                while first < results.slots.end {
+                    let some = results.only(first..results.slots.end.min(first + at_once));
+                    if const { K::HALVES } {
+                        by_lanes::<K, O, F, L, I>(isa, &some, totals);
+                    } else {
+                        by_rounds::<K, O, F, L, I>(isa, &some, totals);
+                    }
+                    first += at_once;
+                }
+            },
+        );
+    }
+}
+
+/// Takes the rows in their order.
+#[inline(always)]
+fn by_rounds<K, O, F, L, I>(isa: I, results: &Results<'_, F, L>, totals: &mut [O::Total])
+where
+    K: Shape,
+    O: Operation,
+    F: Formula<Term = O::Term>,
+    L: Layouts<Elements = F::Elements>,
+    I: Isa,
+{
+    let len = results.layouts.count();
+    let groups = results.slots.len().div_ceil(Group::<I, O, F, L>::RESULTS);
+    // A band must outweigh the moves of the running values.
+    let band = const { (BAND + 2 * values::<K>()).next_multiple_of(K::Round::N) };
+    let mut waiting = Stack::<Block<K, Group<I, O, F, L>>, Room>::new();
+    let is_far = groups > 1 && results.layouts.has_far_columns();
+    let mut done = 0;
+    loop {
+        let is_last = groups == 1 || len - done < 2 * band;
+        count!(index in 0..groups => {
+            let group = Group::new(isa, results, index);
+            if is_far {
+                // After the last band comes the first of the next tile.
+                let (next, later) = if is_last { (0, SLOTS) } else { (done + band, 0) };
+                count!(row in next..len.min(next + band) => group.prefetch(row, later));
+            }
+            let mut block = if done == 0 { Block::new(isa, Clock::new::<K>(len as u64)) } else { waiting[index] };
+            let rest = block.add_rounds(group.slice(done, if is_last { len - done } else { band }));
+            if is_last { group.store(block.finish(rest), totals) } else { waiting.set(index, block) }
+        });
+        if is_last {
+            return;
+        }
+        done += band;
+    }
+}
+
+/// Takes one lane after the other.
+#[inline(always)]
+fn by_lanes<K, O, F, L, I>(isa: I, results: &Results<'_, F, L>, totals: &mut [O::Total])
+where
+    K: Shape,
+    O: Operation,
+    F: Formula<Term = O::Term>,
+    L: Layouts<Elements = F::Elements>,
+    I: Isa,
+{
+    let len = results.layouts.count();
+    let groups = results.slots.len().div_ceil(Group::<I, O, F, L>::RESULTS);
+    let (leaves, is_far) = (Leaves::new::<K>(len, 1), results.layouts.has_far_columns());
+    let band = if groups == 1 { usize::MAX } else { BAND * leaves.count };
+    let mut waiting = Stack::<Running<Fourfold<O>, I>, Room>::new();
+    count!(turn in 0..leaves.count => {
+        let Leaf { index: lane, waiting: depth, joins } = leaves.at(turn);
+        let mut first = lane;
+        loop {
+            let is_last = len - first <= band;
+            let (end, joins) = if is_last { (len, joins) } else { (first + band, 0) };
+            // What is read next, unless that is so soon that the next tile is the better guess.
+            let (next, later) = match is_last {
+                false => (end, 0),
+                true if len > K::Lanes::N => (leaves.at(turn + 1).index, 0),
+                true => (first, SLOTS),
+            };
+            count!(index in 0..groups => {
+                let group = Group::<I, O, F, L>::new(isa, results, index);
+                let mut value = if first == lane { Fourfold::<O>::start().broadcast(isa) } else { waiting[depth * groups + index] };
+                let mut row = first;
+                while row < end {
+                    if is_far {
+                        group.prefetch(next + (row - first), later);
+                    }
+                    value = Fourfold::<O>::step::<I>(value, group.terms(row, 1), leaves.step);
+                    row += leaves.count;
+                }
+                count!(below in 0..joins => {
+                    value = Fourfold::<O>::join::<I>(waiting[(depth - 1 - below) * groups + index], value)
+                });
+                if is_last && turn == leaves.count - 1 {
+                    group.store(value, totals)
+                } else {
+                    waiting.set((depth - joins) * groups + index, value)
+                }
+            });
+            if is_last {
+                break;
+            }
+            first = end;
+        }
+    });
 }

@@ -2,12 +2,24 @@
 
 use super::kinds::Batch;
 use super::layout::Strided;
-use super::run::RUN;
 use crate::kernel::bundle::{Bundle, Vectors};
 use crate::kernel::feed::Feed;
-use crate::simd::isa::Isa;
+use crate::simd::array::Aligned;
+use crate::simd::backend::Backend;
+use crate::simd::hints::prefetch_lines;
+use crate::simd::isa::{Isa, MAX_WIDTH};
 use crate::simd::number::Element;
-use crate::simd::slices::chunk_at;
+use crate::simd::slices::{Steps, chunk_at};
+use crate::simd::stack::Stack;
+use crate::simd::transpose::{QUAD, Rows};
+
+/// The most results that [`Layouts::across`] reads: the lanes of four vectors.
+pub const GROUP: usize = 4 * MAX_WIDTH;
+/// The elements of one input that a buffer has room for.
+pub const COPIED: usize = 2048;
+
+/// From this many elements a matrix is unlikely to be in L2.
+const BEYOND_CACHE: usize = 1 << 20;
 
 /// The batch of one input, or a pair of such.
 pub trait Batches: Copy {
@@ -42,9 +54,42 @@ impl<A: Batches, B: Batches> Batches for (A, B) {
 pub trait Layouts: Copy {
     type Elements: Bundle;
     type Row: Feed<Term = Self::Elements>;
+    /// The same part of consecutive rows.
+    type Down;
+    /// Room for a copy of some rows of each input.
+    type Buffers;
+    /// The same type, borrowing that room.
+    type Copied<'b>: Layouts<Elements = Self::Elements>
+    where
+        Self: 'b;
 
     /// The elements of each result.
     fn count(self) -> usize;
+    /// The results after the first `results`.
+    fn skip(self, results: usize) -> Self;
+    /// The `len` elements of each result from `start`.
+    fn slice(self, start: usize, len: usize) -> Self;
+    /// Empty buffers.
+    fn buffers() -> Self::Buffers;
+    /// The inputs, and how many results have room after them for [`Layouts::down`]. An input that
+    /// is the same for all is copied, to give it that room. Needs `has_rows`.
+    fn padded<'b>(self, buffers: &'b mut Self::Buffers) -> (Self::Copied<'b>, usize)
+    where
+        Self: 'b;
+    /// A vector of elements from `at`, for each of as many results from `first` as it has lanes. Lanes
+    /// past a row hold anything.
+    fn down<I: Isa>(self, first: usize, at: usize) -> Self::Down;
+    /// The next of those vectors.
+    fn next<I: Isa>(isa: I, down: &mut Self::Down) -> Vectors<Self::Elements, I>;
+    /// The first `results`, copied so that they have lanes. Needs `has_rows`.
+    fn transposed<'b>(
+        self,
+        backend: Backend,
+        results: usize,
+        buffers: &'b mut Self::Buffers,
+    ) -> Self::Copied<'b>
+    where
+        Self: 'b;
     /// Whether each result's elements are consecutive.
     fn has_rows(self) -> bool;
     /// Whether each input has consecutive results at consecutive elements, or is the same for all.
@@ -54,15 +99,85 @@ pub trait Layouts: Copy {
     /// Element `at` of the results from `first`, in four vectors. Lanes past the last result hold
     /// anything. Needs `has_lanes`.
     fn across<I: Isa>(self, isa: I, at: usize, first: usize) -> [Vectors<Self::Elements, I>; 4];
+    /// Whether an input is the columns of a large matrix.
+    fn has_far_columns(self) -> bool;
+    /// Prepares for a call of [`Layouts::across`], as far as its elements exist.
+    fn prefetch_across<I: Isa>(self, at: usize, first: usize);
+    /// Prepares to read the rows from `result` on, for a stretch.
+    fn prefetch_rows(self, result: usize);
 }
 
 impl<'a, E: Element> Layouts for Strided<'a, E> {
     type Elements = E::Loaded;
     type Row = &'a [E];
+    type Down = Steps<'a, E>;
+    type Buffers = Stack<E, Aligned<[E; COPIED]>>;
+    type Copied<'b>
+        = Strided<'b, E>
+    where
+        Self: 'b;
 
     #[inline(always)]
     fn count(self) -> usize {
         self.len
+    }
+
+    #[inline(always)]
+    fn skip(self, results: usize) -> Self {
+        Self { data: &self.data[self.data.len().min(results * self.between)..], ..self }
+    }
+
+    #[inline(always)]
+    fn slice(self, start: usize, len: usize) -> Self {
+        Self { data: &self.data[start * self.within..], len, ..self }
+    }
+
+    #[inline(always)]
+    fn buffers() -> Self::Buffers {
+        Stack::new()
+    }
+
+    fn padded<'b>(self, buffer: &'b mut Self::Buffers) -> (Strided<'b, E>, usize)
+    where
+        Self: 'b,
+    {
+        let reach = self.len.next_multiple_of(MAX_WIDTH);
+        if self.between > 0 {
+            let spare = self.data.len().checked_sub(reach);
+            return (self, spare.map_or(0, |spare| spare / self.between + 1));
+        }
+        let copy = buffer.first(reach, E::default());
+        copy[..self.len].copy_from_slice(self.row(0));
+        (Strided { data: copy, ..self }, usize::MAX)
+    }
+
+    #[inline(always)]
+    fn down<I: Isa>(self, first: usize, at: usize) -> Steps<'a, E> {
+        Steps::new(self.data, first * self.between + at, self.between, I::WIDTH, I::WIDTH)
+    }
+
+    #[inline(always)]
+    fn next<I: Isa>(isa: I, down: &mut Steps<'a, E>) -> Vectors<E::Loaded, I> {
+        E::load(isa, down.step())
+    }
+
+    fn transposed<'b>(
+        self,
+        backend: Backend,
+        results: usize,
+        buffer: &'b mut Self::Buffers,
+    ) -> Strided<'b, E>
+    where
+        Self: 'b,
+    {
+        if self.has_lanes() {
+            return self;
+        }
+        let Self { data, len, between: stride, .. } = self;
+        let width = results.next_multiple_of(GROUP);
+        let to = buffer.first(len.next_multiple_of(QUAD) * width, E::default());
+        E::transpose(backend, Rows { data, count: results, len, stride }, to, width);
+        Strided { data: to, len, between: 1, within: width }
     }
 
     fn has_rows(self) -> bool {
@@ -82,33 +197,108 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
     fn across<I: Isa>(self, isa: I, at: usize, first: usize) -> [Vectors<Self::Elements, I>; 4] {
         #[cold]
         #[inline(never)]
-        fn padded<E: Element>(data: &[E], start: usize) -> [E; RUN] {
-            core::array::from_fn(|i| data.get(start + i).copied().unwrap_or_default())
+        fn padded<E: Element>(data: &[E], start: usize) -> [E; GROUP] {
+            let (mut group, rest) = ([E::default(); GROUP], &data[start..]);
+            group[..rest.len()].copy_from_slice(rest);
+            group
         }
         if self.between == 0 {
             return [self.data[at].loaded().broadcast(isa); 4];
         }
         let (start, width) = (at * self.within + first, I::WIDTH);
         let near_the_end;
-        let group: &[E] = match chunk_at::<E, RUN>(self.data, start) {
+        let group: &[E] = match chunk_at(self.data, start, 4 * width) {
             Some(group) => group,
             None => {
                 near_the_end = padded(self.data, start);
-                &near_the_end
+                &near_the_end[..4 * width]
             }
         };
         let (a, b) = (group.terms(isa, 0, width), group.terms(isa, width, width));
         [a, b, group.terms(isa, 2 * width, width), group.terms(isa, 3 * width, width)]
+    }
+
+    #[inline(always)]
+    fn has_far_columns(self) -> bool {
+        self.within > 1 && self.data.len() >= BEYOND_CACHE
+    }
+
+    #[inline(always)]
+    fn prefetch_across<I: Isa>(self, at: usize, first: usize) {
+        let start = at.wrapping_mul(self.within).wrapping_add(first);
+        if let Some(group) = chunk_at(self.data, start, 4 * I::WIDTH) {
+            prefetch_lines(group);
+        }
+    }
+
+    #[inline]
+    fn prefetch_rows(self, result: usize) {
+        if self.between > 0 {
+            self.data.prefetch_stretch(result * self.between);
+        }
     }
 }
 
 impl<A: Layouts, B: Layouts> Layouts for (A, B) {
     type Elements = (A::Elements, B::Elements);
     type Row = (A::Row, B::Row);
+    type Down = (A::Down, B::Down);
+    type Buffers = (A::Buffers, B::Buffers);
+    type Copied<'b>
+        = (A::Copied<'b>, B::Copied<'b>)
+    where
+        Self: 'b;
 
     #[inline(always)]
     fn count(self) -> usize {
         self.0.count()
+    }
+
+    #[inline(always)]
+    fn skip(self, results: usize) -> Self {
+        (self.0.skip(results), self.1.skip(results))
+    }
+
+    #[inline(always)]
+    fn slice(self, start: usize, len: usize) -> Self {
+        (self.0.slice(start, len), self.1.slice(start, len))
+    }
+
+    #[inline(always)]
+    fn buffers() -> Self::Buffers {
+        (A::buffers(), B::buffers())
+    }
+
+    #[inline]
+    fn padded<'b>(self, (a, b): &'b mut Self::Buffers) -> (Self::Copied<'b>, usize)
+    where
+        Self: 'b,
+    {
+        let (a, b) = (self.0.padded(a), self.1.padded(b));
+        ((a.0, b.0), a.1.min(b.1))
+    }
+
+    #[inline(always)]
+    fn down<I: Isa>(self, first: usize, at: usize) -> Self::Down {
+        (self.0.down::<I>(first, at), self.1.down::<I>(first, at))
+    }
+
+    #[inline(always)]
+    fn next<I: Isa>(isa: I, (a, b): &mut Self::Down) -> Vectors<Self::Elements, I> {
+        (A::next(isa, a), B::next(isa, b))
+    }
+
+    #[inline]
+    fn transposed<'b>(
+        self,
+        backend: Backend,
+        results: usize,
+        (a, b): &'b mut Self::Buffers,
+    ) -> Self::Copied<'b>
+    where
+        Self: 'b,
+    {
+        (self.0.transposed(backend, results, a), self.1.transposed(backend, results, b))
     }
 
     fn has_rows(self) -> bool {
@@ -128,5 +318,22 @@ impl<A: Layouts, B: Layouts> Layouts for (A, B) {
     fn across<I: Isa>(self, isa: I, at: usize, first: usize) -> [Vectors<Self::Elements, I>; 4] {
         let (a, b) = (self.0.across(isa, at, first), self.1.across(isa, at, first));
         [(a[0], b[0]), (a[1], b[1]), (a[2], b[2]), (a[3], b[3])]
+    }
+
+    #[inline(always)]
+    fn has_far_columns(self) -> bool {
+        self.0.has_far_columns() || self.1.has_far_columns()
+    }
+
+    #[inline(always)]
+    fn prefetch_across<I: Isa>(self, at: usize, first: usize) {
+        self.0.prefetch_across::<I>(at, first);
+        self.1.prefetch_across::<I>(at, first);
+    }
+
+    #[inline]
+    fn prefetch_rows(self, result: usize) {
+        self.0.prefetch_rows(result);
+        self.1.prefetch_rows(result);
     }
 }

@@ -33,6 +33,7 @@ pub struct Extent {
     #[cfg(feature = "rayon")]
     pub(super) elements: usize,
     /// Whether consecutive results start at consecutive elements.
+    #[cfg(feature = "rayon")]
     pub(super) interleaved: bool,
 }
 
@@ -46,6 +47,7 @@ pub fn extent<T>(batch: &Batch<'_, T>) -> Extent {
             Kind::Slices(slices) => slices.iter().fold(0, |n, slice| slice.len().saturating_add(n)),
             _ => batch.len_of(0).saturating_mul(batch.results().unwrap_or(0)),
         },
+        #[cfg(feature = "rayon")]
         interleaved: batch.strided().is_some_and(|strided| strided.between == 1),
     }
 }

@@ -1,11 +1,14 @@
 //! Many results from one call: `each` and `par_each`.
 
 mod across;
+mod group;
 mod inputs;
 mod kinds;
 mod layout;
-mod run;
+mod rows;
+mod short_rows;
 mod side_by_side;
+mod slots;
 mod tile;
 
 pub use kinds::Batch;

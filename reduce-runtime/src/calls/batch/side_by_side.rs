@@ -1,24 +1,24 @@
-//! One pass for the results of a tile. Rows run four at a time. Columns and windows run across:
-//! each lane of a vector belongs to another result, which leaves every result's order alone.
+//! One pass for the results of a tile: the choice between going along rows and across results.
 
-use core::hint::black_box;
-use core::marker::PhantomData;
-
-use super::across::Across;
-use super::inputs::{Batches, Layouts};
-use super::run::{RUN, Run, Slots};
+use super::inputs::{Batches, COPIED, GROUP, Layouts};
+use super::slots::{Results, Slots};
+use super::{across, rows, short_rows};
 use crate::calls::pass::{OutputOf, Pass};
-use crate::kernel::feed::{Formula, Vectorised};
+use crate::kernel::feed::Formula;
 use crate::kernel::operation::Operation;
 use crate::kernel::reducer::Reducer;
-use crate::kernel::tree::along::Along;
-use crate::kernel::tree::four::Four;
 use crate::kernel::tree::ordered::Ordered;
 use crate::kernel::tree::shape::Shape;
-use crate::kernel::tree::walk;
-use crate::simd::array::{Count, count};
+use crate::simd::array::{Aligned, Count};
 use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::isa::Isa;
+use crate::simd::stack::Stack;
+use crate::simd::transpose::QUAD;
+
+/// Rows up to this long have too few terms to pay for a fold of their own, and become columns.
+const SHORT_ROW: usize = 16;
+/// The fewest rows that are worth it.
+const MANY_ROWS: usize = 32;
 
 /// A reducer that is a tree.
 pub trait Tree: Reducer {
@@ -34,132 +34,92 @@ impl<K: Shape, O: Operation> Tree for Ordered<K, O> {
 type ShapeOf<P> = <<P as Pass>::Reducer as Tree>::Shape;
 type OperationOf<P> = <<P as Pass>::Reducer as Tree>::Operation;
 
-/// Whether the running values of a whole run are few enough for the stack, where a debug build
-/// holds many copies of them.
-const fn fits_across<K: Shape, O: Operation>() -> bool {
-    RUN * K::Lanes::N * K::Unroll::N * K::Cascade::N * size_of::<O::Running>() <= 32 << 10
-}
-
 /// The layouts of `batches`, if the pass `P` can run over them side by side. If not, plain calls
 /// take over, and they report what is wrong with the lengths.
 #[inline]
 pub fn layouts<P: Pass<Reducer: Tree>, B: Batches>(batches: B) -> Option<B::Layouts> {
     let layouts = batches.layouts()?;
     let allowed = P::MAX_LEN.is_none_or(|max_len| layouts.count() as u64 <= max_len);
-    let across = const { fits_across::<ShapeOf<P>, OperationOf<P>>() } && layouts.has_lanes();
+    let across =
+        const { across::is_possible::<ShapeOf<P>, OperationOf<P>>() } && layouts.has_lanes();
     (allowed && (layouts.has_rows() || across)).then_some(layouts)
 }
 
-/// Fills the slots of `runs` in `outputs`.
-#[inline]
-pub fn reduce<P, L>(
-    backend: Backend,
-    layouts: L,
-    runs: &[Run; 4],
-    captures: &Slots<P::Captures>,
-    outputs: &mut Slots<OutputOf<P>>,
-) where
+/// Fills the slots of `results`, which start at the first, in `outputs`.
+pub fn reduce<P, L>(backend: Backend, results: &Results<'_, P, L>, outputs: &mut Slots<OutputOf<P>>)
+where
     P: Pass<Reducer: Tree<Term = <P as Formula>::Term>> + Formula,
     L: Layouts<Elements = P::Elements>,
 {
-    dispatch(
-        backend,
-        Sweep::<ShapeOf<P>, OperationOf<P>, P, L> {
-            layouts,
-            runs,
-            captures,
-            outputs,
-            shape: PhantomData,
-        },
+    let (mut room, count) = (
+        Stack::<_, Aligned<Slots<<OperationOf<P> as Operation>::Total>>>::new(),
+        results.slots.end,
     );
+    let all = room.first(count.next_multiple_of(GROUP), Default::default());
+    totals::<ShapeOf<P>, OperationOf<P>, P, L>(backend, results, all);
+    dispatch(backend, Finish::<OperationOf<P>>(&all[..count], &mut outputs[..count]));
 }
 
-struct Sweep<'a, K, O: Operation, F: Formula, L> {
-    layouts: L,
-    runs: &'a [Run; 4],
-    captures: &'a Slots<F::Captures>,
-    outputs: &'a mut Slots<O::Output>,
-    shape: PhantomData<K>,
-}
-
-impl<K, O, F, L> Task for Sweep<'_, K, O, F, L>
+fn totals<K, O, F, L>(backend: Backend, results: &Results<'_, F, L>, totals: &mut [O::Total])
 where
     K: Shape,
     O: Operation,
     F: Formula<Term = O::Term>,
     L: Layouts<Elements = F::Elements>,
 {
-    type Output = ();
-    const WIDTH: usize = RUN / 4;
-
-    fn run<I: Isa>(self, isa: I) {
+    let (layouts, len, count) = (results.layouts, results.layouts.count(), results.slots.end);
+    if const { across::is_possible::<K, O>() } {
         // A long window fills the vectors of a wide contract by itself.
-        let short = K::NARROW || self.layouts.count() <= K::Round::N;
-        if const { fits_across::<K, O>() }
-            && (!self.layouts.has_rows() || (short && self.layouts.has_lanes()))
+        if !layouts.has_rows() || (layouts.has_lanes() && (K::NARROW || len <= K::Round::N)) {
+            return across::totals::<K, O, F, L>(backend, results, totals);
+        }
+        if const { !short_rows::suits::<K, O>() }
+            && (1..=SHORT_ROW).contains(&len)
+            && count >= MANY_ROWS
+            && backend.width() > 1
         {
-            self.across(isa);
-        } else {
-            self.along(isa);
+            let at_once = COPIED / len.next_multiple_of(QUAD) / GROUP * GROUP;
+            let mut buffers = L::buffers();
+            for first in (0..count).step_by(at_once) {
+                let Results { layouts, captures, slots } =
+                    results.only(first..count.min(first + at_once));
+                let layouts = layouts.transposed(backend, slots.len(), &mut buffers);
+                across::totals::<K, O, F, _>(
+                    backend,
+                    &Results { layouts, captures, slots },
+                    totals,
+                );
+            }
+            return;
         }
     }
+    let mut done = 0;
+    if const { short_rows::suits::<K, O>() }
+        && len <= short_rows::LONGEST
+        && count >= MANY_ROWS
+        && backend.width() > 1
+    {
+        done = short_rows::totals::<K, O, F, L>(backend, results, totals);
+    }
+    rows::totals::<K, O, F, L>(backend, &results.only(done..count), totals);
 }
 
-impl<K, O, F, L> Sweep<'_, K, O, F, L>
-where
-    K: Shape,
-    O: Operation,
-    F: Formula<Term = O::Term>,
-    L: Layouts<Elements = F::Elements>,
-{
-    #[inline(always)]
-    fn row<I: Isa>(&self, isa: I, r: usize, i: usize) -> Along<I, O, Vectorised<F, L::Row>> {
-        let inputs = self.layouts.row(self.runs[r].first + i);
-        Along::new(isa, Vectorised::new(inputs, self.captures[r * RUN + i]))
-    }
+/// Turns totals into results.
+struct Finish<'a, O: Operation>(&'a [O::Total], &'a mut [O::Output]);
 
-    fn along<I: Isa>(self, isa: I) {
+impl<O: Operation> Task for Finish<'_, O> {
+    type Output = ();
+    const WIDTH: usize = 8;
+
+    fn run<I: Isa>(self, isa: I) {
+        let Self(totals, outputs) = self;
         isa.enter(
             #[inline(always)]
             move || {
-                let mut totals = [O::Total::default(); 4 * RUN];
-                let mut together = 0;
-                if const { K::NARROW && I::WIDTH > 1 } {
-                    together = self.runs[3].len.min(RUN);
-                    count!(i in 0..together => {
-                        let (a, b) = (self.row(isa, 0, i), self.row(isa, 1, i));
-                        let rows = Four([a, b, self.row(isa, 2, i), self.row(isa, 3, i)]);
-                        let four = walk::total_inline::<K, _>(rows);
-                        count!(r in 0..4 => totals[r * RUN + i] = four[r])
-                    });
-                }
-                // Hiding the count keeps the optimiser from making four copies of the kernel.
-                let four = black_box(4).min(4);
-                count!(i in together..self.runs[0].len.min(RUN) => count!(r in 0..four => {
-                    if i < self.runs[r].len {
-                        totals[r * RUN + i] = walk::total::<K, _>(self.row(isa, r, i));
-                    }
-                }));
-                count!(slot in 0..4 * RUN => self.outputs[slot] = O::finish(totals[slot]));
-            },
-        );
-    }
-
-    fn across<I: Isa>(self, isa: I) {
-        let (layouts, len) = (self.layouts, self.layouts.count());
-        isa.enter(
-            #[inline(always)]
-            move || {
-                count!(group in 0..RUN / I::WIDTH => {
-                    let slot = group * 4 * I::WIDTH;
-                    let Run { first, len: results } = self.runs[slot / RUN];
-                    if slot % RUN < results {
-                        let (first, captures) = (first + slot % RUN, &self.captures[slot..]);
-                        let across = Across::<I, O, F, L>::new(isa, layouts, first, len, captures);
-                        let totals = walk::total_inline::<K, _>(across);
-                        count!(i in 0..4 * I::WIDTH => self.outputs[slot + i] = O::finish(totals[i]));
-                    }
-                });
+                outputs
+                    .iter_mut()
+                    .zip(totals)
+                    .for_each(|(output, total)| *output = O::finish(*total))
             },
         );
     }

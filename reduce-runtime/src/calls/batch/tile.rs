@@ -2,25 +2,23 @@
 
 use super::inputs::{Batches, Layouts};
 use super::layout::Extent;
-use super::run::{RUN, Run, Slots};
 use super::side_by_side;
+use super::slots::{Results, SLOTS, Slots};
 use crate::calls::pass::{OutputOf, Pass};
+use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::Formula;
+use crate::simd::array::Len;
 use crate::simd::backend::Backend;
+use crate::simd::scalar::Scalar;
 
-/// Four runs of results, longest first.
+/// Consecutive results of a batch. Each has a slot, counted from zero.
 pub struct Tile<'a, R> {
     backend: Backend,
-    runs: [Run; 4],
-    outs: [&'a mut [R]; 4],
+    first: usize,
+    out: &'a mut [R],
 }
 
-impl<'a, R> Tile<'a, R> {
-    fn new(backend: Backend, parts: [(usize, &'a mut [R]); 4]) -> Self {
-        let runs = parts.each_ref().map(|(first, out)| Run { first: *first, len: out.len() });
-        Self { backend, runs, outs: parts.map(|(_, out)| out) }
-    }
-
+impl<R> Tile<'_, R> {
     /// The backend of the whole batch.
     #[inline(always)]
     pub fn backend(&self) -> Backend {
@@ -40,29 +38,30 @@ impl<'a, R> Tile<'a, R> {
         P: Pass<Reducer: side_by_side::Tree<Term = <P as Formula>::Term>> + Formula,
         B: Batches<Elements = P::Elements>,
     {
-        let layouts = side_by_side::layouts::<P, B>(batches)?;
-        let mut all = [P::Captures::default(); 4 * RUN];
+        let layouts = side_by_side::layouts::<P, B>(batches)?.skip(self.first);
+        let (slots, mut all) = (0..self.out.len(), P::Captures::default().filled::<Len<SLOTS>>());
         // Without elements no term runs, so what it would capture need not exist.
         if size_of::<P::Captures>() > 0 && layouts.count() > 0 {
-            for (r, (run, all)) in self.runs.iter().zip(all.chunks_mut(RUN)).enumerate() {
-                for (i, own) in all.iter_mut().take(run.len).enumerate() {
-                    *own = captures(r * RUN + i).unwrap_or_default();
-                }
+            for slot in 0..slots.end.min(SLOTS) {
+                let own = captures(slot).unwrap_or_default().broadcast(Scalar);
+                P::Captures::write::<Scalar, Len<SLOTS>>(own, &mut all, slot, 1);
             }
         }
-        let mut outputs = [OutputOf::<P>::default(); 4 * RUN];
-        side_by_side::reduce::<P, _>(self.backend, layouts, &self.runs, &all, &mut outputs);
+        let mut outputs = [OutputOf::<P>::default(); SLOTS];
+        side_by_side::reduce::<P, _>(
+            self.backend,
+            &Results { layouts, captures: &all, slots },
+            &mut outputs,
+        );
         Some(outputs)
     }
 
     /// Stores `value(slot, result)` for each result.
     #[inline(always)]
     pub fn fill(self, mut value: impl FnMut(usize, usize) -> R) {
-        for (r, (run, out)) in self.runs.into_iter().zip(self.outs).enumerate() {
-            let len = out.len().min(RUN);
-            for (i, out) in out[..len].iter_mut().enumerate() {
-                *out = value(r * RUN + i, run.first + i);
-            }
+        let len = self.out.len().min(SLOTS);
+        for (slot, out) in self.out[..len].iter_mut().enumerate() {
+            *out = value(slot, self.first + slot);
         }
     }
 }
@@ -83,8 +82,8 @@ pub fn check_results(extents: &[Extent], out: usize) {
 }
 
 /// Calls `tile` until all of `out` is filled.
-pub fn each<R>(extents: &[Extent], out: &mut [R], tile: impl Fn(Tile<'_, R>)) {
-    tiles(Backend::best(), extents, 0, out, &tile);
+pub fn each<R>(_: &[Extent], out: &mut [R], tile: impl Fn(Tile<'_, R>)) {
+    tiles(Backend::best(), 0, out, &tile);
 }
 
 /// [`each`] on rayon's current pool.
@@ -98,39 +97,21 @@ pub fn par_each<R: Send>(extents: &[Extent], out: &mut [R], tile: impl Fn(Tile<'
     let work = extents.iter().fold(overhead, |work, extent| work.saturating_add(extent.elements));
     let grain = crate::kernel::threads::grain(work, true);
     if work <= grain {
-        return tiles(backend, extents, 0, out, &tile);
+        return tiles(backend, 0, out, &tile);
     }
-    let unit = if is_interleaved(extents) { RUN } else { 1 };
-    let piece = out.len().div_ceil(work.div_ceil(grain)).next_multiple_of(unit);
+    let mut piece = out.len().div_ceil(work.div_ceil(grain));
+    if extents.iter().any(|extent| extent.interleaved) {
+        // Narrow strips of columns are slow to read, so they get no narrower than the threads need.
+        let share = out.len().div_ceil(rayon::current_num_threads());
+        piece = piece.max(share.min(SLOTS)).next_multiple_of(super::inputs::GROUP / 2);
+    }
     let pieces = out.par_chunks_mut(piece).enumerate();
-    crate::kernel::threads::for_each(pieces, |(i, out)| {
-        tiles(backend, extents, i * piece, out, &tile)
-    });
-}
-
-fn is_interleaved(extents: &[Extent]) -> bool {
-    extents.iter().any(|extent| extent.interleaved)
+    crate::kernel::threads::for_each(pieces, |(i, out)| tiles(backend, i * piece, out, &tile));
 }
 
 /// Cuts `out`, which starts at result `first`, into tiles.
-fn tiles<R>(
-    backend: Backend,
-    extents: &[Extent],
-    first: usize,
-    out: &mut [R],
-    tile: &dyn Fn(Tile<'_, R>),
-) {
-    // Interleaved results share cache lines, so their runs are neighbours. Other runs come from
-    // four quarters, as memory delivers distant streams faster than one.
-    let (span, distance) =
-        if is_interleaved(extents) { (4 * RUN, RUN) } else { (out.len(), out.len().div_ceil(4)) };
-    for (i, out) in out.chunks_mut(span.max(1)).enumerate() {
-        let mut quarters = out.chunks_mut(distance);
-        let mut quarters = [(); 4].map(|()| quarters.next().unwrap_or_default().chunks_mut(RUN));
-        for offset in (0..distance).step_by(RUN) {
-            let start = first + i * span + offset;
-            let part = |q: usize| (start + q * distance, quarters[q].next().unwrap_or_default());
-            tile(Tile::new(backend, core::array::from_fn(part)));
-        }
+fn tiles<R>(backend: Backend, first: usize, out: &mut [R], tile: &dyn Fn(Tile<'_, R>)) {
+    for (i, out) in out.chunks_mut(SLOTS).enumerate() {
+        tile(Tile { backend, first: first + i * SLOTS, out });
     }
 }

@@ -21,10 +21,10 @@ use core::ops::Range;
 
 use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;
+use crate::simd::array::Aligned;
 use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::scalar::Scalar;
 use block::{Block, Draft, GRAIN, Spill};
-use spilled::Aligned;
 use sums::{Sums, Tallies};
 use tally::Drafted;
 

@@ -4,7 +4,7 @@
 use super::accumulator::Accumulator;
 use super::span::{self, LEVEL_BITS, MAX_TOP, PLAIN_BITS, Span};
 use super::tally::Kind;
-use crate::simd::array::count;
+use crate::simd::array::{Aligned, count};
 use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::isa::{Isa, MAX_WIDTH, Vector};
 
@@ -14,10 +14,6 @@ pub const ROUND: usize = 2 * MAX_WIDTH;
 const LEVELS_BITS: i32 = 6 * LEVEL_BITS + PLAIN_BITS;
 /// The fewest terms for which [`add_scattered`] is faster than adding each alone.
 const SCATTER_LEN: usize = 48;
-
-/// An array in which no vector straddles a cache line.
-#[repr(align(64))]
-pub struct Aligned<T>(pub T);
 
 /// Adds the first `len` terms in `parts`, and overwrites them. Each part is a whole number of
 /// rounds long. Returns the span of the terms, if a draft could use it.

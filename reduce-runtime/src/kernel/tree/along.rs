@@ -1,11 +1,10 @@
-//! One result, with consecutive terms in the lanes of a vector.
+//! One result, with consecutive terms in the lanes of a vector: the kernel of a plain call.
 
 use core::marker::PhantomData;
 
-use super::four::Four;
+use super::block::{self, Block, PausedOf};
 use super::shape::Shape;
-use super::source::{Source, Subtree};
-use super::{block, walk};
+use super::source::Source;
 use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::Feed;
 use crate::kernel::operation::{Operation, Running, Terms};
@@ -35,13 +34,10 @@ impl<I, O, F> Along<I, O, F> {
     }
 }
 
-/// From this many elements an input is unlikely to be in L2. Memory then delivers four distant
-/// streams faster than one.
-const BEYOND_CACHE: usize = 1 << 20;
-
-impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Subtree for Along<I, O, F> {
+impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Source for Along<I, O, F> {
     type Isa = I;
-    type Total = O::Total;
+    type Operation = O;
+    type Vectors<K: Shape> = I::Vectors<K::Lanes>;
 
     #[inline(always)]
     fn isa(self) -> I {
@@ -59,48 +55,30 @@ impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Subtree for Along<I, O, F> {
     }
 
     #[inline(always)]
-    fn block<K: Shape>(self) -> Self::Total {
-        block::total::<K, Self>(self)
-    }
-
-    #[inline(always)]
-    fn merge(a: O::Total, b: O::Total) -> O::Total {
-        O::merge(a, b)
-    }
-
-    #[inline(always)]
-    fn four<K: Shape>(self, distance: usize, len: usize) -> Option<[O::Total; 4]> {
-        if const { F::VECTORISED && I::WIDTH > 1 } && (K::NARROW || self.count() >= BEYOND_CACHE) {
-            let part = |i: usize| self.slice(i * distance, len);
-            return Some(walk::total::<K, _>(Four([part(0), part(1), part(2), part(3)])));
-        }
-        None
-    }
-}
-
-impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Source for Along<I, O, F> {
-    type Operation = O;
-    type Vectors<K: Shape> = I::Vectors<K::Lanes>;
-
-    #[inline(always)]
     fn terms(self, at: usize, count: usize) -> Terms<O, I> {
         self.feed.terms(self.isa, at, count)
-    }
-
-    #[inline(always)]
-    fn total(folded: Running<O, I>) -> O::Total {
-        O::total(O::Running::extract::<I>(folded, 0))
     }
 
     #[inline(always)]
     fn misalignment(self) -> usize {
         self.feed.misalignment::<I>()
     }
+
+    #[inline(always)]
+    fn prefetch_stretch(self, start: usize) {
+        self.feed.prefetch_stretch(start);
+    }
 }
 
-/// The total of a whole input, or of a subtree of one, on this thread.
+/// The total of a block whose lanes are folded into lane 0.
 #[inline(always)]
-pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
+pub fn first_lane<O: Operation, I: Isa>(folded: Running<O, I>) -> O::Total {
+    O::total(O::Running::extract::<I>(folded, 0))
+}
+
+/// The total of `feed` as one block.
+#[inline(always)]
+pub fn block<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
     backend: Backend,
     feed: F,
 ) -> O::Total {
@@ -115,6 +93,60 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for Whole<K, O, F> {
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> O::Total {
-        walk::total::<K, _>(Along::<I, O, F>::new(isa, self.0))
+        let feed = self.0;
+        isa.enter(
+            #[inline(always)]
+            move || first_lane::<O, I>(block::folded::<K, _>(Along::<I, O, F>::new(isa, feed))),
+        )
+    }
+}
+
+/// Takes whole rounds into a block.
+#[inline(always)]
+pub fn add_rounds<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
+    backend: Backend,
+    paused: &mut PausedOf<K, O>,
+    rounds: F,
+) {
+    dispatch(backend, Part::<K, O, F> { paused, feed: rounds, is_last: false });
+}
+
+/// The total of a block that ends with `rest`.
+#[inline(always)]
+pub fn finish<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
+    backend: Backend,
+    paused: &mut PausedOf<K, O>,
+    rest: F,
+) -> O::Total {
+    dispatch(backend, Part::<K, O, F> { paused, feed: rest, is_last: true })
+}
+
+/// One kernel serves both of those, as each copy of a term costs build time.
+struct Part<'a, K: Shape, O: Operation, F> {
+    paused: &'a mut PausedOf<K, O>,
+    feed: F,
+    is_last: bool,
+}
+
+impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for Part<'_, K, O, F> {
+    type Output = O::Total;
+    const WIDTH: usize = K::WIDTH;
+
+    #[inline(always)]
+    fn run<I: Isa>(self, isa: I) -> O::Total {
+        let Self { paused, feed, is_last } = self;
+        isa.enter(
+            #[inline(always)]
+            move || {
+                let mut block = Block::<K, _>::resume(isa, paused);
+                let rest =
+                    block.add_all_rounds(Along::<I, O, F>::new(isa, feed.slice(0, feed.count())));
+                if is_last {
+                    return first_lane::<O, I>(block.finish(rest));
+                }
+                block.pause(paused);
+                O::Total::default()
+            },
+        )
     }
 }

@@ -7,7 +7,8 @@ use reduce_contract::{Fold, Load, Order, Short, Spare, Tail, TailAt};
 use super::fold;
 use super::shape::Shape;
 use super::source::{Lane, LaneVectors, Source, Value};
-use crate::kernel::bundle::Bundle;
+use crate::kernel::bundle::{Arrays, Bundle};
+use crate::kernel::feed::STRETCH;
 use crate::kernel::operation::{Operation, Step};
 use crate::simd::array::{Array, ArrayOf, Count, Len, count};
 use crate::simd::hints::cold_path;
@@ -19,20 +20,32 @@ pub type Levels<K, T> = ArrayOf<<K as Shape>::Cascade, ArrayOf<<K as Shape>::Unr
 /// From this many terms, aligned loads save more than it costs to reach them.
 const WORTH_ALIGNING: usize = 1280;
 
-/// The total of `source` as one block. The instruction set must be enabled.
+/// The value of `source` as one block, in lane 0. The instruction set must be enabled.
 #[inline(always)]
-pub fn total<K: Shape, S: Source>(source: S) -> S::Total {
+pub fn folded<K: Shape, S: Source>(source: S) -> Value<S> {
     // Slicing shows the optimiser that all inputs have one length, which removes bounds checks.
-    let mut source = source.slice(0, source.count());
+    let source = source.slice(0, source.count());
     let mut block = Block::<K, S>::new(source.isa(), Clock::new::<K>(source.count() as u64));
-    if const { K::ROTATES && !K::NARROW && Block::<K, S>::SPAN > 1 }
-        && source.count() >= WORTH_ALIGNING
-    {
-        cold_path();
-        source = block.align(source);
-    }
-    let rest = block.add_rounds(source);
+    let source = block.align(source);
+    let rest = block.add_all_rounds(source);
     block.finish(rest)
+}
+
+/// The running values of a block between two calls of a kernel, in a form that no backend owns.
+#[derive(Clone, Copy)]
+pub struct Paused<L> {
+    pub levels: L,
+    /// The rounds that the values hold.
+    pub clock: Clock,
+}
+
+/// A paused block of the operation `O`.
+pub type PausedOf<K, O> = Paused<Levels<K, Arrays<<O as Operation>::Running, <K as Shape>::Lanes>>>;
+
+/// A paused block with no terms.
+#[inline(always)]
+pub fn paused<K: Shape, O: Operation>(clock: Clock) -> PausedOf<K, O> {
+    Paused { levels: Array::filled(Array::filled(O::start().filled())), clock }
 }
 
 /// Counts rounds, to tell when the levels of a cascade empty.
@@ -95,21 +108,74 @@ impl<K: Shape, S: Source> Block<K, S> {
         Self { levels: Array::filled(Array::filled(Array::filled(start))), clock, start }
     }
 
-    /// Starts a block with the terms before the first aligned load, and returns the rest. They go
-    /// into the last lanes, so every term lands the same distance before its own lane.
+    /// Goes on from `paused`.
+    #[inline(always)]
+    pub fn resume(isa: S::Isa, paused: &PausedOf<K, S::Operation>) -> Self {
+        let mut block = Self::new(isa, paused.clock);
+        let vectors = S::Vectors::<K>::bound();
+        count!(level in 0..K::Cascade::N => count!(u in 0..K::Unroll::N => count!(v in 0..vectors => {
+            let lanes = paused.levels.at(level).at(u);
+            *block.levels.at_mut(level).at_mut(u).at_mut(v) =
+                Lane::<S>::read::<_, K::Lanes>(isa, lanes, v * Self::SPAN, Self::SPAN)
+        })));
+        block
+    }
+
+    /// Stores the block in `paused`.
+    #[inline(always)]
+    pub fn pause(&self, paused: &mut PausedOf<K, S::Operation>) {
+        paused.clock = self.clock;
+        let vectors = S::Vectors::<K>::bound();
+        count!(level in 0..K::Cascade::N => count!(u in 0..K::Unroll::N => count!(v in 0..vectors => {
+            let (value, lanes) = (*self.levels.at(level).at(u).at(v), paused.levels.at_mut(level).at_mut(u));
+            Lane::<S>::write::<S::Isa, K::Lanes>(value, lanes, v * Self::SPAN, Self::SPAN)
+        })));
+    }
+
+    /// Starts a long block with the terms before the first aligned load, and returns the rest. They
+    /// go into the last lanes, so every term lands the same distance before its own lane.
     #[inline(always)]
     fn align(&mut self, source: S) -> S {
-        let count = source.misalignment();
-        if count == 0 {
-            return source;
+        type Two = Len<{ 2 * MAX_WIDTH }>;
+        if const { K::ROTATES && !K::NARROW && Self::SPAN > 1 } && source.count() >= WORTH_ALIGNING
+        {
+            cold_path();
+            let count = source.misalignment();
+            if count > 0 {
+                let first = S::Operation::step::<S::Isa>(
+                    self.start,
+                    source.terms(0, Self::SPAN),
+                    Step::Main,
+                );
+                let mut lanes = S::Operation::start().filled::<Two>();
+                Lane::<S>::write::<S::Isa, Two>(first, &mut lanes, Self::SPAN, Self::SPAN);
+                *self.levels.at_mut(0).at_mut(0).at_mut(Self::VECTORS - 1) =
+                    Lane::<S>::read::<_, Two>(source.isa(), &lanes, count % Self::SPAN, Self::SPAN);
+                return source.skip(count);
+            }
         }
-        let first = source.terms(0, Self::SPAN);
-        let first = S::Operation::step::<S::Isa>(self.start, first, Step::Main);
-        let mut lanes = [S::Operation::start(); 2 * MAX_WIDTH];
-        count!(i in 0..Self::SPAN => lanes[Self::SPAN + i] = Lane::<S>::extract::<S::Isa>(first, i));
-        *self.levels.at_mut(0).at_mut(0).at_mut(Self::VECTORS - 1) =
-            Lane::<S>::gather(source.isa(), |i| lanes[count % Self::SPAN + i]);
-        source.skip(count)
+        source
+    }
+
+    /// As [`Block::add_rounds`], asking memory for the terms ahead if a block can be that long.
+    #[inline(always)]
+    pub fn add_all_rounds(&mut self, mut source: S) -> S {
+        if const { K::CUTS.longest_block() <= STRETCH as u64 } {
+            return self.add_rounds(source);
+        }
+        let stretch = const { STRETCH.next_multiple_of(K::Round::N) };
+        loop {
+            let is_last = source.count() <= stretch;
+            if !is_last {
+                cold_path();
+                source.prefetch_stretch(stretch);
+            }
+            let rest = self.add_rounds(source.slice(0, source.count().min(stretch)));
+            if is_last {
+                return rest;
+            }
+            source = source.skip(stretch);
+        }
     }
 
     /// Takes in all whole rounds, and returns the rest.
@@ -144,9 +210,9 @@ impl<K: Shape, S: Source> Block<K, S> {
         });
     }
 
-    /// Takes in the last terms, which are less than a round, and ends the block.
+    /// Takes in the last terms, which are less than a round, and folds the block into lane 0.
     #[inline(always)]
-    pub fn finish(self, rest: S) -> S::Total {
+    pub fn finish(self, rest: S) -> Value<S> {
         if const { matches!(K::ORDER.short, Short::Scalar) }
             && self.clock.rounds == 0
             && rest.count() < K::LOAD
@@ -154,9 +220,9 @@ impl<K: Shape, S: Source> Block<K, S> {
             let clock = Clock::new::<OneLane<K>>(rest.count() as u64);
             let mut block = Block::<OneLane<K>, S>::new(rest.isa(), clock);
             let rest = block.add_rounds(rest);
-            return S::total(block.fold_with(rest));
+            return block.fold_with(rest);
         }
-        S::total(self.fold_with(rest))
+        self.fold_with(rest)
     }
 
     #[inline(always)]
@@ -272,7 +338,9 @@ impl<K: Shape, S: Source> Block<K, S> {
                 let (at, value) = (v * Self::SPAN, lanes.at_mut(v));
                 if len >= at + Self::SPAN {
                     *value = S::Operation::step::<S::Isa>(*value, tail.terms(at, Self::SPAN), step);
-                } else if len > at {
+                } else if len >= at {
+                    // Only one vector comes here, so the others need no jump.
+                    cold_path();
                     let added = S::Operation::step::<S::Isa>(*value, last, step);
                     *value = Self::blend(tail.isa(), odd, added, *value);
                 }
@@ -293,7 +361,7 @@ impl<K: Shape, S: Source> Block<K, S> {
 
     /// Joins `other` into `accumulator`, lane by lane.
     #[inline(always)]
-    pub fn join(accumulator: &mut LaneVectors<K, S>, other: &LaneVectors<K, S>) {
+    fn join(accumulator: &mut LaneVectors<K, S>, other: &LaneVectors<K, S>) {
         count!(v in 0..Self::VECTORS => {
             *accumulator.at_mut(v) = S::Operation::join::<S::Isa>(*accumulator.at(v), *other.at(v))
         });

@@ -1,23 +1,32 @@
-//! Four results at once. That hides the latency of a narrow contract, and gives memory four
-//! streams to deliver.
+//! Four results at once, which hides the latency of a narrow contract.
 
-use core::hint::black_box;
-
-use super::block::{self, Block, Clock};
+use super::along::first_lane;
+use super::block::{self, Block};
 use super::fold;
 use super::shape::Shape;
-use super::source::{Lane, LaneVectors, Source, Subtree, Value};
+use super::source::{Lane, LaneVectors, Source, Value};
 use crate::kernel::bundle::Bundle;
-use crate::kernel::operation::Terms;
+use crate::kernel::operation::{Operation, Terms};
 use crate::simd::array::{Array, ArrayOf, Count, count};
 
 /// Four sources of the same length.
 #[derive(Clone, Copy)]
 pub struct Four<S>(pub [S; 4]);
 
-impl<S: Source> Subtree for Four<S> {
+impl<S: Source> Four<S> {
+    /// The total of each as one block. The instruction set must be enabled.
+    #[inline(always)]
+    pub fn totals<K: Shape>(self) -> [<S::Operation as Operation>::Total; 4] {
+        let ((a, b), (c, d)) =
+            first_lane::<<Self as Source>::Operation, S::Isa>(block::folded::<K, Self>(self));
+        [a, b, c, d]
+    }
+}
+
+impl<S: Source> Source for Four<S> {
     type Isa = S::Isa;
-    type Total = [S::Total; 4];
+    type Operation = ((S::Operation, S::Operation), (S::Operation, S::Operation));
+    type Vectors<K: Shape> = S::Vectors<K>;
 
     #[inline(always)]
     fn isa(self) -> S::Isa {
@@ -36,30 +45,9 @@ impl<S: Source> Subtree for Four<S> {
     }
 
     #[inline(always)]
-    fn block<K: Shape>(self) -> Self::Total {
-        if const { K::NARROW } { block::total::<K, Self>(self) } else { in_turn::<K, S>(self.0) }
-    }
-
-    #[inline(always)]
-    fn merge(mut a: Self::Total, b: Self::Total) -> Self::Total {
-        count!(i in 0..4 => a[i] = S::merge(a[i], b[i]));
-        a
-    }
-}
-
-impl<S: Source> Source for Four<S> {
-    type Operation = ((S::Operation, S::Operation), (S::Operation, S::Operation));
-    type Vectors<K: Shape> = S::Vectors<K>;
-
-    #[inline(always)]
     fn terms(self, at: usize, count: usize) -> Terms<Self::Operation, S::Isa> {
         let [a, b, c, d] = self.0;
         ((a.terms(at, count), b.terms(at, count)), (c.terms(at, count), d.terms(at, count)))
-    }
-
-    #[inline(always)]
-    fn total(((a, b), (c, d)): Value<Self>) -> Self::Total {
-        [S::total(a), S::total(b), S::total(c), S::total(d)]
     }
 
     /// Transposes, so that one vector holds the same lane of all four and one fold serves them.
@@ -82,25 +70,4 @@ impl<S: Source> Source for Four<S> {
         let (b, c) = (Lane::<S>::exchange::<S::Isa>(all, 1), Lane::<S>::exchange::<S::Isa>(all, 2));
         ((all, b), (c, Lane::<S>::exchange::<S::Isa>(all, 3)))
     }
-}
-
-/// For accumulators that do not fit the registers together: a few cache lines of each in turn.
-#[inline(always)]
-fn in_turn<K: Shape, S: Source>(mut sources: [S; 4]) -> [S::Total; 4] {
-    let turn = const { 128usize.next_multiple_of(K::Round::N) };
-    let clock = Clock::new::<K>(sources[0].count() as u64);
-    let mut blocks = [Block::<K, S>::new(sources[0].isa(), clock); 4];
-    // Hiding the count keeps the optimiser from making four copies of the kernel.
-    let four = black_box(4);
-    while sources[3].count() >= K::Round::N {
-        count!(i in 0..four => {
-            let (source, mut block) = (sources[i], blocks[i]);
-            let len = source.count().min(turn);
-            let rest = block.add_rounds(source.slice(0, len));
-            (sources[i], blocks[i]) = (source.skip(len - rest.count()), block)
-        });
-    }
-    let mut totals = [S::Total::default(); 4];
-    count!(i in 0..four => totals[i] = blocks[i].finish(sources[i]));
-    totals
 }

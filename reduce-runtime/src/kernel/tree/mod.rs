@@ -1,18 +1,20 @@
 //! The tree of a contract, written once for every backend, operation and layout.
 //!
-//! [`block`] has the keys from `lanes` to `cascade`, and [`walk`] has `split`, `chunk` and `merge`.
-//! Every decision on a key sits in a `const` block, so that a kernel is compiled from only the
-//! branches that its contract takes.
+//! [`block`] has the keys from `lanes` to `cascade`. Every decision on one of those sits in a `const`
+//! block, so that a kernel is compiled from only the branches that its contract takes. [`walk`] has
+//! `split`, `chunk` and `merge`, and knows neither the term nor the backend, so all functions share it.
 
 pub mod along;
 pub mod block;
 mod fold;
 pub mod four;
+pub mod halves;
+pub mod long;
 pub mod ordered;
 #[cfg(feature = "rayon")]
 mod par;
-mod paused;
 mod progress;
 pub mod shape;
+mod short;
 pub mod source;
 pub mod walk;

@@ -3,15 +3,46 @@
 use core::marker::PhantomData;
 
 use super::along;
+use super::long::Input;
 use super::progress::Progress;
 use super::shape::Shape;
+use super::short;
 use crate::kernel::feed::Feed;
 use crate::kernel::operation::Operation;
 use crate::kernel::reducer::Reducer;
-use crate::simd::backend::Backend;
+use crate::simd::backend::{Backend, chosen_simd};
+use crate::simd::hints::cold_path;
 
 /// The operation `O` through the tree `K`.
 pub struct Ordered<K, O>(PhantomData<(K, O)>);
+
+impl<K: Shape, O: Operation> Ordered<K, O> {
+    /// `backend` is not asked for a short input. If it has none, the best one is yet to be chosen.
+    #[inline(always)]
+    fn total<F: Feed<Term = O::Term>>(backend: impl Fn() -> Option<Backend>, feed: F) -> O::Total {
+        #[inline(never)]
+        fn in_blocks<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
+            backend: Option<Backend>,
+            feed: F,
+        ) -> O::Total {
+            Input::<K, F>::new(backend.unwrap_or_else(Backend::best), feed).total::<O>()
+        }
+        let len = feed.count();
+        if const { short::limit::<K, O>() > 0 } && len < const { short::limit::<K, O>() } {
+            return short::total::<K, O, F>(feed);
+        }
+        match backend() {
+            Some(backend) if len as u64 <= const { K::CUTS.longest_block() } => {
+                along::block::<K, O, F>(backend, feed)
+            }
+            _ => {
+                cold_path();
+                // Passing a copy leaves the original in registers, for the other paths.
+                in_blocks::<K, O, F>(backend(), feed.slice(0, len))
+            }
+        }
+    }
+}
 
 impl<K: Shape, O: Operation> Reducer for Ordered<K, O> {
     type Term = O::Term;
@@ -20,7 +51,12 @@ impl<K: Shape, O: Operation> Reducer for Ordered<K, O> {
 
     #[inline(always)]
     fn reduce(backend: Backend, feed: impl Feed<Term = O::Term>) -> O::Output {
-        O::finish(along::total::<K, O, _>(backend, feed))
+        O::finish(Self::total(|| Some(backend), feed))
+    }
+
+    #[inline(always)]
+    fn reduce_on_best(feed: impl Feed<Term = O::Term>) -> O::Output {
+        O::finish(Self::total(chosen_simd, feed))
     }
 
     #[cfg(feature = "rayon")]
@@ -28,15 +64,18 @@ impl<K: Shape, O: Operation> Reducer for Ordered<K, O> {
         O::finish(super::par::total::<K, O, _>(backend, feed))
     }
 
+    #[inline]
     fn open(len: Option<u64>) -> Progress<K, O> {
         Progress::new(len)
     }
 
+    #[inline(always)]
     fn push(backend: Backend, state: &mut Progress<K, O>, feed: impl Feed<Term = O::Term>) {
         state.push(backend, feed);
     }
 
-    fn close(backend: Backend, state: Progress<K, O>) -> O::Output {
+    #[inline]
+    fn close(backend: Backend, mut state: Progress<K, O>) -> O::Output {
         O::finish(state.total(backend))
     }
 }

@@ -5,16 +5,16 @@ use core::marker::PhantomData;
 use rayon::prelude::*;
 
 use super::along::{self, Along};
-use super::block::Clock;
-use super::paused::Paused;
+use super::block::{self, Block, Clock, PausedOf};
+use super::long::Input;
 use super::shape::Shape;
-use super::walk::{self, Node};
+use super::walk::Node;
 use crate::kernel::feed::Feed;
 use crate::kernel::operation::Operation;
 use crate::kernel::threads;
-use crate::simd::array::Count;
-use crate::simd::backend::{Backend, Task, dispatch};
-use crate::simd::isa::Isa;
+use crate::simd::array::{Array, Count};
+use crate::simd::backend::Backend;
+use crate::simd::scalar::Scalar;
 
 /// The most partial results held at once, which bounds memory when parts are tiny.
 const WINDOW: usize = 1 << 14;
@@ -38,7 +38,7 @@ struct Threads<K, O> {
 impl<K: Shape, O: Operation> Threads<K, O> {
     fn total<F: Feed<Term = O::Term> + Send + Sync>(&self, feed: F) -> O::Total {
         let len = feed.count();
-        match walk::node::<K>(len as u64) {
+        match K::CUTS.node(len as u64) {
             Node::Cut(cut) if len > self.grain => {
                 let cut = cut as usize;
                 let (first, second) = (feed.slice(0, cut), feed.slice(cut, len - cut));
@@ -47,7 +47,7 @@ impl<K: Shape, O: Operation> Threads<K, O> {
             }
             Node::Chunks(chunk) if len > self.grain => self.merge_left(feed, chunk as usize),
             Node::Block if const { K::Cascade::N > 1 } && len > self.grain => self.cascade(feed),
-            _ => along::total::<K, O, F>(self.backend, feed),
+            _ => Input::<K, F>::new(self.backend, feed).total::<O>(),
         }
     }
 
@@ -63,11 +63,8 @@ impl<K: Shape, O: Operation> Threads<K, O> {
                 if let [only] = totals {
                     *only = self.total(feed.slice(start, chunk.min(len - start)));
                 } else {
-                    let feed = feed.slice(start, len - start);
-                    dispatch(
-                        self.backend,
-                        ChunkTotals::<K, O, F> { feed, chunk, totals, tree: PhantomData },
-                    );
+                    let feed = feed.slice(start, (totals.len() * chunk).min(len - start));
+                    Input::<K, F>::new(self.backend, feed).chunk_totals::<O>(chunk, totals);
                 }
             });
             merged = merged.into_iter().chain(totals.iter().copied()).reduce(O::merge);
@@ -79,7 +76,7 @@ impl<K: Shape, O: Operation> Threads<K, O> {
     /// stretch is independent.
     fn cascade<F: Feed<Term = O::Term> + Send + Sync>(&self, feed: F) -> O::Total {
         let len = feed.count();
-        let fresh = Paused::<K, O>::new(Clock::new::<K>(len as u64));
+        let fresh = block::paused::<K, O>(Clock::new::<K>(len as u64));
         let stretch = |level: usize| (K::Round::N as u64) << (fresh.clock.radix_log * level as u32);
         let fits = |level: &usize| stretch(*level) <= self.grain as u64;
         let level = (2..K::Cascade::N).take_while(fits).last().unwrap_or(1);
@@ -90,28 +87,25 @@ impl<K: Shape, O: Operation> Threads<K, O> {
         for first in (0..stretches).step_by(WINDOW) {
             let mut parts = vec![fresh; WINDOW.min(stretches - first)];
             threads::for_each(parts.par_iter_mut().enumerate(), |(i, part)| {
-                part.add_rounds(self.backend, feed.slice((first + i) * stretch, stretch));
+                let feed = feed.slice((first + i) * stretch, stretch);
+                along::add_rounds::<K, O, F>(self.backend, part, feed);
             });
-            parts.iter().for_each(|part| block.absorb(part, level));
+            parts.iter().for_each(|part| absorb::<K, O, F>(&mut block, part, level));
         }
-        let mut done = stretches * stretch;
-        done += block.add_rounds(self.backend, feed.slice(done, len - done));
-        block.finish(self.backend, feed.slice(done, len - done))
+        let done = stretches * stretch;
+        along::finish::<K, O, F>(self.backend, &mut block, feed.slice(done, len - done))
     }
 }
 
-struct ChunkTotals<'a, K, O: Operation, F> {
-    feed: F,
-    chunk: usize,
-    totals: &'a mut [O::Total],
-    tree: PhantomData<K>,
-}
-
-impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for ChunkTotals<'_, K, O, F> {
-    type Output = ();
-    const WIDTH: usize = K::WIDTH;
-
-    fn run<I: Isa>(self, isa: I) {
-        walk::chunk_totals::<K, _>(Along::<I, O, F>::new(isa, self.feed), self.chunk, self.totals);
-    }
+/// Takes into `paused` a stretch that has just emptied all its terms into `level`.
+fn absorb<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
+    paused: &mut PausedOf<K, O>,
+    stretch: &PausedOf<K, O>,
+    level: usize,
+) {
+    *paused.levels.at_mut(level - 1) = *stretch.levels.at(level);
+    paused.clock.rounds += stretch.clock.rounds;
+    let mut block = Block::<K, Along<Scalar, O, F>>::resume(Scalar, paused);
+    block.carry(level);
+    block.pause(paused);
 }

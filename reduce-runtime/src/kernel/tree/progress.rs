@@ -3,43 +3,37 @@
 use reduce_contract::Merge;
 
 use super::along;
-use super::block::Clock;
-use super::paused::Paused;
+use super::block::{self, Clock, PausedOf};
 use super::shape::Shape;
-use super::walk::{self, Node};
-use crate::kernel::bundle::Bundle;
-use crate::kernel::feed::{Feed, LaneByLane};
+use super::walk::Node;
+use crate::kernel::bundle::{Arrays, Bundle};
+use crate::kernel::feed::{Feed, Stored};
 use crate::kernel::operation::Operation;
-use crate::simd::array::{Array, ArrayOf, Count};
+use crate::simd::array::{Count, count};
 use crate::simd::backend::Backend;
 use crate::simd::scalar::Scalar;
+use crate::simd::stack::Stack;
 
-/// No tree over a `u64` length is deeper.
-const DEPTH: usize = 64;
+/// The most totals that wait at a time. No tree over a `u64` length is that deep.
+const DEPTH: usize = 72;
 
 /// What a stream holds between pushes.
 pub struct Progress<K: Shape, O: Operation> {
     /// The elements after the current chunk. Without an announced length, more than can come.
     after_chunk: u64,
-    /// The chunks that are complete.
+    /// The chunks that are complete, and the length of the current one.
     chunks: u64,
-    /// Their totals. In a pairwise merge, one for each set bit of `chunks`.
-    merged: [O::Total; DEPTH],
-    /// The cuts above the current block within its chunk, outermost first.
-    cuts: [Cut<O::Total>; DEPTH],
-    depth: usize,
-    /// The length of the current block, and how much of it has come.
-    block_len: u64,
-    seen: u64,
-    block: Paused<K, O>,
-    /// The terms of an incomplete round.
-    waiting: ArrayOf<K::Round, O::Term>,
-}
-
-#[derive(Clone, Copy)]
-enum Cut<T> {
-    InFirst { second_len: u64 },
-    InSecond { first: T },
+    chunk_len: u64,
+    /// A one, and then a bit for each cut down to the current block: set where that is on the second side.
+    path: u128,
+    /// The totals that wait for later ones, earliest first.
+    totals: Stack<O::Total, [O::Total; DEPTH]>,
+    /// The whole rounds of the current block, and the number of its terms beyond those.
+    block: PausedOf<K, O>,
+    left: u64,
+    /// The first `held` terms of an incomplete round. They are terms, as elements need not be `Copy`.
+    waiting: Arrays<O::Term, K::Round>,
+    held: usize,
 }
 
 impl<K: Shape, O: Operation> Clone for Progress<K, O> {
@@ -50,127 +44,133 @@ impl<K: Shape, O: Operation> Clone for Progress<K, O> {
 
 impl<K: Shape, O: Operation> Progress<K, O> {
     /// Before the first of `len` elements. `split` and `cascade` need the length.
+    #[inline]
     pub fn new(len: Option<u64>) -> Self {
         let mut progress = Self {
             after_chunk: len.unwrap_or(u64::MAX),
             chunks: 0,
-            merged: [O::Total::default(); DEPTH],
-            cuts: [Cut::InFirst { second_len: 0 }; DEPTH],
-            depth: 0,
-            block_len: 0,
-            seen: 0,
-            block: Paused::new(Clock::new::<K>(0)),
-            waiting: Array::filled(O::Term::default()),
+            chunk_len: 0,
+            path: 1,
+            totals: Stack::new(),
+            block: block::paused::<K, O>(Clock::new::<K>(0)),
+            left: 0,
+            waiting: O::Term::default().filled(),
+            held: 0,
         };
         progress.begin_chunk();
         progress
     }
 
     /// Takes in the next terms.
-    pub fn push<F: Feed<Term = O::Term>>(&mut self, backend: Backend, mut feed: F) {
+    #[inline(always)]
+    pub fn push<F: Feed<Term = O::Term>>(&mut self, backend: Backend, feed: F) {
+        if feed.count() < K::Round::N - self.held && ((self.held + feed.count()) as u64) < self.left
+        {
+            self.hold(feed);
+        } else {
+            self.push_rounds(backend, feed);
+        }
+    }
+
+    #[inline(never)]
+    fn push_rounds<F: Feed<Term = O::Term>>(&mut self, backend: Backend, mut feed: F) {
         while feed.count() > 0 {
-            assert!(self.seen < self.block_len, "a stream got more than its announced length");
-            let len = (self.block_len - self.seen).min(feed.count() as u64) as usize;
-            let piece = feed.slice(0, len);
+            assert!(self.left > 0, "a stream got more than its announced length");
+            let available = self.left.min(feed.count() as u64) as usize;
+            let len;
+            if self.held == 0 && available as u64 == self.left {
+                len = available;
+                let total = along::finish::<K, O, F>(backend, &mut self.block, feed.slice(0, len));
+                self.end_block(total);
+            } else if self.held == 0 && available >= K::Round::N {
+                len = available - available % K::Round::N;
+                along::add_rounds::<K, O, F>(backend, &mut self.block, feed.slice(0, len));
+                self.left -= len as u64;
+            } else {
+                len = available.min(self.left.min(K::Round::N as u64) as usize - self.held);
+                self.hold(feed.slice(0, len));
+                self.flush_if_due(backend);
+            }
             feed = feed.slice(len, feed.count() - len);
-            if len as u64 == self.block_len {
-                self.end_block(along::total::<K, O, F>(backend, piece));
-                continue;
-            }
-            self.add_to_block(backend, piece);
-            if self.seen == self.block_len {
-                self.end_block(self.block_total(backend));
-            }
         }
     }
 
-    /// The total of all that has come.
-    pub fn total(mut self, backend: Backend) -> O::Total {
-        if self.seen > 0 || self.chunks == 0 {
-            self.end_block(self.block_total(backend));
+    /// The total of all that has come. It ends the stream.
+    pub fn total(&mut self, backend: Backend) -> O::Total {
+        if self.held > 0 || self.block.clock.rounds > 0 || self.chunks == 0 {
+            self.end_held_block(backend);
         }
-        if const { matches!(K::ORDER.merge, Merge::Left) } {
-            return self.merged[0];
-        }
-        let held = (0..DEPTH).filter(|bit| self.chunks >> bit & 1 == 1).map(|bit| self.merged[bit]);
-        held.reduce(|later, earlier| O::merge(earlier, later)).expect("one chunk has ended")
+        let totals = self.totals.iter().rev().copied();
+        totals.reduce(|later, earlier| O::merge(earlier, later)).expect("one chunk has ended")
     }
 
-    fn add_to_block(&mut self, backend: Backend, piece: impl Feed<Term = O::Term>) {
-        let len = piece.count();
-        let mut done = 0;
-        if self.waiting_len() > 0 {
-            done = len.min(K::Round::N - self.waiting_len());
-            self.hold(piece.slice(0, done));
-            if self.waiting_len() > 0 {
-                return;
-            }
-            self.block.add_rounds(backend, Self::replay(&self.waiting, K::Round::N));
-        }
-        let rounds = self.block.add_rounds(backend, piece.slice(done, len - done));
-        self.seen += rounds as u64;
-        self.hold(piece.slice(done + rounds, len - done - rounds));
-    }
-
-    fn waiting_len(&self) -> usize {
-        (self.seen % K::Round::N as u64) as usize
-    }
-
-    /// Keeps terms, not elements, as those need not be `Copy`.
+    #[inline(always)]
     fn hold(&mut self, feed: impl Feed<Term = O::Term>) {
-        let first = self.waiting_len();
-        for i in 0..feed.count() {
-            *self.waiting.at_mut(first + i) =
-                O::Term::extract::<Scalar>(feed.terms(Scalar, i, 1), 0);
+        let first = self.held;
+        count!(i in 0..feed.count() => {
+            O::Term::write::<Scalar, K::Round>(feed.terms(Scalar, i, 1), &mut self.waiting, first + i, 1)
+        });
+        self.held = first + feed.count();
+    }
+
+    /// Takes in the held terms, if they end the block or fill a round.
+    #[inline]
+    fn flush_if_due(&mut self, backend: Backend) {
+        if self.held as u64 == self.left {
+            self.end_held_block(backend);
+        } else if self.held == K::Round::N {
+            let round = Stored::<O::Term, K::Round>::new(&self.waiting, self.held);
+            along::add_rounds::<K, O, _>(backend, &mut self.block, round);
+            (self.left, self.held) = (self.left - self.held as u64, 0);
         }
-        self.seen += feed.count() as u64;
     }
 
-    fn replay(waiting: &ArrayOf<K::Round, O::Term>, len: usize) -> impl Feed<Term = O::Term> {
-        LaneByLane::new(len, waiting, |waiting, i| *waiting.at(i))
+    fn end_held_block(&mut self, backend: Backend) {
+        let rest = Stored::<O::Term, K::Round>::new(&self.waiting, self.held);
+        let total = along::finish::<K, O, _>(backend, &mut self.block, rest);
+        self.held = 0;
+        self.end_block(total);
     }
 
-    fn block_total(&self, backend: Backend) -> O::Total {
-        self.block.finish(backend, Self::replay(&self.waiting, self.waiting_len()))
-    }
-
+    #[inline]
     fn begin_chunk(&mut self) {
-        let len = self.after_chunk.min(const { K::ORDER.chunk }.unwrap_or(u64::MAX));
-        self.after_chunk -= len;
-        self.descend(len);
+        self.chunk_len = self.after_chunk.min(K::CUTS.chunk.unwrap_or(u64::MAX));
+        self.after_chunk -= self.chunk_len;
+        self.begin_block();
     }
 
-    /// Moves to the first block of a subtree.
-    fn descend(&mut self, mut len: u64) {
-        while let Node::Cut(cut) = walk::node::<K>(len) {
-            self.cuts[self.depth] = Cut::InFirst { second_len: len - cut };
-            self.depth += 1;
-            len = cut;
+    /// Moves to the first block of the subtree at the end of the path.
+    #[inline]
+    fn begin_block(&mut self) {
+        let (mut len, mut known) = (self.chunk_len, self.path.ilog2());
+        while let Node::Cut(cut) = K::CUTS.node(len) {
+            match known.checked_sub(1) {
+                Some(below) => known = below,
+                None => self.path <<= 1,
+            }
+            len = if self.path >> known & 1 == 0 { cut } else { len - cut };
         }
-        (self.block_len, self.seen) = (len, 0);
-        self.block = Paused::new(Clock::new::<K>(len));
+        (self.block, self.left) = (block::paused::<K, O>(Clock::new::<K>(len)), len);
     }
 
     fn end_block(&mut self, mut total: O::Total) {
-        while self.depth > 0 {
-            match self.cuts[self.depth - 1] {
-                Cut::InFirst { second_len } => {
-                    self.cuts[self.depth - 1] = Cut::InSecond { first: total };
-                    return self.descend(second_len);
-                }
-                Cut::InSecond { first } => total = O::merge(first, total),
+        while self.path > 1 {
+            if self.path & 1 == 0 {
+                self.totals.push(total);
+                self.path |= 1;
+                return self.begin_block();
             }
-            self.depth -= 1;
+            total = O::merge(self.totals.pop().expect("the first side has ended"), total);
+            self.path >>= 1;
         }
         // Pairwise merging carries like a binary counter.
-        let (complete, slot) = match const { K::ORDER.merge } {
-            Merge::Left => (usize::from(self.chunks > 0), 0),
-            Merge::Pairwise => {
-                (self.chunks.trailing_ones() as usize, self.chunks.trailing_ones() as usize)
-            }
+        let carries = match K::CUTS.merge {
+            Merge::Left => 1,
+            Merge::Pairwise => self.chunks.trailing_ones(),
         };
-        self.merged[slot] =
-            self.merged[..complete].iter().fold(total, |later, earlier| O::merge(*earlier, later));
+        let earlier = (0..carries).map_while(|_| self.totals.pop());
+        let total = earlier.fold(total, |later, earlier| O::merge(earlier, later));
+        self.totals.push(total);
         self.chunks += 1;
         self.begin_chunk();
     }

@@ -1,7 +1,8 @@
 //! The order keys as a type.
 
-use reduce_contract::{Fold, Load, Order, Tail};
+use reduce_contract::{Fold, Load, Order, Short, Tail};
 
+use super::walk::Cuts;
 use crate::simd::array::{Count, PowerOfTwo};
 
 /// An order, with its counts as types. The macro writes one for each pass.
@@ -17,6 +18,8 @@ pub trait Shape {
     /// The elements in a round.
     type Round: Count;
 
+    /// The keys above a block.
+    const CUTS: Cuts = Cuts::of(&Self::ORDER);
     /// The elements in a load.
     const LOAD: usize =
         Self::Lanes::N * if matches!(Self::ORDER.load, Load::Single) { 1 } else { 2 };
@@ -35,6 +38,9 @@ pub trait Shape {
             ..
         }
     );
+    /// Whether a block is nothing but its lanes, each with its own terms, in a fold of halves. That
+    /// is the default order, and kernels for short inputs and columns know it.
+    const HALVES: bool = Self::ROTATES && matches!(Self::ORDER.short, Short::Tail);
     /// The most lanes of a vector that one result can use. A single lane still wants a vector
     /// backend, for its fused multiply-add.
     const WIDTH: usize = if Self::Lanes::N > 1 { Self::Lanes::N } else { 2 };

@@ -1,12 +1,19 @@
 //! The tree above the blocks: `split`, `chunk` and `merge`. It depends on the length alone.
 
-use reduce_contract::Merge;
+use core::marker::PhantomData;
 
-use super::shape::Shape;
-use super::source::Subtree;
-use crate::simd::array::Count;
-use crate::simd::hints::cold_path;
-use crate::simd::isa::Isa;
+use reduce_contract::{Merge, Order};
+
+use crate::kernel::operation::Operation;
+
+/// The keys that cut an input into blocks.
+#[derive(Clone, Copy)]
+pub struct Cuts {
+    pub chunk: Option<u64>,
+    pub merge: Merge,
+    split: Option<u64>,
+    lanes: u64,
+}
 
 /// The top of the tree for an input of some length.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,124 +26,145 @@ pub enum Node {
     Chunks(u64),
 }
 
-/// The top of the tree for `len` elements.
-#[inline(always)]
-pub fn node<K: Shape>(len: u64) -> Node {
-    if let Some(chunk) = const { K::ORDER.chunk }
-        && len > chunk
-    {
-        return match const { K::ORDER.merge } {
-            Merge::Left => Node::Chunks(chunk),
-            // Pairing from the bottom up completes the largest power of two of chunks first.
-            Merge::Pairwise => Node::Cut(chunk << ((len - 1) / chunk).ilog2()),
-        };
+/// An input, as the walk sees it.
+pub trait Blocks {
+    /// The value of a block, or of several.
+    type Total: Copy;
+
+    /// The total of the `len` terms from `start`, as one block.
+    fn block(&self, start: usize, len: usize) -> Self::Total;
+    /// Combines two totals.
+    fn merge(a: Self::Total, b: Self::Total) -> Self::Total;
+
+    /// Whether [`Blocks::four`] is faster than one subtree after the other.
+    const HAS_FOUR: bool = false;
+    /// The totals of four adjacent subtrees of `len` terms each. Needs `HAS_FOUR`.
+    fn four(&self, _start: usize, _len: usize) -> [Self::Total; 4] {
+        unreachable!("these blocks run one at a time")
     }
-    match const { K::ORDER.split } {
-        Some(split) if len > split => Node::Cut(len / 2 - len / 2 % K::Lanes::N as u64),
-        _ => Node::Block,
+}
+
+impl Cuts {
+    pub const fn of(order: &Order) -> Self {
+        let Order { chunk, merge, split, lanes, .. } = *order;
+        Self { chunk, merge, split, lanes: lanes as u64 }
     }
-}
 
-const fn has_cuts<K: Shape>() -> bool {
-    K::ORDER.chunk.is_some() || K::ORDER.split.is_some()
-}
-
-/// The total of `terms`.
-#[inline(always)]
-pub fn total<K: Shape, S: Subtree>(terms: S) -> S::Total {
-    if const { has_cuts::<K>() } && node::<K>(terms.count() as u64) != Node::Block {
-        return above_blocks::<K, S>(terms);
+    /// The length of the longest input that is one block.
+    pub const fn longest_block(&self) -> u64 {
+        match (self.chunk, self.split) {
+            (Some(chunk), Some(split)) if split < chunk => split,
+            (Some(len), _) | (None, Some(len)) => len,
+            (None, None) => u64::MAX,
+        }
     }
-    block::<K, S>(terms)
-}
 
-/// [`total`] for a caller that has enabled the instruction set, with no call for a single block.
-#[inline(always)]
-pub fn total_inline<K: Shape, S: Subtree>(terms: S) -> S::Total {
-    if const { has_cuts::<K>() } && node::<K>(terms.count() as u64) != Node::Block {
-        return above_blocks::<K, S>(terms);
+    /// The top of the tree for `len` elements.
+    #[inline(always)]
+    pub fn node(&self, len: u64) -> Node {
+        match (self.chunk, self.split) {
+            (Some(chunk), _) if len > chunk => match self.merge {
+                Merge::Left => Node::Chunks(chunk),
+                // Pairing from the bottom up completes the largest power of two of chunks first.
+                Merge::Pairwise => {
+                    let cut = chunk << (len.ilog2() - chunk.ilog2());
+                    Node::Cut(if cut < len { cut } else { cut / 2 })
+                }
+            },
+            (_, Some(split)) if len > split => Node::Cut((len / 2) & !(self.lanes - 1)),
+            _ => Node::Block,
+        }
     }
-    terms.block::<K>()
-}
 
-#[inline(always)]
-fn above_blocks<K: Shape, S: Subtree>(terms: S) -> S::Total {
-    cold_path();
-    // Lending a copy leaves the original in registers, for the path of a single block.
-    let copy = terms.slice(0, terms.count());
-    subtree::<K, S>(&copy, 0, terms.count())
-}
+    /// The total of the `len` terms from `start`.
+    #[inline(always)]
+    pub fn total<B: Blocks>(&self, blocks: &B, start: usize, len: usize) -> B::Total {
+        match self.node(len as u64) {
+            Node::Block => blocks.block(start, len),
+            Node::Cut(cut) => self.both_sides(blocks, start, cut as usize, len),
+            Node::Chunks(chunk) => self.merge_left(blocks, start, chunk as usize, len),
+        }
+    }
 
-/// The total of `len` terms from `start`, which are more than a block.
-#[inline(never)]
-fn subtree<K: Shape, S: Subtree>(terms: &S, start: usize, len: usize) -> S::Total {
-    match node::<K>(len as u64) {
-        Node::Chunks(chunk)
-            if const { matches!((K::ORDER.chunk, K::ORDER.merge), (Some(_), Merge::Left)) } =>
+    #[inline(never)]
+    fn both_sides<B: Blocks>(&self, blocks: &B, start: usize, cut: usize, len: usize) -> B::Total {
+        // Subtrees of equal length have equal trees, so they can run side by side.
+        if const { B::HAS_FOUR }
+            && len.is_multiple_of(4)
+            && cut == len / 2
+            && self.node(cut as u64) == Node::Cut(cut as u64 / 2)
         {
-            merge_left::<K, S>(terms.slice(start, len), chunk as usize)
+            let [a, b, c, d] = blocks.four(start, len / 4);
+            return B::merge(B::merge(a, b), B::merge(c, d));
         }
-        Node::Cut(cut) => {
-            // Subtrees of equal length have equal trees, so they can run side by side.
-            if len.is_multiple_of(4)
-                && cut == len as u64 / 2
-                && node::<K>(cut) == Node::Cut(cut / 2)
-                && let Some([a, b, c, d]) = terms.slice(start, len).four::<K>(len / 4, len / 4)
-            {
-                return S::merge(S::merge(a, b), S::merge(c, d));
-            }
-            let cut = cut as usize;
-            let first = branch::<K, S>(terms, start, cut);
-            S::merge(first, branch::<K, S>(terms, start + cut, len - cut))
+        B::merge(self.total(blocks, start, cut), self.total(blocks, start + cut, len - cut))
+    }
+
+    #[inline(never)]
+    fn merge_left<B: Blocks>(
+        &self,
+        blocks: &B,
+        start: usize,
+        chunk: usize,
+        len: usize,
+    ) -> B::Total {
+        let mut merged = None;
+        self.each_chunk(blocks, start, chunk, len, |total| {
+            merged = Some(merged.map_or(total, |merged| B::merge(merged, total)));
+        });
+        merged.expect("an input longer than a chunk has chunks")
+    }
+
+    /// Hands `take` the total of each chunk of the `len` terms from `start`, in order.
+    #[inline]
+    pub fn each_chunk<B: Blocks>(
+        &self,
+        blocks: &B,
+        mut start: usize,
+        chunk: usize,
+        len: usize,
+        mut take: impl FnMut(B::Total),
+    ) {
+        let end = start + len;
+        while const { B::HAS_FOUR } && (end - start) / 4 >= chunk {
+            blocks.four(start, chunk).into_iter().for_each(&mut take);
+            start += 4 * chunk;
         }
-        _ => unreachable!("a single block has no tree above it"),
-    }
-}
-
-#[inline(always)]
-fn branch<K: Shape, S: Subtree>(terms: &S, start: usize, len: usize) -> S::Total {
-    match node::<K>(len as u64) {
-        Node::Block => block::<K, S>(terms.slice(start, len)),
-        _ => subtree::<K, S>(terms, start, len),
-    }
-}
-
-#[inline(always)]
-fn block<K: Shape, S: Subtree>(terms: S) -> S::Total {
-    terms.isa().enter(
-        #[inline(always)]
-        move || terms.block::<K>(),
-    )
-}
-
-fn merge_left<K: Shape, S: Subtree>(terms: S, chunk: usize) -> S::Total {
-    let mut merged = total::<K, S>(terms.slice(0, chunk));
-    let mut rest = terms.skip(chunk);
-    let mut totals = [S::Total::default(); 64];
-    while rest.count() > 0 {
-        let count = rest.count().div_ceil(chunk).min(totals.len());
-        chunk_totals::<K, S>(rest, chunk, &mut totals[..count]);
-        merged = totals[..count].iter().copied().fold(merged, S::merge);
-        rest = rest.skip(rest.count().min(count.saturating_mul(chunk)));
-    }
-    merged
-}
-
-/// Fills `totals` with those of the first chunks of `terms`.
-pub fn chunk_totals<K: Shape, S: Subtree>(terms: S, chunk: usize, totals: &mut [S::Total]) {
-    let quarter = totals.len().min(terms.count() / chunk) / 4;
-    let mut done = 0;
-    for i in 0..quarter {
-        // Trimming to the same length each time gets the same answer from `four` each time.
-        let rest = terms.slice(i * chunk, terms.count() - (quarter - 1) * chunk);
-        let Some(four) = rest.four::<K>(quarter * chunk, chunk) else { break };
-        for (part, total) in four.into_iter().enumerate() {
-            totals[part * quarter + i] = total;
+        while start < end {
+            let len = chunk.min(end - start);
+            take(self.total(blocks, start, len));
+            start += len;
         }
-        done = 4 * quarter;
     }
-    for (i, slot) in totals.iter_mut().enumerate().skip(done) {
-        let rest = terms.skip(i * chunk);
-        *slot = total::<K, S>(rest.slice(0, rest.count().min(chunk)));
+}
+
+/// `N` inputs of one length.
+pub struct SideBySide<O, F, const N: usize> {
+    block: F,
+    operation: PhantomData<O>,
+}
+
+impl<O: Operation, F: Fn(usize, usize) -> [O::Total; N], const N: usize> SideBySide<O, F, N> {
+    /// `block(start, len)` gives the totals of a block of each.
+    #[inline(always)]
+    pub fn new(block: F) -> Self {
+        Self { block, operation: PhantomData }
+    }
+}
+
+impl<O: Operation, F: Fn(usize, usize) -> [O::Total; N], const N: usize> Blocks
+    for SideBySide<O, F, N>
+{
+    type Total = [O::Total; N];
+
+    #[inline]
+    fn block(&self, start: usize, len: usize) -> Self::Total {
+        (self.block)(start, len)
+    }
+
+    #[inline]
+    fn merge(mut a: Self::Total, b: Self::Total) -> Self::Total {
+        a.iter_mut().zip(b).for_each(|(a, b)| *a = O::merge(*a, b));
+        a
     }
 }

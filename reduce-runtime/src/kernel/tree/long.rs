@@ -1,0 +1,157 @@
+//! An input of several blocks. Its term's type is erased here, so that functions share this code.
+
+use core::marker::PhantomData;
+
+use super::along::{self, Along};
+use super::four::Four;
+use super::shape::Shape;
+use super::walk::{Blocks, Cuts, SideBySide};
+use crate::kernel::feed::{Feed, STRETCH};
+use crate::kernel::operation::Operation;
+use crate::simd::backend::{Backend, Task, dispatch};
+use crate::simd::hints::cold_path;
+use crate::simd::isa::Isa;
+
+/// A feed on a backend.
+pub struct Input<K, F> {
+    backend: Backend,
+    feed: F,
+    shape: PhantomData<fn() -> K>,
+}
+
+impl<K: Shape, F: Feed> Input<K, F> {
+    #[inline(always)]
+    pub fn new(backend: Backend, feed: F) -> Self {
+        Self { backend, feed, shape: PhantomData }
+    }
+
+    /// The total of all terms.
+    #[inline(always)]
+    pub fn total<O: Operation<Term = F::Term>>(&self) -> O::Total {
+        let (len, cuts) = (self.feed.count(), const { &K::CUTS });
+        if const { K::CUTS.longest_block() == u64::MAX } {
+            along::block::<K, O, F>(self.backend, self.feed)
+        } else if const { K::NARROW && F::VECTORISED } {
+            Erased::<O, true> { kernels: self, cuts }.total(len)
+        } else {
+            Erased::<O, false> { kernels: self, cuts }.total(len)
+        }
+    }
+
+    /// Fills `totals` with those of the chunks.
+    #[cfg(feature = "rayon")]
+    pub fn chunk_totals<O: Operation<Term = F::Term>>(
+        &self,
+        chunk: usize,
+        totals: &mut [O::Total],
+    ) {
+        let (len, cuts) = (self.feed.count(), const { &K::CUTS });
+        let mut totals = totals.iter_mut();
+        let take = |total| *totals.next().expect("a place for each chunk") = total;
+        if const { K::NARROW && F::VECTORISED } {
+            cuts.each_chunk(&Erased::<O, true> { kernels: self, cuts }, 0, chunk, len, take);
+        } else {
+            cuts.each_chunk(&Erased::<O, false> { kernels: self, cuts }, 0, chunk, len, take);
+        }
+    }
+
+    /// The `len` terms from `start`. If they reach a new stretch, the next one is asked for.
+    #[inline(always)]
+    fn slice(&self, start: usize, len: usize) -> F {
+        if start ^ (start + len) >= STRETCH {
+            cold_path();
+            self.feed.prefetch_stretch(start + len + STRETCH);
+        }
+        self.feed.slice(start, len)
+    }
+}
+
+/// The kernels of one input.
+trait Kernels<O: Operation> {
+    /// The total of the `len` terms from `start`, as one block.
+    fn block(&self, start: usize, len: usize) -> O::Total;
+    /// The totals of four blocks that start `distance` apart.
+    fn four(&self, start: usize, distance: usize, len: usize) -> [O::Total; 4];
+}
+
+impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F> {
+    #[inline(never)]
+    fn block(&self, start: usize, len: usize) -> O::Total {
+        along::block::<K, O, F>(self.backend, self.slice(start, len))
+    }
+
+    fn four(&self, start: usize, distance: usize, len: usize) -> [O::Total; 4] {
+        if const { !(K::NARROW && F::VECTORISED) } {
+            unreachable!("a wide block hides its own latency");
+        }
+        dispatch(
+            self.backend,
+            FourBlocks::<K, O, F> { input: self, start, distance, len, operation: PhantomData },
+        )
+    }
+}
+
+/// An input whose blocks run four at a time where they can, if `FOUR`.
+struct Erased<'a, O, const FOUR: bool> {
+    kernels: &'a dyn Kernels<O>,
+    cuts: &'a Cuts,
+}
+
+impl<O: Operation, const FOUR: bool> Erased<'_, O, FOUR> {
+    #[inline(never)]
+    fn total(&self, len: usize) -> O::Total {
+        self.cuts.total(self, 0, len)
+    }
+}
+
+impl<O: Operation, const FOUR: bool> Blocks for Erased<'_, O, FOUR> {
+    type Total = O::Total;
+    const HAS_FOUR: bool = FOUR;
+
+    #[inline(always)]
+    fn block(&self, start: usize, len: usize) -> O::Total {
+        self.kernels.block(start, len)
+    }
+
+    #[inline(always)]
+    fn merge(a: O::Total, b: O::Total) -> O::Total {
+        O::merge(a, b)
+    }
+
+    fn four(&self, start: usize, distance: usize) -> [O::Total; 4] {
+        let blocks = |start, len| self.kernels.four(start, distance, len);
+        self.cuts.total(&SideBySide::<O, _, 4>::new(blocks), start, distance)
+    }
+}
+
+/// Four blocks of a narrow contract in one loop, where they hide each other's latency.
+struct FourBlocks<'a, K, O, F> {
+    input: &'a Input<K, F>,
+    start: usize,
+    distance: usize,
+    len: usize,
+    operation: PhantomData<O>,
+}
+
+impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for FourBlocks<'_, K, O, F> {
+    type Output = [O::Total; 4];
+    const WIDTH: usize = K::WIDTH;
+
+    #[inline(always)]
+    fn run<I: Isa>(self, isa: I) -> [O::Total; 4] {
+        let Self { input, start, distance, len, .. } = self;
+        if const { I::WIDTH == 1 } {
+            cold_path();
+            return core::array::from_fn(|i| Kernels::<O>::block(input, start + i * distance, len));
+        }
+        isa.enter(
+            #[inline(always)]
+            move || {
+                let part = |i: usize| {
+                    Along::<I, O, F>::new(isa, input.feed.slice(start + i * distance, len))
+                };
+                Four([part(0), part(1), part(2), part(3)]).totals::<K>()
+            },
+        )
+    }
+}

@@ -1,0 +1,80 @@
+//! A few terms, in scalar code at the place of the call. They take less time than a call of a kernel.
+//!
+//! The lanes that get no term are left out, but for one. Joining such a lane changes at most the sign of a
+//! zero, and joining one has the effect of joining many.
+
+use core::hint::black_box;
+
+use reduce_contract::{Short, Tail};
+
+use super::along::first_lane;
+use super::shape::Shape;
+use crate::kernel::bundle::Bundle;
+use crate::kernel::feed::Feed;
+use crate::kernel::operation::{Operation, Running};
+use crate::simd::array::{Count, count};
+use crate::simd::hints::cold_path;
+use crate::simd::scalar::Scalar;
+
+/// The most terms.
+const MOST: usize = 8;
+
+/// The lengths below this are short.
+pub const fn limit<K: Shape, O: Operation>() -> usize {
+    let is_plain_block =
+        matches!(K::ORDER.short, Short::Tail) && K::CUTS.longest_block() >= MOST as u64;
+    if !O::IS_CHEAP || !is_plain_block {
+        0
+    } else if K::Round::N == 1 {
+        // Scalar code has no fused instruction.
+        if O::MAY_FUSE { 0 } else { MOST + 1 }
+    } else if K::HALVES || matches!(K::ORDER.tail, Tail::Serial) {
+        // All terms are the tail, and some lane gets none.
+        if K::Lanes::N > MOST { MOST + 1 } else { K::Lanes::N }
+    } else {
+        0
+    }
+}
+
+/// The total of fewer terms than the [`limit`].
+#[inline(always)]
+pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term>>(feed: F) -> O::Total {
+    // The optimiser inlines a small term, and calls a large one.
+    #[inline]
+    fn term<O: Operation, F: Feed<Term = O::Term>>(feed: F, index: usize) -> Running<O, Scalar> {
+        // A lane's first product is rounded once, fused or not.
+        O::lift::<Scalar>(feed.terms(Scalar, index, 1))
+    }
+    let (len, start) = (feed.count(), O::start().broadcast(Scalar));
+    let (term, join) = (|index| term::<O, F>(feed.slice(0, len), index), O::join::<Scalar>);
+    // With the early ends out of line, a call takes one jump.
+    let value = 'fold: {
+        if len < 2 {
+            cold_path();
+            // Seeing a lone square root, the optimiser would keep its NaN for the canonical one.
+            break 'fold if len == 0 { start } else { black_box(join(start, term(0))) };
+        }
+        let (a, b) = (join(start, term(0)), term(1));
+        if const { K::Round::N == 1 || !K::HALVES } {
+            let mut value = join(a, b);
+            count!(i in 2..len => value = join(value, term(i)));
+            break 'fold value;
+        }
+        if len == 2 {
+            cold_path();
+            break 'fold join(a, b);
+        }
+        let c = term(2);
+        if len == 3 {
+            cold_path();
+            break 'fold join(join(a, c), b);
+        }
+        let mut lanes = [a, b, c, term(3)];
+        count!(i in 0..MOST / 2 => if MOST / 2 + i < len {
+            lanes[i] = join(lanes[i], term(MOST / 2 + i))
+        });
+        let [a, b, c, d] = lanes;
+        join(join(a, c), join(b, d))
+    };
+    first_lane::<O, Scalar>(value)
+}
