@@ -1,14 +1,12 @@
 //! The element types, and the scalar arithmetic that surrounds a kernel.
 
-use core::convert::identity;
 use core::hint::black_box;
 use core::ops::{Add, Div, Sub};
 
-#[cfg(feature = "half")]
-use super::narrow;
 use super::{numpy, torch};
 use crate::simd::array::count;
-use crate::simd::isa::{Isa, MAX_WIDTH, Real, Vector, VectorOf};
+use crate::simd::isa::{Isa, Real, Vector, VectorOf};
+use crate::simd::narrow::Narrow;
 use crate::simd::number;
 
 /// The element types of [`Torch`](super::Torch): `f32`, `f64`, and with the feature `half`, `bf16`
@@ -63,7 +61,7 @@ pub trait Wide:
 }
 
 macro_rules! stored {
-    ($element:ty, $wide:ty, $narrow:expr, $encode:expr, $quiet_nan:literal) => {
+    ($element:ty, $wide:ty, $narrow:expr, $quiet_nan:literal) => {
         impl Element for $element {}
 
         impl Stored for $element {
@@ -92,24 +90,22 @@ macro_rules! stored {
 
             #[inline(always)]
             fn store_wide<I: Isa>(wide: VectorOf<$wide, I>, out: &mut [Self]) {
-                let quiet_nan = wide.splat(<$wide>::from_bits($quiet_nan));
-                let mut lanes = [0.0; MAX_WIDTH];
-                <VectorOf<$wide, I>>::select(wide.nans(), quiet_nan, $encode(wide)).store(&mut lanes);
+                let lanes = Self::narrow(Vector::select(wide.nans(), wide.splat(Real::NAN), wide));
                 // A constant bound keeps this from becoming a call to `memcpy`.
                 count!(i in 0..I::WIDTH => if i < out.len() {
-                    out[i] = Self::from_bits(lanes[i].to_bits() as _);
+                    out[i] = lanes[i];
                 });
             }
         }
     };
 }
 
-stored!(f32, f32, Self::from, identity, 0x7fc0_0000);
-stored!(f64, f64, Self::from, identity, 0x7ff8_0000_0000_0000);
+stored!(f32, f32, Self::from, 0x7fc0_0000);
+stored!(f64, f64, Self::from, 0x7ff8_0000_0000_0000);
 #[cfg(feature = "half")]
-stored!(half::bf16, f32, Self::from_f32, narrow::bf16_bits, 0x7fc0);
+stored!(half::bf16, f32, Self::from_f32, 0x7fc0);
 #[cfg(feature = "half")]
-stored!(half::f16, f32, Self::from_f32, narrow::f16_bits, 0x7e00);
+stored!(half::f16, f32, Self::from_f32, 0x7e00);
 
 macro_rules! wide {
     ($($wide:ty),*) => {$(

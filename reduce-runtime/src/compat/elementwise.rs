@@ -1,7 +1,7 @@
 //! Loops in which each result follows from the elements at its own index.
 
 use super::element::Stored;
-use crate::simd::isa::{Isa, Real, VectorOf};
+use crate::simd::isa::{Isa, VectorOf};
 use crate::simd::slices::sub_slice;
 
 /// The lanes in which elements `T` are computed.
@@ -20,15 +20,6 @@ impl<I: Isa> Place<I> {
     #[inline(always)]
     pub fn load<T: Stored>(self, xs: &[T]) -> Lanes<T, I> {
         T::load_wide(self.isa, sub_slice(xs, self.start, self.len))
-    }
-
-    /// The same, or `missing` in every lane.
-    #[inline(always)]
-    pub fn load_or<T: Stored>(self, xs: Option<&[T]>, missing: T::Wide) -> Lanes<T, I> {
-        match xs {
-            Some(xs) => self.load(xs),
-            None => missing.splat(self.isa),
-        }
     }
 }
 

@@ -32,8 +32,6 @@
 mod axis;
 mod element;
 mod elementwise;
-#[cfg(feature = "half")]
-mod narrow;
 mod numpy;
 mod pool;
 #[cfg(feature = "half")]

@@ -14,6 +14,8 @@ mod bit_mask;
 pub mod hints;
 pub mod isa;
 pub mod math;
+#[cfg(feature = "std")]
+pub mod narrow;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
 mod neon;
 pub mod number;

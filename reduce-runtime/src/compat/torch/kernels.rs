@@ -23,7 +23,6 @@ pub trait Kernels: Stored {
     /// The sum of the rounded squares of such a copy.
     type RowWidenedSquares: Whole<Self> + Each<Self>;
     type RowNansum: Whole<Self>;
-    type RowMax: Each<Self>;
     type RowSquares2_11: Whole<Self> + Each<Self>;
     type RowSquares2_16: Whole<Self> + Each<Self>;
     type RowMagnitudes2_16: Whole<Self>;
@@ -90,12 +89,6 @@ macro_rules! kernels {
                     [lanes = 1, unroll = 4, cascade = 4, contraction = "fma", spare = $spare];
             }
 
-            #[reduce_runtime::reduction]
-            #[inline]
-            pub fn row_max(xs: &[$element]) -> $wide {
-                xs.iter().map(|&x| $wide::from(x)).fold($wide::NEG_INFINITY, $wide::max)
-            }
-
             pub enum SerialMagnitudes {}
 
             whole!($element => $wide; SerialMagnitudes, |xs| serial_magnitudes(xs));
@@ -104,7 +97,7 @@ macro_rules! kernels {
             whole!($element => $wide; par row_squares_2_16, row_magnitudes_2_16);
             each!(
                 $element => $wide;
-                row_sum, row_widened_squares, row_max,
+                row_sum, row_widened_squares,
                 row_squares_2_11, row_squares_2_16, serial_squares,
                 cascade_sum, cascade_squares, cascade_fused_squares,
                 interleaved_sum, interleaved_squares, interleaved_fused_squares
@@ -115,7 +108,6 @@ macro_rules! kernels {
                 type RowWidenedSum = $widened_sum;
                 type RowWidenedSquares = row_widened_squares;
                 type RowNansum = row_nansum;
-                type RowMax = row_max;
                 type RowSquares2_11 = row_squares_2_11;
                 type RowSquares2_16 = row_squares_2_16;
                 type RowMagnitudes2_16 = row_magnitudes_2_16;

@@ -1,40 +1,45 @@
 //! `layer_norm`: the moments of a few rows, and then their results.
 
-use super::moments::{LANES, Measure, Moments, splat_count};
+use super::moments::measure;
 use super::rows::{Layer, tile_rows};
 use crate::compat::element::Element;
-use crate::compat::elementwise::{Lanes, fill};
+use crate::compat::elementwise::{Lanes, fill, update};
 use crate::simd::isa::{Isa, Real, Vector};
 
 #[derive(Clone, Copy)]
 pub struct LayerNorm<'a, T: Element> {
-    pub weight: Option<&'a [T]>,
-    pub bias: Option<&'a [T]>,
+    /// Whether `weight` is the caller's, and not ones.
+    pub has_weight: bool,
+    pub weight: &'a [T],
+    pub bias: &'a [T],
     pub eps: T::Wide,
 }
 
 impl<T: Element> Layer<T> for LayerNorm<'_, T> {
-    const WIDTH: usize = LANES;
-
     fn run<I: Isa>(self, isa: I, xs: &[T], width: usize, out: &mut [T]) {
-        let tile = width * tile_rows(xs, width).min(I::WIDTH);
-        isa.enter(
-            #[inline(always)]
-            move || {
-                let mut measure = Measure::new(isa, width);
-                for (xs, out) in xs.chunks(tile).zip(out.chunks_mut(tile)) {
-                    let Moments { mean, squares } = measure.rows(xs);
-                    let variance = squares.div(splat_count(squares, width));
-                    let scale =
-                        T::Wide::ONE.splat(isa).div(variance.add(self.eps.splat(isa)).sqrt());
-                    for (row, (xs, out)) in xs.chunks(width).zip(out.chunks_mut(width)).enumerate()
-                    {
-                        let (mean, scale) = (mean.lane(row).splat(isa), scale.lane(row).splat(isa));
-                        self.normalise(isa, &xs[..out.len()], mean, scale, out);
+        let rows = tile_rows(xs, width);
+        let mut buffer = vec![T::Wide::ZERO; 2 * rows];
+        for (xs, out) in xs.chunks(rows * width).zip(out.chunks_mut(rows * width)) {
+            let rows = xs.len() / width;
+            let (means, scales) = buffer[..2 * rows].split_at_mut(rows);
+            measure(xs, width, means, scales);
+            isa.enter(
+                #[inline(always)]
+                move || {
+                    let (one, eps) = (T::Wide::ONE.splat(isa), self.eps.splat(isa));
+                    update(
+                        isa,
+                        scales,
+                        #[inline(always)]
+                        |_, variance| one.div(variance.add(eps).sqrt()),
+                    );
+                    let rows = xs.chunks(width).zip(out.chunks_mut(width));
+                    for ((xs, out), (mean, scale)) in rows.zip(means.iter().zip(&*scales)) {
+                        self.normalise(isa, xs, mean.splat(isa), scale.splat(isa), out);
                     }
-                }
-            },
-        );
+                },
+            );
+        }
     }
 }
 
@@ -49,18 +54,20 @@ impl<T: Element> LayerNorm<'_, T> {
         scale: Lanes<T, I>,
         out: &mut [T],
     ) {
+        let (xs, weight, bias) =
+            (&xs[..out.len()], &self.weight[..out.len()], &self.bias[..out.len()]);
         fill(
             isa,
             out,
             #[inline(always)]
             |at| {
-                let (x, bias) = (at.load(xs), at.load_or(self.bias, Real::ZERO));
-                match self.weight {
-                    weight if size_of::<T>() == 2 => x
-                        .mul_add(scale, scale.mul(mean).neg())
-                        .mul_add(at.load_or(weight, Real::ONE), bias),
-                    Some(weight) => x.sub(mean).mul(scale).mul_add(at.load(weight), bias),
-                    None => x.sub(mean).mul_add(scale, bias),
+                let (x, bias) = (at.load(xs), at.load(bias));
+                if size_of::<T>() == 2 {
+                    x.mul_add(scale, scale.mul(mean).neg()).mul_add(at.load(weight), bias)
+                } else if self.has_weight {
+                    x.sub(mean).mul(scale).mul_add(at.load(weight), bias)
+                } else {
+                    x.sub(mean).mul_add(scale, bias)
                 }
             },
         );

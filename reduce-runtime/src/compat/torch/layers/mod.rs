@@ -87,9 +87,10 @@ impl Torch {
         eps: impl Into<f64>,
         out: &mut [T],
     ) {
-        rows::check_parameter("weight", weight, width);
-        rows::check_parameter("bias", bias, width);
-        rows::apply(LayerNorm { weight, bias, eps: Real::from_f64(eps.into()) }, xs, width, out);
+        let (has_weight, eps) = (weight.is_some(), Real::from_f64(eps.into()));
+        let weight = &rows::parameter("weight", weight, Real::ONE, xs, width);
+        let bias = &rows::parameter("bias", bias, Real::ZERO, xs, width);
+        rows::apply(LayerNorm { has_weight, weight, bias, eps }, xs, width, out);
     }
 
     /// `F.rms_norm(x.view(-1, width), [width], weight, eps)`. PyTorch's default `eps` is
@@ -108,7 +109,7 @@ impl Torch {
         eps: impl Into<f64>,
         out: &mut [T],
     ) {
-        rows::check_parameter("weight", weight, width);
+        let weight = &rows::parameter("weight", weight, Real::ONE, xs, width);
         // PyTorch shares out a row among threads only if there is no other.
         let torch = if xs.len() == width { self } else { self.threads(1) };
         rows::apply(RmsNorm { torch, weight, eps: Real::from_f64(eps.into()) }, xs, width, out);

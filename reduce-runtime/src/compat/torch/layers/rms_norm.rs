@@ -11,7 +11,7 @@ use crate::simd::isa::{Isa, Real, Vector};
 pub struct RmsNorm<'a, T: Element> {
     /// With the threads that share out a row.
     pub torch: Torch,
-    pub weight: Option<&'a [T]>,
+    pub weight: &'a [T],
     pub eps: T::Wide,
 }
 
@@ -31,12 +31,13 @@ impl<T: Element> Layer<T> for RmsNorm<'_, T> {
                     for ((xs, out), &sum) in xs.chunks(width).zip(out.chunks_mut(width)).zip(&sums)
                     {
                         let root = (sum / Wide::from_count(width) + eps).square_root();
-                        let (xs, scale) = (&xs[..out.len()], (T::Wide::ONE / root).splat(isa));
+                        let scale = (T::Wide::ONE / root).splat(isa);
+                        let (xs, weight) = (&xs[..out.len()], &weight[..out.len()]);
                         fill(
                             isa,
                             out,
                             #[inline(always)]
-                            |at| at.load(xs).mul(scale).mul(at.load_or(weight, Real::ONE)),
+                            |at| at.load(xs).mul(scale).mul(at.load(weight)),
                         );
                     }
                 },

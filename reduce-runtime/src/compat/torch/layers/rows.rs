@@ -1,5 +1,7 @@
 //! How the rows of a matrix reach a layer.
 
+use std::borrow::Cow;
+
 use crate::compat::element::Stored;
 use crate::compat::pool;
 use crate::simd::backend::{Backend, Task, dispatch};
@@ -35,10 +37,19 @@ pub fn apply<T: Stored, L: Layer<T>>(layer: L, xs: &[T], width: usize, out: &mut
     }
 }
 
+/// A weight or a bias, or else a row of `missing`.
 #[track_caller]
-pub fn check_parameter<T>(name: &str, parameter: Option<&[T]>, width: usize) {
-    let len = parameter.map_or(width, <[T]>::len);
-    assert!(len == width, "the {name} has {len} elements, but a row has {width}");
+pub fn parameter<'a, T: Stored>(
+    name: &str,
+    given: Option<&'a [T]>,
+    missing: T::Wide,
+    xs: &[T],
+    width: usize,
+) -> Cow<'a, [T]> {
+    // The width is not yet checked, and may be huge.
+    let Some(row) = given else { return vec![T::from_wide(missing); width.min(xs.len())].into() };
+    assert!(row.len() == width, "the {name} has {} elements, but a row has {width}", row.len());
+    row.into()
 }
 
 /// The rows of `xs` that a layer should take through all its passes at a time.

@@ -4,9 +4,10 @@
 use super::rows::{Layer, tile_rows};
 use super::{glibc, sleef};
 use crate::Batch;
-use crate::compat::element::{Element, Stored};
-use crate::compat::elementwise::{fill, update};
-use crate::compat::torch::{Each, VECTOR_BYTES};
+use crate::compat::element::Stored;
+use crate::compat::elementwise::{Lanes, fill, update};
+use crate::compat::torch::VECTOR_BYTES;
+use crate::simd::array::count;
 use crate::simd::isa::{Isa, Real, Vector};
 
 #[derive(Clone, Copy)]
@@ -14,7 +15,7 @@ pub struct Softmax<const LOG: bool> {
     pub is_avx512: bool,
 }
 
-impl<T: Element, const LOG: bool> Layer<T> for Softmax<LOG> {
+impl<T: Exponentials, const LOG: bool> Layer<T> for Softmax<LOG> {
     fn run<I: Isa>(self, isa: I, xs: &[T], width: usize, out: &mut [T]) {
         let lanes = (VECTOR_BYTES << usize::from(self.is_avx512)) / size_of::<T::Wide>();
         let rows = tile_rows(xs, width);
@@ -24,7 +25,6 @@ impl<T: Element, const LOG: bool> Layer<T> for Softmax<LOG> {
             let (exponentials, rest) = buffer.split_at_mut(xs.len());
             let (maxima, sums) = rest[..2 * rows].split_at_mut(rows);
 
-            T::RowMax::each(Batch::rows(xs, width), maxima);
             exponentiate(isa, xs, width, maxima, exponentials);
             if !LOG && size_of::<T>() == 2 {
                 exponentiate_tails(xs, width, lanes, maxima, exponentials);
@@ -39,17 +39,21 @@ impl<T: Element, const LOG: bool> Layer<T> for Softmax<LOG> {
     }
 }
 
+/// Writes the maximum of each row, and the exponential of each distance from it.
 fn exponentiate<I: Isa, T: Stored>(
     isa: I,
     xs: &[T],
     width: usize,
-    maxima: &[T::Wide],
+    maxima: &mut [T::Wide],
     out: &mut [T::Wide],
 ) {
     isa.enter(
         #[inline(always)]
         move || {
-            for ((xs, out), max) in xs.chunks(width).zip(out.chunks_mut(width)).zip(maxima) {
+            for (xs, max) in xs.chunks(width).zip(&mut *maxima) {
+                *max = maximum(isa, xs).lane(0);
+            }
+            for ((xs, out), max) in xs.chunks(width).zip(out.chunks_mut(width)).zip(&*maxima) {
                 let (xs, max) = (&xs[..out.len()], max.splat(isa));
                 fill(
                     isa,
@@ -60,6 +64,23 @@ fn exponentiate<I: Isa, T: Stored>(
             }
         },
     );
+}
+
+/// The maximum in every lane. It skips NaN, and the sign of a zero cannot change a softmax, so a
+/// step is one instruction where the attribute's `max` has five.
+#[inline(always)]
+fn maximum<I: Isa, T: Stored>(isa: I, xs: &[T]) -> Lanes<T, I> {
+    let mut max = T::Wide::INFINITY.splat(isa).neg();
+    let vectors = xs.chunks_exact(I::WIDTH);
+    let tail = vectors.remainder();
+    for vector in vectors {
+        max = T::load_wide(isa, vector).larger(max);
+    }
+    if !tail.is_empty() {
+        max = Vector::select(max.first_lanes(tail.len()), T::load_wide(isa, tail).larger(max), max);
+    }
+    count!(step in 0..I::WIDTH.ilog2() => max = max.larger(max.exchange(1 << step)));
+    max
 }
 
 /// After its last whole vector, the 16-bit softmax calls the C library.
