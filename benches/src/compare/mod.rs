@@ -2,7 +2,9 @@
 
 mod exact;
 mod jobs;
+mod layers;
 mod libraries;
+mod statistics;
 mod targets;
 
 use std::cell::RefCell;
@@ -64,6 +66,8 @@ pub fn run(filters: &[String], interpreters: &[PathBuf], check: bool) -> Result<
     libraries::run(&comparison)?;
     jobs::run(&comparison)?;
     exact::run(&comparison)?;
+    layers::run(&comparison)?;
+    statistics::run(&comparison)?;
     if !check && comparison.selects(targets::BUILD, "") {
         let cost = build_cost::measure()?;
         comparison.record(targets::BUILD, "release", cost.release.times());
