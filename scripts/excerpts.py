@@ -1,5 +1,6 @@
 """Parts of a real model with PyTorch's results, for the examples."""
 
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ def record_embeddings(rows: NDArray[np.float32], path: Path, with_norms: bool) -
     if with_norms:
         import torch
 
-        credit = f"; norms from PyTorch {torch.__version__}"
+        credit = f"; norms from PyTorch {version('torch')}"
         for width in TABLE_WIDTHS:
             columns = torch.from_numpy(rows[:, :width].copy())
             tensors[f"norms_{width}"] = torch.linalg.vector_norm(columns, dim=1).numpy()
@@ -60,4 +61,4 @@ def record_sentence(path: Path) -> None:
     tensors = {"x": x, "weight": weight, "bias": bias, "hidden": hidden}
     tensors |= {"attention": attention, "embedding": embedding}
     arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
-    save(path, arrays, f"; results from PyTorch {torch.__version__} with AVX2")
+    save(path, arrays, f"; results from PyTorch {version('torch')} with AVX2")
