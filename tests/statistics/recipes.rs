@@ -3,7 +3,7 @@
 use reduce_runtime::reduction;
 
 #[reduction]
-mod recipes {
+mod kernels {
     pub fn cosine(a: &[f32], b: &[f32]) -> f32 {
         let ab: f32 = a.iter().zip(b).map(|(a, b)| a * b).sum();
         let aa: f32 = a.iter().map(|a| a * a).sum();
@@ -31,7 +31,7 @@ mod recipes {
     }
 }
 
-use recipes::*;
+use kernels::*;
 
 const INFINITY: f32 = f32::INFINITY;
 
