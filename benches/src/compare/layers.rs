@@ -24,9 +24,12 @@ const JOBS: [&str; 6] = [
 const WIDTHS: [usize; 6] = [64, 100, 384, 768, 1024, 4096];
 const TORCH: &str = Library::Torch.name();
 
-/// Our call on a matrix and its weight and bias, and the same in Python.
+/// Takes a matrix, its weight and bias, and the output.
+type Ours<T> = fn(Torch, &[T], [&[T]; 2], &mut [T]);
+
+/// Our call, and the same in Python.
 struct Layer<T> {
-    ours: fn(Torch, &[T], [&[T]; 2], &mut [T]),
+    ours: Ours<T>,
     expression: &'static str,
 }
 
