@@ -158,6 +158,28 @@ macro_rules! rust_libraries {
 
 rust_libraries!(rust_and_ndarray_match_in_f32: f32, rust_and_ndarray_match_in_f64: f64);
 
+/// Small matrices are joined into one, whose columns must keep their orders.
+#[test]
+fn a_stack_of_matrices_has_the_sums_of_each() {
+    type SumAxis = fn(&[f32], [usize; 3], &mut [f32]);
+    let calls: [SumAxis; 3] = [
+        |xs, shape, out| Torch::V2_11.sum_axis(xs, shape, out),
+        |xs, shape, out| Torch::V2_16.norm_axis(xs, shape, out),
+        |xs, shape, out| Numpy::V2_3.sum_axis(xs, shape, out),
+    ];
+    for shape @ [outer, axis, inner] in [[2, 2, 2], [600, 20, 3], [70, 21, 7], [45, 19, 47]] {
+        let xs: Vec<f32> = (0..outer * axis * inner).map(|i| (i as f32).sin()).collect();
+        for call in calls {
+            let [mut got, mut want] = [(); 2].map(|()| vec![0.0; outer * inner]);
+            call(&xs, shape, &mut got);
+            for (matrix, sums) in xs.chunks(axis * inner).zip(want.chunks_mut(inner)) {
+                call(matrix, [1, axis, inner], sums);
+            }
+            assert_eq!(got, want, "{shape:?}");
+        }
+    }
+}
+
 #[test]
 #[should_panic(expected = "the shape [2, 3, 1] does not fit an input of 7 elements")]
 fn a_shape_must_fit_the_input() {

@@ -16,7 +16,9 @@ pub trait Pass {
     #[inline(always)]
     #[track_caller]
     fn check_len(len: u64) {
-        if let Some(max_len) = Self::MAX_LEN {
+        if const { Self::MAX_LEN.is_some() }
+            && let Some(max_len) = Self::MAX_LEN
+        {
             assert!(
                 len <= max_len,
                 "the input has {len} elements, but the contract has max_len = {max_len}"

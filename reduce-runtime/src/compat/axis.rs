@@ -1,5 +1,6 @@
 //! What the `_axis` calls of both libraries share.
 
+use super::columns::Matrices;
 use super::element::Stored;
 use super::pool;
 use crate::Batch;
@@ -35,25 +36,45 @@ impl<'a, T: Stored> Array<'a, T> {
     /// Writes `finish` of each sum to `out`.
     ///
     /// Both libraries take an array with one result as a vector, for `whole`, and drop an `inner`
-    /// of 1, which leaves `rows`. Any other is a stack of matrices, each for `columns`.
+    /// of 1, which leaves `rows`. Any other is a stack of matrices, which `columns` gets a few at a time.
     pub fn reduce(
         self,
         out: &mut [T],
         whole: impl FnOnce(&[T]) -> T::Wide,
         rows: impl FnOnce(Batch<'_, T>, &mut [T::Wide]),
-        columns: impl Fn(&[T], &mut [T::Wide]) + Sync,
+        columns: impl Fn(Matrices<'_, T>, &mut [T::Wide]) + Sync,
         finish: impl Fn(T::Wide) -> T::Wide,
     ) {
         let Self { elements, axis, inner, .. } = self;
-        let mut sums = vec![T::Wide::default(); out.len()];
-        match sums.as_mut_slice() {
-            _ if elements.is_empty() => {}
+        let reduce = |sums: &mut [T::Wide]| match sums {
+            _ if elements.is_empty() => sums.fill(T::Wide::default()),
             [sum] => *sum = whole(elements),
             sums if inner == 1 => rows(Batch::rows(elements, axis), sums),
-            sums => pool::for_chunks(elements, axis * inner, sums, inner, columns),
-        }
-        for (out, sum) in out.iter_mut().zip(sums) {
-            *out = T::from_wide(finish(sum));
+            sums => {
+                let all = Matrices { elements, height: axis, width: inner };
+                let count = all.at_once();
+                pool::for_chunks(
+                    elements,
+                    count * axis * inner,
+                    sums,
+                    count * inner,
+                    |elements, sums| {
+                        columns(Matrices { elements, ..all }, sums);
+                    },
+                );
+            }
+        };
+        if let Some(sums) = T::as_wides(out) {
+            reduce(sums);
+            // Unlike one loop with the test for NaN in it, each of these is vectorised.
+            sums.iter_mut().for_each(|sum| *sum = finish(*sum));
+            if sums.iter().fold(false, |any, sum| any | sum.partial_cmp(sum).is_none()) {
+                out.iter_mut().for_each(|out| *out = T::from_wide(out.to_wide()));
+            }
+        } else {
+            let mut sums = vec![T::Wide::default(); out.len()];
+            reduce(&mut sums);
+            out.iter_mut().zip(sums).for_each(|(out, sum)| *out = T::from_wide(finish(sum)));
         }
     }
 }

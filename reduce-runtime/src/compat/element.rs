@@ -35,7 +35,12 @@ impl NumpyElement for half::f16 {}
 pub trait Stored: Copy + Default + Send + Sync {
     /// The type of its running sums.
     type Wide: Wide;
+    /// Itself. As a supertrait, that bound would bring its names into the scope of callers.
+    type Loadable: number::Element<Loaded = Self::Wide>;
 
+    fn as_elements(xs: &[Self]) -> &[Self::Loadable];
+    /// `xs`, if running sums have this type.
+    fn as_wides(xs: &mut [Self]) -> Option<&mut [Self::Wide]>;
     fn to_wide(self) -> Self::Wide;
     /// Rounds to nearest, and makes any NaN the positive quiet one.
     fn from_wide(wide: Self::Wide) -> Self;
@@ -49,7 +54,12 @@ pub trait Stored: Copy + Default + Send + Sync {
 
 /// A type that running sums have.
 pub trait Wide:
-    Element<Wide = Self> + Real + Add<Output = Self> + Sub<Output = Self> + Div<Output = Self>
+    Element<Wide = Self>
+    + Real
+    + number::Number
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Div<Output = Self>
 {
     fn from_count(count: usize) -> Self;
     /// `self / count`, computed in `f64` and rounded straight to `T`.
@@ -61,11 +71,22 @@ pub trait Wide:
 }
 
 macro_rules! stored {
-    ($element:ty, $wide:ty, $narrow:expr, $quiet_nan:literal) => {
+    ($element:ty, $wide:ty, $narrow:expr, $quiet_nan:literal, $as_wides:expr) => {
         impl Element for $element {}
 
         impl Stored for $element {
             type Wide = $wide;
+            type Loadable = Self;
+
+            #[inline]
+            fn as_elements(xs: &[Self]) -> &[Self] {
+                xs
+            }
+
+            #[inline]
+            fn as_wides(xs: &mut [Self]) -> Option<&mut [$wide]> {
+                $as_wides(xs)
+            }
 
             #[inline]
             fn to_wide(self) -> $wide {
@@ -100,12 +121,12 @@ macro_rules! stored {
     };
 }
 
-stored!(f32, f32, Self::from, 0x7fc0_0000);
-stored!(f64, f64, Self::from, 0x7ff8_0000_0000_0000);
+stored!(f32, f32, Self::from, 0x7fc0_0000, Some);
+stored!(f64, f64, Self::from, 0x7ff8_0000_0000_0000, Some);
 #[cfg(feature = "half")]
-stored!(half::bf16, f32, Self::from_f32, 0x7fc0);
+stored!(half::bf16, f32, Self::from_f32, 0x7fc0, |_| None);
 #[cfg(feature = "half")]
-stored!(half::f16, f32, Self::from_f32, 0x7e00);
+stored!(half::f16, f32, Self::from_f32, 0x7e00, |_| None);
 
 macro_rules! wide {
     ($($wide:ty),*) => {$(

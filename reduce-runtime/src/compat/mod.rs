@@ -30,6 +30,7 @@
 //! pool, which changes no bit. Where the library gives a NaN, the result is the positive quiet NaN.
 
 mod axis;
+mod columns;
 mod element;
 mod elementwise;
 mod numpy;

@@ -58,6 +58,9 @@ pub trait Operation {
     fn finish(total: Self::Total) -> Self::Output;
 }
 
+/// The operation `O` on four inputs at once.
+pub type Fourfold<O> = ((O, O), (O, O));
+
 impl<A: Operation, B: Operation> Operation for (A, B) {
     type Term = (A::Term, B::Term);
     type Running = (A::Running, B::Running);
@@ -337,7 +340,7 @@ pub struct Compensated<K, T, Acc, N>(PhantomData<(K, T, Acc, N)>);
 
 /// `a + b`, and what its rounding drops.
 #[inline(always)]
-fn two_sum<V: Vector>(a: V, b: V) -> (V, V) {
+pub fn two_sum<V: Vector>(a: V, b: V) -> (V, V) {
     // Ordering by magnitude, unlike Knuth's form, cannot overflow when the sum does not.
     let a_leads = b.abs().le(a.abs());
     let sum = a.add(b);

@@ -14,16 +14,12 @@ pub trait Task {
     /// The most lanes that the work can use. A backend with more hands it to a narrower one, and
     /// the wider kernel is never compiled.
     const WIDTH: usize = MAX_WIDTH;
-    /// As `WIDTH`, for a limit that is known only at run time.
-    #[inline(always)]
-    fn width(&self) -> usize {
-        Self::WIDTH
-    }
     /// Does the work. The instruction set is not yet enabled: see [`Isa::enter`].
     fn run<I: Isa>(self, isa: I) -> Self::Output;
 }
 
-/// Declares the SIMD backends, slowest first. `or` names the method that gives a narrower one.
+/// Declares the SIMD backends, slowest first. Each includes those before it on the same target. `or`
+/// names the method that gives a narrower one.
 macro_rules! backends {
     ($(#[cfg($target:meta)] $module:ident::$isa:ident $(or $narrow:ident below $width:literal)?;)*) => {
         #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -77,9 +73,10 @@ macro_rules! backends {
                     task.run(Scalar)
                 }
                 $(#[cfg($target)] Kind::$isa => {
-                    // SAFETY: every `Backend` stems from `available`, which has detected its kind.
+                    // SAFETY: every `Backend` stems from `available`, which has detected its kind or
+                    // one that includes it.
                     let isa = unsafe { super::$module::$isa::detected() };
-                    $(if const { T::WIDTH < $width } || task.width() < $width {
+                    $(if const { T::WIDTH < $width } {
                         return task.run(isa.$narrow());
                     })?
                     task.run(isa)
@@ -145,6 +142,13 @@ impl Backend {
     /// `"scalar"`, `"avx2"`, `"avx512"` or `"neon"`.
     pub fn name(self) -> &'static str {
         self.0.name()
+    }
+
+    /// This backend, or a narrower one that holds `lanes` as well.
+    #[inline]
+    pub(crate) fn narrowed(self, lanes: usize) -> Self {
+        let holds = |kind: &&Kind| kind.width() >= lanes.max(2) && kind.width() < self.width();
+        Kind::ALL.iter().find(holds).map_or(self, |&kind| Self(kind))
     }
 
     /// The lanes in a vector.

@@ -11,12 +11,18 @@ pub fn mul_add_f32(a: f32, b: f32, c: f32) -> f32 {
     let sum = product + c;
     let from_c = sum - product;
     let dropped = (product - (sum - from_c)) + (c - from_c);
+    round_to_odd(sum, dropped) as f32
+}
+
+/// `sum + dropped` rounded to odd, where `sum` is that rounded to nearest. A second rounding, to a
+/// narrower type, is then harmless (Boldo and Melquiond, 2008).
+#[inline]
+pub fn round_to_odd(sum: f64, dropped: f64) -> f64 {
     if !sum.is_finite() || dropped == 0.0 {
-        return sum as f32;
+        return sum;
     }
-    // Rounding to odd first makes the second rounding harmless (Boldo and Melquiond, 2008).
     let overshot = (dropped < 0.0) != (sum < 0.0);
-    f64::from_bits((sum.to_bits() - u64::from(overshot)) | 1) as f32
+    f64::from_bits((sum.to_bits() - u64::from(overshot)) | 1)
 }
 
 /// `a * b + c`, rounded once.

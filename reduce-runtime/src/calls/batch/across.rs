@@ -5,13 +5,15 @@
 
 use core::marker::PhantomData;
 
-use super::group::{Fourfold, Group};
+use reduce_contract::Short;
+
+use super::group::Group;
 use super::inputs::{GROUP, Layouts};
 use super::slots::{Results, SLOTS};
 use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::Formula;
-use crate::kernel::operation::{Operation, Running};
-use crate::kernel::tree::block::{Block, Clock};
+use crate::kernel::operation::{Fourfold, Operation, Running};
+use crate::kernel::tree::block::{Block, Clock, OneLane};
 use crate::kernel::tree::halves::{Leaf, Leaves};
 use crate::kernel::tree::shape::Shape;
 use crate::kernel::tree::source::Source;
@@ -55,11 +57,19 @@ where
     F: Formula<Term = O::Term>,
     L: Layouts<Elements = F::Elements>,
 {
+    let backend = backend.narrowed(results.slots.len().div_ceil(4));
     let blocks = |results: &Results<'_, F, L>, totals: &mut [O::Total]| {
+        if const { matches!(K::ORDER.short, Short::Scalar) } && results.layouts.count() < K::LOAD {
+            // The block would do the same, after starting all its other lanes.
+            return dispatch(
+                backend,
+                Blocks::<OneLane<K>, O, F, L> { results, totals, shape: PhantomData },
+            );
+        }
         dispatch(backend, Blocks::<K, O, F, L> { results, totals, shape: PhantomData });
     };
     let len = results.layouts.count();
-    if const { K::CUTS.longest_block() == u64::MAX } || len as u64 <= K::CUTS.longest_block() {
+    if const { K::CUTS.longest_block == u64::MAX } || len as u64 <= K::CUTS.longest_block {
         return blocks(results, totals);
     }
     let block = |start, len| {
@@ -90,11 +100,6 @@ where
 {
     type Output = ();
     const WIDTH: usize = if fits::<K, O>(GROUP) { MAX_WIDTH } else { MAX_WIDTH / 2 };
-
-    #[inline(always)]
-    fn width(&self) -> usize {
-        if self.results.slots.len() > GROUP / 2 { Self::WIDTH } else { MAX_WIDTH / 2 }
-    }
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) {

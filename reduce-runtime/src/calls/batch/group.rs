@@ -6,14 +6,11 @@ use super::inputs::Layouts;
 use super::slots::{Results, SLOTS, store};
 use crate::kernel::bundle::{Bundle, Vectors};
 use crate::kernel::feed::{Formula, apply};
-use crate::kernel::operation::{Operation, Running, Terms};
+use crate::kernel::operation::{Fourfold, Operation, Running, Terms};
 use crate::kernel::tree::shape::Shape;
 use crate::kernel::tree::source::Source;
 use crate::simd::array::{Len, count};
 use crate::simd::isa::Isa;
-
-/// The operation `O` on each vector of a group.
-pub type Fourfold<O> = ((O, O), (O, O));
 
 /// Four vectors of consecutive results, which hide each other's latency.
 pub struct Group<I: Isa, O, F: Formula, L> {

@@ -3,10 +3,10 @@
 use super::kinds::Batch;
 use super::layout::Strided;
 use crate::kernel::bundle::{Bundle, Vectors};
-use crate::kernel::feed::Feed;
+use crate::kernel::feed::{Feed, STRETCH};
 use crate::simd::array::Aligned;
 use crate::simd::backend::Backend;
-use crate::simd::hints::prefetch_lines;
+use crate::simd::hints::{prefetch_lines, prefetch_pages};
 use crate::simd::isa::{Isa, MAX_WIDTH};
 use crate::simd::number::Element;
 use crate::simd::slices::{Steps, chunk_at};
@@ -103,8 +103,8 @@ pub trait Layouts: Copy {
     fn has_far_columns(self) -> bool;
     /// Prepares for a call of [`Layouts::across`], as far as its elements exist.
     fn prefetch_across<I: Isa>(self, at: usize, first: usize);
-    /// Prepares to read the rows from `result` on, for a stretch.
-    fn prefetch_rows(self, result: usize);
+    /// Prepares to read as many rows as `results` after the first `results`, as far as they exist.
+    fn prefetch_rows(self, results: usize);
 }
 
 impl<'a, E: Element> Layouts for Strided<'a, E> {
@@ -232,10 +232,9 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
     }
 
     #[inline]
-    fn prefetch_rows(self, result: usize) {
-        if self.between > 0 {
-            self.data.prefetch_stretch(result * self.between);
-        }
+    fn prefetch_rows(self, results: usize) {
+        let next = self.skip(results).data;
+        prefetch_pages(&next[..next.len().min(results * self.between).min(2 * STRETCH)]);
     }
 }
 
@@ -332,8 +331,8 @@ impl<A: Layouts, B: Layouts> Layouts for (A, B) {
     }
 
     #[inline]
-    fn prefetch_rows(self, result: usize) {
-        self.0.prefetch_rows(result);
-        self.1.prefetch_rows(result);
+    fn prefetch_rows(self, results: usize) {
+        self.0.prefetch_rows(results);
+        self.1.prefetch_rows(results);
     }
 }

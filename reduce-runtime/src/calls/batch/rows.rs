@@ -1,6 +1,8 @@
 //! Results whose elements are consecutive, one row or four at a time.
 
+use core::cell::RefCell;
 use core::marker::PhantomData;
+use core::ops::Range;
 
 use super::inputs::Layouts;
 use super::slots::{Results, SLOTS};
@@ -25,38 +27,47 @@ where
     F: Formula<Term = O::Term>,
     L: Layouts<Elements = F::Elements>,
 {
-    let blocks = |results: &Results<'_, F, L>, totals: &mut [O::Total]| {
-        dispatch(backend, Blocks::<K, O, F, L> { results, totals, shape: PhantomData });
+    let blocks = |results: &Results<'_, F, L>, turns, totals: &mut [O::Total]| {
+        dispatch(backend, Blocks::<K, O, F, L> { results, turns, totals, shape: PhantomData });
     };
     let (len, slots) = (results.layouts.count(), results.slots.clone());
-    if const { K::CUTS.longest_block() == u64::MAX } || len as u64 <= K::CUTS.longest_block() {
+    if const { K::CUTS.longest_block == u64::MAX } || len as u64 <= K::CUTS.longest_block {
         let stretch = (STRETCH / len.max(1)).max(1).next_multiple_of(4);
         for (first, totals) in slots.clone().step_by(stretch).zip(totals[slots].chunks_mut(stretch))
         {
             let some = results.only(first..first + totals.len());
-            if totals.len() == stretch {
-                some.layouts.prefetch_rows(stretch);
-            }
-            blocks(&some, totals);
+            some.layouts.prefetch_rows(totals.len());
+            blocks(&some, 0..totals.len().div_ceil(4), totals);
         }
     } else if const { K::NARROW } {
-        for (first, totals) in slots.clone().step_by(4).zip(totals[slots].chunks_mut(4)) {
-            let (four, count) = (results.only(first..first + totals.len()), totals.len());
+        results.layouts.prefetch_rows(slots.len());
+        let (count, totals) = (slots.len(), RefCell::new(&mut totals[slots]));
+        for turn in 0..count.div_ceil(4) {
+            let rows = rows_of_turn(turn, count);
             let block = |start, len| {
-                let mut totals = [O::Total::default(); 4];
-                blocks(&four.slice(start, len), &mut totals[..count]);
-                totals
+                let totals = &mut **totals.borrow_mut();
+                blocks(&results.slice(start, len), turn..turn + 1, totals);
+                rows.map(|row| totals[row])
             };
-            totals.copy_from_slice(
-                &K::CUTS.total(&SideBySide::<O, &dyn Fn(_, _) -> _, 4>::new(&block), 0, len)
-                    [..count],
-            );
+            let four = K::CUTS.total(&SideBySide::<O, &dyn Fn(_, _) -> _, 4>::new(&block), 0, len);
+            count!(r in 0..4 => totals.borrow_mut()[rows[r]] = four[r]);
         }
     } else {
         for (i, total) in totals[slots].iter_mut().enumerate() {
             *total = Input::<K, _>::new(backend, row(results, i)).total::<O>();
         }
     }
+}
+
+/// The rows, out of `count`, that run together: one from each quarter, as memory delivers distant
+/// streams faster than neighbours. The first stands in for any that is missing.
+#[inline(always)]
+fn rows_of_turn(turn: usize, count: usize) -> [usize; 4] {
+    let mut rows = [turn; 4];
+    count!(r in 1..4 => if turn + r * count.div_ceil(4) < count {
+        rows[r] += r * count.div_ceil(4)
+    });
+    rows
 }
 
 #[inline(always)]
@@ -71,6 +82,8 @@ fn row<F: Formula, L: Layouts<Elements = F::Elements>>(
 /// Rows that are one block each.
 struct Blocks<'a, K, O: Operation, F: Formula, L> {
     results: &'a Results<'a, F, L>,
+    /// A narrow contract takes only these of [`rows_of_turn`].
+    turns: Range<usize>,
     totals: &'a mut [O::Total],
     shape: PhantomData<K>,
 }
@@ -87,23 +100,19 @@ where
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) {
-        let Self { results, totals, .. } = self;
+        let Self { results, turns, totals, .. } = self;
         isa.enter(
             #[inline(always)]
             move || {
                 // A copy stays in registers, as the stores below cannot change it.
                 let results = &results.only(results.slots.clone());
                 let source = |i| Along::<I, O, _>::new(isa, row(results, i));
-                if const { K::NARROW && I::WIDTH > 1 } {
-                    // One row from each quarter, as memory delivers distant streams faster than one.
-                    let quarter = totals.len().div_ceil(4);
-                    count!(i in 0..quarter => {
-                        let mut rows = [i; 4];
-                        count!(r in 1..4 => rows[r] = (i + r * quarter).min(totals.len() - 1));
-                        let four = Four([source(rows[0]), source(rows[1]), source(rows[2]), source(rows[3])]);
-                        let four = four.totals::<K>();
-                        count!(r in 0..4 => totals[rows[r]] = four[r])
-                    });
+                if const { K::NARROW } {
+                    for turn in turns {
+                        let rows @ [a, b, c, d] = rows_of_turn(turn, totals.len());
+                        let four = Four([source(a), source(b), source(c), source(d)]).totals::<K>();
+                        count!(r in 0..4 => totals[rows[r]] = four[r]);
+                    }
                 } else {
                     count!(i in 0..totals.len() => {
                         totals[i] = first_lane::<O, I>(block::folded::<K, _>(source(i)))

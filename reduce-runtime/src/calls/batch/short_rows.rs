@@ -22,10 +22,7 @@ const WAITING: usize = (LONGEST / 8).ilog2() as usize;
 
 /// Whether a contract can run here.
 pub const fn suits<K: Shape, O: Operation>() -> bool {
-    K::HALVES
-        && O::IS_CHEAP
-        && K::Lanes::N >= MAX_WIDTH
-        && K::CUTS.longest_block() >= LONGEST as u64
+    K::HALVES && O::IS_CHEAP && K::Lanes::N >= MAX_WIDTH && K::CUTS.longest_block >= LONGEST as u64
 }
 
 /// Fills the first slots of `results` in `totals`, and returns how many. Whole vectors are read, on
@@ -42,11 +39,15 @@ where
     L: Layouts<Elements = F::Elements>,
 {
     let Results { layouts, captures, ref slots } = *results;
+    layouts.prefetch_rows(slots.len());
     let mut buffers = L::buffers();
     let (layouts, padded) = layouts.padded(&mut buffers);
     let count = slots.len().min(padded) / MAX_WIDTH * MAX_WIDTH;
     let results = &Results { layouts, captures, slots: slots.start..slots.start + count };
-    dispatch(backend, Rows::<K, O, F, _> { results, totals, shape: PhantomData });
+    dispatch(
+        backend.narrowed(layouts.count()),
+        Rows::<K, O, F, _> { results, totals, shape: PhantomData },
+    );
     count
 }
 
@@ -64,11 +65,6 @@ where
     L: Layouts<Elements = F::Elements>,
 {
     type Output = ();
-
-    #[inline(always)]
-    fn width(&self) -> usize {
-        self.results.layouts.count().next_power_of_two()
-    }
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) {

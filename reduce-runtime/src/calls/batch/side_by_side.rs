@@ -15,10 +15,22 @@ use crate::simd::isa::Isa;
 use crate::simd::stack::Stack;
 use crate::simd::transpose::QUAD;
 
-/// Rows up to this long have too few terms to pay for a fold of their own, and become columns.
-const SHORT_ROW: usize = 16;
-/// The fewest rows that are worth it.
+/// The fewest rows that are worth copying anything for.
 const MANY_ROWS: usize = 32;
+
+/// Rows up to this long are faster as columns, even though they must be copied for that.
+const fn longest_transposed<K: Shape, O: Operation>() -> usize {
+    if short_rows::suits::<K, O>() {
+        QUAD
+    } else if K::Cascade::N * K::Unroll::N > 1 && K::Lanes::N > 1 {
+        // From a whole load on, there would be many running values to start and to join.
+        if K::LOAD < 16 { K::LOAD - 1 } else { 15 }
+    } else if K::Lanes::N < 4 {
+        COPIED / GROUP
+    } else {
+        15
+    }
+}
 
 /// A reducer that is a tree.
 pub trait Tree: Reducer {
@@ -68,17 +80,15 @@ where
     L: Layouts<Elements = F::Elements>,
 {
     let (layouts, len, count) = (results.layouts, results.layouts.count(), results.slots.end);
+    let is_worth_it = count >= MANY_ROWS && backend.width() > 1;
     if const { across::is_possible::<K, O>() } {
         // A long window fills the vectors of a wide contract by itself.
         if !layouts.has_rows() || (layouts.has_lanes() && (K::NARROW || len <= K::Round::N)) {
             return across::totals::<K, O, F, L>(backend, results, totals);
         }
-        if const { !short_rows::suits::<K, O>() }
-            && (1..=SHORT_ROW).contains(&len)
-            && count >= MANY_ROWS
-            && backend.width() > 1
-        {
+        if (1..=const { longest_transposed::<K, O>() }).contains(&len) && is_worth_it {
             let at_once = COPIED / len.next_multiple_of(QUAD) / GROUP * GROUP;
+            layouts.prefetch_rows(count);
             let mut buffers = L::buffers();
             for first in (0..count).step_by(at_once) {
                 let Results { layouts, captures, slots } =
@@ -94,11 +104,7 @@ where
         }
     }
     let mut done = 0;
-    if const { short_rows::suits::<K, O>() }
-        && len <= short_rows::LONGEST
-        && count >= MANY_ROWS
-        && backend.width() > 1
-    {
+    if const { short_rows::suits::<K, O>() } && len <= short_rows::LONGEST && is_worth_it {
         done = short_rows::totals::<K, O, F, L>(backend, results, totals);
     }
     rows::totals::<K, O, F, L>(backend, &results.only(done..count), totals);

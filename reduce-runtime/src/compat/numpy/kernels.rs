@@ -55,19 +55,12 @@ macro_rules! kernels {
     (mod $module:ident: $float:ident) => {
         mod $module {
             use super::{Array, Kernels, Numpy};
-            use crate::Batch;
+            use crate::compat::columns::Matrices;
             use crate::compat::element::Wide;
             use crate::compat::pool::{par, par_each};
-            use crate::compat::torch;
 
             release!(mod v1_26: $float, "numpy-1.26");
             release!(mod v2_3: $float, "numpy-2.3");
-
-            #[reduce_runtime::reduction(lanes = 1)]
-            #[inline]
-            fn serial_sum(xs: &[$float]) -> $float {
-                xs.iter().sum()
-            }
 
             #[inline]
             fn sums(
@@ -80,7 +73,7 @@ macro_rules! kernels {
                     out,
                     |xs| numpy.sum(xs),
                     |rows, sums| released!(numpy, par_each!(sum(rows, sums))),
-                    |matrix, sums| par_each!(serial_sum(Batch::columns(matrix, sums.len()), sums)),
+                    Matrices::serial_sums,
                     finish,
                 );
             }
@@ -118,12 +111,11 @@ macro_rules! kernels {
 
                 #[inline]
                 fn numpy_norm_axis(numpy: Numpy, array: Array<'_, Self>, out: &mut [Self]) {
-                    type SerialSquares = <$float as torch::Kernels>::SerialSquares;
                     array.reduce(
                         out,
                         |xs| Self::numpy_squares(numpy, xs, 0.0),
                         |rows, sums| released!(numpy, par_each!(squares(rows, 0.0, sums))),
-                        |matrix, sums| SerialSquares::each(Batch::columns(matrix, sums.len()), sums),
+                        Matrices::serial_squares,
                         Wide::square_root,
                     );
                 }

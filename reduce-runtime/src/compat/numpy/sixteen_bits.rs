@@ -9,6 +9,7 @@ use half::f16;
 use super::{Kernels, Numpy};
 use crate::Batch;
 use crate::compat::axis::Array;
+use crate::compat::columns::Matrices;
 use crate::compat::element::{Stored, Wide};
 use crate::compat::elementwise::{fill, update};
 use crate::compat::pool::{par, par_each};
@@ -29,12 +30,6 @@ fn one_run(xs: &[f16]) -> f32 {
 #[reduce_runtime::reduction(lanes = 8, fold = "pairwise", split = 128, chunk = 8192)]
 #[inline]
 fn buffered(xs: &[f16]) -> f32 {
-    xs.iter().map(|&x| f32::from(x)).sum()
-}
-
-#[reduce_runtime::reduction(lanes = 1)]
-#[inline]
-fn serial(xs: &[f16]) -> f32 {
     xs.iter().map(|&x| f32::from(x)).sum()
 }
 
@@ -80,9 +75,11 @@ impl Kernels for f16 {
             }
             array.elements.chunks(array.axis).zip(sums).for_each(|(row, sum)| *sum = whole(row));
         };
-        let columns = |matrix: &[Self], sums: &mut [f32]| {
+        let columns = |Matrices { elements, height, width }: Matrices<'_, Self>,
+                       sums: &mut [f32]| {
             let mut rounded = vec![Self::ZERO; sums.len()];
-            add_rows(matrix, &mut rounded);
+            let matrices = elements.chunks(height * width).zip(rounded.chunks_mut(width));
+            matrices.for_each(|(matrix, sums)| add_rows(matrix, sums));
             sums.iter_mut().zip(rounded).for_each(|(sum, rounded)| *sum = rounded.to_wide());
         };
         array.reduce(out, whole, rows, columns, |sum| sum);
@@ -94,7 +91,7 @@ impl Kernels for f16 {
             out,
             |xs| Self::numpy_wide_sum(numpy, xs),
             |rows, sums| par_each!(buffered(rows, sums)),
-            |matrix, sums| par_each!(serial(Batch::columns(matrix, sums.len()), sums)),
+            Matrices::serial_sums,
             |sum| sum.quotient_in_f64(array.axis),
         );
     }

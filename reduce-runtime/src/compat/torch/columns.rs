@@ -1,11 +1,8 @@
 //! Which order each column of a matrix gets. Equal columns can have different sums.
 
-use core::ops::Range;
-
-use super::kernels::{Each, Kernels};
 use super::{GRAIN, VECTOR_BYTES};
-use crate::Batch;
 use crate::compat::axis::Array;
+use crate::compat::columns::{Cascade, Interleaved, Matrices};
 use crate::compat::element::Stored;
 
 /// Threads share out columns in multiples of this size.
@@ -44,33 +41,31 @@ impl Bands {
         }
     }
 
-    /// Sums the columns of a matrix.
-    pub fn sums<T: Kernels>(self) -> impl Fn(&[T], &mut [T::Wide]) {
+    /// Sums the columns of matrices.
+    pub fn sums<T: Stored>(self) -> impl Fn(Matrices<'_, T>, &mut [T::Wide]) {
         let Self { grouped_vectors, lone_vectors, grouped_scalars } = self;
-        move |matrix, sums| {
-            reduce::<T, T::CascadeSum>(matrix, 0..grouped_vectors, sums);
-            reduce::<T, T::InterleavedSum>(matrix, grouped_vectors..lone_vectors, sums);
-            reduce::<T, T::CascadeSum>(matrix, lone_vectors..grouped_scalars, sums);
-            reduce::<T, T::InterleavedSum>(matrix, grouped_scalars..sums.len(), sums);
+        move |matrices, sums| {
+            matrices.sums::<Cascade>(0..grouped_vectors, sums);
+            matrices.sums::<Interleaved>(grouped_vectors..lone_vectors, sums);
+            matrices.sums::<Cascade>(lone_vectors..grouped_scalars, sums);
+            matrices.sums::<Interleaved>(grouped_scalars..matrices.width, sums);
         }
     }
 
-    /// Sums their squares as 2.16 does, whose build fuses the steps of vectors but not of scalars.
-    pub fn squares<T: Kernels>(self) -> impl Fn(&[T], &mut [T::Wide]) {
+    /// Sums their squares as 2.16 does, whose build fuses the steps of vectors but not of scalars. The
+    /// rows after the last round are fused only for 16-bit elements.
+    pub fn squares<T: Stored>(self) -> impl Fn(Matrices<'_, T>, &mut [T::Wide]) {
         let Self { grouped_vectors, lone_vectors, grouped_scalars } = self;
-        move |matrix, sums| {
-            reduce::<T, T::CascadeFusedSquares>(matrix, 0..grouped_vectors, sums);
-            reduce::<T, T::InterleavedFusedSquares>(matrix, grouped_vectors..lone_vectors, sums);
-            reduce::<T, T::CascadeSquares>(matrix, lone_vectors..grouped_scalars, sums);
-            reduce::<T, T::InterleavedSquares>(matrix, grouped_scalars..sums.len(), sums);
+        move |matrices, sums| {
+            matrices.squares::<Cascade, true>(0..grouped_vectors, sums);
+            if const { size_of::<T>() == 2 } {
+                matrices.squares::<Interleaved<true>, true>(grouped_vectors..lone_vectors, sums);
+            } else {
+                matrices.squares::<Interleaved, true>(grouped_vectors..lone_vectors, sums);
+            }
+            matrices.squares::<Cascade, false>(lone_vectors..grouped_scalars, sums);
+            matrices.squares::<Interleaved, false>(grouped_scalars..matrices.width, sums);
         }
-    }
-}
-
-fn reduce<T: Stored, K: Each<T>>(matrix: &[T], band: Range<usize>, sums: &mut [T::Wide]) {
-    if !band.is_empty() {
-        let columns = Batch::columns(&matrix[band.start..], band.len()).stride(sums.len());
-        K::each(columns, &mut sums[band]);
     }
 }
 

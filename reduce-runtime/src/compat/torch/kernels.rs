@@ -27,13 +27,6 @@ pub trait Kernels: Stored {
     type RowSquares2_16: Whole<Self> + Each<Self>;
     type RowMagnitudes2_16: Whole<Self>;
     type SerialMagnitudes: Whole<Self>;
-    type SerialSquares: Each<Self>;
-    type CascadeSum: Each<Self>;
-    type CascadeSquares: Each<Self>;
-    type CascadeFusedSquares: Each<Self>;
-    type InterleavedSum: Each<Self>;
-    type InterleavedSquares: Each<Self>;
-    type InterleavedFusedSquares: Each<Self>;
 
     /// Whether 2.11 has a vector kernel for the L2 norm of a row. That one never uses threads.
     const HAS_VECTOR_NORM_2_11: bool;
@@ -56,7 +49,6 @@ macro_rules! kernels {
     (
         mod $module:ident: $element:ident => $wide:ident,
         is_f16: $is_f16:literal,
-        spare: $spare:tt,
         widened_sum: $widened_sum:ty,
         widened_keys: $widened_keys:tt
         $(, items: { $($item:item)* })?
@@ -77,16 +69,6 @@ macro_rules! kernels {
                 row_magnitudes_2_16 = |x| x.abs(), [preset = "torch-2.16"];
 
                 serial_magnitudes = |x| x.abs(), [lanes = 1, companion = false];
-                serial_squares = |x| x * x, [lanes = 1];
-
-                cascade_sum = |x| x, [lanes = 1, cascade = 4];
-                cascade_squares = |x| x * x, [lanes = 1, cascade = 4];
-                cascade_fused_squares = |x| x * x, [lanes = 1, cascade = 4, contraction = "fma"];
-
-                interleaved_sum = |x| x, [lanes = 1, unroll = 4, cascade = 4];
-                interleaved_squares = |x| x * x, [lanes = 1, unroll = 4, cascade = 4];
-                interleaved_fused_squares = |x| x * x,
-                    [lanes = 1, unroll = 4, cascade = 4, contraction = "fma", spare = $spare];
             }
 
             pub enum SerialMagnitudes {}
@@ -98,9 +80,7 @@ macro_rules! kernels {
             each!(
                 $element => $wide;
                 row_sum, row_widened_squares,
-                row_squares_2_11, row_squares_2_16, serial_squares,
-                cascade_sum, cascade_squares, cascade_fused_squares,
-                interleaved_sum, interleaved_squares, interleaved_fused_squares
+                row_squares_2_11, row_squares_2_16
             );
 
             impl Kernels for $element {
@@ -112,13 +92,6 @@ macro_rules! kernels {
                 type RowSquares2_16 = row_squares_2_16;
                 type RowMagnitudes2_16 = row_magnitudes_2_16;
                 type SerialMagnitudes = SerialMagnitudes;
-                type SerialSquares = serial_squares;
-                type CascadeSum = cascade_sum;
-                type CascadeSquares = cascade_squares;
-                type CascadeFusedSquares = cascade_fused_squares;
-                type InterleavedSum = interleaved_sum;
-                type InterleavedSquares = interleaved_squares;
-                type InterleavedFusedSquares = interleaved_fused_squares;
 
                 const HAS_VECTOR_NORM_2_11: bool = !$is_f16;
                 const FUSES_MOMENTS_TAIL: bool = $is_f16;
@@ -157,7 +130,6 @@ macro_rules! wide_kernels {
         kernels!(
             mod $module: $wide => $wide,
             is_f16: false,
-            spare: "serial",
             widened_sum: row_sum,
             widened_keys: [preset = "torch-2.11/sum"]
         );
@@ -180,7 +152,6 @@ macro_rules! half_kernels {
         kernels!(
             mod $module: $element => f32,
             is_f16: $is_f16,
-            spare: "fma",
             widened_sum: row_widened_sum,
             widened_keys: $widened_keys,
             items: {

@@ -6,9 +6,9 @@ mod layers;
 mod statistics;
 
 use super::axis::Array;
+use super::columns::Matrices;
 use super::element::{Element, Stored, Wide};
 use super::pool;
-use crate::Batch;
 use columns::Bands;
 use kernels::Whole;
 pub use kernels::{Each, Kernels};
@@ -167,9 +167,7 @@ impl Torch {
         let whole = |xs: &[T]| self.squares(xs);
         match self.release {
             Release::V2_11 => {
-                let columns = |matrix: &[T], sums: &mut [T::Wide]| {
-                    T::SerialSquares::each(Batch::columns(matrix, sums.len()), sums);
-                };
+                let columns = Matrices::serial_squares;
                 array.reduce(out, whole, T::RowSquares2_11::each, columns, Wide::square_root);
             }
             Release::V2_16 => {

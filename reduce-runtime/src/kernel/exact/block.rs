@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 use core::ops::Range;
 
-use super::sums::{Sums, Tallies};
+use super::sums::{Sums, Tops};
 use super::tally::Drafted;
 use crate::kernel::bundle::{Bundle, Vectors};
 use crate::kernel::feed::Feed;
@@ -26,19 +26,19 @@ pub struct Block {
 }
 
 impl Block {
+    /// All of `terms`.
+    #[inline]
+    pub fn of(terms: Range<usize>) -> Self {
+        let run = terms.len() / GRAIN * MAX_WIDTH;
+        Self { start: terms.start, stride: run, run, tail: terms.len() % GRAIN }
+    }
+
     /// Covers `terms` with blocks of up to `size`.
     #[inline]
     pub fn cover(terms: Range<usize>, size: usize) -> impl Iterator<Item = Self> {
         let (start, len) = (terms.start, terms.len());
         let (whole, run) = (len.saturating_sub(1) / size, size / RUNS);
-        let rest = len - whole * size;
-        let last_run = rest / GRAIN * MAX_WIDTH;
-        let last = Self {
-            start: start + whole * size,
-            stride: last_run,
-            run: last_run,
-            tail: rest % GRAIN,
-        };
+        let last = Self::of(start + whole * size..terms.end);
         (0..whole + 1).map(move |i| match i < whole {
             true => Self { start: start + i * run, stride: whole * run, run, tail: 0 },
             false => last,
@@ -80,7 +80,7 @@ impl Block {
 pub struct Draft<'a, L: Sums, F> {
     pub feed: &'a F,
     pub block: &'a Block,
-    pub tallies: &'a Tallies<L>,
+    pub tops: &'a Tops<L>,
 }
 
 impl<L: Sums, F: Feed<Term = L::Term>> Task for Draft<'_, L, F> {
@@ -88,11 +88,11 @@ impl<L: Sums, F: Feed<Term = L::Term>> Task for Draft<'_, L, F> {
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> L::Each<Drafted> {
-        let Self { feed, block, tallies } = self;
+        let Self { feed, block, tops } = self;
         isa.enter(
             #[inline(always)]
             move || {
-                let mut draft = L::start(tallies).broadcast(isa);
+                let mut draft = L::start(tops).broadcast(isa);
                 block.read(
                     isa,
                     feed,
@@ -100,7 +100,7 @@ impl<L: Sums, F: Feed<Term = L::Term>> Task for Draft<'_, L, F> {
                     #[inline(always)]
                     |terms| draft = L::step(isa, draft, terms),
                 );
-                L::stop::<I>(draft, tallies)
+                L::stop::<I>(draft, tops)
             },
         )
     }

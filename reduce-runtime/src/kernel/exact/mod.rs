@@ -25,7 +25,7 @@ use crate::simd::array::Aligned;
 use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::scalar::Scalar;
 use block::{Block, Draft, GRAIN, Spill};
-use sums::{Sums, Tallies};
+use sums::{Sums, Tallies, Tops};
 use tally::Drafted;
 
 #[cfg(feature = "std")]
@@ -75,7 +75,7 @@ trait Read<L: Sums> {
     /// Whether a term may be asked for twice.
     fn repeats(&self) -> bool;
     /// Runs a [`Draft`], if terms repeat.
-    fn draft(&self, block: &Block, tallies: &Tallies<L>) -> L::Each<Drafted>;
+    fn draft(&self, block: &Block, tops: &Tops<L>) -> L::Each<Drafted>;
     /// Runs a [`Spill`].
     fn spill(&self, block: &Block, parts: &mut [f64]);
 }
@@ -90,9 +90,9 @@ impl<L: Sums, F: Feed<Term = L::Term>> Read<L> for Reader<F> {
         F::VECTORISED
     }
 
-    fn draft(&self, block: &Block, tallies: &Tallies<L>) -> L::Each<Drafted> {
+    fn draft(&self, block: &Block, tops: &Tops<L>) -> L::Each<Drafted> {
         if const { F::VECTORISED } {
-            dispatch(self.backend, Draft::<L, F> { feed: &self.feed, block, tallies })
+            dispatch(self.backend, Draft::<L, F> { feed: &self.feed, block, tops })
         } else {
             unreachable!("a draft may have to be repeated")
         }
@@ -113,6 +113,14 @@ impl<L: Sums> Exact<L> {
     };
 
     fn total(backend: Backend, len: usize, reader: &dyn Read<L>) -> L::Output {
+        // A single block whose draft holds needs no long integer, which takes long to clear and to round.
+        if len <= Self::BLOCK && reader.repeats() {
+            let (block, mut tops) = (Block::of(0..len), L::FIRST_TOPS);
+            let mut draft = || L::round_drafts(&reader.draft(&block, &tops), &mut tops);
+            if let Some(output) = draft().or_else(draft) {
+                return output;
+            }
+        }
         let mut tallies = L::EMPTY;
         Self::add(backend, &mut tallies, 0..len, reader);
         L::round(&tallies)
@@ -172,7 +180,7 @@ impl<L: Sums> Exact<L> {
         if !L::iter(tallies).all(|tally| tally.narrow) {
             return false;
         }
-        let drafts = reader.draft(block, tallies);
+        let drafts = reader.draft(block, &L::tops(tallies));
         let holds =
             L::iter(tallies).zip(L::iter(&drafts)).all(|(tally, draft)| tally.holds(draft.span));
         for (tally, draft) in L::iter_mut(tallies).zip(L::iter(&drafts)) {

@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 use reduce_contract::Float;
 
 use super::summand::Summand;
-use super::tally::{Drafted, Kind, Tally};
+use super::tally::{Drafted, FIRST_TOP, Kind, Tally, guess};
 use crate::kernel::bundle::{Bundle, Vectors};
 use crate::simd::array::Plain;
 use crate::simd::isa::Isa;
@@ -17,6 +17,8 @@ pub struct ExactTotal<T, N, const NEGATIVE_INIT: bool>(PhantomData<(T, N)>);
 
 /// The state of the sums `L`.
 pub type Tallies<L> = <L as Sums>::Each<Tally>;
+/// The guess that a draft of each of the sums `L` starts from.
+pub type Tops<L> = <L as Sums>::Each<i32>;
 /// The vectors of a draft of the sums `L`.
 pub type Draft<L, I> = Vectors<<L as Sums>::Draft, I>;
 /// The vectors of terms of the sums `L`.
@@ -34,6 +36,8 @@ pub trait Sums {
     const PARTS: usize;
     /// The state of no terms.
     const EMPTY: Tallies<Self>;
+    /// The guesses of that state.
+    const FIRST_TOPS: Tops<Self>;
     const PADDING: Self::Term;
 
     /// The value of each sum, from the left.
@@ -49,10 +53,14 @@ pub trait Sums {
     fn signatures() -> impl Iterator<Item = Signature>;
     /// The results.
     fn round(tallies: &Tallies<Self>) -> Self::Output;
+    /// The results of one block, if its drafts hold. It improves the guesses that they started from.
+    fn round_drafts(drafts: &Self::Each<Drafted>, tops: &mut Tops<Self>) -> Option<Self::Output>;
+    /// The current guesses.
+    fn tops(tallies: &Tallies<Self>) -> Tops<Self>;
 
-    fn start(tallies: &Tallies<Self>) -> Self::Draft;
+    fn start(tops: &Tops<Self>) -> Self::Draft;
     fn step<I: Isa>(isa: I, draft: Draft<Self, I>, terms: Terms<Self, I>) -> Draft<Self, I>;
-    fn stop<I: Isa>(draft: Draft<Self, I>, tallies: &Tallies<Self>) -> Self::Each<Drafted>;
+    fn stop<I: Isa>(draft: Draft<Self, I>, tops: &Tops<Self>) -> Self::Each<Drafted>;
     fn spill<I: Isa>(isa: I, terms: Terms<Self, I>, parts: &mut [f64], stride: usize);
 }
 
@@ -88,6 +96,7 @@ impl<S: Summand, N: Rounded, const NEGATIVE_INIT: bool> Sums for ExactTotal<S, N
     type Each<T: Clone + Send + Sync> = T;
     const PARTS: usize = S::KIND.parts();
     const EMPTY: Tally = Tally::new(S::KIND, if NEGATIVE_INIT { -0.0 } else { 0.0 });
+    const FIRST_TOPS: i32 = FIRST_TOP;
     const PADDING: S = S::PADDING;
 
     #[inline(always)]
@@ -112,8 +121,22 @@ impl<S: Summand, N: Rounded, const NEGATIVE_INIT: bool> Sums for ExactTotal<S, N
     }
 
     #[inline(always)]
-    fn start(tally: &Tally) -> S::Draft {
-        S::start(tally.top)
+    fn round_drafts(draft: &Drafted, top: &mut i32) -> Option<N> {
+        if S::KIND.holds(*top, draft.span) {
+            return Some(draft.round(if NEGATIVE_INIT { -0.0 } else { 0.0 }));
+        }
+        *top = guess(*top, draft.span);
+        None
+    }
+
+    #[inline(always)]
+    fn tops(tally: &Tally) -> i32 {
+        tally.top
+    }
+
+    #[inline(always)]
+    fn start(top: &i32) -> S::Draft {
+        S::start(*top)
     }
 
     #[inline(always)]
@@ -122,8 +145,8 @@ impl<S: Summand, N: Rounded, const NEGATIVE_INIT: bool> Sums for ExactTotal<S, N
     }
 
     #[inline(always)]
-    fn stop<I: Isa>(draft: Draft<Self, I>, tally: &Tally) -> Drafted {
-        S::stop::<I>(draft, tally.top)
+    fn stop<I: Isa>(draft: Draft<Self, I>, top: &i32) -> Drafted {
+        S::stop::<I>(draft, *top)
     }
 
     #[inline(always)]
@@ -139,6 +162,7 @@ impl<A: Sums, B: Sums> Sums for (A, B) {
     type Each<T: Clone + Send + Sync> = (A::Each<T>, B::Each<T>);
     const PARTS: usize = A::PARTS + B::PARTS;
     const EMPTY: Tallies<Self> = (A::EMPTY, B::EMPTY);
+    const FIRST_TOPS: Tops<Self> = (A::FIRST_TOPS, B::FIRST_TOPS);
     const PADDING: Self::Term = (A::PADDING, B::PADDING);
 
     #[inline(always)]
@@ -165,7 +189,17 @@ impl<A: Sums, B: Sums> Sums for (A, B) {
     }
 
     #[inline(always)]
-    fn start((a, b): &Tallies<Self>) -> Self::Draft {
+    fn round_drafts(drafts: &Self::Each<Drafted>, (a, b): &mut Tops<Self>) -> Option<Self::Output> {
+        A::round_drafts(&drafts.0, a).zip(B::round_drafts(&drafts.1, b))
+    }
+
+    #[inline(always)]
+    fn tops((a, b): &Tallies<Self>) -> Tops<Self> {
+        (A::tops(a), B::tops(b))
+    }
+
+    #[inline(always)]
+    fn start((a, b): &Tops<Self>) -> Self::Draft {
         (A::start(a), B::start(b))
     }
 
@@ -175,7 +209,7 @@ impl<A: Sums, B: Sums> Sums for (A, B) {
     }
 
     #[inline(always)]
-    fn stop<I: Isa>(draft: Draft<Self, I>, (a, b): &Tallies<Self>) -> Self::Each<Drafted> {
+    fn stop<I: Isa>(draft: Draft<Self, I>, (a, b): &Tops<Self>) -> Self::Each<Drafted> {
         (A::stop::<I>(draft.0, a), B::stop::<I>(draft.1, b))
     }
 

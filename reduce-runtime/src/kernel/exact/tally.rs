@@ -6,12 +6,15 @@ use super::accumulator::Accumulator;
 use super::finite::Finite;
 use super::span::{LEVEL_BITS, MAX_TOP, PLAIN_BITS, Span};
 use super::spilled;
+use crate::kernel::operation::two_sum;
 use crate::simd::backend::Backend;
+use crate::simd::number::Number;
+use crate::simd::soft::round_to_odd;
 
 /// The binades by which terms may grow before a guess at their scale fails.
 const SLACK: i32 = 2;
 /// The first guess, which suits terms from 2^-23 to 2^10.
-const FIRST_TOP: i32 = 10;
+pub const FIRST_TOP: i32 = 10;
 
 /// The type of a term.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,6 +46,18 @@ impl Kind {
         sum.top().is_none_or(|top| top < self.exponents().end)
     }
 
+    /// Whether a draft from the guess `top` is exact over terms of this span.
+    #[inline]
+    pub fn holds(self, top: i32, span: Option<Span>) -> bool {
+        span.is_some_and(|span| match self {
+            Self::F32 => span.bits() <= PLAIN_BITS,
+            Self::F64 | Self::F32Product => {
+                span.top <= top && top - span.unit <= LEVEL_BITS + PLAIN_BITS
+            }
+            Self::F64Product => false,
+        })
+    }
+
     /// The significant bits of each part.
     pub const fn precision(self) -> i32 {
         match self {
@@ -62,6 +77,26 @@ pub struct Drafted {
     pub high: f64,
     /// The sum of the remaining bits.
     pub low: f64,
+}
+
+impl Drafted {
+    /// The sum of a draft that holds, and of the zero `init`, rounded once.
+    #[inline]
+    pub fn round<N: Number>(&self, init: f64) -> N {
+        let Self { high, low, .. } = *self;
+        // Only `low` knows the sign of a zero.
+        if high == 0.0 {
+            return N::round(init + low);
+        }
+        let (sum, dropped) = two_sum(high, low);
+        N::round(if size_of::<N>() == 8 { sum } else { round_to_odd(sum, dropped) })
+    }
+}
+
+/// The guess that follows `top`, after terms of this span.
+#[inline]
+pub fn guess(top: i32, span: Option<Span>) -> i32 {
+    span.map_or(top, |span| MAX_TOP.min(span.top + SLACK))
 }
 
 /// A sum, with what the last block suggests about the next. That decides only the speed.
@@ -89,20 +124,12 @@ impl Tally {
     /// Whether a draft over terms of this span is exact.
     #[inline]
     pub fn holds(&self, span: Option<Span>) -> bool {
-        span.is_some_and(|span| match self.kind {
-            Kind::F32 => span.bits() <= PLAIN_BITS,
-            Kind::F64 | Kind::F32Product => {
-                span.top <= self.top && self.top - span.unit <= LEVEL_BITS + PLAIN_BITS
-            }
-            Kind::F64Product => false,
-        })
+        self.kind.holds(self.top, span)
     }
 
     /// Expects more terms of this span.
     pub fn expect(&mut self, span: Option<Span>) {
-        if let Some(span) = span {
-            self.top = MAX_TOP.min(span.top + SLACK);
-        }
+        self.top = guess(self.top, span);
         self.narrow = self.holds(span);
     }
 

@@ -140,7 +140,7 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for Part<'_, K, O, F>
             move || {
                 let mut block = Block::<K, _>::resume(isa, paused);
                 let rest =
-                    block.add_all_rounds(Along::<I, O, F>::new(isa, feed.slice(0, feed.count())));
+                    block.add_stretches(Along::<I, O, F>::new(isa, feed.slice(0, feed.count())));
                 if is_last {
                     return first_lane::<O, I>(block.finish(rest));
                 }

@@ -24,10 +24,19 @@ const WORTH_ALIGNING: usize = 1280;
 #[inline(always)]
 pub fn folded<K: Shape, S: Source>(source: S) -> Value<S> {
     // Slicing shows the optimiser that all inputs have one length, which removes bounds checks.
-    let source = source.slice(0, source.count());
+    let mut source = source.slice(0, source.count());
     let mut block = Block::<K, S>::new(source.isa(), Clock::new::<K>(source.count() as u64));
-    let source = block.align(source);
-    let rest = block.add_all_rounds(source);
+    if const { K::ROTATES && !K::NARROW && Block::<K, S>::SPAN > 1 }
+        && source.count() >= WORTH_ALIGNING
+    {
+        cold_path();
+        source = block.align(source);
+    }
+    let rest = if const { K::CUTS.longest_block <= STRETCH as u64 } {
+        block.add_rounds(source)
+    } else {
+        block.add_stretches(source)
+    };
     block.finish(rest)
 }
 
@@ -132,37 +141,26 @@ impl<K: Shape, S: Source> Block<K, S> {
         })));
     }
 
-    /// Starts a long block with the terms before the first aligned load, and returns the rest. They
+    /// Starts a block with the terms before the first aligned load, and returns the rest. They
     /// go into the last lanes, so every term lands the same distance before its own lane.
     #[inline(always)]
     fn align(&mut self, source: S) -> S {
         type Two = Len<{ 2 * MAX_WIDTH }>;
-        if const { K::ROTATES && !K::NARROW && Self::SPAN > 1 } && source.count() >= WORTH_ALIGNING
-        {
-            cold_path();
-            let count = source.misalignment();
-            if count > 0 {
-                let first = S::Operation::step::<S::Isa>(
-                    self.start,
-                    source.terms(0, Self::SPAN),
-                    Step::Main,
-                );
-                let mut lanes = S::Operation::start().filled::<Two>();
-                Lane::<S>::write::<S::Isa, Two>(first, &mut lanes, Self::SPAN, Self::SPAN);
-                *self.levels.at_mut(0).at_mut(0).at_mut(Self::VECTORS - 1) =
-                    Lane::<S>::read::<_, Two>(source.isa(), &lanes, count % Self::SPAN, Self::SPAN);
-                return source.skip(count);
-            }
+        let count = source.misalignment();
+        if count > 0 {
+            let first =
+                S::Operation::step::<S::Isa>(self.start, source.terms(0, Self::SPAN), Step::Main);
+            let mut lanes = S::Operation::start().filled::<Two>();
+            Lane::<S>::write::<S::Isa, Two>(first, &mut lanes, Self::SPAN, Self::SPAN);
+            *self.levels.at_mut(0).at_mut(0).at_mut(Self::VECTORS - 1) =
+                Lane::<S>::read::<_, Two>(source.isa(), &lanes, count % Self::SPAN, Self::SPAN);
         }
-        source
+        source.skip(count)
     }
 
-    /// As [`Block::add_rounds`], asking memory for the terms ahead if a block can be that long.
+    /// As [`Block::add_rounds`], asking memory for each stretch of terms ahead.
     #[inline(always)]
-    pub fn add_all_rounds(&mut self, mut source: S) -> S {
-        if const { K::CUTS.longest_block() <= STRETCH as u64 } {
-            return self.add_rounds(source);
-        }
+    pub fn add_stretches(&mut self, mut source: S) -> S {
         let stretch = const { STRETCH.next_multiple_of(K::Round::N) };
         loop {
             let is_last = source.count() <= stretch;
@@ -202,6 +200,8 @@ impl<K: Shape, S: Source> Block<K, S> {
             if !self.clock.is_due(level) {
                 break;
             }
+            // Marking this rare keeps the lowest level in registers, if not all fit.
+            cold_path();
             count!(u in 0..K::Unroll::N => {
                 let below = *self.levels.at(level - 1).at(u);
                 Self::join(self.levels.at_mut(level).at_mut(u), &below);
@@ -369,11 +369,17 @@ impl<K: Shape, S: Source> Block<K, S> {
 }
 
 /// What `short = "scalar"` makes of the shape `K`.
-struct OneLane<K>(PhantomData<K>);
+pub struct OneLane<K>(PhantomData<K>);
 
 impl<K: Shape> Shape for OneLane<K> {
-    const ORDER: Order =
-        Order { lanes: 1, fold: Fold::Left, load: Load::Single, spare: Spare::Serial, ..K::ORDER };
+    const ORDER: Order = Order {
+        lanes: 1,
+        fold: Fold::Left,
+        load: Load::Single,
+        spare: Spare::Serial,
+        short: Short::Tail,
+        ..K::ORDER
+    };
     const UNFUSED: bool = true;
     type Lanes = Len<1>;
     type Unroll = K::Unroll;

@@ -28,11 +28,7 @@ pub fn vectors<K: Shape, O: Operation, I: Isa, C: Count, const COMBINE: bool>(
     } else if const { matches!(key::<K>(COMBINE), Fold::Left) } {
         count!(i in 1..C::N => join!(0, i));
     } else if const { matches!(key::<K>(COMBINE), Fold::Halves) } {
-        let len = C::bound();
-        count!(level in 0..const { C::N.ilog2() } => {
-            let half = len >> (level + 1);
-            count!(i in 0..half => join!(i, i + half))
-        });
+        return halves::<O, I, C>(values);
     } else if const { matches!(key::<K>(COMBINE), Fold::Pairwise) } {
         count!(step in 1..C::N => {
             let from = const { &pairwise_order(C::N) }[step] as usize;
@@ -48,6 +44,17 @@ pub fn vectors<K: Shape, O: Operation, I: Isa, C: Count, const COMBINE: bool>(
     *values.at(root)
 }
 
+/// The fold of halves. Like [`lanes_by_halves`] it needs no shape, so functions share its code.
+#[inline(always)]
+fn halves<O: Operation, I: Isa, C: Count>(mut values: ArrayOf<C, Running<O, I>>) -> Running<O, I> {
+    let len = C::bound();
+    count!(level in 0..const { C::N.ilog2() } => {
+        let half = len >> (level + 1);
+        count!(i in 0..half => *values.at_mut(i) = O::join::<I>(*values.at(i), *values.at(i + half)))
+    });
+    *values.at(0)
+}
+
 /// From index 1, the positions below `len` in the order in which a pairwise fold uses them up:
 /// the odd ones, then the odd multiples of two, and so on.
 const fn pairwise_order(len: usize) -> [u8; 256] {
@@ -59,6 +66,16 @@ const fn pairwise_order(len: usize) -> [u8; 256] {
     order
 }
 
+/// A faster [`lanes`] for a fold of halves over `L::N` lanes.
+#[inline(always)]
+pub fn lanes_by_halves<L: Count, O: Operation, I: Isa, C: Count>(
+    values: ArrayOf<C, Running<O, I>>,
+) -> Running<O, I> {
+    let mut value = halves::<O, I, C>(values);
+    count!(level in 0..const { (L::N / C::N).ilog2() } => value = join_at::<O, I>(value, const { L::N / C::N } >> (level + 1)));
+    value
+}
+
 /// Folds the lanes that `C::N` vectors hold into lane 0.
 #[inline(always)]
 pub fn lanes<K: Shape, O: Operation, I: Isa, C: Count>(
@@ -68,10 +85,6 @@ pub fn lanes<K: Shape, O: Operation, I: Isa, C: Count>(
     let levels = const { (K::Lanes::N / C::N).ilog2() };
     if const { K::Lanes::N == C::N } {
         vectors::<K, O, I, C, false>(values)
-    } else if const { matches!(K::ORDER.fold, Fold::Halves) } {
-        let mut value = vectors::<K, O, I, C, false>(values);
-        count!(level in 0..levels => value = join_at::<O, I>(value, span >> (level + 1)));
-        value
     } else if const { matches!(K::ORDER.fold, Fold::Pairwise) } {
         count!(i in 0..C::N => count!(level in 0..levels => {
             *values.at_mut(i) = join_at::<O, I>(*values.at(i), 1 << level)

@@ -6,7 +6,7 @@ use super::fold;
 use super::shape::Shape;
 use super::source::{Lane, LaneVectors, Source, Value};
 use crate::kernel::bundle::Bundle;
-use crate::kernel::operation::{Operation, Terms};
+use crate::kernel::operation::{Fourfold, Operation, Terms};
 use crate::simd::array::{Array, ArrayOf, Count, count};
 
 /// Four sources of the same length.
@@ -25,7 +25,7 @@ impl<S: Source> Four<S> {
 
 impl<S: Source> Source for Four<S> {
     type Isa = S::Isa;
-    type Operation = ((S::Operation, S::Operation), (S::Operation, S::Operation));
+    type Operation = Fourfold<S::Operation>;
     type Vectors<K: Shape> = S::Vectors<K>;
 
     #[inline(always)]

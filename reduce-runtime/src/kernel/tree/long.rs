@@ -29,12 +29,12 @@ impl<K: Shape, F: Feed> Input<K, F> {
     #[inline(always)]
     pub fn total<O: Operation<Term = F::Term>>(&self) -> O::Total {
         let (len, cuts) = (self.feed.count(), const { &K::CUTS });
-        if const { K::CUTS.longest_block() == u64::MAX } {
+        if const { K::CUTS.longest_block == u64::MAX } {
             along::block::<K, O, F>(self.backend, self.feed)
         } else if const { K::NARROW && F::VECTORISED } {
-            Erased::<O, true> { kernels: self, cuts }.total(len)
+            cuts.total(&Erased::<O, true> { kernels: self, cuts }, 0, len)
         } else {
-            Erased::<O, false> { kernels: self, cuts }.total(len)
+            cuts.total(&Erased::<O, false> { kernels: self, cuts }, 0, len)
         }
     }
 
@@ -46,12 +46,14 @@ impl<K: Shape, F: Feed> Input<K, F> {
         totals: &mut [O::Total],
     ) {
         let (len, cuts) = (self.feed.count(), const { &K::CUTS });
-        let mut totals = totals.iter_mut();
-        let take = |total| *totals.next().expect("a place for each chunk") = total;
-        if const { K::NARROW && F::VECTORISED } {
-            cuts.each_chunk(&Erased::<O, true> { kernels: self, cuts }, 0, chunk, len, take);
-        } else {
-            cuts.each_chunk(&Erased::<O, false> { kernels: self, cuts }, 0, chunk, len, take);
+        let blocks = Erased::<O, true> { kernels: self, cuts };
+        let fours = if K::NARROW && F::VECTORISED { len / chunk / 4 } else { 0 };
+        for (i, four) in totals.as_chunks_mut().0.iter_mut().take(fours).enumerate() {
+            *four = blocks.four(4 * i * chunk, chunk);
+        }
+        for (i, total) in totals.iter_mut().enumerate().skip(4 * fours) {
+            let feed = self.slice(i * chunk, chunk.min(len - i * chunk));
+            *total = Self::new(self.backend, feed).total::<O>();
         }
     }
 
@@ -97,13 +99,6 @@ struct Erased<'a, O, const FOUR: bool> {
     cuts: &'a Cuts,
 }
 
-impl<O: Operation, const FOUR: bool> Erased<'_, O, FOUR> {
-    #[inline(never)]
-    fn total(&self, len: usize) -> O::Total {
-        self.cuts.total(self, 0, len)
-    }
-}
-
 impl<O: Operation, const FOUR: bool> Blocks for Erased<'_, O, FOUR> {
     type Total = O::Total;
     const HAS_FOUR: bool = FOUR;
@@ -147,9 +142,8 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for FourBlocks<'_, K,
         isa.enter(
             #[inline(always)]
             move || {
-                let part = |i: usize| {
-                    Along::<I, O, F>::new(isa, input.feed.slice(start + i * distance, len))
-                };
+                let part =
+                    |i: usize| Along::<I, O, F>::new(isa, input.slice(start + i * distance, len));
                 Four([part(0), part(1), part(2), part(3)]).totals::<K>()
             },
         )

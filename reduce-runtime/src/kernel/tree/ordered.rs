@@ -32,7 +32,7 @@ impl<K: Shape, O: Operation> Ordered<K, O> {
             return short::total::<K, O, F>(feed);
         }
         match backend() {
-            Some(backend) if len as u64 <= const { K::CUTS.longest_block() } => {
+            Some(backend) if len as u64 <= const { K::CUTS.longest_block } => {
                 along::block::<K, O, F>(backend, feed)
             }
             _ => {

@@ -22,7 +22,7 @@ const MOST: usize = 8;
 /// The lengths below this are short.
 pub const fn limit<K: Shape, O: Operation>() -> usize {
     let is_plain_block =
-        matches!(K::ORDER.short, Short::Tail) && K::CUTS.longest_block() >= MOST as u64;
+        matches!(K::ORDER.short, Short::Tail) && K::CUTS.longest_block >= MOST as u64;
     if !O::IS_CHEAP || !is_plain_block {
         0
     } else if K::Round::N == 1 {

@@ -1,5 +1,7 @@
 //! How terms lie in the lanes of a vector, as a block sees them.
 
+use reduce_contract::Fold;
+
 use super::fold;
 use super::shape::Shape;
 use crate::kernel::operation::{Operation, Running, Terms};
@@ -40,6 +42,11 @@ pub trait Source: Copy {
     /// Folds the lanes of one accumulator into lane 0.
     #[inline(always)]
     fn fold<K: Shape>(_isa: Self::Isa, lanes: LaneVectors<K, Self>) -> Value<Self> {
+        if const { matches!(K::ORDER.fold, Fold::Halves) } {
+            return fold::lanes_by_halves::<K::Lanes, Self::Operation, Self::Isa, Self::Vectors<K>>(
+                lanes,
+            );
+        }
         fold::lanes::<K, Self::Operation, Self::Isa, Self::Vectors<K>>(lanes)
     }
 

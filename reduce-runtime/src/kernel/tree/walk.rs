@@ -11,7 +11,8 @@ use crate::kernel::operation::Operation;
 pub struct Cuts {
     pub chunk: Option<u64>,
     pub merge: Merge,
-    split: Option<u64>,
+    /// The length of the longest input that is one block.
+    pub longest_block: u64,
     lanes: u64,
 }
 
@@ -47,23 +48,20 @@ pub trait Blocks {
 impl Cuts {
     pub const fn of(order: &Order) -> Self {
         let Order { chunk, merge, split, lanes, .. } = *order;
-        Self { chunk, merge, split, lanes: lanes as u64 }
-    }
-
-    /// The length of the longest input that is one block.
-    pub const fn longest_block(&self) -> u64 {
-        match (self.chunk, self.split) {
+        let longest_block = match (chunk, split) {
             (Some(chunk), Some(split)) if split < chunk => split,
             (Some(len), _) | (None, Some(len)) => len,
             (None, None) => u64::MAX,
-        }
+        };
+        Self { chunk, merge, longest_block, lanes: lanes as u64 }
     }
 
     /// The top of the tree for `len` elements.
     #[inline(always)]
     pub fn node(&self, len: u64) -> Node {
-        match (self.chunk, self.split) {
-            (Some(chunk), _) if len > chunk => match self.merge {
+        match self.chunk {
+            _ if len <= self.longest_block => Node::Block,
+            Some(chunk) if len > chunk => match self.merge {
                 Merge::Left => Node::Chunks(chunk),
                 // Pairing from the bottom up completes the largest power of two of chunks first.
                 Merge::Pairwise => {
@@ -71,69 +69,51 @@ impl Cuts {
                     Node::Cut(if cut < len { cut } else { cut / 2 })
                 }
             },
-            (_, Some(split)) if len > split => Node::Cut((len / 2) & !(self.lanes - 1)),
-            _ => Node::Block,
+            _ => Node::Cut((len / 2) & !(self.lanes - 1)),
         }
     }
 
     /// The total of the `len` terms from `start`.
-    #[inline(always)]
+    #[inline(never)]
     pub fn total<B: Blocks>(&self, blocks: &B, start: usize, len: usize) -> B::Total {
         match self.node(len as u64) {
             Node::Block => blocks.block(start, len),
-            Node::Cut(cut) => self.both_sides(blocks, start, cut as usize, len),
-            Node::Chunks(chunk) => self.merge_left(blocks, start, chunk as usize, len),
+            Node::Cut(cut) => {
+                // Subtrees of equal length have equal trees, so they can run side by side.
+                if const { B::HAS_FOUR }
+                    && len.is_multiple_of(4)
+                    && cut == len as u64 / 2
+                    && self.node(cut) == Node::Cut(cut / 2)
+                {
+                    let [a, b, c, d] = blocks.four(start, len / 4);
+                    return B::merge(B::merge(a, b), B::merge(c, d));
+                }
+                let cut = cut as usize;
+                B::merge(self.side(blocks, start, cut), self.side(blocks, start + cut, len - cut))
+            }
+            Node::Chunks(chunk) => {
+                let (chunk, end) = (chunk as usize, start + len);
+                let (mut merged, mut at) = (self.total(blocks, start, chunk), start + chunk);
+                while const { B::HAS_FOUR } && (end - at) / 4 >= chunk {
+                    merged = blocks.four(at, chunk).into_iter().fold(merged, B::merge);
+                    at += 4 * chunk;
+                }
+                while at < end {
+                    let len = chunk.min(end - at);
+                    (merged, at) = (B::merge(merged, self.total(blocks, at, len)), at + len);
+                }
+                merged
+            }
         }
     }
 
-    #[inline(never)]
-    fn both_sides<B: Blocks>(&self, blocks: &B, start: usize, cut: usize, len: usize) -> B::Total {
-        // Subtrees of equal length have equal trees, so they can run side by side.
-        if const { B::HAS_FOUR }
-            && len.is_multiple_of(4)
-            && cut == len / 2
-            && self.node(cut as u64) == Node::Cut(cut as u64 / 2)
-        {
-            let [a, b, c, d] = blocks.four(start, len / 4);
-            return B::merge(B::merge(a, b), B::merge(c, d));
-        }
-        B::merge(self.total(blocks, start, cut), self.total(blocks, start + cut, len - cut))
-    }
-
-    #[inline(never)]
-    fn merge_left<B: Blocks>(
-        &self,
-        blocks: &B,
-        start: usize,
-        chunk: usize,
-        len: usize,
-    ) -> B::Total {
-        let mut merged = None;
-        self.each_chunk(blocks, start, chunk, len, |total| {
-            merged = Some(merged.map_or(total, |merged| B::merge(merged, total)));
-        });
-        merged.expect("an input longer than a chunk has chunks")
-    }
-
-    /// Hands `take` the total of each chunk of the `len` terms from `start`, in order.
-    #[inline]
-    pub fn each_chunk<B: Blocks>(
-        &self,
-        blocks: &B,
-        mut start: usize,
-        chunk: usize,
-        len: usize,
-        mut take: impl FnMut(B::Total),
-    ) {
-        let end = start + len;
-        while const { B::HAS_FOUR } && (end - start) / 4 >= chunk {
-            blocks.four(start, chunk).into_iter().for_each(&mut take);
-            start += 4 * chunk;
-        }
-        while start < end {
-            let len = chunk.min(end - start);
-            take(self.total(blocks, start, len));
-            start += len;
+    /// [`Cuts::total`], with one call less for a block.
+    #[inline(always)]
+    fn side<B: Blocks>(&self, blocks: &B, start: usize, len: usize) -> B::Total {
+        if len as u64 <= self.longest_block {
+            blocks.block(start, len)
+        } else {
+            self.total(blocks, start, len)
         }
     }
 }

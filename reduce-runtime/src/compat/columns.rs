@@ -1,0 +1,287 @@
+//! Sums down the columns of matrices. Both libraries give a column one lane, in one of three orders.
+
+use core::marker::PhantomData;
+use core::ops::Range;
+
+use reduce_contract::{Fold, Load, Merge, Order, Short, Spare, Tail, TailAt};
+
+use super::element::Stored;
+use crate::Batch;
+use crate::calls::batch::{self, Tile};
+use crate::calls::pass::Pass;
+use crate::kernel::bundle::Vectors;
+use crate::kernel::feed::Formula;
+use crate::kernel::operation::{Addend, Fourfold, Sum, SumOptions, Terms, Uncompensated};
+use crate::kernel::tree::block;
+use crate::kernel::tree::ordered::Ordered;
+use crate::kernel::tree::shape::Shape;
+use crate::kernel::tree::source::Source;
+use crate::simd::array::{Len, count};
+use crate::simd::backend::{Backend, Task, dispatch};
+use crate::simd::hints::cold_path;
+use crate::simd::isa::{Isa, MAX_WIDTH, Real, Vector, VectorOf};
+use crate::simd::number::Number;
+use crate::simd::slices::chunk_at;
+
+/// `lanes = 1`, with these values of `unroll` and `cascade`, and `spare = "fma"` or `"serial"`.
+pub enum OneLane<const UNROLL: usize, const CASCADE: usize, const FUSES_SPARE: bool> {}
+
+/// One row after the other.
+type Serial = OneLane<1, 1, false>;
+/// One cascade.
+pub type Cascade = OneLane<1, 4, false>;
+/// Four cascades, which take the rows in turn.
+pub type Interleaved<const FUSES_SPARE: bool = false> = OneLane<4, 4, FUSES_SPARE>;
+
+impl<const UNROLL: usize, const CASCADE: usize, const FUSES_SPARE: bool> Shape
+    for OneLane<UNROLL, CASCADE, FUSES_SPARE>
+{
+    const ORDER: Order = Order {
+        lanes: 1,
+        fold: Fold::Left,
+        tail: Tail::Serial,
+        tail_at: TailAt::After,
+        unroll: UNROLL,
+        combine: Fold::Left,
+        spare: if FUSES_SPARE { Spare::Fma } else { Spare::Serial },
+        load: Load::Single,
+        short: Short::Tail,
+        cascade: CASCADE,
+        split: None,
+        chunk: None,
+        merge: Merge::Left,
+    };
+    type Lanes = Len<1>;
+    type Unroll = Len<UNROLL>;
+    type Cascade = Len<CASCADE>;
+    type Round = Len<UNROLL>;
+}
+
+/// The term that an element gives: itself, or the two factors of its square.
+pub trait Power: Addend<Real: Number> {
+    fn of<I: Isa>(x: VectorOf<Self::Real, I>) -> Vectors<Self, I>;
+}
+
+impl<R: Real + Number> Power for R {
+    #[inline(always)]
+    fn of<I: Isa>(x: R::Vector<I>) -> R::Vector<I> {
+        x
+    }
+}
+
+impl<R: Real + Number> Power for (R, R) {
+    #[inline(always)]
+    fn of<I: Isa>(x: R::Vector<I>) -> Vectors<Self, I> {
+        (x, x)
+    }
+}
+
+/// The sum of the powers `P` in the order `K`.
+struct Column<K, P, const FUSE: bool>(PhantomData<(K, P)>);
+
+type SumOf<P, const FUSE: bool> =
+    Uncompensated<Sum<SumOptions<false, FUSE, false>>, P, <P as Addend>::Real, <P as Addend>::Real>;
+
+impl<K: Shape, P: Power, const FUSE: bool> Pass for Column<K, P, FUSE> {
+    type Reducer = Ordered<K, SumOf<P, FUSE>>;
+    const MAX_LEN: Option<u64> = None;
+}
+
+impl<K, P: Power, const FUSE: bool> Formula for Column<K, P, FUSE> {
+    type Elements = P::Real;
+    type Captures = ();
+    type Term = P;
+
+    #[inline(always)]
+    fn terms<I: Isa>(_: I, x: VectorOf<P::Real, I>, (): ()) -> Vectors<P, I> {
+        P::of::<I>(x)
+    }
+}
+
+/// The elements that stay in L2 while their columns are read in strips.
+const IN_CACHE: usize = 1 << 15;
+/// The columns that one strip covers.
+const STRIP: usize = 32;
+
+/// Whole matrices, one after the other.
+#[derive(Clone, Copy)]
+pub struct Matrices<'a, T> {
+    pub elements: &'a [T],
+    pub height: usize,
+    pub width: usize,
+}
+
+impl<T: Stored> Matrices<'_, T> {
+    /// Whether a matrix is too small or too narrow to be a batch of its own.
+    fn is_small(self) -> bool {
+        self.width <= STRIP || self.height * self.width <= IN_CACHE
+    }
+
+    /// How many of them are best reduced in one call.
+    pub fn at_once(self) -> usize {
+        if self.is_small() {
+            IN_CACHE.div_ceil(self.height * self.width).next_multiple_of(4)
+        } else {
+            1
+        }
+    }
+
+    /// Sums the elements of the columns in `band`. `sums` has a place for every column of each matrix.
+    pub fn sums<K: Shape>(self, band: Range<usize>, sums: &mut [T::Wide]) {
+        self.reduce::<K, T::Wide, false>(band, sums);
+    }
+
+    /// As [`Matrices::sums`], for their squares.
+    pub fn squares<K: Shape, const FUSE: bool>(self, band: Range<usize>, sums: &mut [T::Wide]) {
+        self.reduce::<K, (T::Wide, T::Wide), FUSE>(band, sums);
+    }
+
+    /// The sums of all columns, one row after the other.
+    pub fn serial_sums(matrices: Matrices<'_, T>, sums: &mut [T::Wide]) {
+        matrices.sums::<Serial>(0..matrices.width, sums);
+    }
+
+    /// The same for their squares.
+    pub fn serial_squares(matrices: Matrices<'_, T>, sums: &mut [T::Wide]) {
+        matrices.squares::<Serial, false>(0..matrices.width, sums);
+    }
+
+    fn reduce<K: Shape, P: Power<Real = T::Wide>, const FUSE: bool>(
+        self,
+        band: Range<usize>,
+        sums: &mut [T::Wide],
+    ) {
+        if band.is_empty() {
+            return;
+        }
+        if self.is_small() {
+            return dispatch(
+                Backend::best(),
+                Small::<K, P, T, FUSE> { matrices: self, band, sums, column: PhantomData },
+            );
+        }
+        let matrices = T::as_elements(self.elements).chunks(self.height * self.width);
+        for (matrix, sums) in matrices.zip(sums.chunks_mut(self.width)) {
+            let columns = Batch::columns(&matrix[band.start..], band.len()).stride(self.width);
+            let tile = |tile: Tile<'_, T::Wide>| {
+                let sums = tile.pass::<Column<K, P, FUSE>, _>(&columns, |_| Some(()));
+                let sums = sums.expect("one lane has room to run across");
+                tile.fill(|slot, _| sums[slot]);
+            };
+            let (extents, sums) = (&[batch::extent(&columns)], &mut sums[band.clone()]);
+            #[cfg(feature = "rayon")]
+            batch::par_each(extents, sums, tile);
+            #[cfg(not(feature = "rayon"))]
+            batch::each(extents, sums, tile);
+        }
+    }
+}
+
+/// Reduces small matrices four vectors of columns at a time, whichever matrices those lie in.
+struct Small<'a, K, P, T: Stored, const FUSE: bool> {
+    matrices: Matrices<'a, T>,
+    band: Range<usize>,
+    sums: &'a mut [T::Wide],
+    column: PhantomData<(K, P)>,
+}
+
+impl<K: Shape, P: Power<Real = T::Wide>, T: Stored, const FUSE: bool> Task
+    for Small<'_, K, P, T, FUSE>
+{
+    type Output = ();
+    const WIDTH: usize = STRIP / 4;
+
+    fn run<I: Isa>(self, isa: I) {
+        let Self { matrices: Matrices { elements, height, width }, band, sums, .. } = self;
+        isa.enter(
+            #[inline(always)]
+            move || {
+                let count = sums.len() / width;
+                let (mut matrix, mut column) = (0, band.start);
+                while matrix < count {
+                    // At the end, the first vector stands in for those that are missing.
+                    let mut places = [(matrix, column); 4];
+                    count!(v in 0..4 => if matrix < count {
+                        places[v] = (matrix, column);
+                        (matrix, column) = if column + I::WIDTH < band.end { (matrix, column + I::WIDTH) } else { (matrix + 1, band.start) }
+                    });
+                    let starts = places.map(|(matrix, column)| matrix * height * width + column);
+                    let strips = Strips::<I, P, T, FUSE> { isa, elements, starts, width, first: 0, len: height, power: PhantomData };
+                    let ((a, b), (c, d)) = block::folded::<K, _>(strips);
+                    count!(v in 0..4 => {
+                        let (matrix, column) = places[v];
+                        store([a, b, c, d][v], &mut sums[matrix * width..][column..band.end])
+                    });
+                }
+            },
+        );
+    }
+}
+
+/// Writes as many lanes as `to` has room for.
+#[inline(always)]
+fn store<V: Vector>(vector: V, to: &mut [V::Real]) {
+    if to.len() >= V::WIDTH {
+        return vector.store(to);
+    }
+    let mut lanes = [V::Real::ZERO; MAX_WIDTH];
+    vector.store(&mut lanes);
+    // A constant bound keeps this from becoming a call to `memcpy`.
+    count!(i in 0..V::WIDTH => if i < to.len() {
+        to[i] = lanes[i];
+    });
+}
+
+/// `len` rows from `first` of four vectors of columns. Lanes past a row hold anything.
+#[derive(Clone, Copy)]
+struct Strips<'a, I, P, T, const FUSE: bool> {
+    isa: I,
+    elements: &'a [T],
+    starts: [usize; 4],
+    width: usize,
+    first: usize,
+    len: usize,
+    power: PhantomData<P>,
+}
+
+impl<I: Isa, P: Power<Real = T::Wide>, T: Stored, const FUSE: bool> Strips<'_, I, P, T, FUSE> {
+    #[inline(always)]
+    fn vector(self, v: usize, row: usize) -> Vectors<P, I> {
+        let start = self.starts[v] + (self.first + row) * self.width;
+        P::of::<I>(match chunk_at(self.elements, start, I::WIDTH) {
+            Some(whole) => T::load_wide(self.isa, whole),
+            None => {
+                cold_path();
+                T::load_wide(self.isa, &self.elements[start..])
+            }
+        })
+    }
+}
+
+impl<I: Isa, P: Power<Real = T::Wide>, T: Stored, const FUSE: bool> Source
+    for Strips<'_, I, P, T, FUSE>
+{
+    type Isa = I;
+    type Operation = Fourfold<SumOf<P, FUSE>>;
+    type Vectors<K: Shape> = K::Lanes;
+
+    #[inline(always)]
+    fn isa(self) -> I {
+        self.isa
+    }
+
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    fn slice(self, start: usize, len: usize) -> Self {
+        Self { first: self.first + start, len, ..self }
+    }
+
+    #[inline(always)]
+    fn terms(self, at: usize, _count: usize) -> Terms<Self::Operation, I> {
+        ((self.vector(0, at), self.vector(1, at)), (self.vector(2, at), self.vector(3, at)))
+    }
+}
