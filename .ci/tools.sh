@@ -8,6 +8,20 @@ install_debian_packages() {
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" > /dev/null
 }
 
+# Unpacks Debian packages without installing them, and prints the folder.
+debian_files() {
+  local prefix=$tools/$1 package
+  shift
+  if [ ! -e "$prefix/complete" ]; then
+    rm -rf "$prefix"
+    mkdir -p "$prefix"
+    (cd "$prefix" && apt-get download -qq "$@" >&2) || return
+    for package in "$prefix"/*.deb; do dpkg-deb --extract "$package" "$prefix" || return; done
+    touch "$prefix/complete"
+  fi
+  echo "$prefix"
+}
+
 conda_environment() {
   local prefix=$tools/$1
   shift
