@@ -125,13 +125,21 @@ pub fn run() -> Result<Report> {
         1,
         debug.rows("Debug", functions).into_iter().chain(release.rows("Release", functions)),
     );
-    let row = |(name, times): &(String, Times)| {
-        let (plain, ours) = (times.of(PLAIN)?, times.of(OURS)?);
-        Some(vec![format!("`{name}`"), duration(plain), duration(ours), figure(ours / plain)])
-    };
-    let head = ["Debug run on 4096 elements", "Plain", "Annotated", "Ratio"];
-    let runs = report::table(&head, 1, debug_runs.iter().filter_map(row));
-    let text = format!("{}\n\n{builds}\n\n{runs}", machine::describe());
+    let ratio =
+        |(name, times): &(String, Times)| Some((times.of(OURS)? / times.of(PLAIN)?, name.clone()));
+    let mut ratios: Vec<_> = debug_runs.iter().filter_map(ratio).collect();
+    ratios.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let [least, median, most] = [0, functions / 2, functions - 1].map(|at| &ratios[at]);
+    let runs = format!(
+        "In a debug build, a call on 4096 elements takes from {} times as long as the plain body (`{}`) to {} (`{}`). \
+         The median is {}.",
+        figure(least.0),
+        least.1,
+        figure(most.0),
+        most.1,
+        figure(median.0),
+    );
+    let text = format!("{builds}\n\n{runs}\n\n{}", machine::describe());
     Ok(Report {
         page: "speed.md",
         sections: vec![Section { name: "build-cost", text }],

@@ -31,6 +31,13 @@ macro_rules! for_float {
 for_float!(single, f32);
 for_float!(double, f64);
 
+/// For inputs so short that a call would take as long as their terms.
+#[reduction]
+#[inline(always)]
+pub fn inline_dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
 #[reduction]
 pub fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Parser, Subcommand};
 use reduce_benches::{accuracy, build_cost, compare, roofline};
 
@@ -21,13 +21,12 @@ enum Command {
     /// Race each kernel against its peers, and judge the targets
     Compare {
         /// Run only the races whose name, such as "f32 dot/768", contains one of these
-        #[arg(conflicts_with = "write")]
         filters: Vec<String>,
         /// An interpreter with NumPy, or with PyTorch too; give one for each release
         #[arg(long, value_name = "PATH")]
         python: Vec<PathBuf>,
         /// Only check the answers, on short inputs
-        #[arg(long, conflicts_with = "write")]
+        #[arg(long)]
         check: bool,
     },
     /// Measure the read rate of each cache level, and the kernels' share of it
@@ -41,7 +40,11 @@ enum Command {
 fn main() -> Result<()> {
     let Arguments { command, write } = Arguments::parse();
     let report = match command {
-        Command::Compare { filters, python, check } => compare::run(&filters, &python, check)?,
+        Command::Compare { filters, python, check } => {
+            ensure!(!write, "`compare` has no table in the docs to replace");
+            println!("{}", compare::run(&filters, &python, check)?);
+            return Ok(());
+        }
         Command::Roofline => roofline::run()?,
         Command::Accuracy => accuracy::run()?,
         Command::BuildCost => build_cost::run()?,

@@ -1,6 +1,8 @@
 //! How fast memory can be read at all: 256-bit loads and one integer addition each.
 
-use std::arch::x86_64::{__m256i, _mm256_add_epi32, _mm256_loadu_si256, _mm256_setzero_si256};
+use std::arch::x86_64::{
+    __m256i, _MM_HINT_T2, _mm_prefetch, _mm256_add_epi32, _mm256_loadu_si256, _mm256_setzero_si256,
+};
 use std::hint::black_box;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -16,7 +18,7 @@ use crate::race::{Race, Times};
 
 const READ: &str = "read";
 
-/// Enters a read of `xs` as 1, 4 and 8 streams per thread of `pool`.
+/// Enters a read of `xs` as 1, 4 and 8 streams per thread of `pool`, and one that asks for pages ahead.
 pub fn enter<'a>(race: &mut Race<'a>, pool: &'a ThreadPool, xs: &'a [f32]) -> Result<()> {
     machine::require_avx2()?;
     let words: &[u32] = bytemuck::cast_slice(xs);
@@ -25,7 +27,9 @@ pub fn enter<'a>(race: &mut Race<'a>, pool: &'a ThreadPool, xs: &'a [f32]) -> Re
     let share = words.len().div_ceil(threads).next_multiple_of(16);
 
     type Read = unsafe fn(&[u32]) -> u32;
-    for (streams, read) in [(1, read::<1> as Read), (4, read::<4>), (8, read::<8>)] {
+    for (streams, read) in
+        [("1", read::<1> as Read), ("4", read::<4>), ("8", read::<8>), ("1 ahead", read_ahead)]
+    {
         // The threads start together once all are awake, so waking them is no part of the rate.
         let burst = move |calls: u32| {
             let awake = AtomicUsize::new(0);
@@ -71,6 +75,18 @@ fn prefix(threads: usize) -> String {
 
 fn checksum(words: &[u32]) -> u32 {
     words.iter().fold(0, |sum, &word| sum.wrapping_add(word))
+}
+
+#[target_feature(enable = "avx2")]
+fn read_ahead(words: &[u32]) -> u32 {
+    const PAGE: usize = 1024;
+    let stretches = || words.chunks(64 * PAGE);
+    let mut sum = 0u32;
+    for (stretch, next) in stretches().zip(stretches().skip(1).chain([&[][..]])) {
+        next.chunks(PAGE).for_each(|page| _mm_prefetch::<_MM_HINT_T2>(page.as_ptr().cast()));
+        sum = sum.wrapping_add(read::<1>(stretch));
+    }
+    sum
 }
 
 #[target_feature(enable = "avx2")]

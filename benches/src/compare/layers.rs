@@ -13,7 +13,7 @@ use crate::expect::Expect;
 use crate::peers::python::{Call, Library, Python};
 use crate::race::{Mode, OURS, Race, Times};
 
-const JOBS: [&str; 6] = [
+pub const JOBS: [&str; 6] = [
     "f32 softmax rows",
     "f32 layer norm",
     "f64 softmax rows",

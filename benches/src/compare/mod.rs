@@ -4,6 +4,7 @@ mod exact;
 mod jobs;
 mod layers;
 mod libraries;
+mod shapes;
 mod statistics;
 mod targets;
 
@@ -14,7 +15,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::peers::Peers;
 use crate::race::{Mode, OURS, Times};
-use crate::report::{self, Report, Section};
+use crate::report;
 use crate::{build_cost, machine};
 
 /// The times of one job on one input.
@@ -58,11 +59,13 @@ impl Comparison<'_> {
     }
 }
 
-/// Runs the races whose `job/case` contains a filter, or all. With `check`, reports no times.
-pub fn run(filters: &[String], interpreters: &[PathBuf], check: bool) -> Result<Report> {
+/// Runs the races whose `job/case` contains a filter, or all. Returns Markdown, which has no
+/// times with `check`.
+pub fn run(filters: &[String], interpreters: &[PathBuf], check: bool) -> Result<String> {
     let mode = if check { Mode::Check } else { Mode::Time };
     let peers = Peers::find(interpreters)?;
     let comparison = Comparison { mode, filters, peers, outcomes: RefCell::default() };
+    shapes::run(&comparison)?;
     libraries::run(&comparison)?;
     jobs::run(&comparison)?;
     exact::run(&comparison)?;
@@ -78,15 +81,12 @@ pub fn run(filters: &[String], interpreters: &[PathBuf], check: bool) -> Result<
 
     let outcomes = comparison.outcomes.take();
     ensure!(!outcomes.is_empty(), "no benchmark's name contains any of {filters:?}");
-    let mut sections = vec![Section { name: "peers", text: comparison.peers.describe()? }];
+    let mut parts = vec![comparison.peers.describe()?];
     if check {
         let answers: usize = outcomes.iter().map(|outcome| outcome.times.0.len()).sum();
-        let text = format!("{answers} answers in {} races are right.", outcomes.len());
-        sections.push(Section { name: "check", text });
+        parts.push(format!("{answers} answers in {} races are right.", outcomes.len()));
     } else {
-        sections.push(Section { name: "libraries", text: libraries::table(&outcomes) });
-        let text = format!("{}\n\n{}", machine::describe(), targets::table(&outcomes));
-        sections.push(Section { name: "targets", text });
+        parts.extend([libraries::table(&outcomes), machine::describe(), targets::table(&outcomes)]);
     }
-    Ok(Report { page: "speed.md", sections, chart: None })
+    Ok(parts.join("\n\n"))
 }

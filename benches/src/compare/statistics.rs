@@ -9,11 +9,11 @@ use crate::expect::Expect;
 use crate::peers::BITREP;
 use crate::race::{OURS, Race};
 
-const GROUPS: &str = "group totals";
-const MOMENTS: [&str; 2] = ["f32 moments", "f64 moments"];
-const ROLLING: &str = "rolling mean";
+pub const GROUPS: &str = "group totals";
+pub const MOMENTS: [&str; 2] = ["f32 moments", "f64 moments"];
+pub const ROLLING: &str = "rolling mean";
 /// The rival that promises nothing.
-const PLAIN: &str = "plain loop";
+pub const PLAIN: &str = "plain loop";
 
 pub fn run(comparison: &Comparison) -> Result<()> {
     groups(comparison)?;

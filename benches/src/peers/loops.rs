@@ -2,6 +2,20 @@
 
 use std::ops::AddAssign;
 
+/// [`crate::kernels::inline_dot`] without the attribute.
+#[inline(always)]
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// The column sums of a row-major matrix.
+pub fn add_rows(matrix: &[f32], sums: &mut [f32]) {
+    sums.fill(0.0);
+    for row in matrix.chunks_exact(sums.len()) {
+        sums.iter_mut().zip(row).for_each(|(sum, x)| *sum += x);
+    }
+}
+
 /// Adds `term(0..len)` in eight running sums, then those from the left, then the tail.
 #[inline(always)]
 pub fn eight_lanes<T: Copy + Default + AddAssign>(len: usize, term: impl Fn(usize) -> T) -> T {

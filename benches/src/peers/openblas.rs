@@ -69,13 +69,32 @@ impl OpenBlas {
         })
     }
 
+    /// Multiplies a row-major matrix by a vector.
+    pub fn sgemv(&self) -> Result<impl Fn(&[f32], &[f32], &mut [f32])> {
+        const ROW_MAJOR: c_int = 101;
+        const NOT_TRANSPOSED: c_int = 111;
+        type Input = *const f32;
+        #[rustfmt::skip]
+        type Gemv = unsafe extern "C" fn(c_int, c_int, c_int, c_int, f32, Input, c_int, Input, c_int, f32, *mut f32, c_int);
+        let gemv: Gemv = self.routine::<f32, _>("gemv")?;
+        Ok(move |matrix: &[f32], vector: &[f32], out: &mut [f32]| {
+            assert_eq!(matrix.len(), out.len() * vector.len());
+            let (height, width) = (count(out.len()), count(vector.len()));
+            let (a, x, y) = (matrix.as_ptr(), vector.as_ptr(), out.as_mut_ptr());
+            // SAFETY: the sizes fit together, and the library outlives the closure.
+            unsafe {
+                gemv(ROW_MAJOR, NOT_TRANSPOSED, height, width, 1.0, a, width, x, 1, 0.0, y, 1)
+            }
+        })
+    }
+
     fn routine<T: Element, F: Copy>(&self, name: &str) -> Result<F> {
         let prefix = match T::NAME {
             "f32" => 's',
             "f64" => 'd',
             other => anyhow::bail!("OpenBLAS has no {name} of {other}"),
         };
-        // SAFETY: both callers give the signature of `cblas.h` for this element type.
+        // SAFETY: each caller gives the signature of `cblas.h` for this element type.
         Ok(*unsafe { self.library.get(format!("cblas_{prefix}{name}").as_bytes()) }?)
     }
 }
