@@ -1,5 +1,5 @@
 //! What does not compile, and what the compiler then says. The files in `tests/ui` are the list of
-//! illegal contracts, bodies and calls.
+//! illegal contracts, bodies and calls, and of what stays outside the contract with a warning.
 
 #[test]
 fn illegal_contracts_and_bodies() {
@@ -13,6 +13,8 @@ fn illegal_contracts_and_bodies() {
     ignore = "the compiler words these errors, and changes them"
 )]
 #[test]
-fn calls_and_types_that_are_ruled_out() {
-    trybuild::TestCases::new().compile_fail("tests/ui/calls/*.rs");
+fn calls_that_are_ruled_out_and_warnings() {
+    let cases = trybuild::TestCases::new();
+    cases.compile_fail("tests/ui/calls/*.rs");
+    cases.compile_fail("tests/ui/warnings/*.rs");
 }

@@ -6,11 +6,12 @@ use crate::{
     Operation, Order, Plan, Preset, Reduction, Short, Spare, Summation, Tail, TailAt, Widen, rules,
 };
 
-/// The float method of this name, if the platform's maths library decides its bits.
+/// The float method of this name, if the platform's maths library or the optimiser decides its bits.
 #[doc(hidden)]
 pub fn platform_function(name: &str) -> Option<&'static str> {
-    const NAMES: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp2 exp_m1 \
-        gamma hypot ln_1p ln_gamma log log10 log2 powf powi sin sin_cos sinh tan tanh";
+    const NAMES: &str = "acos acosh algebraic_add algebraic_div algebraic_mul algebraic_rem \
+        algebraic_sub asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp2 exp_m1 gamma hypot \
+        ln_1p ln_gamma log log10 log2 powf sin sin_cos sinh tan tanh";
     NAMES.split(' ').find(|&function| function == name)
 }
 
@@ -24,6 +25,12 @@ impl Contract {
     pub fn plan(&self, reduction: &Reduction) -> Result<Plan, Vec<Conflict>> {
         let plan = self.plan_unbounded(reduction)?;
         self.unmet_demand(reduction, &plan).map_or(Ok(plan), |conflict| Err(vec![conflict]))
+    }
+
+    /// Whether the contract promises the same bits everywhere.
+    #[doc(hidden)]
+    pub fn is_bit_exact(&self) -> bool {
+        self.keys.mode != Some(Mode::Relaxed)
     }
 
     /// The plan, with no regard for `max_error`.
@@ -61,11 +68,15 @@ impl Contract {
     }
 
     fn platform_bits(&self, reduction: &Reduction) -> Option<Conflict> {
-        let name = reduction.platform_function.filter(|_| self.keys.mode != Some(Mode::Relaxed))?;
-        let fix = if name == "powi" { "write out the product" } else { "call the `libm` crate" };
+        let name = reduction.platform_function.filter(|_| self.is_bit_exact())?;
+        let (decider, fix) = if name.starts_with("algebraic") {
+            ("the optimiser", "write the plain operator")
+        } else {
+            ("the platform's maths library", "call the `libm` crate")
+        };
         let message = format!(
-            "`{name}` in a term conflicts with `mode = \"bit_exact\"`: the platform's maths \
-             library decides its bits; {fix}, or state `mode = \"relaxed\"`"
+            "`{name}` in a term conflicts with `mode = \"bit_exact\"`: {decider} decides its \
+             bits; {fix}, or state `mode = \"relaxed\"`"
         );
         Some(self.conflict(&["mode"], Cause::PlatformFunction, message))
     }

@@ -1,31 +1,96 @@
-//! Expands one function.
+//! Takes one function through the stages.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{Attribute, Expr, ItemFn, Stmt, parse_quote};
+use syn::{Expr, Ident, ItemFn};
 
-use crate::body::{self, Body};
-use crate::companion;
+use crate::emit::{Emitter, Mode, code, companion, docs};
 use crate::errors::Errors;
+use crate::ir::{Body, Kind, Op};
 use crate::options::{Companion, Options};
+use crate::plan::{self, Layout};
+use crate::{prepare, read};
 
 pub struct Expansion {
     pub tokens: TokenStream,
     pub has_reduction: bool,
+    /// Why it has none, if it seems to.
+    pub hint: Option<&'static str>,
 }
 
-/// `is_annotated` says that the attribute is on the function itself, and not on its `mod` or `impl`.
+/// `owner` has the type parameters of a method's `impl`. `is_annotated` says that the attribute is
+/// on the function itself, and not on its `mod` or `impl`.
 pub fn expand(
     mut function: ItemFn,
-    is_method: bool,
+    owner: Option<&[Ident]>,
     is_annotated: bool,
     options: &Options,
     errors: &mut Errors,
 ) -> Expansion {
     let errors_before = errors.count();
+    let companion = companion_name(&function, owner.is_some(), is_annotated, options, errors);
+    prepare::prepare(&mut function.block);
+    let own = function.sig.generics.type_params().map(|parameter| &parameter.ident);
+    let (generics, receiver): (Vec<_>, _) = (
+        own.chain(owner.unwrap_or_default()).cloned().collect(),
+        Ident::new("self", Span::call_site()),
+    );
+    let body = read::read(&function.sig, &function.block, &generics, &receiver);
+
+    let is_certain = body
+        .sites
+        .iter()
+        .flat_map(|site| &site.reductions)
+        .any(|reduction| reduction.ty.float().is_some());
+    if let Some(constness) = function.sig.constness.filter(|_| is_certain || is_annotated) {
+        errors.add(constness, "a kernel is chosen at run time, so this function cannot be `const`");
+    }
+    let contract = options.contract.filter(|_| function.sig.constness.is_none());
+    let layout = contract.map(|contract| plan::plan(&body, &contract, options, errors));
+    let has_reduction = !body.sites.is_empty() || !body.warnings.is_empty();
+    let companion = companion.filter(|_| !body.sites.is_empty() || is_annotated);
+    let is_changed =
+        |layout: &Layout<'_, '_>| !layout.routes.is_empty() || !layout.warnings.is_empty();
+
+    let tokens = match contract
+        .zip(layout.filter(|layout| errors.count() == errors_before && is_changed(layout)))
+    {
+        Some((contract, layout)) => {
+            let emitter = Emitter::new(&layout, options, Mode::Plain);
+            let docs =
+                if layout.routes.is_empty() { Vec::new() } else { docs::of(&contract, &layout) };
+            match companion {
+                Some(name) => companion::expand(&function, docs, &name, &contract, &emitter),
+                None => {
+                    let (prelude, block, mut function) =
+                        (emitter.prelude(), emitter.block(&function.block), function.clone());
+                    function.attrs.extend(docs);
+                    code::with_body(function, quote!(#prelude #block))
+                }
+            }
+        }
+        None => {
+            let layout = Layout::as_written(&body);
+            let emitter = Emitter::new(&layout, options, Mode::Plain);
+            let stub = companion.map(|name| companion::stub(&function, &name, &emitter.prelude()));
+            let function =
+                ItemFn { block: Box::new(emitter.unchanged(&function.block)), ..function.clone() };
+            [function.into_token_stream()].into_iter().chain(stub).collect()
+        }
+    };
+    Expansion { tokens, has_reduction, hint: hint(&body) }
+}
+
+fn companion_name(
+    function: &ItemFn,
+    is_method: bool,
+    is_annotated: bool,
+    options: &Options,
+    errors: &mut Errors,
+) -> Option<Ident> {
     let signature = &function.sig;
     let is_ordinary = !is_method && signature.asyncness.is_none() && signature.unsafety.is_none();
-    let companion = match &options.companion {
+    match &options.companion {
         Companion::SameName if is_ordinary => Some(companion::named_like(&signature.ident)),
         Companion::Named(name) if is_ordinary => Some(name.clone()),
         Companion::Named(name) if is_annotated => {
@@ -36,81 +101,34 @@ pub fn expand(
             None
         }
         _ => None,
-    };
-    let body = body::rewrite(signature, &function.block, companion.is_some(), options, errors);
-    let has_reduction = body.has_reduction;
-    if let Some(constness) = signature.constness.filter(|_| has_reduction) {
-        errors.add(constness, "a kernel is chosen at run time, so this function cannot be `const`");
-    }
-    let companion = companion.filter(|_| has_reduction || is_annotated);
-
-    let contract = options.contract.filter(|_| errors.count() == errors_before && has_reduction);
-    let Some(contract) = contract else {
-        let tokens = if has_reduction || is_annotated {
-            let stub = companion.map(|name| companion::stub(&function, &name, options));
-            quote!(#function #stub)
-        } else {
-            only_checks(function, &body, options)
-        };
-        return Expansion { tokens, has_reduction };
-    };
-
-    function.attrs.extend(documentation(&contract.to_string(), &body));
-    let tokens = match companion {
-        Some(name) => companion::expand(function, &name, &contract, &body, options),
-        None => {
-            let (prelude, stmts) = (prelude(&body, options), body.staged.in_place());
-            let code = quote! {
-                #prelude
-                let __executor = __reduce::Best;
-                { #(#stmts)* }
-            };
-            with_body(function, code)
-        }
-    };
-    Expansion { tokens, has_reduction }
-}
-
-/// A function with no float reduction, in a `mod` or `impl`. It may still have checks that only
-/// the compiler can make.
-fn only_checks(function: ItemFn, body: &Body, options: &Options) -> TokenStream {
-    let stmts = body.staged.in_place();
-    if stmts == function.block.stmts || function.sig.constness.is_some() {
-        return function.into_token_stream();
-    }
-    let prelude = prelude(body, options);
-    with_body(function, quote!(#prelude { #(#stmts)* }))
-}
-
-/// The items that generated code refers to.
-pub fn prelude(body: &Body, options: &Options) -> TokenStream {
-    let (runtime, passes) =
-        (&options.runtime, body.passes.iter().map(crate::pass::Pass::definition));
-    quote! {
-        use #runtime::expansion as __reduce;
-        use __reduce::Fallback as _;
-        #(#passes)*
     }
 }
 
-/// `function` with `code` between its own braces, which keep its span the user's.
-pub fn with_body(mut function: ItemFn, code: TokenStream) -> TokenStream {
-    function.block.stmts = vec![Stmt::Expr(Expr::Verbatim(code), None)];
-    function.into_token_stream()
-}
-
-fn documentation(contract: &str, body: &Body) -> Vec<Attribute> {
-    let attribute = if contract.is_empty() {
-        "#[reduction]".to_owned()
+/// What to tell the user of a body with no reduction of floats.
+fn hint(body: &Body<'_>) -> Option<&'static str> {
+    let calls = |names: &[&str]| {
+        body.nodes.iter().any(|node| matches!(node.expr, Some(Expr::MethodCall(call)) if names.iter().any(|name| call.method == name)))
+    };
+    let repeats = |is_sought: fn(&Kind<'_>) -> bool| {
+        body.nodes.iter().any(|node| node.context.frame.is_some() && is_sought(&node.kind))
+    };
+    if body.nodes.iter().any(|node| node.context.is_skipped) {
+        Some("all that it reduces is marked `skip`; remove the attribute")
+    } else if calls(&["sum", "product", "count"]) {
+        Some(
+            "it reduces integers or other exact values, so its result already depends on no order; remove the attribute",
+        )
+    } else if calls(&["max_by", "min_by", "max_by_key", "min_by_key"])
+        || repeats(|kind| matches!(kind, Kind::Operation(Op::Lt | Op::Le | Op::Gt | Op::Ge, ..)))
+    {
+        Some(
+            "it picks or counts elements by comparing them, which rounds nothing, so its result already depends on no order; remove the attribute",
+        )
+    } else if repeats(|kind| matches!(kind, Kind::Assign(..))) || calls(&["fold"]) {
+        Some(
+            "it adds only integers, or once to each element, so its result already depends on no order; remove the attribute",
+        )
     } else {
-        format!("#[reduction({contract})]")
-    };
-    let mut paragraphs = vec!["# Reduction contract".to_owned(), format!("`{attribute}`")];
-    for description in body.plans().map(reduce_contract::Plan::describe) {
-        if !paragraphs.contains(&description) {
-            paragraphs.push(description);
-        }
+        None
     }
-    let lines = paragraphs.iter().flat_map(|paragraph| [String::new(), format!(" {paragraph}")]);
-    lines.map(|line| parse_quote!(#[doc = #line])).collect()
 }

@@ -8,14 +8,19 @@ use crate::errors::Errors;
 use crate::function;
 use crate::limits::check_depth;
 use crate::options::{Companion, Options, entries};
-use crate::syntax::has_word;
+use crate::prepare::{asks_to_skip, has_word, keep_groups};
 
 pub fn expand(options: TokenStream, tokens: TokenStream) -> TokenStream {
+    if syn::parse2::<syn::Ident>(options.clone()).is_ok_and(|word| word == "skip") {
+        return keep_groups(tokens);
+    }
     let mut errors = Errors::default();
     let options = Options::parse(options, &mut errors);
-    let mut expander = Expander { options: &options, errors: &mut errors, found: false };
+    let mut expander =
+        Expander { options: &options, errors: &mut errors, found: false, hint: None };
     // On any error the item is still emitted, so that its users see no follow-on errors.
-    let output = match check_depth(&tokens).and_then(|()| syn::parse2(tokens.clone())) {
+    let output = match check_depth(&tokens).and_then(|()| syn::parse2(keep_groups(tokens.clone())))
+    {
         Ok(item) => expander.item(item),
         Err(error) => {
             expander.errors.push(error);
@@ -31,6 +36,8 @@ struct Expander<'a> {
     errors: &'a mut Errors,
     /// Whether any function has a reduction, or an attribute of its own.
     found: bool,
+    /// Why a function that seems to reduce has nothing for the contract.
+    hint: Option<&'static str>,
 }
 
 impl Expander<'_> {
@@ -43,7 +50,10 @@ impl Expander<'_> {
                 let is_method = function.sig.receiver().is_some()
                     || has_word(&function.sig, "Self")
                     || function.block.stmts.iter().any(names_self);
-                (function.sig.ident.to_token_stream(), self.function(function, is_method, true))
+                (
+                    function.sig.ident.to_token_stream(),
+                    self.function(function, is_method.then_some(&[]), true),
+                )
             }
             Item::Mod(module) if module.content.is_some() => {
                 self.refuse_companion_name();
@@ -60,10 +70,12 @@ impl Expander<'_> {
             }
         };
         if !self.found {
+            let hint = self.hint.unwrap_or(
+                "a reduction is a chain that ends in `.sum()`, `.product()` or `.fold()`, or a loop \
+                 that adds to a float; the attribute does not look into the functions that it calls",
+            );
             let message = format!(
-                "`{name}` has no floating-point reduction for the contract to act on; write one as \
-                 a chain over a slice, such as `xs.iter().map(|x| x * x).sum::<f32>()`, with no alias \
-                 for its type"
+                "`{name}` has no floating-point reduction for the contract to act on: {hint}"
             );
             self.errors.add(name, message);
         }
@@ -77,9 +89,15 @@ impl Expander<'_> {
         }
     }
 
-    fn function(&mut self, function: ItemFn, is_method: bool, is_annotated: bool) -> TokenStream {
-        let expansion =
-            function::expand(function, is_method, is_annotated, self.options, self.errors);
+    /// A method comes with the type parameters of its `impl`, as far as they are in sight.
+    fn function(
+        &mut self,
+        function: ItemFn,
+        owner: Option<&[syn::Ident]>,
+        is_annotated: bool,
+    ) -> TokenStream {
+        let expansion = function::expand(function, owner, is_annotated, self.options, self.errors);
+        self.hint = self.hint.or(expansion.hint);
         self.found |= expansion.has_reduction;
         expansion.tokens
     }
@@ -101,7 +119,7 @@ impl Expander<'_> {
                 continue;
             }
             *item = Item::Verbatim(match std::mem::replace(item, Item::Verbatim(quote!())) {
-                Item::Fn(function) => self.function(function, false, false),
+                Item::Fn(function) => self.function(function, None, false),
                 Item::Mod(module) => self.module(module),
                 Item::Impl(block) => self.methods(block, imported),
                 other => other.into_token_stream(),
@@ -111,13 +129,14 @@ impl Expander<'_> {
     }
 
     fn methods(&mut self, mut block: ItemImpl, imported: bool) -> TokenStream {
+        let generics: Vec<_> = block.generics.type_params().map(|own| own.ident.clone()).collect();
         for item in &mut block.items {
             if let ImplItem::Fn(method) = item
                 && !self.defer_to_own_attribute(&mut method.attrs, imported, true)
             {
                 let syn::ImplItemFn { attrs, vis, sig, block, .. } = method.clone();
                 let function = ItemFn { attrs, vis, sig, block: Box::new(block) };
-                *item = ImplItem::Verbatim(self.function(function, true, false));
+                *item = ImplItem::Verbatim(self.function(function, Some(&generics), false));
             }
         }
         block.into_token_stream()
@@ -126,10 +145,14 @@ impl Expander<'_> {
     /// Leaves an item to its own attribute, if it has one, and hands down what that cannot know.
     fn defer_to_own_attribute(
         &mut self,
-        attrs: &mut [Attribute],
+        attrs: &mut Vec<Attribute>,
         imported: bool,
         is_method: bool,
     ) -> bool {
+        if let Some(at) = attrs.iter().position(asks_to_skip) {
+            attrs.remove(at);
+            return true;
+        }
         let is_ours = |attr: &&mut Attribute| {
             attr.path().segments.last().is_some_and(|last| last.ident == "reduction")
         };

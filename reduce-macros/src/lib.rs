@@ -3,27 +3,22 @@
 //! An expansion goes through these stages:
 //!
 //! 1. `options` reads the contract, and `item` finds the functions that it applies to.
-//! 2. `body` walks each function and finds its `chain`s, with the types that `infer` can see.
-//! 3. `term` lowers the closures of a chain, and `pass` emits the reductions that share inputs.
-//! 4. `companion` emits the type beside the function.
+//! 2. `prepare` evens out a few spellings, and `read` turns each body into the `ir`, once.
+//! 3. `plan` applies the contract: cases, routes, passes and diagnostics.
+//! 4. `emit` writes the function and its companion.
 
 #![forbid(unsafe_code)]
 
-mod body;
-mod chain;
-mod code;
-mod companion;
+mod emit;
 mod errors;
 mod function;
-mod infer;
+mod ir;
 mod item;
 mod limits;
 mod options;
-mod pass;
-mod scope;
-mod syntax;
-mod term;
-mod ty;
+mod plan;
+mod prepare;
+mod read;
 
 use proc_macro::TokenStream;
 

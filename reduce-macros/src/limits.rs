@@ -1,10 +1,7 @@
-//! Size limits, which keep parsing and lowering quick and within the stack.
+//! The size limit that keeps parsing within the stack.
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
-use quote::ToTokens;
 
-/// The most tokens in the closures of one chain.
-const TERM_TOKENS: usize = 1000;
 /// The most tokens on the way from an item down to any of its tokens.
 const DEPTH: usize = 600;
 /// Parsing a bracket takes the stack of about this many tokens.
@@ -47,22 +44,4 @@ pub fn check_depth(item: &TokenStream) -> syn::Result<()> {
         }
     }
     Ok(())
-}
-
-/// Refuses a term that would make a huge kernel.
-pub fn check_term(chain: &impl ToTokens, underlined: impl ToTokens) -> syn::Result<()> {
-    fn count(tokens: TokenStream) -> usize {
-        let inner =
-            |token| if let TokenTree::Group(group) = token { count(group.stream()) } else { 0 };
-        tokens.into_iter().map(|token| 1 + inner(token)).sum()
-    }
-    let tokens = count(chain.to_token_stream());
-    if tokens <= TERM_TOKENS {
-        return Ok(());
-    }
-    let message = format!(
-        "this chain has {tokens} tokens, and the limit is {TERM_TOKENS}; move a part of its term \
-         into a function"
-    );
-    Err(syn::Error::new_spanned(underlined, message))
 }

@@ -1,4 +1,4 @@
-//! The text inside the attribute: a contract, and the two options that are no part of it.
+//! The text inside the attribute: a contract, and the options that are no part of it.
 
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::quote;
@@ -20,6 +20,8 @@ pub struct Options {
     pub companion: Companion,
     /// The path of `reduce-runtime`.
     pub runtime: TokenStream,
+    /// Whether any route but the vector route is an error.
+    pub needs_vector: bool,
     /// Each key of the contract with its tokens, to underline.
     stated: Vec<(String, TokenStream)>,
 }
@@ -27,8 +29,13 @@ pub struct Options {
 impl Options {
     pub fn parse(tokens: TokenStream, errors: &mut Errors) -> Self {
         let runtime = quote!(::reduce_runtime);
-        let mut options =
-            Self { contract: None, companion: Companion::SameName, runtime, stated: Vec::new() };
+        let mut options = Self {
+            contract: None,
+            companion: Companion::SameName,
+            runtime,
+            needs_vector: false,
+            stated: Vec::new(),
+        };
         let errors_before = errors.count();
         let (mut values, mut own) = (Vec::new(), Vec::new());
         for entry in entries(tokens) {
@@ -39,12 +46,16 @@ impl Options {
                 {
                     (key.to_string(), value.iter().cloned().collect::<TokenStream>())
                 }
+                [TokenTree::Ident(word)] if word == "skip" => {
+                    errors.add(whole, "`skip` stands alone, as in `#[reduction(skip)]`");
+                    continue;
+                }
                 _ => {
                     errors.add(whole, "expected `key = value`, as in `lanes = 8, fold = \"left\"`");
                     continue;
                 }
             };
-            if key != "companion" && key != "crate" {
+            if !["companion", "crate", "route"].contains(&key.as_str()) {
                 values.push(source_text(value));
                 options.stated.push((key, whole));
             } else if own.contains(&key) {
@@ -74,6 +85,9 @@ impl Options {
             syn::parse::Parser::parse2(syn::Path::parse_mod_style, value.clone())
                 .map_err(|_| "`crate` takes a path without quotes, as in `crate = ::my_runtime`")?;
             self.runtime = value;
+        } else if key == "route" {
+            self.needs_vector = source_text(value) == "\"vector\"";
+            return self.needs_vector.then_some(()).ok_or("`route` takes only `\"vector\"`");
         } else if value.to_string() == "false" {
             self.companion = Companion::Omitted;
         } else {

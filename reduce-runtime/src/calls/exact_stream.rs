@@ -158,8 +158,8 @@ impl<F: Streamed> Stream<F> {
         F::Scalars: NoScalars,
     {
         let length = F::USES_LEN.then_some(Length { len: self.len, announced: self.announced });
-        let signatures = as_in_body::<F, _>(F::State::signatures());
-        bytes::write(&signatures, length, &mut as_in_body::<F, _>(self.state.tallies()).into_iter())
+        let signatures: Vec<_> = F::State::signatures().collect();
+        bytes::write(&signatures, length, &mut self.state.tallies())
     }
 
     /// The stream that [`to_bytes`](Self::to_bytes) wrote.
@@ -174,9 +174,8 @@ impl<F: Streamed> Stream<F> {
         F::Scalars: NoScalars,
     {
         let mut stream = crate::calls::stream::open::<F>(F::Scalars::default(), None);
-        let signatures = as_in_body::<F, _>(F::State::signatures());
-        let tallies = as_in_body::<F, _>(stream.state.tallies_mut());
-        let length = bytes::read(bytes, &signatures, F::USES_LEN, &mut tallies.into_iter())?;
+        let signatures: Vec<_> = F::State::signatures().collect();
+        let length = bytes::read(bytes, &signatures, F::USES_LEN, &mut stream.state.tallies_mut())?;
         if let Some(Length { len, announced }) = length {
             let most = announced.unwrap_or(len);
             if len > most || !F::State::allows(most) || usize::try_from(most).is_err() {
@@ -186,15 +185,6 @@ impl<F: Streamed> Stream<F> {
         }
         Ok(stream)
     }
-}
-
-/// Puts a value for each sum in the order of the body, so that stored bytes do not depend on which
-/// sums share a pass.
-#[cfg(feature = "std")]
-fn as_in_body<F: Streamed, T>(values: impl Iterator<Item = T>) -> Vec<T> {
-    let mut placed: Vec<_> = F::PLACES.iter().zip(values).collect();
-    placed.sort_by_key(|(place, _)| **place);
-    placed.into_iter().map(|(_, value)| value).collect()
 }
 
 #[cfg(feature = "serde")]

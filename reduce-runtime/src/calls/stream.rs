@@ -5,7 +5,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::lengths::same_len;
-use super::pass::{Job, OutputOf, Pass, TermOf};
+use super::pass::{OutputOf, Pass, TermOf};
 use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;
 use crate::simd::array::Len;
@@ -21,12 +21,10 @@ pub trait Streamed {
     type Slices;
     /// The other parameters.
     type Scalars;
-    /// A [`PassState`] for each pass, in nested pairs.
+    /// A [`PassState`] for each reduction, in the order of the body and in nested pairs.
     type State: States;
     /// Whether the result, or the key `max_len`, depends on the number of elements.
     const USES_LEN: bool;
-    /// For each reduction of `State`, a number that grows with its place in the body.
-    const PLACES: &[usize];
 }
 
 // The user's types are parameters of the next two traits. As associated types they would have to
@@ -66,8 +64,8 @@ impl<P: Pass> Clone for PassState<P> {
 impl<P: Pass> PassState<P> {
     /// Takes in the next terms.
     #[inline(always)]
-    pub fn push(&mut self, job: impl Job<Feed: Feed<Term = TermOf<P>>>) {
-        P::Reducer::push(Backend::best(), &mut self.0, job.feed());
+    pub fn push(&mut self, feed: impl Feed<Term = TermOf<P>>) {
+        P::Reducer::push(Backend::best(), &mut self.0, feed);
     }
 
     /// The results.
@@ -121,7 +119,6 @@ impl<R> Streamed for NoStream<R> {
     type Scalars = Infallible;
     type State = NoState;
     const USES_LEN: bool = false;
-    const PLACES: &[usize] = &[];
 }
 
 impl<R, Pieces> Push<Pieces> for NoStream<R> {

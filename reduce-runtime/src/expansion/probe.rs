@@ -1,74 +1,143 @@
 //! Questions about a type that a macro cannot see.
 //!
 //! Method lookup prefers an inherent method of [`Probe`] where its bounds hold, and otherwise
-//! takes the one of [`Fallback`].
+//! takes the one of [`Fallback`]. The bounds never hold for a bare type parameter.
 
-use super::ruled_out::{NoAccumulator, NoFloat, NoIterator};
-use super::slices::Assumed;
+use core::marker::PhantomData;
+use core::ops::Deref;
+
+use super::guard::{Identical, Known, Maybe, No, Primitive, Type, Yes};
+use super::receiver::{Choice, Inherent, Receiver};
+use super::source::{Contiguous, Elements, NO_SOURCE, Source, View};
 use crate::calls::batch::{Extent, Tile};
-use crate::calls::pass::{Local, Shared};
-use crate::kernel::bundle::Bundle;
-use crate::kernel::feed::LaneByLane;
-use crate::simd::backend::{Backend, Task, dispatch};
-use crate::simd::isa::{Isa, Real, Vector};
-use crate::simd::math;
+use crate::calls::general::parallel::{self, InOrder};
+use crate::calls::general::term::Term;
+use crate::simd::portable::{InPlace, Portable};
 
-/// A value whose type is in question.
+/// A value, or a [`Type`], that is in question.
 pub struct Probe<T>(pub T);
 
-/// The answers for the types that [`Probe`] has no method for.
+/// The answers for the types that [`Probe`] has no method for. The docs are on those methods.
+#[allow(missing_docs, clippy::wrong_self_convention, reason = "each has a namesake on `Probe`")]
 pub trait Fallback<T>: Sized {
-    /// The value.
     fn value(self) -> T;
 
-    /// The result of a reduction that was left as it is.
     #[inline(always)]
-    fn no_float(self) -> T {
-        self.value()
-    }
-
-    /// The receiver of a `sum` or `fold` that is some other type's own.
-    #[inline(always)]
-    fn no_iterator(self) -> T {
-        self.value()
-    }
-
-    /// A place that a loop adds to.
-    #[inline(always)]
-    fn no_accumulator(self) {}
-
-    /// The first input of a lane-by-lane term, whose elements are no floats.
-    #[inline(always)]
-    fn no_float_but<Term>(self) {}
-
-    /// A receiver that is no float keeps its own `exp`, `ln`, `min`, `max` and `mul_add`.
-    #[inline(always)]
-    fn portable(self) -> T {
-        self.value()
-    }
-
-    /// A term whose scope is not `Sync`.
-    #[inline(always)]
-    fn lane_by_lane<B: Bundle, F: Fn(T, usize) -> B + Copy>(
-        self,
-        len: usize,
-        term: F,
-    ) -> Local<LaneByLane<T, F>>
+    fn is<U, const REFERENCES: u8>(self) -> Identical<T::Type, U, REFERENCES>
     where
-        T: Copy,
+        T: Typed,
     {
-        Local(LaneByLane::new(len, self.value(), term))
+        Identical(PhantomData)
     }
 
-    /// A parameter that is not `Clone`.
-    fn again<U>(self) -> U
+    #[inline(always)]
+    fn is_primitive(self) -> No {
+        No
+    }
+
+    #[inline(always)]
+    fn is_slice(self) -> No {
+        No
+    }
+
+    #[inline(always)]
+    fn is_array_zip(self) -> No {
+        No
+    }
+
+    #[inline(always)]
+    fn is_inherent(self) -> No {
+        No
+    }
+
+    #[inline(always)]
+    fn is_same_function(self) -> No {
+        No
+    }
+
+    #[inline(always)]
+    fn has_own_fields(self) -> Yes {
+        Yes
+    }
+
+    #[inline(always)]
+    fn is_float(self) -> No {
+        No
+    }
+
+    #[inline(always)]
+    fn source<S>(self, view: S) -> S {
+        view
+    }
+
+    #[inline(always)]
+    fn view(self) -> Source<'static, (), No> {
+        NO_SOURCE
+    }
+
+    #[inline(always)]
+    fn copied_view(self) -> Source<'static, (), No> {
+        NO_SOURCE
+    }
+
+    #[inline(always)]
+    fn array(self) -> Source<'static, (), No> {
+        NO_SOURCE
+    }
+
+    #[inline(always)]
+    fn element(self) -> Type<()> {
+        PhantomData
+    }
+
+    #[inline(always)]
+    fn item(self) -> Type<()> {
+        PhantomData
+    }
+
+    #[inline(always)]
+    fn announced(self) -> Option<usize> {
+        None
+    }
+
+    #[inline(always)]
+    fn indexed(self) -> InOrder<<T::Target as Iterator>::Item>
     where
-        T: core::ops::Deref<Target = U>,
+        T: Deref<Target: Iterator>,
+    {
+        InOrder(PhantomData)
+    }
+
+    #[inline(always)]
+    fn portable<A, B>(self, _: A, _: B) -> T {
+        self.value()
+    }
+
+    #[inline(always)]
+    fn portable_place<A, B>(self, _: A, _: B) -> T {
+        self.value()
+    }
+
+    #[inline(always)]
+    fn portable_function<F, G, P>(self, _: P) -> F
+    where
+        T: Into<(F, G)>,
+    {
+        self.value().into().0
+    }
+
+    #[inline(always)]
+    fn par_terms(self, _: usize, _: impl Fn(T, usize) -> Term) -> Option<core::iter::Empty<Term>> {
+        None
+    }
+
+    fn clone_argument<U>(self) -> U
+    where
+        T: Deref<Target = U>,
     {
         const { panic!("a batch or stream repeats each parameter: make it `Clone`, or take it by `&`") }
     }
 
-    /// Parameters that are not `Sync`.
     fn par_each<R>(self, _: &[Extent], _: &mut [R], _: fn(Tile<'_, R>, T)) {
         const { panic!("`par_each` needs parameters that threads can share: make them `Sync`") }
     }
@@ -81,33 +150,218 @@ impl<T> Fallback<T> for Probe<T> {
     }
 }
 
-impl<T: Iterator> Probe<T> {
-    /// Never compiles.
-    pub fn no_iterator(self) -> T
-    where
-        T: NoIterator,
-    {
-        self.0
+/// A [`Type`].
+pub trait Typed {
+    /// The type that it stands for.
+    type Type;
+}
+
+impl<T> Typed for Type<T> {
+    type Type = T;
+}
+
+impl<T: Primitive> Probe<Type<T>> {
+    /// Whether it is `U`, behind at most so many references.
+    #[inline(always)]
+    pub fn is<U, const REFERENCES: u8>(self) -> Known<T, U, REFERENCES> {
+        Known(PhantomData)
+    }
+
+    /// Whether its operators and methods are the language's own.
+    #[inline(always)]
+    pub fn is_primitive(self) -> Yes {
+        Yes
+    }
+}
+
+impl<V: View + ?Sized> Probe<Type<V>> {
+    /// Whether its `len()` runs none of the user's code.
+    #[inline(always)]
+    pub fn is_slice(self) -> Yes {
+        Yes
+    }
+}
+
+#[cfg(feature = "ndarray")]
+impl<P, D> Probe<Type<ndarray::Zip<P, D>>> {
+    /// Whether it visits the elements of contiguous arrays in their order.
+    #[inline(always)]
+    pub fn is_array_zip(self) -> Yes {
+        Yes
+    }
+}
+
+impl Probe<Type<Inherent>> {
+    /// Whether a call went to `Unclaimed`.
+    #[inline(always)]
+    pub fn is_inherent(self) -> Yes {
+        Yes
+    }
+}
+
+impl<F> Probe<(F, F)> {
+    /// Whether two paths name one function.
+    #[inline(always)]
+    pub fn is_same_function(self) -> Yes {
+        Yes
+    }
+
+    /// `portable` if the first path names the second function, and else that first one.
+    #[inline(always)]
+    pub fn portable_function<P>(self, portable: P) -> P {
+        portable
+    }
+}
+
+impl<T: Deref + ?Sized> Probe<Type<T>> {
+    /// Whether reading a field runs none of the user's code.
+    #[inline(always)]
+    pub fn has_own_fields(self) -> No {
+        No
+    }
+}
+
+/// A result that a warning is for.
+pub trait Floating {}
+
+impl Floating for f32 {}
+impl Floating for f64 {}
+#[cfg(feature = "half")]
+impl Floating for half::f16 {}
+#[cfg(feature = "half")]
+impl Floating for half::bf16 {}
+#[cfg(feature = "num-complex")]
+impl<T: Floating> Floating for num_complex::Complex<T> {}
+#[cfg(feature = "ndarray")]
+impl<S: ndarray::RawData<Elem: Floating>, D> Floating for ndarray::ArrayBase<S, D> {}
+impl<T: Floating> Floating for &T {}
+impl<T: Floating> Floating for &mut T {}
+impl<T: Floating> Floating for Option<T> {}
+impl<T: Floating, E> Floating for Result<T, E> {}
+impl<T: Floating, const N: usize> Floating for [T; N] {}
+impl<T: Floating> Floating for (crate::calls::general::ends::Foreign, T) {}
+
+impl<T: Floating> Probe<Type<T>> {
+    /// Whether it is a float, or holds floats.
+    #[inline(always)]
+    pub fn is_float(self) -> Yes {
+        Yes
+    }
+}
+
+impl No {
+    /// Takes the place of the deprecated method that is a warning.
+    #[inline(always)]
+    pub fn as_written(self) {}
+}
+
+impl<'a, I: Contiguous> Probe<&'a I> {
+    /// The elements of an iterator, or else `view`.
+    #[inline(always)]
+    pub fn source<S>(self, _view: S) -> Source<'a, I::Element, Yes> {
+        Source::of(self.0.elements())
+    }
+}
+
+impl<'a, V: View + ?Sized> Probe<&'a V> {
+    /// The elements of a container.
+    #[inline(always)]
+    pub fn view(self) -> Source<'a, V::Element, V::IsSlice> {
+        self.0.source()
+    }
+}
+
+impl<'a, V: View + Copy> Probe<&'a V> {
+    /// The elements of a container that a loop is about to take by value.
+    #[inline(always)]
+    pub fn copied_view(self) -> Source<'a, V::Element, V::IsSlice> {
+        self.0.source()
+    }
+}
+
+impl<'a, V: View<IsSlice = Maybe> + ?Sized> Probe<&'a V> {
+    /// The elements of an `ndarray`.
+    #[inline(always)]
+    pub fn array(self) -> Source<'a, V::Element, Maybe> {
+        self.0.source()
+    }
+}
+
+impl<T: Elements + ?Sized> Probe<Type<T>> {
+    /// The type of its elements.
+    #[inline(always)]
+    pub fn element(self) -> Type<T::Element> {
+        PhantomData
+    }
+}
+
+impl<I: Iterator> Probe<&I> {
+    /// The type of its items.
+    #[inline(always)]
+    pub fn item(self) -> Type<I::Item> {
+        PhantomData
+    }
+
+    /// The number of items, if it can tell.
+    #[inline(always)]
+    pub fn announced(self) -> Option<usize> {
+        crate::calls::general::accumulator::exact_len(self.0)
+    }
+}
+
+impl<'a, T> Probe<&core::slice::Iter<'a, T>> {
+    /// Its items, for threads.
+    #[inline(always)]
+    pub fn indexed(self) -> &'a [T] {
+        self.0.as_slice()
+    }
+}
+
+impl<T: Receiver> Probe<T> {
+    /// The receiver of a method that has a portable version. The arguments say whether the method
+    /// is the float's own on a `&f32`, and on a `&f64`.
+    #[inline(always)]
+    pub fn portable<A: Choice, B: Choice>(
+        self,
+        _: A,
+        _: B,
+    ) -> <T::IsInherent<A, B> as Choice>::Of<Portable<T::Float>, T> {
+        T::IsInherent::<A, B>::choose(Portable(self.0.float()), self.0)
+    }
+}
+
+impl<R: Receiver, T: Deref<Target = R>> Probe<T> {
+    /// As [`Probe::portable`], for a reference to a receiver that may not be moved.
+    #[inline(always)]
+    pub fn portable_place<A: Choice, B: Choice>(
+        self,
+        _: A,
+        _: B,
+    ) -> <R::IsInherent<A, B> as Choice>::Of<InPlace<R::Float>, T> {
+        R::IsInherent::<A, B>::choose(InPlace(Portable(R::float(&self.0))), self.0)
     }
 }
 
 impl<T: Clone> Probe<&T> {
     /// A parameter for one more call.
     #[inline(always)]
-    pub fn again(self) -> T {
+    pub fn clone_argument(self) -> T {
         self.0.clone()
     }
 }
 
 impl<T: Copy + Send + Sync> Probe<T> {
-    /// A term whose scope threads can share.
+    /// `term(scope, index)` for each index below `len`, if threads can share the scope.
+    ///
+    /// The compiler cannot say early enough whether a closure is `Sync`, but it can for a tuple of
+    /// references. So the term takes all that it uses as such a tuple.
     #[inline(always)]
-    pub fn lane_by_lane<B: Bundle, F: Fn(T, usize) -> B + Copy>(
+    pub fn par_terms(
         self,
         len: usize,
-        term: F,
-    ) -> Shared<LaneByLane<T, F>> {
-        Shared(LaneByLane::new(len, self.0, term))
+        term: impl Fn(T, usize) -> Term + Sync,
+    ) -> Option<impl Iterator<Item = Term>> {
+        parallel::terms(len, move |index| term(self.0, index))
     }
 
     /// Runs a batch on rayon's current pool.
@@ -115,131 +369,5 @@ impl<T: Copy + Send + Sync> Probe<T> {
     #[track_caller]
     pub fn par_each<R: Send>(self, extents: &[Extent], out: &mut [R], tile: fn(Tile<'_, R>, T)) {
         crate::calls::batch::par_each(extents, out, |part| tile(part, self.0));
-    }
-}
-
-macro_rules! number {
-    ($($number:ty),*) => {$(
-        impl Probe<$number> {
-            /// Never compiles.
-            pub fn no_float(self) -> $number
-            where
-                for<'a> $number: NoFloat,
-            {
-                self.0
-            }
-        }
-
-        impl Probe<Option<$number>> {
-            /// Never compiles.
-            pub fn no_float(self) -> Option<$number>
-            where
-                for<'a> $number: NoFloat,
-            {
-                self.0
-            }
-        }
-
-        impl Probe<&$number> {
-            /// Never compiles.
-            pub fn no_accumulator(self)
-            where
-                for<'a> $number: NoAccumulator,
-            {
-            }
-        }
-
-        impl Probe<&[$number]> {
-            /// Float elements select a preset's keys, so they must be what the macro assumed.
-            #[inline(always)]
-            pub fn no_float_but<Term>(self)
-            where
-                $number: Assumed<Term>,
-            {
-            }
-        }
-    )*};
-}
-
-number!(f32, f64);
-#[cfg(feature = "half")]
-number!(half::f16, half::bf16);
-
-/// A float whose methods give the bits of the vector instructions.
-pub struct Portable<R>(R);
-
-macro_rules! float {
-    ($($real:ty),*) => {$(
-        impl Probe<$real> {
-            /// A receiver that is a float.
-            #[inline(always)]
-            pub fn portable(self) -> Portable<$real> {
-                Portable(self.0)
-            }
-        }
-
-        impl Probe<&$real> {
-            /// A receiver that is a float.
-            #[inline(always)]
-            pub fn portable(self) -> Portable<$real> {
-                Portable(*self.0)
-            }
-        }
-
-        impl Portable<$real> {
-            #[inline(always)]
-            pub fn exp(self) -> $real {
-                math::exp(self.0)
-            }
-
-            #[inline(always)]
-            pub fn ln(self) -> $real {
-                math::ln(self.0)
-            }
-
-            #[inline(always)]
-            pub fn min(self, other: $real) -> $real {
-                Vector::min(self.0, other)
-            }
-
-            #[inline(always)]
-            pub fn max(self, other: $real) -> $real {
-                Vector::max(self.0, other)
-            }
-
-            #[inline(always)]
-            pub fn mul_add(self, factor: $real, addend: $real) -> $real {
-                mul_add(self.0, factor, addend)
-            }
-
-            /// Only `powi(2)` comes here.
-            #[inline(always)]
-            pub fn powi(self, _: i32) -> $real {
-                self.0 * self.0
-            }
-        }
-    )*};
-}
-
-float!(f32, f64);
-
-/// One fused multiply-add, in hardware where the CPU has it.
-#[inline(always)]
-pub fn mul_add<R: Real>(a: R, b: R, c: R) -> R {
-    dispatch(Backend::best(), MulAdd(a, b, c))
-}
-
-struct MulAdd<R>(R, R, R);
-
-impl<R: Real> Task for MulAdd<R> {
-    type Output = R;
-
-    #[inline(always)]
-    fn run<I: Isa>(self, isa: I) -> R {
-        let Self(a, b, c) = self;
-        isa.enter(
-            #[inline(always)]
-            move || a.splat(isa).mul_add(b.splat(isa), c.splat(isa)).lane(0),
-        )
     }
 }

@@ -13,21 +13,27 @@ reasons! {
     IndependentParts:
         "`{Self}` cannot use threads: each addition in its tree waits for the one before",
         "add `chunk`, `split` or `cascade` to the contract, or use `par_each` over many inputs";
+    TermsInAnyOrder:
+        "`{Self}` cannot use threads: a term may have state, so its calls must stay in order",
+        "write each term as a closure that changes no variable outside itself";
+    TermWithoutState:
+        "`{Self}` cannot stream: a term may have state, which would start anew at each push",
+        "write each term as a closure that changes nothing outside itself, and shares no local but numbers with later code";
     OrderWithoutLength:
         "`{Self}` cannot stream without a length: `split` and `cascade` shape the tree by it",
         "call `stream_of(total_len)`";
     TermWithoutLength:
-        "`{Self}` cannot stream without a length: a term depends on `len()`",
+        "`{Self}` cannot stream without a length: a term, or a statement before it, depends on `len()`",
         "call `stream_of(total_len)`";
     OnePass:
         "`{Self}` cannot stream: one of its reductions needs the result of another",
         "write a function for each pass, and give the first result to the second as a parameter";
     SimpleBody:
         "`{Self}` cannot stream: its body is not simple",
-        "keep each reduction out of branches, loops and closures, let it run over `&[T]` parameters, and use those only in chains, `len()` and `is_empty()`";
+        "keep each reduction out of branches, loops and closures, give it one term for each element of its `&[T]` parameters, and use those only in reductions, `len()` and `is_empty()`";
     OwnedParameters:
-        "`{Self}` cannot stream: a stream cannot hold its borrowed or generic parameters",
-        "take slices as `&[T]` of a concrete type, and other parameters by value";
+        "`{Self}` cannot stream: a stream cannot hold its borrowed or `impl Trait` parameters",
+        "take slices as `&[T]`, and other parameters by value";
     SharedParameters:
         "`{Self}` has no batch calls: a parameter is `&mut`",
         "take that parameter by `&` or by value, or call the function in a loop";
@@ -39,37 +45,28 @@ reasons! {
         "return a named type that borrows from no parameter";
 }
 
-/// Implemented by the executor of `par` when the feature is on.
+/// Implemented by the caller of `par` when the feature is on.
 #[diagnostic::on_unimplemented(
     message = "`par` and `par_each` need the feature `rayon`",
     label = "ruled out",
     note = "add `features = [\"rayon\"]` to the dependency on reduce-runtime"
 )]
-pub trait Rayon: crate::calls::pass::Executor {}
+pub trait Rayon: crate::calls::caller::Caller + Send + Sync {}
 
 #[cfg(feature = "rayon")]
-impl Rayon for crate::calls::pass::Pool {}
+impl Rayon for crate::calls::caller::Pool {}
 
-/// Implemented by nothing that the macro would have reduced, had it seen the type.
+/// Implemented by the plain call when the feature is on.
 #[diagnostic::on_unimplemented(
-    message = "this reduction of `{Self}` would stay serial, as the macro cannot see its type",
-    label = "a float behind an alias",
-    note = "name the type itself, as in `.sum::<{Self}>()`"
+    message = "`split` and `cascade` need the number of terms, which this iterator or loop cannot tell",
+    label = "its terms must be collected first",
+    note = "turn on the feature `std` of reduce-runtime, or reduce a slice"
 )]
-pub trait NoFloat {}
+pub trait Std {}
 
-/// Implemented by no float that a loop adds to.
-#[diagnostic::on_unimplemented(
-    message = "this loop adds to an outer `{Self}`, which would stay serial",
-    label = "a sum outside the contract",
-    note = "write it as `xs.iter().map(|x| term).sum::<{Self}>()`, or move the loop to a function without the attribute"
-)]
-pub trait NoAccumulator {}
+#[cfg(feature = "std")]
+impl Std for crate::calls::caller::Best {}
 
-/// Implemented by no iterator that is reduced to a float.
-#[diagnostic::on_unimplemented(
-    message = "this reduction would stay serial, as its chain does not start at a slice",
-    label = "an iterator that the macro cannot see into",
-    note = "write the chain whole, as in `xs.iter().map(|x| x * x).sum::<f32>()`"
-)]
-pub trait NoIterator {}
+/// Compiles only with the feature `std`.
+#[inline(always)]
+pub fn collects(_: impl Std) {}

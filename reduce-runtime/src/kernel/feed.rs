@@ -3,9 +3,9 @@
 use core::marker::PhantomData;
 
 use super::bundle::{Arrays, Bundle, Vectors};
-use crate::simd::array::{Count, count};
+use crate::simd::array::Count;
 use crate::simd::hints::prefetch_pages;
-use crate::simd::isa::{Isa, MAX_WIDTH, own_frame};
+use crate::simd::isa::{Isa, own_frame};
 use crate::simd::number::Element;
 use crate::simd::slices::sub_slice;
 
@@ -227,47 +227,5 @@ impl<F: Formula, In: Feed<Term = F::Elements>> Feed for Vectorised<F, In> {
     #[inline(always)]
     fn prefetch_stretch(self, start: usize) {
         self.inputs.prefetch_stretch(start);
-    }
-}
-
-/// Terms that plain Rust computes one at a time, as `term(scope, index)`.
-///
-/// What the term uses is in `scope` where possible, so that its type shows whether threads can
-/// share it.
-#[derive(Clone, Copy)]
-pub struct LaneByLane<S, F> {
-    scope: S,
-    term: F,
-    start: usize,
-    len: usize,
-}
-
-impl<S: Copy, T: Bundle, F: Fn(S, usize) -> T + Copy> LaneByLane<S, F> {
-    /// The terms at the indices below `len`.
-    #[inline(always)]
-    pub fn new(len: usize, scope: S, term: F) -> Self {
-        Self { scope, term, start: 0, len }
-    }
-}
-
-impl<S: Copy, T: Bundle, F: Fn(S, usize) -> T + Copy> Feed for LaneByLane<S, F> {
-    type Term = T;
-    const VECTORISED: bool = false;
-
-    #[inline(always)]
-    fn count(self) -> usize {
-        self.len
-    }
-
-    #[inline(always)]
-    fn slice(self, start: usize, len: usize) -> Self {
-        Self { start: self.start + start, len, ..self }
-    }
-
-    #[inline(always)]
-    fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<T, I> {
-        let mut terms = [T::default(); MAX_WIDTH];
-        count!(i in 0..count => terms[i] = (self.term)(self.scope, self.start + at + i));
-        T::gather(isa, |i| terms[i])
     }
 }

@@ -274,12 +274,6 @@ impl<const MAX: bool, const PROPAGATE: bool> Combine for Extreme<MAX, PROPAGATE>
     }
 }
 
-/// Takes the start value of a `.fold` into the result of a minimum or maximum.
-#[inline(always)]
-pub fn starting_at<C: Combine, N: Number>(start: N, result: N) -> N {
-    N::round(C::scalars::<f64>(start.widen(), result.widen()))
-}
-
 /// Terms `T` combined by `C`, with totals of type `Acc` and a result of type `N`.
 pub struct Uncompensated<C, T, Acc, N>(PhantomData<(C, T, Acc, N)>);
 

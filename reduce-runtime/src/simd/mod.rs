@@ -11,7 +11,9 @@ mod avx512;
 pub mod backend;
 #[allow(dead_code, reason = "only SIMD backends use it, and a target may have none")]
 mod bit_mask;
+pub mod buffer;
 pub mod hints;
+pub mod identity;
 pub mod isa;
 pub mod math;
 #[cfg(feature = "std")]
@@ -21,6 +23,7 @@ mod neon;
 pub mod number;
 mod operations;
 mod packed;
+pub mod portable;
 pub mod scalar;
 pub mod slices;
 pub mod soft;

@@ -3,8 +3,20 @@
 use reduce_runtime::reduction;
 
 #[reduction]
-fn count(xs: &[u32]) -> u32 {
-    xs.iter().sum()
+fn integer_dot(a: &[i32], b: &[i32]) -> i32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+#[reduction]
+fn argmax(xs: &[f32]) -> Option<usize> {
+    (0..xs.len()).max_by(|&a, &b| xs[a].total_cmp(&xs[b]))
+}
+
+#[reduction]
+fn scale(xs: &mut [f32], factor: f32) {
+    for x in xs {
+        *x *= factor;
+    }
 }
 
 #[reduction]

@@ -12,9 +12,4 @@ fn path(xs: &[f32]) -> f32 {
     xs.iter().copied().map(f32::tanh).sum()
 }
 
-#[reduction]
-fn cube(xs: &[f32]) -> f32 {
-    xs.iter().map(|x| x.powi(3)).sum()
-}
-
 fn main() {}

@@ -19,6 +19,7 @@
 //! A NaN result is the positive quiet NaN. No release changes these bits.
 
 mod constants;
+pub(crate) mod operations;
 pub(crate) mod vector;
 
 use sealed::Sealed;

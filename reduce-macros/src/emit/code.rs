@@ -1,0 +1,73 @@
+//! Small pieces of generated code.
+//!
+//! Generated tokens keep the macro's span, so lints never take them for the user's. `__reduce` is
+//! the runtime's hidden module, and every generated name starts with two underscores.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use reduce_contract::Float;
+use syn::spanned::Spanned;
+
+use crate::ir::Ty;
+
+pub fn float(float: Float) -> TokenStream {
+    match float {
+        Float::F16 => quote!(__reduce::f16),
+        Float::Bf16 => quote!(__reduce::bf16),
+        Float::F32 => quote!(::core::primitive::f32),
+        Float::F64 => quote!(::core::primitive::f64),
+    }
+}
+
+pub fn numbered(stem: &str, number: usize) -> Ident {
+    format_ident!("__{stem}{number}")
+}
+
+/// The macro's own span, moved so that a type error underlines the user's `syntax`.
+pub fn blaming(syntax: &(impl ToTokens + ?Sized)) -> Span {
+    Span::call_site().located_at(syntax.span())
+}
+
+/// `(a, (b, c))`, as a type, a value or a pattern.
+pub fn nest(parts: impl IntoIterator<Item = impl ToTokens>) -> TokenStream {
+    let parts: Vec<_> = parts.into_iter().map(ToTokens::into_token_stream).collect();
+    parts.into_iter().rev().reduce(|rest, first| quote!((#first, #rest))).unwrap_or(quote!(()))
+}
+
+/// The part `index` of a [`nest`] of `count` parts, as fields to append.
+pub fn part_of_nest(index: usize, count: usize) -> TokenStream {
+    let fields = std::iter::repeat_n(1, index).chain((index + 1 < count).then_some(0));
+    let fields = fields.map(syn::Index::from);
+    quote!(#(.#fields)*)
+}
+
+/// The type of `expr`, as a value. It is not evaluated.
+pub fn type_of(expr: impl ToTokens) -> TokenStream {
+    quote!((if false { __reduce::type_of(&(#expr)) } else { __reduce::PhantomData }))
+}
+
+/// A float, a small integer or `bool`.
+pub fn primitive(ty: &Ty) -> TokenStream {
+    let name = match *ty {
+        Ty::Float(own) => return float(own),
+        Ty::SmallInt(name) => format_ident!("{name}"),
+        _ => format_ident!("bool"),
+    };
+    quote!(::core::primitive::#name)
+}
+
+/// The type of the lanes that hold a [`primitive`].
+pub fn lanes(ty: &Ty) -> TokenStream {
+    float(ty.float().map_or(Float::F32, Float::widened))
+}
+
+/// Source text from `reduce-contract`, which writes its constants as Rust.
+pub fn from_contract(write: impl FnOnce(&str) -> String) -> TokenStream {
+    write("__reduce::contract").parse().unwrap_or_default()
+}
+
+/// `function` with `code` between its own braces, which keep its span the user's.
+pub fn with_body(mut function: syn::ItemFn, code: TokenStream) -> TokenStream {
+    function.block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(code), None)];
+    function.into_token_stream()
+}

@@ -1,0 +1,331 @@
+//! What a body is. `read` finds it out once, and later stages read only this.
+//!
+//! Every expression is a [`Node`], numbered in the order of evaluation. So the code of an
+//! expression, a statement or a loop is a range of numbers, and "does this loop name that variable"
+//! is a search in a range. An immutable variable points to its value, which makes a term a graph.
+
+mod op;
+mod site;
+mod ty;
+
+use std::ops::{Index, Range};
+
+pub use op::Op;
+use reduce_contract::Float;
+pub use site::{Access, Chain, Form, Input, Reduction, Site, Term, Update};
+use syn::{Expr, Ident, Lit, Member, Stmt};
+pub use ty::Ty;
+
+pub type NodeId = usize;
+pub type VariableId = usize;
+
+#[derive(Default)]
+pub struct Body<'a> {
+    pub nodes: Vec<Node<'a>>,
+    pub variables: Vec<Variable<'a>>,
+    pub statements: Vec<Statement<'a>>,
+    pub frames: Vec<Frame>,
+    /// In order of their ends.
+    pub sites: Vec<Site<'a>>,
+    pub warnings: Vec<Warning<'a>>,
+    /// Each call of the platform's maths, with the function's name.
+    pub platform_calls: Vec<(NodeId, &'static str, &'a Ident)>,
+    /// Each use of a name that several variables in scope have, with all of those.
+    pub namesakes: Vec<(NodeId, &'a Ident, Vec<VariableId>)>,
+}
+
+pub struct Node<'a> {
+    pub kind: Kind<'a>,
+    pub ty: Ty,
+    /// None for what has no tokens of its own, such as the item of an iterator.
+    pub expr: Option<&'a Expr>,
+    /// The first node of its operands.
+    pub first: NodeId,
+    /// The smallest expression around it.
+    pub parent: Option<NodeId>,
+    pub context: Context,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind<'a> {
+    Literal,
+    /// A path that is no variable.
+    Global,
+    Variable(VariableId),
+    /// What an iterator yields.
+    Item,
+    /// `&` or `&mut`.
+    Reference(NodeId),
+    Deref(NodeId),
+    /// `clone`, `cloned` or `copied`.
+    Copy(NodeId),
+    Field(NodeId, Member),
+    Index(NodeId, NodeId),
+    /// `len()` or `is_empty()`.
+    Length(NodeId),
+    Tuple(Vec<NodeId>),
+    Block(NodeId),
+    Operation(Op, Spelling, Vec<NodeId>),
+    /// `as`, `from` or `into`.
+    Convert(NodeId),
+    /// An `if`, or a `match`, which has no condition.
+    Select(Option<NodeId>, Vec<NodeId>),
+    /// `place = value`, or `place op= value`.
+    Assign(NodeId, Option<Op>, NodeId),
+    /// A function or method, with its receiver and arguments.
+    Call(Vec<NodeId>),
+    Exit(Exit<'a>),
+    /// A standard assertion.
+    Assertion,
+    /// A macro whose expansion is unknown.
+    Macro,
+    Opaque,
+}
+
+/// How an operation is written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Spelling {
+    Operator,
+    Method,
+    /// `f32::abs(x)`, or with another qualifier, `T::max(a, b)`.
+    Path(Option<Float>),
+    /// `math::exp(x)`
+    Math,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exit<'a> {
+    /// `return`, `?`, or an `.await` that is never resumed.
+    Function,
+    /// `break` or `continue`, with its label.
+    Loop { label: Option<&'a Ident>, is_break: bool },
+}
+
+/// Where a node stands.
+#[derive(Clone, Copy, Default)]
+pub struct Context {
+    /// The innermost loop or closure.
+    pub frame: Option<usize>,
+    /// The statement that is sure to evaluate it once, unless it exits first.
+    pub statement: Option<usize>,
+    /// Under `#[reduction(skip)]`, or in a constant.
+    pub is_skipped: bool,
+    pub is_unsafe: bool,
+}
+
+pub struct Variable<'a> {
+    pub name: &'a Ident,
+    pub ty: Ty,
+    pub is_mutable: bool,
+    /// What it stands for, if it is immutable and its pattern is plain.
+    pub value: Option<NodeId>,
+    /// What its pattern is matched against.
+    pub origin: Option<NodeId>,
+    /// The first node that can use it.
+    pub declared: NodeId,
+    pub context: Context,
+    /// Whether it counts the rounds of its loop.
+    pub is_counter: bool,
+    /// The index of the parameter that declares it.
+    pub parameter: Option<usize>,
+}
+
+pub struct Statement<'a> {
+    pub stmt: &'a Stmt,
+    pub nodes: Range<NodeId>,
+    /// The function's own block is number 0.
+    pub block: usize,
+}
+
+/// Code that may run many times: the body of a loop or of a closure.
+pub struct Frame {
+    pub parent: Option<usize>,
+    pub nodes: Range<NodeId>,
+    pub is_closure: bool,
+    pub is_move: bool,
+    /// The loop, or the call that runs the closure for each item and is then done with it.
+    pub owner: Option<NodeId>,
+}
+
+/// Something that stays outside the contract.
+#[derive(Clone)]
+pub struct Warning<'a> {
+    /// The warning is raised if this turns out to be a float.
+    pub node: NodeId,
+    /// Whether it is raised whatever the type.
+    pub is_certain: bool,
+    pub underlined: &'a dyn quote::ToTokens,
+    pub message: String,
+}
+
+/// A variable, or a field within one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    pub variable: VariableId,
+    pub fields: Vec<Member>,
+}
+
+impl Place {
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.variable == other.variable
+            && self.fields.iter().zip(&other.fields).all(|(a, b)| a == b)
+    }
+}
+
+impl Variable<'_> {
+    /// Whether nothing can change what it holds.
+    pub fn is_frozen(&self) -> bool {
+        !self.is_mutable && self.ty.is_frozen()
+    }
+}
+
+impl Kind<'_> {
+    /// The nodes that its value is made of.
+    pub fn operands(&self) -> Vec<NodeId> {
+        match self {
+            Self::Reference(inner)
+            | Self::Deref(inner)
+            | Self::Copy(inner)
+            | Self::Field(inner, _)
+            | Self::Length(inner)
+            | Self::Block(inner)
+            | Self::Convert(inner) => vec![*inner],
+            Self::Index(a, b) | Self::Assign(a, _, b) => vec![*a, *b],
+            Self::Tuple(all) | Self::Operation(_, _, all) | Self::Call(all) => all.clone(),
+            Self::Select(condition, arms) => condition.iter().chain(arms).copied().collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl<'a> Index<NodeId> for Body<'a> {
+    type Output = Node<'a>;
+
+    fn index(&self, node: NodeId) -> &Node<'a> {
+        &self.nodes[node]
+    }
+}
+
+impl<'a> Body<'a> {
+    /// `node`, and all that it evaluates.
+    pub fn code(&self, node: NodeId) -> Range<NodeId> {
+        self[node].first..node + 1
+    }
+
+    /// Each use of a variable among `nodes`.
+    pub fn uses(
+        &self,
+        nodes: impl IntoIterator<Item = NodeId>,
+    ) -> impl Iterator<Item = (NodeId, VariableId)> {
+        nodes.into_iter().filter_map(|node| match self[node].kind {
+            Kind::Variable(variable) => Some((node, variable)),
+            _ => None,
+        })
+    }
+
+    /// The place that `node` names, through fields and `*`.
+    pub fn place(&self, node: NodeId) -> Option<Place> {
+        match &self[node].kind {
+            &Kind::Variable(variable) => Some(Place { variable, fields: Vec::new() }),
+            &Kind::Deref(inner) => self.place(inner),
+            Kind::Field(base, member) => self.place(*base).map(|mut place| {
+                place.fields.push(member.clone());
+                place
+            }),
+            _ => None,
+        }
+    }
+
+    /// Whether `node` is a place or a constant, or a reference to one, and so may be written twice.
+    pub fn is_repeatable(&self, node: NodeId) -> bool {
+        match self[node].kind {
+            Kind::Variable(_) | Kind::Global => true,
+            Kind::Reference(inner) | Kind::Deref(inner) | Kind::Field(inner, _) => {
+                self.is_repeatable(inner)
+            }
+            _ => false,
+        }
+    }
+
+    /// The longest place that starts with the use `node`.
+    pub fn whole_place(&self, mut node: NodeId) -> NodeId {
+        while let Some(parent) = self[node].parent
+            && matches!(self[parent].kind, Kind::Field(base, _) | Kind::Deref(base) if base == node)
+        {
+            node = parent;
+        }
+        node
+    }
+
+    /// The node that `node` passes the value of: past a reference, a tuple, a block, or an
+    /// immutable variable that is declared after the node `since`.
+    pub fn forward(&self, node: NodeId, since: NodeId) -> Option<NodeId> {
+        match &self[node].kind {
+            &Kind::Variable(variable) => {
+                self.variables[variable].value.filter(|_| self.variables[variable].declared > since)
+            }
+            Kind::Reference(_) if matches!(self[node].ty, Ty::Mut(_)) => None,
+            &(Kind::Reference(inner)
+            | Kind::Deref(inner)
+            | Kind::Copy(inner)
+            | Kind::Block(inner)) => Some(inner),
+            Kind::Field(base, Member::Unnamed(index)) => {
+                let Kind::Tuple(parts) = &self[self.resolve(*base, since)].kind else {
+                    return None;
+                };
+                parts.get(index.index as usize).copied()
+            }
+            _ => None,
+        }
+    }
+
+    /// The node that computes the value of `node`.
+    pub fn resolve(&self, node: NodeId, since: NodeId) -> NodeId {
+        std::iter::successors(Some(node), |&node| self.forward(node, since)).last().unwrap_or(node)
+    }
+
+    /// `node`, and each expression around it.
+    pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(node), |&node| self[node].parent)
+    }
+
+    /// The value of a literal, or of a constant such as `f16::ZERO`.
+    pub fn constant(&self, node: NodeId) -> Option<f64> {
+        fn value(expr: &Expr) -> Option<f64> {
+            match expr {
+                Expr::Lit(literal) => match &literal.lit {
+                    Lit::Float(number) => number.base10_parse().ok(),
+                    Lit::Int(number) => number.base10_parse().ok(),
+                    _ => None,
+                },
+                Expr::Unary(negated) => value(&negated.expr).map(|x| -x),
+                Expr::Paren(inner) => value(&inner.expr),
+                Expr::Group(inner) => value(&inner.expr),
+                Expr::Path(path) => match path.path.segments.last()?.ident.to_string().as_str() {
+                    "ZERO" | "NEG_ZERO" => Some(0.0),
+                    "ONE" => Some(1.0),
+                    _ => None,
+                },
+                _ => None,
+            }
+        }
+        match self[node].kind {
+            Kind::Literal => value(self[node].expr?),
+            Kind::Global if self[node].ty.is_certain_float() => value(self[node].expr?),
+            Kind::Convert(inner) => self.constant(inner).filter(|x| [0.0, 1.0].contains(x)),
+            _ => None,
+        }
+    }
+
+    /// The frames around `node`, innermost first.
+    pub fn frames_around(&self, node: NodeId) -> impl Iterator<Item = (usize, &Frame)> {
+        let indices = std::iter::successors(self[node].context.frame, |&at| self.frames[at].parent);
+        indices.map(|at| (at, &self.frames[at]))
+    }
+
+    /// The innermost closure around a context.
+    pub fn closure(&self, context: Context) -> Option<usize> {
+        std::iter::successors(context.frame, |&at| self.frames[at].parent)
+            .find(|&at| self.frames[at].is_closure)
+    }
+}

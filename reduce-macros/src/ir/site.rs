@@ -1,0 +1,200 @@
+//! The places in a body that reduce floats, or may.
+
+use std::ops::Range;
+
+use reduce_contract::Operation;
+use syn::{Expr, Member};
+
+use super::{NodeId, Ty};
+
+/// One chain or loop, with the reductions that it computes.
+pub struct Site<'a> {
+    pub node: NodeId,
+    /// Its first node. A variable that is declared later is its own.
+    pub first: NodeId,
+    pub form: Form,
+    pub chain: Chain<'a>,
+    pub reductions: Vec<Reduction>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    /// `.sum()` or `.product()`, or with `is_nonempty`, `.reduce()`.
+    End {
+        receiver: NodeId,
+        is_nonempty: bool,
+    },
+    Fold {
+        receiver: NodeId,
+        start: NodeId,
+    },
+    /// A loop, or a call such as `for_each`. It `is_held` if it can be left in a way that skips
+    /// the code after it, while its running values live on.
+    Loop {
+        is_held: bool,
+    },
+}
+
+/// What is known of an iterator.
+#[derive(Clone)]
+pub struct Chain<'a> {
+    /// The value that it yields.
+    pub item: NodeId,
+    /// The slices that it may read.
+    pub inputs: Vec<Input>,
+    /// The items that come from outside its closures.
+    pub roots: Vec<NodeId>,
+    /// The code that runs for each item.
+    pub repeated: Vec<Range<NodeId>>,
+    /// The frames of its closures.
+    pub closures: Vec<usize>,
+    /// The first step that is not one item in, one item out.
+    pub irregular: Option<NodeId>,
+    /// Whether the number of its items is known before it starts.
+    pub is_counted: bool,
+    pub is_parallel: bool,
+    /// Whether a function of it is neither a closure literal nor a path, and so may have state.
+    pub has_state: bool,
+    /// The receiver of its last run of `map`s, and the last of their closures.
+    pub last_maps: Option<(NodeId, &'a Expr)>,
+    /// Paths of `zip` functions.
+    pub zips: Vec<&'a Expr>,
+    /// The `Zip` of `ndarray` that it is.
+    pub array_zip: Option<NodeId>,
+}
+
+#[derive(Clone)]
+pub struct Input {
+    /// The container, or the range.
+    pub source: NodeId,
+    pub access: Access,
+    /// The nodes that are its current element.
+    pub items: Vec<NodeId>,
+}
+
+/// How a chain reads an input.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Access {
+    /// This call of `iter` or `iter_mut`.
+    Borrowed(NodeId),
+    /// This call of `into_iter`, or else the argument of `zip`, or the head of a `for`.
+    Owned(Option<NodeId>),
+    /// `par_iter` and its `zip`, or an operand of ndarray's `Zip`.
+    Viewed,
+    /// The receiver of a `sum` that is no iterator.
+    Whole,
+    /// The range that a loop counts through.
+    Counted,
+    /// A slice that the counter indexes.
+    Indexed,
+}
+
+pub struct Reduction {
+    pub operation: Operation,
+    /// The type of the result, or of what an `Option` or `Result` holds.
+    pub ty: Ty,
+    /// Whether the result may be an `Option` or a `Result`.
+    pub may_be_wrapped: bool,
+    /// The running value of a loop.
+    pub running: Option<NodeId>,
+    /// Where the running value lies within that of a fold.
+    pub fields: Vec<Member>,
+    /// What the running value starts as, if that is written.
+    pub start: Option<NodeId>,
+    /// Whether its start is known to be no term.
+    pub has_neutral_start: bool,
+    pub updates: Vec<Update>,
+    /// The terms of the chain, or of all updates.
+    pub terms: Vec<Term>,
+}
+
+/// `s += x`, `s = s.max(x)`, or the `s + x` that a fold's closure yields.
+#[derive(Clone)]
+pub struct Update {
+    pub node: NodeId,
+    pub operation: Operation,
+    /// The uses of the running value.
+    pub places: Vec<NodeId>,
+    /// The nodes between `node` and the terms.
+    pub joints: Vec<NodeId>,
+    pub terms: Vec<Term>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Term {
+    pub node: NodeId,
+    /// The other factor in `s = a.mul_add(b, s)`.
+    pub factor: Option<NodeId>,
+    pub is_negated: bool,
+}
+
+impl Reduction {
+    /// A reduction with no terms yet.
+    pub fn new(operation: Operation, ty: Ty) -> Self {
+        Self {
+            operation,
+            ty,
+            may_be_wrapped: false,
+            running: None,
+            fields: Vec::new(),
+            start: None,
+            has_neutral_start: true,
+            updates: Vec::new(),
+            terms: Vec::new(),
+        }
+    }
+}
+
+impl Term {
+    pub fn new(node: NodeId) -> Self {
+        Self { node, factor: None, is_negated: false }
+    }
+
+    pub fn nodes(self) -> impl Iterator<Item = NodeId> {
+        [self.node].into_iter().chain(self.factor)
+    }
+}
+
+impl<'a> Chain<'a> {
+    /// An iterator that yields `item`.
+    pub fn new(item: NodeId) -> Self {
+        Self {
+            item,
+            inputs: Vec::new(),
+            roots: vec![item],
+            repeated: Vec::new(),
+            closures: Vec::new(),
+            irregular: None,
+            is_counted: true,
+            is_parallel: false,
+            has_state: false,
+            last_maps: None,
+            zips: Vec::new(),
+            array_zip: None,
+        }
+    }
+
+    /// The nodes that run for each item.
+    pub fn repeated(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<'_, 'a> {
+        self.repeated.iter().cloned().flatten()
+    }
+
+    /// The first slice that it reads, whose elements choose a preset's keys.
+    pub fn first_slice(&self) -> Option<&Input> {
+        self.inputs.iter().find(|input| input.access != Access::Counted)
+    }
+}
+
+impl Site<'_> {
+    pub fn updates(&self) -> impl Iterator<Item = &Update> {
+        self.reductions.iter().flat_map(|reduction| &reduction.updates)
+    }
+
+    pub fn terms(&self) -> impl Iterator<Item = Term> {
+        self.reductions.iter().flat_map(|reduction| reduction.terms.iter().copied())
+    }
+
+    pub fn is_loop(&self) -> bool {
+        matches!(self.form, Form::Loop { .. })
+    }
+}

@@ -1,0 +1,185 @@
+//! Types, as far as a macro can see them.
+
+use reduce_contract::Float;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Ty {
+    Float(Float),
+    /// Arithmetic between this float and something unknown.
+    Likely(Float),
+    /// A float literal with no suffix.
+    Literal,
+    /// An integer that `f32` holds exactly.
+    SmallInt(&'static str),
+    Int,
+    Bool,
+    Ref(Box<Ty>),
+    Mut(Box<Ty>),
+    /// A raw pointer.
+    Pointer,
+    /// A `Box`, `Rc`, `Arc` or `Cow`.
+    Boxed(Box<Ty>),
+    /// A slice, array or `Vec`.
+    Slice(Box<Ty>),
+    /// By its name, an array of `ndarray`.
+    Array(Box<Ty>),
+    Iterator(Box<Ty>),
+    /// An iterator of `rayon`.
+    Parallel(Box<Ty>),
+    /// An `Option` or a `Result`.
+    Wrapped(Box<Ty>),
+    Tuple(Vec<Ty>),
+    Closure,
+    /// By its spelling, a type parameter. This guess chooses only messages.
+    Generic,
+    /// Any other written type: a struct, or an alias.
+    Named,
+    #[default]
+    Unknown,
+}
+
+impl Ty {
+    pub fn primitive(name: &str) -> Option<Self> {
+        if let Some(small) = ["u8", "i8", "u16", "i16"].into_iter().find(|&small| small == name) {
+            return Some(Self::SmallInt(small));
+        }
+        Some(match name {
+            "f16" => Self::Float(Float::F16),
+            "bf16" => Self::Float(Float::Bf16),
+            "f32" => Self::Float(Float::F32),
+            "f64" => Self::Float(Float::F64),
+            "bool" => Self::Bool,
+            "u32" | "u64" | "u128" | "usize" | "i32" | "i64" | "i128" | "isize" => Self::Int,
+            _ => return None,
+        })
+    }
+
+    pub fn reference(self) -> Self {
+        Self::Ref(Box::new(self))
+    }
+
+    /// The type behind all references.
+    pub fn bare(&self) -> &Self {
+        match self {
+            Self::Ref(inner) | Self::Mut(inner) => inner.bare(),
+            ty => ty,
+        }
+    }
+
+    /// The float that this is or refers to, certainly or probably.
+    pub fn float(&self) -> Option<Float> {
+        match *self.bare() {
+            Self::Float(float) | Self::Likely(float) => Some(float),
+            _ => None,
+        }
+    }
+
+    pub fn is_certain_float(&self) -> bool {
+        matches!(self.bare(), Self::Float(_))
+    }
+
+    pub fn is_integer(&self) -> bool {
+        matches!(self.bare(), Self::SmallInt(_) | Self::Int)
+    }
+
+    /// Whether this is certainly a number or a `bool`, or refers to one.
+    pub fn is_primitive(&self) -> bool {
+        self.is_integer() || matches!(self.bare(), Self::Float(_) | Self::Literal | Self::Bool)
+    }
+
+    /// Whether the spelling leaves open that this is a float.
+    pub fn is_open(&self) -> bool {
+        matches!(self.bare(), Self::Generic | Self::Named | Self::Unknown)
+    }
+
+    pub fn may_be_float(&self) -> bool {
+        self.is_open() || self.float().is_some() || *self.bare() == Self::Literal
+    }
+
+    /// Whether nothing can change what an immutable variable of this type holds.
+    pub fn is_frozen(&self) -> bool {
+        match self {
+            Self::Mut(_) => false,
+            Self::Ref(inner) | Self::Slice(inner) => inner.is_frozen(),
+            Self::Tuple(parts) => parts.iter().all(Self::is_frozen),
+            ty => ty.is_primitive(),
+        }
+    }
+
+    /// The more telling of two views of one type.
+    pub fn or(self, other: Self) -> Self {
+        let rank = |ty: &Self| match ty {
+            Self::Unknown => 0,
+            Self::Generic | Self::Named => 1,
+            Self::Literal | Self::Int => 2,
+            Self::Likely(_) => 3,
+            _ => 4,
+        };
+        match (self, other) {
+            (Self::Tuple(a), Self::Tuple(b)) if a.len() == b.len() => {
+                Self::Tuple(a.into_iter().zip(b).map(|(a, b)| a.or(b)).collect())
+            }
+            (own, other) if rank(&other) > rank(&own) => other,
+            (own, _) => own,
+        }
+    }
+
+    /// The type of arithmetic on two operands.
+    pub fn combined(&self, other: &Self) -> Self {
+        let is_primitive = self.is_primitive() && other.is_primitive();
+        match self.bare().clone().or(other.bare().clone()) {
+            ty if is_primitive => ty,
+            Self::Float(float) | Self::Likely(float) => Self::Likely(float),
+            // A duration times an integer is no integer, but neither is it a float.
+            Self::SmallInt(_) | Self::Int if [self, other].contains(&&Self::Unknown) => {
+                Self::Unknown
+            }
+            _ if [self.bare(), other.bare()].contains(&&Self::Generic) => Self::Generic,
+            _ => Self::Unknown,
+        }
+    }
+
+    /// The elements of a slice, behind references and boxes.
+    pub fn slice_element(&self) -> Option<&Self> {
+        match self.bare() {
+            Self::Slice(element) => Some(element),
+            Self::Boxed(inner) => inner.slice_element(),
+            _ => None,
+        }
+    }
+
+    /// The elements of a slice or of an `ndarray`.
+    pub fn element(&self) -> Self {
+        match self.bare() {
+            Self::Array(element) => (**element).clone(),
+            ty => ty.slice_element().cloned().unwrap_or_default(),
+        }
+    }
+
+    /// What a `for` loop over it yields.
+    pub fn item(&self) -> Self {
+        match (self, self.bare()) {
+            (_, Self::Iterator(item) | Self::Parallel(item)) | (Self::Slice(item), _) => {
+                (**item).clone()
+            }
+            (Self::Mut(_), _) => Self::Mut(Box::new(self.element())),
+            // This may be a value too, which a reference's operations cover.
+            _ if self.element() != Self::Unknown => self.element().reference(),
+            _ => Self::Unknown,
+        }
+    }
+
+    /// The type of `*self`.
+    pub fn target(&self) -> Self {
+        match self {
+            Self::Ref(inner) | Self::Mut(inner) | Self::Boxed(inner) => (**inner).clone(),
+            _ => Self::Unknown,
+        }
+    }
+
+    /// The type of a tuple's field.
+    pub fn part(&self, index: usize) -> Self {
+        let Self::Tuple(parts) = self.bare() else { return Self::Unknown };
+        parts.get(index).cloned().unwrap_or_default()
+    }
+}

@@ -1,0 +1,119 @@
+//! Short questions about the terms of one site.
+
+use std::collections::BTreeSet;
+
+use reduce_contract::Float;
+
+use crate::ir::{Body, Kind, NodeId, Op, Site, Spelling, Term};
+
+pub struct Terms<'b, 'a> {
+    pub body: &'b Body<'a>,
+    pub site: &'b Site<'a>,
+    /// The nodes that compute the terms.
+    pub code: BTreeSet<NodeId>,
+    /// For each node of the site, whether its value depends on an element.
+    varying: Vec<bool>,
+}
+
+impl<'b, 'a> Terms<'b, 'a> {
+    pub fn new(body: &'b Body<'a>, site: &'b Site<'a>) -> Self {
+        Self { body, site, code: code(body, site), varying: varying(body, site) }
+    }
+
+    /// The node that computes the value of `node`, with the site's own `let`s substituted.
+    pub fn resolve(&self, node: NodeId) -> NodeId {
+        self.body.resolve(node, self.site.first)
+    }
+
+    /// Whether `node` depends on an element. A part that does not keeps its own type, and is no product.
+    pub fn varies(&self, node: NodeId) -> bool {
+        self.varying[node - self.site.first]
+    }
+
+    /// Whether `variable` is declared within the site.
+    pub fn is_own(&self, variable: usize) -> bool {
+        self.body.variables[variable].declared > self.site.first
+    }
+
+    /// The two factors of `term`, if it is a product.
+    pub fn factors(&self, term: Term) -> Option<[NodeId; 2]> {
+        if let Some(factor) = term.factor {
+            return Some([term.node, factor]);
+        }
+        let node = Some(self.resolve(term.node)).filter(|&node| self.varies(node))?;
+        match &self.body[node].kind {
+            Kind::Operation(Op::Mul, Spelling::Operator, factors) => Some([factors[0], factors[1]]),
+            Kind::Operation(Op::Powi, _, operands) if self.power(node) == Some(2) => {
+                Some([operands[0]; 2])
+            }
+            _ => None,
+        }
+    }
+
+    /// The power of a `powi`, if it is a literal.
+    pub fn power(&self, node: NodeId) -> Option<i32> {
+        let power = *self.body[node].kind.operands().get(1)?;
+        self.body
+            .constant(power)
+            .filter(|_| self.body[power].kind == Kind::Literal)
+            .map(|power| power as i32)
+    }
+
+    /// The first operation that rounds to 16 bits, given the type of the result.
+    pub fn half_arithmetic(&self, result: Float) -> Option<NodeId> {
+        self.code.iter().copied().find(|&node| {
+            let ty = &self.body[node].ty;
+            matches!(self.body[node].kind, Kind::Operation(op, ..) if op.rounds())
+                && self.varies(node)
+                && ty.float().or(ty.is_open().then_some(result)).is_some_and(Float::is_half)
+        })
+    }
+}
+
+/// All closures of a chain. Of a loop's body, only what is added, and the `let`s that lead to it.
+fn code(body: &Body<'_>, site: &Site<'_>) -> BTreeSet<NodeId> {
+    let is_body = |nodes: &std::ops::Range<NodeId>| {
+        site.is_loop() && site.updates().any(|update| nodes.contains(&update.node))
+    };
+    let mut code: BTreeSet<_> =
+        site.chain.repeated.iter().filter(|nodes| !is_body(nodes)).cloned().flatten().collect();
+    let mut open: Vec<_> = site.terms().flat_map(Term::nodes).filter(|_| site.is_loop()).collect();
+    while let Some(root) = open.pop() {
+        for node in body.code(root).filter(|&node| code.insert(node)) {
+            open.extend(
+                body.forward(node, site.first).into_iter().chain(body[node].kind.operands()),
+            );
+        }
+    }
+    for joint in body.sites.iter().flat_map(Site::updates).flat_map(|update| &update.joints) {
+        code.remove(joint);
+    }
+    code
+}
+
+fn varying(body: &Body<'_>, site: &Site<'_>) -> Vec<bool> {
+    // A loop may also take its elements by changing variables, or from calls.
+    let is_loose = site.is_loop()
+        && site.chain.repeated().any(|node| {
+            matches!(body[node].kind, Kind::Assign(..) | Kind::Call(_) | Kind::Macro)
+                && !site.updates().any(|update| update.node == node)
+        });
+    let mut varying = vec![false; site.node + 1 - site.first];
+    for node in body.code(site.node) {
+        let varies = |other: NodeId| other >= site.first && varying[other - site.first];
+        let own = match &body[node].kind {
+            Kind::Item => site.chain.roots.contains(&node),
+            &Kind::Variable(id) => match &body.variables[id] {
+                variable if variable.declared <= site.first => is_loose && !variable.is_frozen(),
+                variable => variable.is_mutable || variable.origin.is_none_or(varies),
+            },
+            Kind::Call(_) | Kind::Macro if is_loose => true,
+            kind => kind.operands().into_iter().any(varies),
+        };
+        varying[node - site.first] |= own;
+        if let Some(parent) = body[node].parent.filter(|&parent| parent <= site.node) {
+            varying[parent - site.first] |= varying[node - site.first];
+        }
+    }
+    varying
+}

@@ -1,0 +1,160 @@
+//! Variables: which one a name means, and what patterns and macros declare.
+
+use proc_macro2::{TokenStream, TokenTree};
+use syn::ext::IdentExt;
+use syn::visit::{self, Visit};
+use syn::{Ident, Member, Pat, PatIdent};
+
+use super::Reader;
+use crate::ir::{Kind, NodeId, Ty, Variable, VariableId};
+
+impl<'a> Reader<'a> {
+    /// The variables in scope that are spelled `name`, innermost first.
+    fn namesakes(&self, name: &str) -> Vec<VariableId> {
+        let is_named = |variable: &VariableId| self.body.variables[*variable].name.unraw() == name;
+        self.scope.iter().rev().copied().filter(is_named).collect()
+    }
+
+    /// The variable that `name` means, for the node that is added next.
+    ///
+    /// `macro_rules!` can keep namesakes apart. A span's debug form hints at how, and the expansion
+    /// has the compiler confirm each such choice.
+    pub(super) fn look_up(&mut self, name: &'a Ident) -> Option<VariableId> {
+        let hygiene =
+            |name: &Ident| format!("{:?}", name.span()).split(' ').next().map(str::to_owned);
+        let namesakes = self.namesakes(&name.unraw().to_string());
+        let innermost = *namesakes.first()?;
+        if namesakes.len() == 1 {
+            return Some(innermost);
+        }
+        let is_visible =
+            |&variable: &VariableId| hygiene(self.body.variables[variable].name) == hygiene(name);
+        let variable = namesakes.iter().copied().find(is_visible).unwrap_or(innermost);
+        self.body.namesakes.push((self.body.nodes.len(), name, namesakes));
+        Some(variable)
+    }
+
+    /// Records a use of each variable that `tokens` may name, in format strings too, and returns them.
+    pub(super) fn mention(&mut self, tokens: TokenStream) -> Vec<VariableId> {
+        let mut variables = Vec::new();
+        for token in tokens {
+            let names = match token {
+                TokenTree::Group(group) => {
+                    variables.extend(self.mention(group.stream()));
+                    continue;
+                }
+                TokenTree::Ident(name) => vec![name.unraw().to_string()],
+                TokenTree::Literal(text) => format_arguments(&text.to_string()),
+                TokenTree::Punct(_) => continue,
+            };
+            for variable in names.iter().flat_map(|name| self.namesakes(name)).collect::<Vec<_>>() {
+                self.add_implied(
+                    Kind::Variable(variable),
+                    self.body.variables[variable].ty.clone(),
+                );
+                variables.push(variable);
+            }
+        }
+        variables
+    }
+
+    /// Declares the variables of `pattern`, which is matched against `value` of the type `ty`.
+    pub(super) fn bind(&mut self, pattern: &'a Pat, value: Option<NodeId>, ty: Ty) {
+        let part = |kind: fn(NodeId, usize) -> Kind<'a>, index, ty: &Ty, this: &mut Self| {
+            value.map(|value| this.add_implied(kind(value, index), ty.clone()))
+        };
+        match pattern {
+            Pat::Type(typed) => {
+                let ty = self.written(&typed.ty).or(ty);
+                self.bind(&typed.pat, value, ty);
+            }
+            Pat::Paren(inner) => self.bind(&inner.pat, value, ty),
+            Pat::Reference(inner) => {
+                let target = part(|value, _| Kind::Deref(value), 0, &ty.target(), self);
+                self.bind(&inner.pat, target, ty.target());
+            }
+            Pat::Tuple(tuple) if !tuple.elems.iter().any(|part| matches!(part, Pat::Rest(_))) => {
+                for (index, pattern) in tuple.elems.iter().enumerate() {
+                    let own = match ty {
+                        Ty::Ref(_) => ty.part(index).reference(),
+                        Ty::Mut(_) => Ty::Mut(Box::new(ty.part(index))),
+                        _ => ty.part(index),
+                    };
+                    let field =
+                        part(|tuple, at| Kind::Field(tuple, Member::from(at)), index, &own, self);
+                    self.bind(pattern, field, own);
+                }
+            }
+            Pat::Ident(name) if name.subpat.is_none() && name.by_ref.is_none() => {
+                let is_mutable = name.mutability.is_some();
+                let variable = self.declare(&name.ident, ty, is_mutable, value);
+                variable.value = value.filter(|_| !is_mutable);
+            }
+            Pat::Wild(_) => {}
+            _ => {
+                self.add_implied(Kind::Opaque, Ty::Unknown);
+                self.bind_unknown(pattern, value);
+            }
+        }
+    }
+
+    /// Declares the variables of a pattern that may not match, or whose `let` `cfg` may remove.
+    pub(super) fn bind_unknown(&mut self, pattern: &'a Pat, origin: Option<NodeId>) {
+        let mut bindings = Bindings(Vec::new());
+        bindings.visit_pat(pattern);
+        for binding in bindings.0 {
+            self.declare(&binding.ident, Ty::Unknown, binding.mutability.is_some(), origin);
+        }
+    }
+
+    /// Hides `variable` behind one of which nothing is known, as a macro may have declared it anew.
+    pub(super) fn doubt(&mut self, variable: VariableId) {
+        let name = self.body.variables[variable].name;
+        if name != "self" {
+            self.declare(name, Ty::Unknown, true, None);
+        }
+    }
+
+    pub(super) fn declare(
+        &mut self,
+        name: &'a Ident,
+        ty: Ty,
+        is_mutable: bool,
+        origin: Option<NodeId>,
+    ) -> &mut Variable<'a> {
+        let is_counter =
+            origin.is_some_and(|origin| self.counters.contains(&self.body.resolve(origin, 0)));
+        let (id, declared) = (self.body.variables.len(), self.body.nodes.len());
+        self.scope.push(id);
+        self.body.variables.push(Variable {
+            name,
+            ty,
+            is_mutable,
+            value: None,
+            origin,
+            declared,
+            context: self.context,
+            is_counter,
+            parameter: None,
+        });
+        &mut self.body.variables[id]
+    }
+}
+
+struct Bindings<'a>(Vec<&'a PatIdent>);
+
+impl<'a> Visit<'a> for Bindings<'a> {
+    fn visit_pat_ident(&mut self, binding: &'a PatIdent) {
+        if binding.ident != "None" {
+            self.0.push(binding);
+        }
+        visit::visit_pat_ident(self, binding);
+    }
+}
+
+/// The words between braces in a format string.
+fn format_arguments(literal: &str) -> Vec<String> {
+    let inside = literal.split('{').skip(1).filter_map(|rest| rest.split('}').next());
+    let words = inside.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    words.map(str::to_owned).collect()
+}

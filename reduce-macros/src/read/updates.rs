@@ -1,0 +1,117 @@
+//! Recognises one step of a reduction: `s += x`, `s = s.max(x)`, or the `s + x` of a fold.
+
+use reduce_contract::Operation;
+
+use super::Reader;
+use crate::ir::{Kind, NodeId, Op, Place, Reduction, Term, Ty, Update};
+
+impl Reader<'_> {
+    /// Whether `node` may add or multiply floats.
+    pub(super) fn is_arithmetic(&self, node: NodeId) -> bool {
+        let (op, operands) = match &self.body[node].kind {
+            Kind::Operation(op, _, operands) => (op, operands.clone()),
+            Kind::Assign(place, Some(op), value) => (op, vec![*place, *value]),
+            _ => return false,
+        };
+        matches!(op, Op::Add | Op::Sub | Op::Mul | Op::MulAdd)
+            && operands.iter().all(|&operand| !self.ty(operand).is_integer())
+    }
+
+    /// The uses among `nodes` that may read or write `place`, each as its whole place.
+    pub(super) fn uses_of(
+        &self,
+        place: &Place,
+        nodes: impl IntoIterator<Item = NodeId>,
+    ) -> Vec<NodeId> {
+        let uses = self.body.uses(nodes).map(|(node, _)| self.body.whole_place(node));
+        uses.filter(|&node| self.body.place(node).is_some_and(|used| used.overlaps(place)))
+            .collect()
+    }
+
+    /// The assignment `node` as an update.
+    pub(super) fn assignment(&self, node: NodeId) -> Option<Update> {
+        let Kind::Assign(target, op, value) = self.body[node].kind else { return None };
+        let mut update = match op {
+            None => self.step(value, &self.body.place(target)?)?,
+            Some(op) => Update {
+                node,
+                operation: operation(op)?,
+                places: Vec::new(),
+                joints: Vec::new(),
+                terms: vec![Term { is_negated: op == Op::Sub, ..Term::new(value) }],
+            },
+        };
+        update.node = node;
+        update.places.insert(0, target);
+        update.joints.push(node);
+        Some(update)
+    }
+
+    /// `node` as `place` combined with some terms.
+    pub(super) fn step(&self, node: NodeId, place: &Place) -> Option<Update> {
+        let Kind::Operation(op, _, operands) = &self.body[node].kind else { return None };
+        let is_running = |operand: NodeId| self.body.place(operand).as_ref() == Some(place);
+        let (running, term) = match (op, &operands[..]) {
+            (Op::MulAdd, &[a, b, running]) => (running, Term { factor: Some(b), ..Term::new(a) }),
+            (Op::Sub, &[running, term]) => (running, Term { is_negated: true, ..Term::new(term) }),
+            (_, &[term, running]) if is_running(running) => (running, Term::new(term)),
+            (_, &[running, term]) => (running, Term::new(term)),
+            _ => return None,
+        };
+        let operation = operation(*op)?;
+        let mut update = if is_running(running) {
+            Update { node, operation, places: vec![running], joints: Vec::new(), terms: Vec::new() }
+        } else {
+            self.step(running, place)
+                .filter(|inner| inner.operation == operation && *op != Op::MulAdd)?
+        };
+        update.node = node;
+        update.joints.push(node);
+        update.terms.push(term);
+        Some(update)
+    }
+
+    /// The reduction that `updates` make of a running value of the type `ty`, unless that is no float.
+    pub(super) fn reduction(
+        &self,
+        updates: Vec<Update>,
+        ty: &Ty,
+        start: Option<NodeId>,
+    ) -> Option<Reduction> {
+        let operation = updates.first()?.operation;
+        let terms: Vec<_> = updates.iter().flat_map(|update| update.terms.clone()).collect();
+        let term =
+            terms.iter().fold(Ty::Unknown, |ty, term| ty.or(self.ty(term.node).bare().clone()));
+        let ty = match (ty.bare(), term) {
+            (own @ Ty::Float(_), _) => own.clone(),
+            (Ty::Literal, term @ Ty::Float(_)) => term,
+            (own, term) if !own.may_be_float() || !term.may_be_float() => return None,
+            (&Ty::Likely(float), _) | (_, Ty::Float(float) | Ty::Likely(float)) => {
+                Ty::Likely(float)
+            }
+            (own, _) => own.clone(),
+        };
+        let has_neutral_start = match operation {
+            Operation::Sum => start.and_then(|start| self.body.constant(start)) == Some(0.0),
+            Operation::Product => start.and_then(|start| self.body.constant(start)) == Some(1.0),
+            Operation::Min | Operation::Max => true,
+        };
+        Some(Reduction {
+            start,
+            has_neutral_start,
+            updates,
+            terms,
+            ..Reduction::new(operation, ty)
+        })
+    }
+}
+
+fn operation(op: Op) -> Option<Operation> {
+    Some(match op {
+        Op::Add | Op::Sub | Op::MulAdd => Operation::Sum,
+        Op::Mul => Operation::Product,
+        Op::Min => Operation::Min,
+        Op::Max => Operation::Max,
+        _ => return None,
+    })
+}

@@ -1,0 +1,268 @@
+//! Takes the terms that a loop or a fold adds to a running value.
+//!
+//! The user's own running value keeps its start until the end, and is then overwritten.
+
+use core::marker::PhantomData;
+
+use super::cases::{Case, Cases, Reduction, Start, Visitor};
+use super::collector::Collector;
+use super::term::{Term, is_complex};
+use crate::calls::caller::Caller;
+use crate::simd::backend::{Task, dispatch};
+use crate::simd::isa::Isa;
+
+/// The parts of a number that have a sum each.
+const PARTS: usize = if cfg!(feature = "num-complex") { 2 } else { 1 };
+
+type CasesOf<R> = <R as Reduction>::Cases;
+
+/// The memory of an [`Accumulator`].
+pub struct Room<R: Reduction>([<CasesOf<R> as Cases>::Storage; PARTS]);
+
+impl<R: Reduction> Room<R> {
+    /// No terms.
+    #[inline(always)]
+    #[expect(clippy::new_without_default, reason = "only expansions call it")]
+    pub fn new() -> Self {
+        Self([
+            R::Cases::storage(),
+            #[cfg(feature = "num-complex")]
+            R::Cases::storage(),
+        ])
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    /// The start value has not been looked at.
+    Fresh,
+    Started,
+    /// A term was no float, so the user's own operator has the running value.
+    Declined,
+}
+
+/// The reduction `R`, with elements `E` and a running value `S`.
+pub struct Accumulator<'a, C, R: Reduction, E, S> {
+    caller: C,
+    parts: [<CasesOf<R> as Cases>::Collectors<'a>; PARTS],
+    phase: Phase,
+    types: PhantomData<fn() -> (E, S)>,
+}
+
+/// Whether the reduction `R` has a kernel for results of type `S`.
+#[inline(always)]
+pub fn applies<R: Reduction, S>() -> bool {
+    R::Cases::has::<S>() && (R::Start::HAS_PARTS || !is_complex::<S>())
+}
+
+impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
+    /// Starts on `announced` terms, or on any number.
+    #[inline(always)]
+    pub fn new(
+        caller: C,
+        room: &'a mut Room<R>,
+        _elements: PhantomData<fn(&E)>,
+        announced: Option<usize>,
+    ) -> Self {
+        #[cfg(feature = "num-complex")]
+        let [real, imaginary] = &mut room.0;
+        #[cfg(not(feature = "num-complex"))]
+        let [real] = &mut room.0;
+        let parts = [
+            R::Cases::collectors(real, announced),
+            #[cfg(feature = "num-complex")]
+            R::Cases::collectors(imaginary, announced),
+        ];
+        Self { caller, parts, phase: Phase::Fresh, types: PhantomData }
+    }
+
+    /// Takes the terms of one update, unless they or `running` are of some other type. The update
+    /// then runs as written.
+    #[inline(always)]
+    pub fn offer<const N: usize>(&mut self, running: &S, terms: [Option<Term>; N]) -> bool {
+        if !applies::<R, S>() {
+            return false;
+        }
+        if self.phase != Phase::Started {
+            if self.phase == Phase::Declined || terms.iter().any(Option::is_none) {
+                self.phase = Phase::Declined;
+                return false;
+            }
+            self.start(running);
+        }
+        for term in terms {
+            self.push(term.expect(
+                "a loop adds both floats and another type to one value: convert the other type, \
+                 or mark the loop `#[reduction(skip)]`",
+            ));
+        }
+        true
+    }
+
+    /// Writes the result to `running`.
+    #[inline(always)]
+    pub fn finish(&mut self, running: &mut S) {
+        if applies::<R, S>() && self.phase != Phase::Declined {
+            if self.phase == Phase::Fresh {
+                self.start(running);
+            }
+            settle::<R, S>(running, self.total());
+        }
+    }
+
+    #[inline(always)]
+    fn start(&mut self, running: &S) {
+        self.phase = Phase::Started;
+        let Some(start) = Term::of(running) else { return };
+        if R::Start::is_term(start.value) {
+            assert!(!C::IS_STREAM, "a stream's sum must start at zero, and its product at one");
+            R::Cases::visit::<E, S, _>(
+                &mut self.parts[0],
+                Push(self.caller, Term::new(start.value)),
+            );
+        }
+        if is_complex::<S>() && R::Start::is_term(start.imaginary) {
+            let imaginary = Push(self.caller, Term::new(start.imaginary));
+            R::Cases::visit::<E, S, _>(&mut self.parts[PARTS - 1], imaginary);
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, term: Term) {
+        R::Cases::visit::<E, S, _>(&mut self.parts[0], Push(self.caller, term));
+        if is_complex::<S>() {
+            let imaginary = Push(self.caller, Term::new(term.imaginary));
+            R::Cases::visit::<E, S, _>(&mut self.parts[PARTS - 1], imaginary);
+        }
+    }
+
+    #[inline(always)]
+    fn total(&mut self) -> Term {
+        let value = R::Cases::visit::<E, S, _>(&mut self.parts[0], Finish(self.caller));
+        let mut total = Term::new(value);
+        if is_complex::<S>() {
+            assert!(!C::IS_STREAM, "a stream cannot sum complex numbers: stream each part");
+            let imaginary = &mut self.parts[PARTS - 1];
+            total.imaginary = R::Cases::visit::<E, S, _>(imaginary, Finish(self.caller));
+        }
+        total
+    }
+
+    /// The result of `terms`.
+    ///
+    /// A counted loop runs with the backend's instructions enabled, where the optimiser can
+    /// vectorise it. Adaptors such as `filter` and `flatten` are faster through `for_each`.
+    #[inline(always)]
+    pub fn reduce<const IS_COUNTED: bool>(caller: C, terms: impl Iterator<Item = Term>) -> S {
+        let total = if const { IS_COUNTED } && !is_complex::<S>() {
+            dispatch(caller.backend(), Pull::<C, R, E, S, _>(caller, terms, PhantomData))
+        } else if const { !IS_COUNTED || (PARTS == 2 && size_of::<S>() == 2 * align_of::<S>()) } {
+            let (mut room, announced) = (Room::new(), exact_len(&terms));
+            let mut sum = Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
+            terms.for_each(
+                #[inline(always)]
+                |term| sum.push(term),
+            );
+            sum.total()
+        } else {
+            unreachable!("a complex number has two parts")
+        };
+        total.into_value().expect("the result's type was checked")
+    }
+}
+
+/// Writes `total` to `running`, which holds the start value.
+#[inline(always)]
+pub fn settle<R: Reduction, S>(running: &mut S, mut total: Term) {
+    if let Some(start) = Term::of(running) {
+        total.value = R::Start::combine(start.value, total.value);
+    }
+    *running = total.into_value().expect("a stream reduces only floats");
+}
+
+/// Whether `running` can be left out of the terms, as the vector route needs.
+#[inline(always)]
+pub fn is_neutral<R: Reduction, S>(running: &S) -> bool {
+    Term::of(running).is_some_and(|start| !R::Start::is_term(start.value))
+}
+
+/// An accumulator with its running value, which gets the result however the loop is left.
+pub struct Held<'a, 'b, C: Caller, R: Reduction, E, S> {
+    /// Takes the terms.
+    pub accumulator: Accumulator<'a, C, R, E, S>,
+    /// The user's own place.
+    pub running: &'b mut S,
+}
+
+impl<C: Caller, R: Reduction, E, S> Drop for Held<'_, '_, C, R, E, S> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // After `max_len` has been passed, finishing would panic again, and abort.
+        #[cfg(feature = "std")]
+        if R::HAS_MAX_LEN && std::thread::panicking() {
+            return;
+        }
+        self.accumulator.finish(self.running);
+    }
+}
+
+struct Push<C>(C, Term);
+
+impl<C: Caller> Visitor for Push<C> {
+    type Output = ();
+
+    #[inline(always)]
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P>) {
+        collector.push(self.0, self.1);
+    }
+}
+
+struct Finish<C>(C);
+
+impl<C: Caller> Visitor for Finish<C> {
+    type Output = f64;
+
+    #[inline(always)]
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P>) -> f64 {
+        collector.finish(self.0)
+    }
+}
+
+struct Extend<C, T>(C, T);
+
+impl<C: Caller, T: Iterator<Item = Term>> Visitor for Extend<C, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P>) {
+        collector.extend(self.0, self.1);
+    }
+}
+
+struct Pull<C, R, E, S, T>(C, T, PhantomData<(R, E, S)>);
+
+impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Task for Pull<C, R, E, S, T> {
+    type Output = Term;
+
+    #[inline(always)]
+    fn run<I: Isa>(self, isa: I) -> Term {
+        let Self(caller, terms, _) = self;
+        isa.enter(
+            #[inline(always)]
+            move || {
+                let (mut room, announced) = (Room::new(), exact_len(&terms));
+                let mut sum =
+                    Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
+                R::Cases::visit::<E, S, _>(&mut sum.parts[0], Extend(caller, terms));
+                sum.total()
+            },
+        )
+    }
+}
+
+/// The number of items in `iterator`, if it can tell.
+#[inline(always)]
+pub fn exact_len(iterator: &impl Iterator) -> Option<usize> {
+    let (least, most) = iterator.size_hint();
+    most.filter(|&most| most == least)
+}

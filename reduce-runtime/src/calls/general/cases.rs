@@ -1,0 +1,257 @@
+//! Chooses the pass of a reduction by the types that it turns out to have.
+//!
+//! A contract's plan depends on the type of the result, and a preset's on that of the elements too.
+//! Where the macro cannot see them, it lists one case for each plan.
+
+use core::marker::PhantomData;
+
+pub use super::collector::Case;
+use super::collector::{Collector, Storage};
+use crate::kernel::operation::{Combine, Extreme};
+use crate::simd::identity::{is, may_be};
+
+/// One reduction in a body. The macro writes one for each.
+pub trait Reduction {
+    /// Its index in the body.
+    const INDEX: usize;
+    /// Whether the contract states `max_len`.
+    const HAS_MAX_LEN: bool;
+    /// Its passes. The first that fits applies.
+    type Cases: Cases;
+    /// What it does with a start value.
+    type Start: Start;
+}
+
+/// How an operation takes a start value.
+pub trait Start {
+    /// Whether complex numbers reduce part by part.
+    const HAS_PARTS: bool = false;
+
+    /// Whether `start` is the first term.
+    fn is_term(start: f64) -> bool;
+
+    /// The result, given that of the terms.
+    #[inline(always)]
+    fn combine(_start: f64, result: f64) -> f64 {
+        result
+    }
+}
+
+/// The [`Start`] of a sum.
+pub enum Adding {}
+
+impl Start for Adding {
+    const HAS_PARTS: bool = true;
+
+    #[inline(always)]
+    fn is_term(start: f64) -> bool {
+        start != 0.0
+    }
+}
+
+/// The [`Start`] of a product.
+pub enum Multiplying {}
+
+impl Start for Multiplying {
+    #[inline(always)]
+    fn is_term(start: f64) -> bool {
+        start != 1.0
+    }
+}
+
+impl<const MAX: bool, const PROPAGATE: bool> Start for Extreme<MAX, PROPAGATE> {
+    #[inline(always)]
+    fn is_term(_: f64) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn combine(start: f64, result: f64) -> f64 {
+        Self::scalars(start, result)
+    }
+}
+
+/// A set of types.
+pub trait Key {
+    /// Whether `T` may be in it, as a constant.
+    type Sizes<T>: Fits;
+    /// Whether `T` is in it.
+    fn has<T>() -> bool;
+}
+
+/// A constant that depends on a type.
+pub trait Fits {
+    /// Its value.
+    const FITS: bool;
+}
+
+/// Every type.
+pub enum Any {}
+
+impl Fits for Any {
+    const FITS: bool = true;
+}
+
+impl Key for Any {
+    type Sizes<T> = Self;
+
+    #[inline(always)]
+    fn has<T>() -> bool {
+        true
+    }
+}
+
+/// The type `U` alone.
+pub struct Only<U>(PhantomData<U>);
+
+impl<T, U> Fits for (T, Only<U>) {
+    const FITS: bool = may_be::<T, U>();
+}
+
+impl<U> Key for Only<U> {
+    type Sizes<T> = (T, Self);
+
+    #[inline(always)]
+    fn has<T>() -> bool {
+        is::<T, U>()
+    }
+}
+
+/// The float `F`, and complex numbers of it.
+pub struct Parts<F>(PhantomData<F>);
+
+impl<T, F> Fits for (T, Parts<F>) {
+    const FITS: bool = may_be::<T, F>() || (cfg!(feature = "num-complex") && may_be::<T, [F; 2]>());
+}
+
+impl<F> Key for Parts<F> {
+    type Sizes<T> = (T, Self);
+
+    #[inline(always)]
+    fn has<T>() -> bool {
+        #[cfg(feature = "num-complex")]
+        if is::<T, num_complex::Complex<F>>() {
+            return true;
+        }
+        is::<T, F>()
+    }
+}
+
+/// Work on the collector of whichever case applies.
+pub trait Visitor {
+    /// What the work yields.
+    type Output;
+    /// Does the work.
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P>) -> Self::Output;
+}
+
+/// A list of cases, in nested pairs that end in `()`.
+pub trait Cases {
+    /// The memory of each case.
+    type Storage;
+    /// A collector for each case. The optimiser removes those that do not apply.
+    type Collectors<'a>;
+
+    /// No terms.
+    fn storage() -> Self::Storage;
+    /// Starts on `announced` terms, or on any number.
+    fn collectors(storage: &mut Self::Storage, announced: Option<usize>) -> Self::Collectors<'_>;
+    /// Whether a case has results of type `S`.
+    fn has<S>() -> bool;
+    /// Runs `visitor` on the first case with elements `E` and results `S`.
+    fn visit<E, S, V: Visitor>(collectors: &mut Self::Collectors<'_>, visitor: V) -> V::Output;
+}
+
+impl Cases for () {
+    type Storage = ();
+    type Collectors<'a> = ();
+
+    #[inline(always)]
+    fn storage() {}
+
+    #[inline(always)]
+    fn collectors((): &mut (), _: Option<usize>) {}
+
+    #[inline(always)]
+    fn has<S>() -> bool {
+        false
+    }
+
+    fn visit<E, S, V: Visitor>((): &mut (), _: V) -> V::Output {
+        unreachable!("a reduction runs only for a type that it has a case for")
+    }
+}
+
+/// The pass `P`, for elements in `Elements` and results in `Results`.
+pub struct When<Elements, Results, P>(PhantomData<(Elements, Results, P)>);
+
+impl<Elements: Key, Results: Key, P: Case, Rest: Cases> Cases
+    for (When<Elements, Results, P>, Rest)
+{
+    type Storage = (Storage<P>, Rest::Storage);
+    type Collectors<'a> = (Collector<'a, P>, Rest::Collectors<'a>);
+
+    #[inline(always)]
+    fn storage() -> Self::Storage {
+        (Storage::new(), Rest::storage())
+    }
+
+    #[inline(always)]
+    fn collectors(storage: &mut Self::Storage, announced: Option<usize>) -> Self::Collectors<'_> {
+        (storage.0.collector(announced), Rest::collectors(&mut storage.1, announced))
+    }
+
+    #[inline(always)]
+    fn has<S>() -> bool {
+        Results::has::<S>() || Rest::has::<S>()
+    }
+
+    #[inline(always)]
+    fn visit<E, S, V: Visitor>(collectors: &mut Self::Collectors<'_>, visitor: V) -> V::Output {
+        if const { Elements::Sizes::<E>::FITS && Results::Sizes::<S>::FITS }
+            && Elements::has::<E>()
+            && Results::has::<S>()
+        {
+            return visitor.visit(&mut collectors.0);
+        }
+        Rest::visit::<E, S, V>(&mut collectors.1, visitor)
+    }
+}
+
+/// Why a contract cannot apply to some types.
+pub trait Conflict {
+    /// The keys, the reason and a fix.
+    const MESSAGE: &str;
+}
+
+/// The conflict `C`, for elements in `Elements` and results in `Results`. A generic function may
+/// never meet these types, so it is no compile error.
+pub struct Unless<Elements, Results, C>(PhantomData<(Elements, Results, C)>);
+
+impl<Elements: Key, Results: Key, C: Conflict, Rest: Cases> Cases
+    for (Unless<Elements, Results, C>, Rest)
+{
+    type Storage = Rest::Storage;
+    type Collectors<'a> = Rest::Collectors<'a>;
+
+    #[inline(always)]
+    fn storage() -> Self::Storage {
+        Rest::storage()
+    }
+
+    #[inline(always)]
+    fn collectors(storage: &mut Self::Storage, announced: Option<usize>) -> Self::Collectors<'_> {
+        Rest::collectors(storage, announced)
+    }
+
+    #[inline(always)]
+    fn has<S>() -> bool {
+        Results::has::<S>() || Rest::has::<S>()
+    }
+
+    #[inline(always)]
+    fn visit<E, S, V: Visitor>(collectors: &mut Self::Collectors<'_>, visitor: V) -> V::Output {
+        assert!(!(Elements::has::<E>() && Results::has::<S>()), "{}", C::MESSAGE);
+        Rest::visit::<E, S, V>(collectors, visitor)
+    }
+}

@@ -1,0 +1,187 @@
+//! Gathers terms in a buffer, and hands each full one to the kernel.
+
+use super::term::Term;
+use crate::calls::caller::Caller;
+use crate::calls::pass::{Pass, TermOf};
+use crate::kernel::bundle::Bundle;
+use crate::kernel::feed::Feed;
+use crate::kernel::reducer::Reducer;
+use crate::simd::buffer::{Buffer, Slots};
+use crate::simd::isa::Real;
+use crate::simd::number::{Element, Number};
+
+/// The pass of one reduction.
+pub trait Case: Pass<Reducer: Reducer<Term: Buffered, Output: Number>> + 'static {
+    /// Whether the tree depends on the number of terms.
+    const NEEDS_LEN: bool;
+}
+
+/// The term of one reduction: a value, or two factors.
+pub trait Buffered: Bundle {
+    /// The type of the value, or of each factor.
+    type Real: Real + Element<Loaded = Self::Real>;
+    /// Whether it has two factors.
+    const IS_PRODUCT: bool;
+
+    /// The buffered terms.
+    fn feed(terms: Terms<'_, Self::Real>) -> impl Feed<Term = Self> + Send + Sync;
+}
+
+/// The values, and the factors if the terms have any.
+type Terms<'a, R> = [&'a [R]; 2];
+type RealOf<P> = <TermOf<P> as Buffered>::Real;
+
+impl<R: Real + Element<Loaded = R>> Buffered for R {
+    type Real = R;
+    const IS_PRODUCT: bool = false;
+
+    #[inline(always)]
+    fn feed([values, _]: Terms<'_, R>) -> impl Feed<Term = R> + Send + Sync {
+        values
+    }
+}
+
+impl<R: Real + Element<Loaded = R>> Buffered for (R, R) {
+    type Real = R;
+    const IS_PRODUCT: bool = true;
+
+    #[inline(always)]
+    fn feed([values, factors]: Terms<'_, R>) -> impl Feed<Term = (R, R)> + Send + Sync {
+        (values, factors)
+    }
+}
+
+/// The memory of a [`Collector`].
+pub struct Storage<P: Case> {
+    slots: [Slots<RealOf<P>>; 2],
+    earlier: Earlier<P>,
+}
+
+/// The terms that have left the buffer.
+struct Earlier<P: Case> {
+    count: usize,
+    announced: Option<usize>,
+    state: Option<<P::Reducer as Reducer>::State>,
+    /// All of them, while the tree waits for their number.
+    #[cfg(feature = "std")]
+    kept: [Vec<RealOf<P>>; 2],
+}
+
+/// Takes the terms of the pass `P` one by one.
+pub struct Collector<'a, P: Case> {
+    values: Buffer<'a, RealOf<P>>,
+    factors: Buffer<'a, RealOf<P>>,
+    earlier: &'a mut Earlier<P>,
+}
+
+impl<P: Case> Storage<P> {
+    /// No terms.
+    #[inline(always)]
+    pub fn new() -> Self {
+        let earlier = Earlier {
+            count: 0,
+            announced: None,
+            state: None,
+            #[cfg(feature = "std")]
+            kept: [Vec::new(), Vec::new()],
+        };
+        Self { slots: [Slots::UNUSED; 2], earlier }
+    }
+
+    /// Starts on `announced` terms, or on any number.
+    #[inline(always)]
+    pub fn collector(&mut self, announced: Option<usize>) -> Collector<'_, P> {
+        let Self { slots: [values, factors], earlier } = self;
+        earlier.announced = announced;
+        Collector { values: Buffer::new(values), factors: Buffer::new(factors), earlier }
+    }
+}
+
+impl<P: Case> Collector<'_, P> {
+    /// Takes one term.
+    #[inline(always)]
+    pub fn push(&mut self, caller: impl Caller, term: Term) {
+        if self.values.is_full() {
+            self.flush(caller);
+        }
+        self.push_within(term);
+    }
+
+    /// Takes all of `terms`. Its inner loop has no call, so the optimiser can vectorise it.
+    #[inline(always)]
+    pub fn extend(&mut self, caller: impl Caller, mut terms: impl Iterator<Item = Term>) {
+        loop {
+            while !self.values.is_full() {
+                let Some(term) = terms.next() else { return };
+                self.push_within(term);
+            }
+            self.flush(caller);
+        }
+    }
+
+    /// The result.
+    #[inline(always)]
+    pub fn finish(&mut self, caller: impl Caller) -> f64 {
+        self.earlier.finish(caller, [self.values.take(), self.factors.take()])
+    }
+
+    #[inline(always)]
+    fn push_within(&mut self, term: Term) {
+        if const { TermOf::<P>::IS_PRODUCT } {
+            self.values.push(Real::from_f64(term.factors[0]));
+            self.factors.push(Real::from_f64(term.factors[1]));
+        } else {
+            self.values.push(Real::from_f64(term.value));
+        }
+    }
+
+    #[inline(always)]
+    fn flush(&mut self, caller: impl Caller) {
+        self.earlier.add(caller, [self.values.take(), self.factors.take()]);
+    }
+}
+
+impl<P: Case> Earlier<P> {
+    #[cold]
+    #[inline(never)]
+    fn add<C: Caller>(&mut self, caller: C, terms: Terms<'_, RealOf<P>>) {
+        if const { C::IS_STREAM } {
+            caller.run::<P>(TermOf::<P>::feed(terms));
+            return;
+        }
+        self.count += terms[0].len();
+        P::check_len(self.count as u64);
+        if P::NEEDS_LEN && self.announced.is_none() {
+            #[cfg(feature = "std")]
+            return (0..2).for_each(|part| self.kept[part].extend_from_slice(terms[part]));
+            #[cfg(not(feature = "std"))]
+            panic!(
+                "`split` and `cascade` need the feature `std` for an iterator of unknown length"
+            );
+        }
+        let len = self.announced.filter(|_| P::NEEDS_LEN).map(|len| len as u64);
+        let state = self.state.get_or_insert_with(|| P::Reducer::open(len));
+        P::Reducer::push(caller.backend(), state, TermOf::<P>::feed(terms));
+    }
+
+    #[inline(never)]
+    fn finish<'a>(&'a mut self, caller: impl Caller, mut terms: Terms<'a, RealOf<P>>) -> f64 {
+        if self.count > 0 {
+            self.add(caller, terms);
+            if let Some(state) = self.state.take() {
+                let is_whole = !P::NEEDS_LEN || self.announced == Some(self.count);
+                assert!(is_whole, "an iterator yielded fewer items than its `size_hint` promised");
+                return P::Reducer::close(caller.backend(), state).widen();
+            }
+            terms = self.kept();
+        }
+        caller.run::<P>(TermOf::<P>::feed(terms)).widen()
+    }
+
+    fn kept(&self) -> Terms<'_, RealOf<P>> {
+        #[cfg(feature = "std")]
+        return [&self.kept[0], &self.kept[1]];
+        #[cfg(not(feature = "std"))]
+        [&[], &[]]
+    }
+}

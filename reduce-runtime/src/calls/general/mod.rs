@@ -1,0 +1,9 @@
+//! The general route: the user's code runs as written, and its terms go through a buffer into the
+//! tree.
+
+pub mod accumulator;
+pub mod cases;
+mod collector;
+pub mod ends;
+pub mod parallel;
+pub mod term;

@@ -1,0 +1,134 @@
+//! Between the user's values, whose types a macro cannot see, and the floats of a kernel.
+
+#[cfg(feature = "half")]
+use half::{bf16, f16};
+#[cfg(feature = "num-complex")]
+use num_complex::Complex;
+
+use crate::simd::identity::{LifetimeFree, cast, leads_to, read};
+use crate::simd::number::Number;
+
+/// The first `Some` among `$attempt` for each type that a reduction can have.
+macro_rules! for_floats {
+    ($float:ident => $attempt:expr) => {
+        for_floats!($float => $attempt; f32, f64, #[cfg(feature = "half")] f16, #[cfg(feature = "half")] bf16)
+    };
+    ($float:ident => $attempt:expr; $($(#[$cfg:meta])? $ty:ty),*) => {'found: {
+        $($(#[$cfg])? {
+            type $float = $ty;
+            if let Some(found) = $attempt {
+                break 'found Some(found);
+            }
+        })*
+        None
+    }};
+}
+
+/// The float that `value` is, or refers to. `f64` holds that of any type exactly.
+#[inline(always)]
+pub fn float_of<T>(value: &T) -> Option<f64> {
+    #[inline(always)]
+    fn widened<F: Number + LifetimeFree, T>(value: &T) -> Option<f64> {
+        Some(read::<F, T>(value)?.widen())
+    }
+    for_floats!(F => widened::<F, T>(value))
+}
+
+/// `value`, rounded once, if `T` is a float.
+#[inline(always)]
+pub fn rounded<T>(value: f64) -> Option<T> {
+    #[inline(always)]
+    fn rounded<F: Number + LifetimeFree, T>(value: f64) -> Option<T> {
+        if const { size_of::<T>() == size_of::<F>() } { cast(F::round(value)) } else { None }
+    }
+    for_floats!(F => rounded::<F, T>(value))
+}
+
+/// Whether `T` is a complex number, or a reference to one.
+#[inline(always)]
+pub fn is_complex<T>() -> bool {
+    #[cfg(feature = "num-complex")]
+    return leads_to::<T, Complex<f32>>() || leads_to::<T, Complex<f64>>();
+    #[cfg(not(feature = "num-complex"))]
+    false
+}
+
+/// Whether a `T` is a [`Term`].
+#[inline(always)]
+pub fn is_term<T>() -> bool {
+    for_floats!(F => leads_to::<T, F>().then_some(())).is_some() || is_complex::<T>()
+}
+
+/// What the user's code yields or adds.
+#[derive(Clone, Copy)]
+pub struct Term {
+    pub(super) value: f64,
+    /// The value as a product that is not yet rounded. Any other has the factor 1.
+    pub(super) factors: [f64; 2],
+    pub(super) imaginary: f64,
+}
+
+impl Term {
+    /// A term that is no product.
+    #[inline(always)]
+    pub fn new(value: f64) -> Self {
+        Self { value, factors: [value, 1.0], imaginary: 0.0 }
+    }
+
+    /// `value`, if it is a float or a complex number.
+    #[inline(always)]
+    pub fn of<T>(value: &T) -> Option<Self> {
+        #[cfg(feature = "num-complex")]
+        if let Some(parts) = for_floats!(F => Self::complex::<F, T>(value); f32, f64) {
+            return Some(parts);
+        }
+        Some(Self::new(float_of(value)?))
+    }
+
+    /// The product of a `mul_add`, whose contract never rounds it.
+    #[inline(always)]
+    pub fn of_factors<A, B>(a: &A, b: &B) -> Option<Self> {
+        let (a, b) = (float_of(a)?, float_of(b)?);
+        Some(Self::new(a * b).with_factors(a, b))
+    }
+
+    /// The same term, as a product.
+    #[inline(always)]
+    pub fn with_factors(self, a: f64, b: f64) -> Self {
+        Self { factors: [a, b], ..self }
+    }
+
+    /// What `shadow` makes of `term`, if all that it reads are floats.
+    #[inline(always)]
+    pub fn shadowed(term: Option<Self>, shadow: impl Fn(Self) -> Option<Self>) -> Option<Self> {
+        shadow(term?).or(term)
+    }
+
+    /// The term of a `-=`.
+    #[inline(always)]
+    pub fn negated(term: Option<Self>) -> Option<Self> {
+        let Self { value, factors: [a, b], imaginary } = term?;
+        Some(Self { value: -value, factors: [-a, b], imaginary: -imaginary })
+    }
+
+    /// The term as a `T`, if that is a float or a complex number.
+    #[inline(always)]
+    pub fn into_value<T>(self) -> Option<T> {
+        #[cfg(feature = "num-complex")]
+        if is_complex::<T>() {
+            let (re, im) = (self.value, self.imaginary);
+            return for_floats!(F => cast(Complex::new(re as F, im as F)); f32, f64);
+        }
+        rounded(self.value)
+    }
+
+    #[cfg(feature = "num-complex")]
+    #[inline(always)]
+    fn complex<F: Number, T>(value: &T) -> Option<Self>
+    where
+        Complex<F>: LifetimeFree,
+    {
+        let Complex { re, im } = read::<Complex<F>, T>(value)?;
+        Some(Self { imaginary: im.widen(), ..Self::new(re.widen()) })
+    }
+}

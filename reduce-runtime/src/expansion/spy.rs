@@ -1,0 +1,68 @@
+//! Looks over the shoulder of a term that runs as written, where the contract fuses or widens it.
+//!
+//! The user's code keeps its types. Spies note the operands that it reads, and a *shadow* computes
+//! from them what the vector route would have.
+
+use core::cell::Cell;
+
+use crate::calls::general::term::{float_of, rounded};
+use crate::simd::identity::read;
+use crate::simd::portable::{InPlace, Portable};
+
+/// The last value of one operand, if that is a float.
+#[derive(Default)]
+pub struct Spy {
+    seen: Cell<Option<f64>>,
+    /// The shadow of the branch that was just taken.
+    branch: Cell<Option<f64>>,
+}
+
+impl Spy {
+    /// Notes `operand`.
+    #[inline(always)]
+    pub fn see<T>(&self, operand: T) -> T {
+        self.seen.set(float_of(&operand));
+        operand
+    }
+
+    /// Notes the receiver of a method, if that is the float's own.
+    #[inline(always)]
+    pub fn see_receiver<T>(&self, receiver: T) -> T {
+        let narrow = read(&receiver).or(read(&receiver).map(|InPlace(float)| float));
+        let wide = read(&receiver).or(read(&receiver).map(|InPlace(float)| float));
+        self.seen.set(narrow.map(|Portable::<f32>(x)| x.into()).or(wide.map(|Portable(x)| x)));
+        receiver
+    }
+
+    /// Notes the shadow of one branch of an `if` or `match`.
+    #[inline(always)]
+    pub fn see_branch<T>(&self, value: T, shadow: Option<f64>) -> T {
+        self.branch.set(shadow);
+        value
+    }
+
+    /// Notes an `if` or `match`, by its branch's shadow if it has one.
+    #[inline(always)]
+    pub fn see_branches<T>(&self, value: T) -> T {
+        self.seen.set(self.branch.take().or(float_of(&value)));
+        value
+    }
+
+    /// The value.
+    #[inline(always)]
+    pub fn get(&self) -> Option<f64> {
+        self.seen.get()
+    }
+}
+
+/// `written`, or its shadow rounded to the same type.
+#[inline(always)]
+pub fn narrowed<T>(written: T, shadow: Option<f64>) -> T {
+    shadow.and_then(rounded).unwrap_or(written)
+}
+
+/// A condition, or its shadow.
+#[inline(always)]
+pub fn decided(written: bool, shadow: Option<bool>) -> bool {
+    shadow.unwrap_or(written)
+}

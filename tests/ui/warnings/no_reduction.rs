@@ -1,0 +1,82 @@
+//! What is no reduction runs as written, with a warning. Here those are made errors.
+
+#![deny(deprecated)]
+
+use rayon::prelude::*;
+use reduce_runtime::reduction;
+
+struct Totals {
+    by_key: Vec<f64>,
+}
+
+fn log_add(a: f32, b: f32) -> f32 {
+    a.max(b)
+}
+
+macro_rules! show {
+    ($value:expr) => {
+        $value
+    };
+}
+
+#[reduction(companion = false)]
+mod kernels {
+    use super::*;
+
+    pub fn recurrence(xs: &[f32]) -> f32 {
+        let mut mean = 0.0;
+        for x in xs {
+            mean += (x - mean) / 2.0;
+        }
+        mean
+    }
+
+    pub fn folded_recurrence(xs: &[f32]) -> f32 {
+        xs.iter().fold(0.0, |mean, x| 0.9 * mean + x)
+    }
+
+    pub fn own_function(xs: &[f32]) -> f32 {
+        xs.iter().copied().fold(0.0, log_add)
+    }
+
+    pub fn scan(xs: &[f32]) -> Vec<f32> {
+        let step = xs.iter().scan(0.0, |total, x| {
+            *total += x;
+            Some(*total)
+        });
+        step.collect()
+    }
+
+    pub fn by_key(totals: &mut Totals, keys: &[usize], xs: &[f64]) {
+        for (&key, x) in keys.iter().zip(xs) {
+            totals.by_key[key] += x;
+        }
+    }
+
+    pub unsafe fn behind_a_pointer(xs: &[f32], out: *mut f32) {
+        for x in xs {
+            unsafe { *out += x };
+        }
+    }
+
+    pub fn stored_closure(xs: &[f32]) -> f32 {
+        let mut total = 0.0;
+        let add = |x: &f32| total += x;
+        xs.iter().for_each(add);
+        total
+    }
+
+    pub fn threads(xs: &[f32]) -> f32 {
+        xs.par_iter().copied().reduce(|| 0.0, |a, b| a + b)
+    }
+
+    pub fn another_library(xs: ndarray::ArrayView1<f32>) -> f32 {
+        xs.dot(&xs)
+    }
+
+    pub fn in_a_macro(xs: &[f32]) -> f32 {
+        show!(xs.iter().sum::<f32>())
+    }
+}
+
+fn main() {}

@@ -1,0 +1,23 @@
+//! Outside a term, and on a type parameter, maths is the platform's. Here the warnings are errors.
+
+#![deny(deprecated)]
+
+use num_traits::Float;
+use reduce_runtime::reduction;
+
+#[reduction]
+fn geometric_mean(xs: &[f32]) -> f32 {
+    (xs.iter().map(|x| x.ln()).sum::<f32>() / xs.len() as f32).exp()
+}
+
+#[reduction]
+fn angle(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>().acos()
+}
+
+#[reduction]
+fn partition<T: Float + std::iter::Sum>(xs: &[T]) -> T {
+    xs.iter().map(|&x| x.exp()).sum()
+}
+
+fn main() {}
