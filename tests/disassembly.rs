@@ -75,13 +75,16 @@ impl Instruction<'_> {
 
     fn loads_a_vector(&self) -> bool {
         let on_arm = self.name.starts_with("ld") && self.operands.starts_with('q');
-        let on_x86 = self.operands.contains("),%ymm") && !self.operands.contains("rip");
+        let on_x86 = ["),%ymm", "),%zmm"].iter().any(|to| self.operands.contains(to))
+            && !self.operands.contains("rip");
         (on_arm || on_x86) && !self.touches_the_stack()
     }
 
     /// The lanes that it adds, if it is a vector addition.
     fn lanes_added(&self) -> usize {
         match self.name {
+            "vaddps" if self.operands.contains("zmm") => 16,
+            "vaddpd" if self.operands.contains("zmm") => 8,
             "vaddps" if self.operands.contains("ymm") => 8,
             "vaddpd" if self.operands.contains("ymm") => 4,
             "fadd" if self.operands.contains(".4s") => 4,
@@ -160,10 +163,17 @@ fn hot_loops_are_vector_instructions_with_no_calls_or_spills() {
         .output();
     let listing = String::from_utf8(output.expect("objdump, from binutils").stdout).unwrap();
 
-    for (name, result) in kernels {
+    let backends: &[_] = if ARM { &["neon"] } else { &["avx2", "avx512"] };
+    for (backend, (name, result)) in
+        backends.iter().flat_map(|&b| kernels.map(|kernel| (b, kernel)))
+    {
         assert_eq!(result, 1.0);
+        // A contract of eight lanes stays on AVX2.
+        if backend == "avx512" && !name.starts_with("default") {
+            continue;
+        }
         let entry = function(&listing, |title| title.ends_with(&format!("<disassembly::{name}>:")));
-        let kernel = if ARM { "neon_kernel" } else { "avx2_kernel" };
+        let kernel = &format!("{backend}_kernel");
         let address = entry
             .iter()
             .find(|i| i.operands.contains(kernel))
@@ -177,7 +187,7 @@ fn hot_loops_are_vector_instructions_with_no_calls_or_spills() {
 
         let hot = hot_loop(&code);
         let elements = lanes_added(hot);
-        println!("{name}: {} instructions for {elements} elements", hot.len());
+        println!("{name} on {backend}: {} instructions for {elements} elements", hot.len());
         assert!(elements >= 8, "{name} adds no whole vector");
         for i in hot {
             assert!(

@@ -19,6 +19,8 @@ pub trait Feed: Copy {
     /// Whether terms come from vector instructions. If not, they may have effects, and each must
     /// be asked for once.
     const VECTORISED: bool;
+    /// As [`Formula::IS_CHEAP`].
+    const IS_CHEAP: bool = true;
 
     /// The number of terms.
     fn count(self) -> usize;
@@ -46,6 +48,9 @@ pub trait Formula {
     type Captures: Bundle;
     /// The term.
     type Term: Bundle;
+    /// Whether a few terms are faster in scalar code than by a call of a kernel. That is not so for
+    /// `exp` and `ln`, nor for `mul_add`, which scalar code does in software.
+    const IS_CHEAP: bool = true;
 
     /// Computes a vector of terms.
     fn terms<I: Isa>(
@@ -203,6 +208,7 @@ impl<F: Formula, In: Feed<Term = F::Elements>> Vectorised<F, In> {
 impl<F: Formula, In: Feed<Term = F::Elements>> Feed for Vectorised<F, In> {
     type Term = F::Term;
     const VECTORISED: bool = true;
+    const IS_CHEAP: bool = F::IS_CHEAP;
 
     #[inline(always)]
     fn count(self) -> usize {

@@ -28,7 +28,9 @@ impl<K: Shape, O: Operation> Ordered<K, O> {
             Input::<K, F>::new(backend.unwrap_or_else(Backend::best), feed).total::<O>()
         }
         let len = feed.count();
-        if const { short::limit::<K, O>() > 0 } && len < const { short::limit::<K, O>() } {
+        if const { F::IS_CHEAP && short::limit::<K, O>() > 0 }
+            && len < const { short::limit::<K, O>() }
+        {
             return short::total::<K, O, F>(feed);
         }
         match backend() {
