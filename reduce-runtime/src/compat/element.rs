@@ -45,7 +45,7 @@ pub trait Stored: Copy + Default + Send + Sync {
     /// Rounds to nearest, and makes any NaN the positive quiet one.
     fn from_wide(wide: Self::Wide) -> Self;
     /// As [`Self::from_wide`], with no rounding on the way.
-    fn from_double(x: f64) -> Self;
+    fn from_widest(x: f64) -> Self;
     /// Loads as [`Isa`] says.
     fn load_wide<I: Isa>(isa: I, xs: &[Self]) -> VectorOf<Self::Wide, I>;
     /// Writes [`Self::from_wide`] of as many lanes as `out` has room for, which are at most all.
@@ -64,7 +64,7 @@ pub trait Wide:
     fn from_count(count: usize) -> Self;
     /// `self / count`, computed in `f64` and rounded straight to `T`.
     fn quotient_in_f64<T: Stored>(self, count: usize) -> T {
-        T::from_double(Real::to_f64(self) / count as f64)
+        T::from_widest(Real::to_f64(self) / count as f64)
     }
     fn magnitude(self) -> Self;
     fn square_root(self) -> Self;
@@ -100,7 +100,7 @@ macro_rules! stored {
             }
 
             #[inline]
-            fn from_double(x: f64) -> Self {
+            fn from_widest(x: f64) -> Self {
                 number::Number::round(x)
             }
 
