@@ -1,6 +1,7 @@
 //! Races each kernel against its peers, and judges the targets.
 
 mod exact;
+mod forms;
 mod jobs;
 mod layers;
 mod libraries;
@@ -66,6 +67,7 @@ pub fn run(filters: &[String], interpreters: &[PathBuf], check: bool) -> Result<
     let peers = Peers::find(interpreters)?;
     let comparison = Comparison { mode, filters, peers, outcomes: RefCell::default() };
     shapes::run(&comparison)?;
+    forms::run(&comparison)?;
     libraries::run(&comparison)?;
     jobs::run(&comparison)?;
     exact::run(&comparison)?;

@@ -2,7 +2,7 @@
 
 use super::exact::{AGAINST_CRATES, AGAINST_DEFAULT};
 use super::libraries::{DISTANCE_JOBS, FLOAT_JOBS};
-use super::{Outcome, jobs, layers, shapes, statistics};
+use super::{Outcome, forms, jobs, layers, shapes, statistics};
 use crate::machine;
 use crate::peers::{BITREP, INTRINSICS, ITERATOR, NUMKONG, OPENBLAS, SIMSIMD};
 use crate::race::OURS;
@@ -63,6 +63,11 @@ const TARGETS: &[Target] = {
         target("Exact sum of 10 against the plain body", &[shapes::SHORT_EXACT], &["10"], ANY, Speed(0.1)),
         target("The same of 100", &[shapes::SHORT_EXACT], &["100"], ANY, Speed(0.7)),
         target("A stream fed one value at a time against the plain body", &[shapes::SINGLE_VALUES], &[], ANY, Speed(0.4)),
+        target("A term that calls an inlinable function against the plain body", &forms::CALLS, &["3000"], ANY, Speed(4.0)),
+        target("`for i in 0..n` over slices against the plain body", &forms::INDEXED, &["3000"], ANY, Speed(10.0)),
+        target("A generic function or a contiguous view against the plain body", &forms::UNWRITTEN, &["3000"], ANY, Speed(4.0)),
+        target("Any other iterator or loop against the plain body", &forms::OTHERS, &["1000", "3000", "30000"], ANY, Speed(1.0)),
+        target("The same of 20 elements", &forms::OTHERS, &["20"], ANY, Speed(0.4)),
         target("Default order against hand-written intrinsics", &FLOAT_JOBS, &["100", "768", "1001", "4096", "65536", "2^26"], |name| name == INTRINSICS, Time(1.05)),
         target("Dispatch: the plain call against `on`", &[jobs::DISPATCH], &[], ANY, Extra(1e-9)),
         target("Default order against the fastest peer", &FLOAT_JOBS, SHORT, LIBRARIES, Speed(1.0)),

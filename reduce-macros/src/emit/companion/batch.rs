@@ -45,7 +45,7 @@ impl Function<'_> {
         }
 
         let (checks, tile, generic_names) =
-            (self.checks(), self.tile(side_by_side), self.generic_names());
+            (self.checks(), self.tile(side_by_side), super::generic_names(self.generics));
         let turbofish = quote!(::<#(#generic_names),*>);
         let bounds = self.bounds(outlives.clone());
         let par_bounds = self.bounds(quote! {

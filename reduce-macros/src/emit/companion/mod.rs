@@ -87,6 +87,16 @@ pub fn stub(item: &ItemFn, name: &Ident, prelude: &TokenStream) -> TokenStream {
     Function::new(item, name, None).emit(item, prelude, &constant)
 }
 
+/// The type and const parameters.
+fn generic_names(generics: &Generics) -> Vec<&Ident> {
+    let names = generics.params.iter().filter_map(|parameter| match parameter {
+        syn::GenericParam::Type(parameter) => Some(&parameter.ident),
+        syn::GenericParam::Const(parameter) => Some(&parameter.ident),
+        syn::GenericParam::Lifetime(_) => None,
+    });
+    names.collect()
+}
+
 /// An expectation would go unmet in all but one of the functions that now share the code.
 fn expect_as_allow(attr: &mut Attribute) {
     if let syn::Meta::List(list) = &mut attr.meta
@@ -118,9 +128,11 @@ impl<'a> Function<'a> {
         };
         let parameters = parameters::of(&item.sig);
         let Signature { ident, generics, inputs, .. } = &item.sig;
-        let is_concrete = generics.params.is_empty() && !has_word(inputs, "impl");
+        let can_be_named = !has_word(inputs, "impl");
         let is_deprecated = item.attrs.iter().any(|attr| attr.path().is_ident("deprecated"));
-        let mention = (is_concrete && !is_deprecated).then(|| quote!(let _ = #ident;));
+        let names = generic_names(generics);
+        let mention =
+            (can_be_named && !is_deprecated).then(|| quote!(let _ = #ident::<#(#names),*>;));
         let slices =
             (0..parameters.len()).filter(|&index| parameters[index].slice.is_some()).collect();
         let simple =
@@ -213,23 +225,13 @@ impl<'a> Function<'a> {
         }
     }
 
-    /// The function's type and const parameters.
-    fn generic_names(&self) -> Vec<&Ident> {
-        let names = self.generics.params.iter().filter_map(|parameter| match parameter {
-            syn::GenericParam::Type(parameter) => Some(&parameter.ident),
-            syn::GenericParam::Const(parameter) => Some(&parameter.ident),
-            syn::GenericParam::Lifetime(_) => None,
-        });
-        names.collect()
-    }
-
     /// A call of the body with these arguments.
     fn call_with(
         &self,
         caller: TokenStream,
         arguments: impl Iterator<Item = TokenStream>,
     ) -> TokenStream {
-        let (name, generics) = (self.name, self.generic_names());
+        let (name, generics) = (self.name, generic_names(self.generics));
         quote!(#name::body::<#(#generics,)* _>(#caller, #(#arguments),*))
     }
 

@@ -88,7 +88,8 @@ impl Function<'_> {
 
     /// The type that stands for the function in `Stream<F>`: the companion, unless it is generic.
     fn streamed(&self) -> TokenStream {
-        let (name, generics) = (format_ident!("{}_with", self.name), self.generic_names());
+        let (name, generics) =
+            (format_ident!("{}_with", self.name), super::generic_names(self.generics));
         if generics.is_empty() {
             self.name.to_token_stream()
         } else {
@@ -119,7 +120,7 @@ impl Function<'_> {
         let (Self { output, generics, .. }, Streaming { state, uses_len, push, finish, .. }) =
             (self, streaming);
         let (bounds, streamed, generic_names) =
-            (&generics.where_clause, self.streamed(), self.generic_names());
+            (&generics.where_clause, self.streamed(), super::generic_names(self.generics));
         let marked = generics.type_params().map(|parameter| &parameter.ident);
         let marker = quote!(__reduce::PhantomData<fn(#(&#marked),*)>);
         let name = format_ident!("{}_with", self.name);

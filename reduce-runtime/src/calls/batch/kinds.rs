@@ -190,6 +190,14 @@ impl<'a, T: Clone, S: ndarray::Data<Elem = T>> From<&'a ndarray::ArrayBase<S, nd
     }
 }
 
+/// The rows of an array in any layout.
+#[cfg(feature = "ndarray")]
+impl<'a, T: Clone> From<&'a ndarray::ArrayRef2<T>> for Batch<'a, T> {
+    fn from(array: &'a ndarray::ArrayRef2<T>) -> Self {
+        array.view().into()
+    }
+}
+
 macro_rules! copy {
     ($($name:ident),*) => {$(
         // Deriving would ask for `T: Copy`.

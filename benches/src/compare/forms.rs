@@ -1,0 +1,121 @@
+//! The forms that a reduction can be written in, each against the same code without the attribute.
+
+use std::iter::zip;
+
+use anyhow::Result;
+use ndarray::{ArrayView1, Zip, aview1};
+use num_traits::Float;
+
+use super::Comparison;
+use crate::data::Array;
+use crate::expect::Expect;
+use crate::peers::ITERATOR;
+use crate::race::{OURS, Race};
+
+type Form = fn(&[f32], &[f32]) -> f32;
+
+fn huber(error: f32) -> f32 {
+    if error.abs() < 1.0 { 0.5 * error * error } else { error.abs() - 0.5 }
+}
+
+fn squared(x: f32) -> f32 {
+    x * x
+}
+
+/// Defines each function with and without the attribute, and lists the jobs of each group.
+macro_rules! forms {
+    ({ $($helper:item)* } $($group:ident: $($job:literal fn $name:ident($a:ident, $b:ident) $body:block)*;)*) => {
+        forms!(@define #[reduce_runtime::reduction(companion = false)] annotated $($helper)* $($(pub fn $name($a: &[f32], $b: &[f32]) -> f32 $body)*)*);
+        forms!(@define plain $($helper)* $($(pub fn $name($a: &[f32], $b: &[f32]) -> f32 $body)*)*);
+        $(pub const $group: [&str; [$($job),*].len()] = [$($job),*];)*
+        const FORMS: &[(&str, Form, Form)] = &[$($(($job, annotated::$name, plain::$name),)*)*];
+    };
+    (@define $(#[$attribute:meta])? $module:ident $($function:item)*) => {
+        $(#[$attribute])?
+        #[allow(clippy::needless_range_loop, reason = "it is one of the forms")]
+        mod $module {
+            use super::*;
+
+            $($function)*
+        }
+    };
+}
+
+forms! {
+    {
+        fn dot<T: Float>(a: &[T], b: &[T]) -> T {
+            zip(a, b).fold(T::zero(), |sum, (&a, &b)| sum + a * b)
+        }
+
+        fn taxicab<T: Float + std::iter::Sum>(a: &[T], b: &[T]) -> T {
+            zip(a, b).map(|(&a, &b)| (a - b).abs()).sum()
+        }
+
+        fn view_dot(a: ArrayView1<f32>, b: ArrayView1<f32>) -> f32 {
+            a.iter().zip(b.iter()).map(|(a, b)| a * b).sum()
+        }
+    }
+
+    CALLS:
+        "form: a call" fn call(a, b) { zip(a, b).map(|(a, b)| squared(a - b)).sum() }
+        "form: a call with a branch" fn branching_call(a, b) { zip(a, b).map(|(a, b)| huber(a - b)).sum() };
+    INDEXED:
+        "form: index loop" fn index_loop(a, b) {
+            let mut sum = 0.0;
+            for i in 0..a.len() {
+                sum += a[i] * b[i];
+            }
+            sum
+        };
+    UNWRITTEN:
+        "form: generic" fn generic(a, b) { dot(a, b) }
+        "form: generic with a method" fn generic_method(a, b) { taxicab(a, b) }
+        "form: view" fn view(a, b) { view_dot(aview1(a), aview1(b)) }
+        "form: ndarray's Zip" fn array_zip(a, b) { Zip::from(aview1(a)).and(aview1(b)).fold(0.0, |sum, a, b| sum + a * b) };
+    OTHERS:
+        "form: filter" fn filter(a, b) { zip(a, b).filter(|(a, _)| **a > -2.0).map(|(a, b)| a * b).sum() }
+        "form: enumerate" fn enumerate(a, b) { a.iter().enumerate().map(|(i, a)| a * b[i]).sum() }
+        "form: windows" fn windows(a, _b) { a.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum() }
+        "form: loop with continue" fn skipping_loop(a, b) {
+            let mut sum = 0.0;
+            for (a, b) in zip(a, b) {
+                if a.is_nan() {
+                    continue;
+                }
+                sum += a * b;
+            }
+            sum
+        }
+        "form: nested loops" fn nested_loops(a, b) {
+            let mut sum = 0.0;
+            for (a, b) in zip(a.chunks(50), b.chunks(50)) {
+                for (a, b) in zip(a, b) {
+                    sum += a * b;
+                }
+            }
+            sum
+        }
+        "form: while" fn while_loop(a, b) {
+            let (mut sum, mut i) = (0.0, 0);
+            while i < a.len() {
+                sum += a[i] * b[i];
+                i += 1;
+            }
+            sum
+        };
+}
+
+pub fn run(comparison: &Comparison) -> Result<()> {
+    let cases = FORMS.iter().flat_map(|form| [20, 1000, 3000, 30_000].map(|len| (form, len)));
+    cases.into_iter().try_for_each(|(&(job, annotated, plain), len)| {
+        comparison.case(job, &len.to_string(), || {
+            let both = (&*Array::normal(len, 0)?, &*Array::normal(len, 1)?);
+            // Terms are about 1 in size, and the plain body rounds once for each.
+            let near = Expect::near(plain(both.0, both.1).into(), 1e-5 * len as f64);
+            let mut race = Race::default();
+            race.add(OURS, &near, both, move |(a, b)| annotated(a, b))?;
+            race.add(ITERATOR, &near, both, move |(a, b)| plain(a, b))?;
+            race.run(comparison.mode)
+        })
+    })
+}

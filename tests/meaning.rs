@@ -1,0 +1,317 @@
+//! With the attribute, a function is the same program. Each test is a kind of code whose spelling
+//! misleads. Inputs are small whole numbers, whose sums are exact in any order.
+
+use std::cell::{Cell, RefCell};
+use std::panic::catch_unwind;
+
+use reduce_runtime::{Batch, reduction};
+
+const X: [f32; 5] = [1.0, -2.0, 3.0, -4.0, 5.0];
+
+/// The plain call, a batch and a stream of `$f(&X, $k)`.
+macro_rules! all_calls {
+    ($f:ident, $k:expr) => {{
+        let (mut out, mut stream) = ([0.0], $f::stream_of(X.len(), $k));
+        $f::each(Batch::rows(&X, X.len()), $k, &mut out);
+        X.chunks(2).for_each(|piece| stream.push(piece));
+        [$f(&X, $k), out[0], stream.finish()]
+    }};
+}
+
+#[test]
+fn a_call_stays_where_it_was_written() {
+    #[reduction]
+    fn weighted(xs: &[f32]) -> f32 {
+        let mut weights = [1.0f32, 2.0, 3.0, 4.0, 5.0].into_iter();
+        xs.iter().map(|x| x * weights.next().unwrap()).sum::<f32>()
+    }
+    assert_eq!(weighted(&X), 15.0);
+}
+
+#[test]
+fn a_closure_keeps_its_state_and_its_own_return() {
+    macro_rules! zero_if {
+        ($condition:expr) => {
+            if $condition {
+                return 0.0;
+            }
+        };
+    }
+    #[reduction]
+    fn sums(xs: &[f32]) -> [f32; 3] {
+        let differences = xs.iter().map({
+            let mut last = 0.0;
+            move |&x| x - std::mem::replace(&mut last, x)
+        });
+        let mut last = 0.0f32;
+        let gains = xs
+            .iter()
+            .map(move |&x| {
+                let step = x - std::mem::replace(&mut last, x);
+                zero_if!(step < 0.0);
+                step
+            })
+            .sum();
+        let shifted = xs
+            .iter()
+            .map(|&x| {
+                zero_if!(x < 0.0);
+                x
+            })
+            .map(|x| x + 10.0)
+            .sum();
+        [differences.sum(), gains, shifted]
+    }
+    assert_eq!(sums(&X), [5.0, 15.0, 59.0]);
+}
+
+#[test]
+fn a_fragment_keeps_its_grouping() {
+    macro_rules! define {
+        ($x:ident, $scale:expr, $negated:expr, $term:expr) => {
+            #[reduction]
+            fn sums(xs: &[f32]) -> [f32; 4] {
+                assert_eq!(format!("{}", 2.0 * $scale), "6");
+                [
+                    xs.iter().sum::<f32>() * $scale,
+                    xs.iter().map(|x| x + 2.0 * $scale).sum::<f32>(),
+                    xs.iter().map(|x| x * $negated.abs()).sum::<f32>(),
+                    xs.iter().map(|&$x| $term.fract()).sum::<f32>(),
+                ]
+            }
+        };
+    }
+    define!(x, 1.0 + 2.0, -2.0f32, x * 0.5 + 4.0);
+    assert_eq!(sums(&X), [9.0, 33.0, 6.0, 1.5]);
+}
+
+#[test]
+fn what_cfg_removes_stays_removed() {
+    #[reduction]
+    fn scaled(xs: &[f32], k: f32) -> f32 {
+        let k = k * 2.0;
+        #[cfg(any())]
+        let k = 1.0f32;
+        let mut sum = 0.0;
+        #[cfg(any())]
+        std::process::abort();
+        for &x in xs {
+            sum += match x as i8 {
+                #[cfg(any())]
+                1 => x * 100.0,
+                3 => 0.0,
+                _ => x * k,
+            };
+        }
+        sum + 1.0
+    }
+    assert_eq!(all_calls!(scaled, 3.0), [1.0; 3]);
+}
+
+#[test]
+fn nothing_is_read_ahead_of_its_branch() {
+    struct Counted<'a>(&'a Cell<u8>, (f32,));
+    impl std::ops::Deref for Counted<'_> {
+        type Target = f32;
+        fn deref(&self) -> &f32 {
+            self.0.set(self.0.get() + 1);
+            &self.1.0
+        }
+    }
+    #[reduction]
+    fn guarded(xs: &[f32], scale: Counted<'_>, none: &[f32]) -> [f32; 2] {
+        let scaled = xs.iter().map(|&x| if x > 4.0 { x * *scale } else { x }).sum();
+        [scaled, xs.iter().map(|&x| if x > 9.0 && none[0] > 0.0 { 0.0 } else { x }).sum()]
+    }
+    let reads = Cell::new(0);
+    assert_eq!((guarded(&X, Counted(&reads, (2.0,)), &[]), reads.get()), ([8.0, 3.0], 1));
+    assert_eq!((guarded(&X[..4], Counted(&reads, (2.0,)), &[]), reads.get()), ([-2.0; 2], 1));
+}
+
+#[test]
+fn a_familiar_name_may_be_the_users_own() {
+    trait Sample {
+        fn to_f32(&self) -> f32;
+    }
+    impl Sample for i16 {
+        fn to_f32(&self) -> f32 {
+            f32::from(*self) / 32768.0
+        }
+    }
+    trait Safe {
+        fn sqrt(&self) -> f32;
+        fn exp(&self) -> f32;
+    }
+    impl Safe for f32 {
+        fn sqrt(&self) -> f32 {
+            f32::sqrt(self.max(0.0))
+        }
+        fn exp(&self) -> f32 {
+            7.0
+        }
+    }
+    mod fast {
+        pub mod f32 {
+            pub fn abs(x: f32) -> f32 {
+                x * 2.0
+            }
+            pub fn max(a: f32, b: f32) -> f32 {
+                a - b
+            }
+        }
+    }
+    #[reduction]
+    fn sums(xs: &[f32], samples: &[i16]) -> [f32; 6] {
+        [
+            samples.iter().map(|sample| sample.to_f32()).sum(),
+            xs.iter().map(|x| x.sqrt()).sum(),
+            xs.iter().map(|x| x.exp()).sum(),
+            xs.iter().map(|&x| (x - x).exp()).sum(),
+            xs.iter().map(|&x| fast::f32::abs(x)).sum(),
+            xs.iter().copied().fold(0.0, fast::f32::max),
+        ]
+    }
+    assert_eq!(sums(&[4.0, -9.0], &[16384; 2]), [1.0, 2.0, 14.0, 2.0, -10.0, 5.0]);
+}
+
+#[test]
+fn no_sum_moves_across_code_that_may_change_its_terms() {
+    struct Tensor(Vec<f32>);
+    impl Tensor {
+        fn abs(&mut self) {
+            self.0.iter_mut().for_each(|x| *x = x.abs());
+        }
+    }
+    struct Reset<'a>(&'a mut f32);
+    impl Drop for Reset<'_> {
+        fn drop(&mut self) {
+            *self.0 *= 10.0;
+        }
+    }
+    #[expect(non_snake_case, reason = "it looks like a constructor")]
+    fn Update(k: &mut f32) {
+        *k = 2.0;
+    }
+    #[reduction]
+    fn sums(xs: &[f32], tensor: &mut Tensor) -> [f32; 5] {
+        let mut k = 1.0f32;
+        let first: f32 = xs.iter().map(|x| x * k).sum();
+        Update(&mut k);
+        let second: f32 = xs.iter().map(|x| x * k).sum();
+        {
+            let _reset = Reset(&mut k);
+        }
+        let third: f32 = xs.iter().map(|x| x * k).sum();
+        let before: f32 = tensor.0.iter().sum();
+        tensor.abs();
+        [first, second, third, before, tensor.0.iter().sum()]
+    }
+    assert_eq!(sums(&X, &mut Tensor(X.to_vec())), [3.0, 6.0, 60.0, 3.0, 15.0]);
+}
+
+#[test]
+fn a_stream_repeats_all_that_comes_before_its_reduction() {
+    fn scale(k: &mut f32, by: usize) -> bool {
+        *k *= by as f32;
+        true
+    }
+    #[reduction]
+    fn in_macros(xs: &[f32], mut k: f32) -> f32 {
+        assert!(scale(&mut k, xs.len()));
+        eprintln!("{}", scale(&mut k, 2));
+        xs.iter().map(|x| x * k).sum()
+    }
+    #[reduction]
+    fn in_a_cell(xs: &[f32], k: f32) -> f32 {
+        let cell = &Cell::new(1.0f32);
+        cell.set(k);
+        xs.iter().map(|x| x * cell.get()).sum()
+    }
+    #[reduction]
+    fn behind_a_guard(xs: &[f32], k: f32) -> f32 {
+        if xs.len() < 10 || k > 1.0 {
+            return 7.0;
+        }
+        let factor = [1.0f32, 2.0][k as usize];
+        xs.iter().map(|x| x * factor).sum()
+    }
+    assert_eq!(all_calls!(in_macros, 3.0), [90.0; 3]);
+    assert_eq!(all_calls!(in_a_cell, 3.0), [9.0; 3]);
+    assert_eq!(all_calls!(behind_a_guard, 3.0), [7.0; 3]);
+}
+
+#[test]
+fn calls_and_drops_keep_their_order() {
+    struct Loud<'a>(&'a RefCell<Vec<i8>>, Vec<f32>);
+    impl Drop for Loud<'_> {
+        fn drop(&mut self) {
+            self.0.borrow_mut().push(0);
+        }
+    }
+    macro_rules! both {
+        ($($attribute:meta, $name:ident;)*) => {$(
+            #[$attribute]
+            fn $name(log: &RefCell<Vec<i8>>) -> f32 {
+                let note = |x: f32| {
+                    log.borrow_mut().push(x as i8);
+                    x
+                };
+                let mut sum = note(7.0) + Loud(log, X.to_vec()).1.iter().map(|&x| note(x)).sum::<f32>() + note(8.0);
+                for x in X.into_iter().filter(|&x| note(x) > 0.0) {
+                    sum += note(x * 2.0);
+                }
+                sum
+            }
+        )*};
+    }
+    both!(reduction, annotated; inline, plain;);
+    let logs = [annotated, plain].map(|function| {
+        let log = RefCell::default();
+        (function(&log), log)
+    });
+    assert_eq!(logs[0], logs[1]);
+}
+
+#[test]
+fn an_assertion_keeps_its_message() {
+    #[reduction]
+    fn check(xs: &[f32]) {
+        assert!(xs.iter().sum::<f32>() < 0.0);
+    }
+    let panic = catch_unwind(|| check(&X)).unwrap_err();
+    assert_eq!(
+        panic.downcast_ref::<&str>(),
+        Some(&"assertion failed: xs.iter().sum::<f32>() < 0.0")
+    );
+}
+
+#[test]
+fn what_is_too_large_for_a_kernel_takes_the_general_route() {
+    macro_rules! doubled {
+        ($x:ident, $term:tt) => {
+            #[reduction(companion = false)]
+            fn long_term(xs: &[f32]) -> f32 {
+                xs.iter().map(|&$x| $term).sum()
+            }
+        };
+        ($x:ident, $term:tt again $($rest:tt)*) => {
+            doubled!($x, ($term + $term) $($rest)*);
+        };
+    }
+    doubled!(x, x again again again again again again again again again again);
+    #[reduction]
+    fn nine_inputs(xs: &[f32]) -> f32 {
+        xs.iter()
+            .zip(xs)
+            .zip(xs)
+            .zip(xs)
+            .zip(xs)
+            .zip(xs)
+            .zip(xs)
+            .zip(xs)
+            .zip(xs)
+            .map(|all| all.1)
+            .sum()
+    }
+    assert_eq!([long_term(&X), nine_inputs(&X)], [3072.0, 3.0]);
+}
