@@ -122,7 +122,7 @@ fn hint(body: &Body<'_>) -> Option<&'static str> {
         || repeats(|kind| matches!(kind, Kind::Operation(Op::Lt | Op::Le | Op::Gt | Op::Ge, ..)))
     {
         Some(
-            "it picks or counts elements by comparing them, which rounds nothing, so its result already depends on no order; remove the attribute",
+            "it picks or counts elements by comparing them, which rounds nothing, so its result already depends on no order of summation; remove the attribute",
         )
     } else if repeats(|kind| matches!(kind, Kind::Assign(..))) || calls(&["fold"]) {
         Some(

@@ -22,7 +22,11 @@ pub fn keep_groups(tokens: TokenStream) -> TokenStream {
         _ => None,
     };
     let keep = |(at, token): (usize, &TokenTree)| {
-        let TokenTree::Group(group) = token else { return token.clone() };
+        // A group that is left alone keeps its spacing, which `stringify!` shows.
+        let group = match token {
+            TokenTree::Group(group) if has_invisible_group(token) => group,
+            _ => return token.clone(),
+        };
         let inner = keep_groups(group.stream());
         let binds_before = punct(at.checked_sub(1)).is_some_and(|c| !",;:".contains(c))
             || matches!(at.checked_sub(1).map(|at| &tokens[at]), Some(TokenTree::Ident(_)));
@@ -59,6 +63,11 @@ pub fn keep_groups(tokens: TokenStream) -> TokenStream {
         kept.into()
     };
     tokens.iter().enumerate().map(keep).collect()
+}
+
+fn has_invisible_group(token: &TokenTree) -> bool {
+    matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::None
+        || group.stream().into_iter().any(|inner| has_invisible_group(&inner)))
 }
 
 pub fn prepare(block: &mut Block) {

@@ -20,13 +20,13 @@ use support::{KINDS, expected, plan, rng};
 type Form = fn(Backend, &[f32], &[f32]) -> f32;
 
 /// Around a buffer of the general route, a block, and a chunk.
-const LENS: [usize; 10] = [0, 1, 7, 20, 130, 511, 512, 513, 1700, 4200];
+const LONG: [usize; 6] = [130, 511, 512, 513, 1700, 4200];
 
 /// Compares each form with the sum of the products of its inputs, which it may have `rounded`.
 fn check(contract: Contract, rounded: bool, forms: &[(&str, Form)]) {
     let mut rng = rng(11);
-    let odd_kinds = KINDS.into_iter().map(|kind| (70, kind));
-    for (len, kind) in LENS.into_iter().map(|len| (len, KINDS[1])).chain(odd_kinds) {
+    let odd_kinds = KINDS.into_iter().flat_map(|kind| [(20, kind), (70, kind)]);
+    for (len, kind) in (0..35).chain(LONG).map(|len| (len, KINDS[1])).chain(odd_kinds) {
         let [a, b] = [(); 2].map(|()| support::values::<f32>(kind, len, &mut rng));
         let want = if rounded {
             let terms: Vec<_> = a.iter().zip(&b).map(|(a, b)| a * b).collect();

@@ -37,6 +37,24 @@ mod four_lanes {
         [twice, joined]
     }
 
+    pub fn in_one_chain(xs: &[f32]) -> [f32; 5] {
+        let mut beside = 0.0;
+        let sum = xs
+            .iter()
+            .map(|x| {
+                beside += x;
+                x
+            })
+            .sum();
+        let [first, second] = xs.iter().fold([0.0; 2], |[a, b], x| [a + x, b + x]);
+        let totals = xs.iter().fold(Totals { weights: Vec::new(), total: 0.0 }, |mut totals, x| {
+            totals.total += x;
+            totals.weights.push(*x);
+            totals
+        });
+        [beside, sum, first, second, totals.total]
+    }
+
     pub fn two_loops(first: &[f32], second: &[f32]) -> f32 {
         let mut sum = 0.0;
         for x in first {
@@ -124,6 +142,13 @@ fn each_addition_is_a_term() {
     for xs in inputs() {
         let signed: Vec<_> = xs.chunks_exact(2).flat_map(|pair| [pair[0], -pair[1]]).collect();
         assert_eq!(two_terms(&xs), [sum(&signed); 2]);
+    }
+}
+
+#[test]
+fn a_chain_may_have_several_running_values() {
+    for xs in inputs() {
+        assert_eq!(in_one_chain(&xs), [sum(&xs); 5]);
     }
 }
 

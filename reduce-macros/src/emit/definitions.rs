@@ -6,10 +6,12 @@ use reduce_contract::{Contraction, Float, Load, Nan, Operation, Plan, Summation}
 
 use super::code::{self, nest, numbered};
 use super::steps;
+use crate::ir::Op;
 use crate::plan::Layout;
 use crate::plan::cases::{Case, Kernel};
 use crate::plan::passes::{self, Member, Pass};
-use crate::plan::route::Planned;
+use crate::plan::route::{Planned, Route};
+use crate::plan::steps::{Output, Step};
 
 pub fn reduction(planned: &Planned<'_>) -> Ident {
     numbered("Reduction", planned.index)
@@ -212,9 +214,7 @@ fn define_formula(layout: &Layout<'_, '_>, pass: &[Member]) -> TokenStream {
 
     let output =
         |member: &Member, kernel: &Kernel| match vector_of(member).outputs[member.reduction] {
-            (_, crate::plan::steps::Output { factors: Some(factors), .. }, _)
-                if kernel.takes_factors =>
-            {
+            (_, Output { factors: Some(factors), .. }, _) if kernel.takes_factors => {
                 nest(factors.map(steps::name))
             }
             (_, output, real) if real != kernel.plan.block => steps::cast(output.value, "widen"),
@@ -222,7 +222,7 @@ fn define_formula(layout: &Layout<'_, '_>, pass: &[Member]) -> TokenStream {
         };
     let terms = nest(sites.iter().map(|site| {
         let (route, vector) = (&layout.routes[site.route], vector_of(site));
-        let variable = |route: &crate::plan::route::Route<'_, '_>, input: usize| {
+        let variable = |route: &Route<'_, '_>, input: usize| {
             passes::variable_of(layout.body, &route.site.chain.inputs[input])
         };
         let shared = |input| {
@@ -248,6 +248,8 @@ fn define_formula(layout: &Layout<'_, '_>, pass: &[Member]) -> TokenStream {
         );
         quote!({ let #names = #set; #steps #outputs })
     }));
+    let is_costly = |step: &Step| matches!(step, Step::Apply(Op::Exp | Op::Ln | Op::MulAdd, _));
+    let is_cheap = !sites.iter().flat_map(|site| &vector_of(site).steps).any(is_costly);
     let term_types = nest(kernels.iter().map(|kernel| term(kernel)));
     quote! {
         #definition
@@ -255,6 +257,7 @@ fn define_formula(layout: &Layout<'_, '_>, pass: &[Member]) -> TokenStream {
             type Elements = #elements;
             type Captures = #captures;
             type Term = #term_types;
+            const IS_CHEAP: ::core::primitive::bool = #is_cheap;
 
             #[inline(always)]
             fn terms<__I: __reduce::Isa>(

@@ -237,7 +237,7 @@ impl Emitter<'_> {
     /// Warns if the receiver turns out to have an end of its own that yields a float.
     fn foreign_warning(&self, route: &Route<'_, '_>, receiver: NodeId) -> Option<TokenStream> {
         let message = "this is the receiver's own method, which reduces in its own order, outside the contract; \
-            call `.iter()` first, turn on the feature `ndarray` for its arrays, or mark the statement `#[reduction(skip)]`";
+            call `.iter()` first, turn on the feature `ndarray` for arrays of ndarray 0.17, or mark the statement `#[reduction(skip)]`";
         let own = Warning {
             node: receiver,
             is_certain: false,
@@ -265,9 +265,9 @@ impl Emitter<'_> {
             );
             let value = wrap(
                 planned,
-                quote!(__reduce::Accumulator::new(#caller, #room, __elements, #announced)),
+                quote!(__reduce::Accumulator::new(#caller, &mut #room, __elements, #announced)),
             );
-            quote!(let #room = &mut __reduce::Room::<#reduction>::new(); let #name = &mut #value;)
+            quote!(let mut #room = __reduce::Room::<#reduction>::UNUSED; let #name = &mut #value;)
         };
         route.reductions.iter().map(declare).collect()
     }
@@ -315,8 +315,11 @@ impl Emitter<'_> {
                     accumulator
                 }
             });
-        let (spies, repetition, finish) =
-            (spies(&route.shadows.spies()), self.written(route.site.node), self.finish(route));
+        // A chain whose closure adds to an outer value may end in a reduction of its own.
+        let end =
+            self.layout.routes[..index].iter().position(|end| end.site.node == route.site.node);
+        let repetition = end.map_or_else(|| self.written(route.site.node), |end| self.site(end));
+        let (spies, finish) = (spies(&route.shadows.spies()), self.finish(route));
         if is_held {
             return quote!(#spies #accumulators #repetition);
         }

@@ -149,7 +149,7 @@ impl<'e> Emitter<'e> {
             !matches!(route.site.form, Form::End { .. })
         };
         let update = routes.iter().filter(has_updates).find_map(|route| self.update(route, node));
-        let mut tokens = match routes.iter().position(|route| route.site.node == node) {
+        let mut tokens = match routes.iter().rposition(|route| route.site.node == node) {
             Some(route) => self.site(route),
             None => update
                 .or_else(|| self.portable(node, &wrappers))

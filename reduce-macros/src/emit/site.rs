@@ -91,11 +91,12 @@ impl<'e> Emitter<'e> {
 
     /// The running value of a loop, or of a fold whose own is `fold`.
     pub(super) fn running_value(&self, planned: &Planned<'_>, fold: &TokenStream) -> TokenStream {
-        let fields = &planned.reduction.fields;
-        planned
-            .reduction
+        let reduction = planned.reduction;
+        let (fields, index) =
+            reduction.fields.split_at(reduction.fields.len() - usize::from(reduction.is_in_array));
+        reduction
             .running
-            .map_or_else(|| quote!(#fold #(.#fields)*), |place| self.node(place))
+            .map_or_else(|| quote!(#fold #(.#fields)* #([#index])*), |place| self.node(place))
     }
 
     /// Writes `total` to the running value.

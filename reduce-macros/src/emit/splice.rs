@@ -74,7 +74,7 @@ impl Emitter<'_> {
             _ if repeats => quote!(#(#code);*),
             // Its message would show the generated code.
             [condition] if is_assert => {
-                quote!(#condition, "{}", ::core::concat!("assertion failed: ", ::core::stringify!(#written)))
+                quote!(#condition, "assertion failed: {}", ::core::stringify!(#written))
             }
             _ => quote!(#(#code),*),
         };

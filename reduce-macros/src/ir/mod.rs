@@ -63,6 +63,7 @@ pub enum Kind<'a> {
     Index(NodeId, NodeId),
     /// `len()` or `is_empty()`.
     Length(NodeId),
+    /// A tuple, or an array that lists its elements.
     Tuple(Vec<NodeId>),
     Block(NodeId),
     Operation(Op, Spelling, Vec<NodeId>),

@@ -99,6 +99,8 @@ pub struct Reduction {
     pub running: Option<NodeId>,
     /// Where the running value lies within that of a fold.
     pub fields: Vec<Member>,
+    /// Whether the last of those is an index into an array.
+    pub is_in_array: bool,
     /// What the running value starts as, if that is written.
     pub start: Option<NodeId>,
     /// Whether its start is known to be no term.
@@ -137,6 +139,7 @@ impl Reduction {
             may_be_wrapped: false,
             running: None,
             fields: Vec::new(),
+            is_in_array: false,
             start: None,
             has_neutral_start: true,
             updates: Vec::new(),

@@ -1,10 +1,12 @@
 //! `.fold` and `.reduce`.
 
+use std::ops::Range;
+
 use syn::{Expr, ExprMethodCall, Member, Pat};
 
 use super::Reader;
 use super::calls::peel;
-use crate::ir::{Chain, Form, Kind, NodeId, Place, Reduction, Term, Ty, Update};
+use crate::ir::{Chain, Form, Kind, NodeId, Place, Reduction, Term, Ty, Update, VariableId};
 
 /// One float within the running value of a fold.
 struct Part {
@@ -12,6 +14,7 @@ struct Part {
     place: Place,
     /// Its place in the result.
     fields: Vec<Member>,
+    is_in_array: bool,
     start: Option<NodeId>,
     ty: Ty,
 }
@@ -46,10 +49,22 @@ impl<'a> Reader<'a> {
         match (result, peel(function)) {
             _ if is_rayon => self.warn_of_rayon(call, closure),
             (Some(result), Expr::Closure(closure)) if !closure.inputs.is_empty() => {
-                let (mut parts, mut next) = (Vec::new(), running);
-                self.parts(&closure.inputs[0], &mut next, Vec::new(), Some(start), &ty, &mut parts);
                 let code = chain.repeated.last().cloned().unwrap_or_default();
-                let mut is_whole = !parts.is_empty();
+                let place = Place { variable: running, fields: Vec::new() };
+                let whole = Part {
+                    place,
+                    fields: Vec::new(),
+                    is_in_array: false,
+                    start: Some(start),
+                    ty: ty.clone(),
+                };
+                let parts = self.parts(&closure.inputs[0], whole, &code);
+                let next =
+                    parts.iter().map(|part| part.place.variable).max().unwrap_or(running) + 1;
+                // A part that the closure never names is in no list.
+                let count = if let Ty::Tuple(types) = &ty { types.len() } else { 1 };
+                let mut is_whole =
+                    parts.len() == count && (count > 1 || parts[0].fields.is_empty());
                 for part in parts {
                     let reduction = self.folded(&part, result, code.clone());
                     is_whole &= reduction.is_some();
@@ -57,7 +72,7 @@ impl<'a> Reader<'a> {
                 }
                 if !is_whole {
                     chain.irregular.get_or_insert(node);
-                    self.warn_of_recurrence(call, node, running..next, code, &reductions);
+                    self.warn_of_recurrence(call, running..next, code, &reductions);
                 }
             }
             _ if ty.is_certain_float() || ty == Ty::Literal || ty == Ty::Unknown => {
@@ -74,62 +89,67 @@ impl<'a> Reader<'a> {
         node
     }
 
-    /// Lists the parts of a running value that `pattern` takes. `next` is its first variable.
-    fn parts(
-        &self,
-        pattern: &Pat,
-        next: &mut usize,
-        fields: Vec<Member>,
-        start: Option<NodeId>,
-        ty: &Ty,
-        parts: &mut Vec<Part>,
-    ) {
-        let start_of = |index: usize| match start.map(|start| &self.body[start].kind) {
-            Some(Kind::Tuple(starts)) => starts.get(index).copied(),
-            _ => None,
+    /// The parts of `whole`, which `pattern` takes in a closure with this `code`.
+    fn parts(&self, pattern: &Pat, whole: Part, code: &Range<NodeId>) -> Vec<Part> {
+        let inner = |index: usize, is_in_array: bool| Part {
+            place: whole.place.clone(),
+            fields: [whole.fields.clone(), vec![Member::from(index)]].concat(),
+            is_in_array,
+            start: whole.start.and_then(|start| match &self.body[start].kind {
+                Kind::Tuple(starts) => starts.get(index).copied(),
+                _ => None,
+            }),
+            ty: if is_in_array { whole.ty.element() } else { whole.ty.part(index) },
         };
-        let within = |index: usize| [fields.clone(), vec![Member::from(index)]].concat();
-        match pattern {
+        let (patterns, is_array) = match pattern {
             Pat::Type(typed) => {
-                let ty = self.written(&typed.ty).or(ty.clone());
-                self.parts(&typed.pat, next, fields, start, &ty, parts);
+                return self.parts(
+                    &typed.pat,
+                    Part { ty: self.written(&typed.ty).or(whole.ty), ..whole },
+                    code,
+                );
             }
-            Pat::Tuple(tuple) => {
-                for (index, inner) in tuple.elems.iter().enumerate() {
-                    self.parts(inner, next, within(index), start_of(index), &ty.part(index), parts);
+            Pat::Tuple(tuple) => (&tuple.elems, false),
+            Pat::Slice(array) => (&array.elems, true),
+            Pat::Ident(name) => {
+                let variable =
+                    self.body.variables.iter().position(|own| std::ptr::eq(own.name, &name.ident));
+                return variable.map_or(Vec::new(), |variable| self.fields(variable, whole, code));
+            }
+            _ => return Vec::new(),
+        };
+        let is_plain =
+            !whole.is_in_array && !patterns.iter().any(|pattern| matches!(pattern, Pat::Rest(_)));
+        let parts = patterns.iter().enumerate().filter(|_| is_plain);
+        parts
+            .flat_map(|(index, pattern)| self.parts(pattern, inner(index, is_array), code))
+            .collect()
+    }
+
+    /// The parts of `whole` in `variable`: each field that `code` names, or else all of it.
+    fn fields(&self, variable: VariableId, whole: Part, code: &Range<NodeId>) -> Vec<Part> {
+        let place = Place { variable, fields: Vec::new() };
+        let mut parts: Vec<Part> = Vec::new();
+        for used in self.uses_of(&place, code.clone()).into_iter().filter(|_| !whole.is_in_array) {
+            let Some(place) = self.body.place(used).filter(|own| !own.fields.is_empty()) else {
+                continue;
+            };
+            let start = match (whole.start.map(|start| &self.body[start].kind), &place.fields[..]) {
+                (Some(Kind::Tuple(starts)), [Member::Unnamed(at)]) => {
+                    starts.get(at.index as usize).copied()
                 }
+                _ => None,
+            };
+            if parts.iter().all(|part| part.place != place) {
+                let fields = [whole.fields.clone(), place.fields.clone()].concat();
+                parts.push(Part { place, fields, is_in_array: false, start, ty: self.ty(used) });
             }
-            Pat::Ident(name)
-                if self
-                    .body
-                    .variables
-                    .get(*next)
-                    .is_some_and(|own| std::ptr::eq(own.name, &name.ident)) =>
-            {
-                let place = |fields| Place { variable: *next, fields };
-                if let Ty::Tuple(types) = ty {
-                    parts.extend(types.iter().enumerate().map(|(index, ty)| Part {
-                        place: place(vec![Member::from(index)]),
-                        fields: within(index),
-                        start: start_of(index),
-                        ty: ty.clone(),
-                    }));
-                } else {
-                    parts.push(Part { place: place(Vec::new()), fields, start, ty: ty.clone() });
-                }
-                *next += 1;
-            }
-            _ => {}
         }
+        if parts.is_empty() { vec![Part { place, ..whole }] } else { parts }
     }
 
     /// The reduction of `part`, if the closure's `code` does nothing else with it.
-    fn folded(
-        &mut self,
-        part: &Part,
-        result: NodeId,
-        code: std::ops::Range<NodeId>,
-    ) -> Option<Reduction> {
+    fn folded(&mut self, part: &Part, result: NodeId, code: Range<NodeId>) -> Option<Reduction> {
         let is_own =
             |update: &Update| self.body.place(update.places[0]).as_ref() == Some(&part.place);
         let mut updates: Vec<_> =
@@ -148,7 +168,7 @@ impl<'a> Reader<'a> {
         }
         self.folded.extend(assignments);
         let mut reduction = self.reduction(updates, &part.ty, part.start)?;
-        reduction.fields = part.fields.clone();
+        (reduction.fields, reduction.is_in_array) = (part.fields.clone(), part.is_in_array);
         reduction.updates[0].joints.extend(kept);
         Some(reduction)
     }
@@ -186,30 +206,22 @@ impl<'a> Reader<'a> {
     fn warn_of_recurrence(
         &mut self,
         call: &'a ExprMethodCall,
-        fold: NodeId,
-        variables: std::ops::Range<usize>,
-        code: std::ops::Range<NodeId>,
+        variables: Range<usize>,
+        code: Range<NodeId>,
         reductions: &[Reduction],
     ) {
         let is_reduced = |node: &NodeId| {
             reductions.iter().flat_map(|r| &r.updates).any(|update| update.joints.contains(node))
         };
-        let first = self.body[fold].first;
-        // A pattern that is no tuple declares its variables first too.
-        let is_running = |variable: usize| {
-            variables.contains(&variable) || (variables.is_empty() && variable == variables.start)
-        };
         let reads_running = |node: NodeId| {
-            self.body.uses(self.body.code(node)).any(|(_, variable)| {
-                is_running(variable) && self.body.variables[variable].declared > first
-            })
+            self.body.uses(self.body.code(node)).any(|(_, used)| variables.contains(&used))
         };
         let step = code
             .rev()
             .find(|node| self.is_arithmetic(*node) && !is_reduced(node) && reads_running(*node));
         if let Some(step) = step {
-            let message = "this fold is outside the contract, as it does more with its running value than \
-                add, multiply or take a `min` or `max`; write each sum as `sum + term`, with no other use of `sum`";
+            let message = "this fold is outside the contract, as its step is not `sum + term`, a product, a `min` \
+                or a `max`, with no other use of `sum`; keep each such value alone, or in a tuple";
             let value = self.assigned(step);
             self.folded.push(step);
             self.warn(value, &call.method, &self.ty(value), message.to_owned());
@@ -222,7 +234,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Warns of rayon's `fold` or `reduce`, whose `function` may add floats.
-    fn warn_of_rayon(&mut self, call: &'a ExprMethodCall, mut function: std::ops::Range<NodeId>) {
+    fn warn_of_rayon(&mut self, call: &'a ExprMethodCall, mut function: Range<NodeId>) {
         if let Some(step) = function.rfind(|&node| self.is_arithmetic(node)) {
             let message = format!(
                 "rayon's `{}` groups its items by the pool's timing, outside the contract; end the chain \
@@ -295,7 +307,7 @@ impl<'a> Reader<'a> {
                     vec![reduction],
                 );
             }
-            _ => self.warn_of_recurrence(call, node, running..running + 1, function, &[]),
+            _ => self.warn_of_recurrence(call, running..running + 1, function, &[]),
         }
         self.consume(node, Chain { irregular: Some(node), ..closures });
         node

@@ -179,7 +179,7 @@ impl<'a> Reader<'a> {
                 let parts: Vec<_> =
                     array.elems.iter().map(|part| self.expr(part, &expected.element())).collect();
                 let element = parts.iter().fold(Ty::Unknown, |ty, &part| ty.or(self.ty(part)));
-                (Kind::Opaque, Ty::Slice(Box::new(element)))
+                (Kind::Tuple(parts), Ty::Slice(Box::new(element)))
             }
             Expr::Repeat(array) => {
                 let element = self.value(&array.expr);

@@ -21,6 +21,12 @@ pub trait Reducer {
     fn reduce_on_best(feed: impl Feed<Term = Self::Term>) -> Self::Output {
         Self::reduce(Backend::best(), feed)
     }
+    /// Reduces in scalar code, if the terms are few and this tree has such a path. A vector load
+    /// of terms that were just stored one by one would wait for all those stores to land.
+    #[inline(always)]
+    fn reduce_fresh(_feed: impl Feed<Term = Self::Term>) -> Option<Self::Output> {
+        None
+    }
     /// Reduces on rayon's current pool.
     #[cfg(feature = "rayon")]
     fn par(backend: Backend, feed: impl Feed<Term = Self::Term> + Send + Sync) -> Self::Output;

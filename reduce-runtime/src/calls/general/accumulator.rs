@@ -14,6 +14,9 @@ use crate::simd::isa::Isa;
 /// The parts of a number that have a sum each.
 const PARTS: usize = if cfg!(feature = "num-complex") { 2 } else { 1 };
 
+/// The most terms that are not worth the entry into a backend.
+const SHORT: usize = 32;
+
 type CasesOf<R> = <R as Reduction>::Cases;
 
 /// The memory of an [`Accumulator`].
@@ -21,15 +24,7 @@ pub struct Room<R: Reduction>([<CasesOf<R> as Cases>::Storage; PARTS]);
 
 impl<R: Reduction> Room<R> {
     /// No terms.
-    #[inline(always)]
-    #[expect(clippy::new_without_default, reason = "only expansions call it")]
-    pub fn new() -> Self {
-        Self([
-            R::Cases::storage(),
-            #[cfg(feature = "num-complex")]
-            R::Cases::storage(),
-        ])
-    }
+    pub const UNUSED: Self = Self([R::Cases::UNUSED; PARTS]);
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -154,18 +149,18 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     /// vectorise it. Adaptors such as `filter` and `flatten` are faster through `for_each`.
     #[inline(always)]
     pub fn reduce<const IS_COUNTED: bool>(caller: C, terms: impl Iterator<Item = Term>) -> S {
-        let total = if const { IS_COUNTED } && !is_complex::<S>() {
+        let announced = exact_len(&terms);
+        let is_long = announced.is_none_or(|len| len > SHORT);
+        let total = if const { IS_COUNTED } && is_long && !is_complex::<S>() {
             dispatch(caller.backend(), Pull::<C, R, E, S, _>(caller, terms, PhantomData))
-        } else if const { !IS_COUNTED || (PARTS == 2 && size_of::<S>() == 2 * align_of::<S>()) } {
-            let (mut room, announced) = (Room::new(), exact_len(&terms));
+        } else {
+            let mut room = Room::UNUSED;
             let mut sum = Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
             terms.for_each(
                 #[inline(always)]
                 |term| sum.push(term),
             );
             sum.total()
-        } else {
-            unreachable!("a complex number has two parts")
         };
         total.into_value().expect("the result's type was checked")
     }
@@ -250,7 +245,7 @@ impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Task for Pull<C, R
         isa.enter(
             #[inline(always)]
             move || {
-                let (mut room, announced) = (Room::new(), exact_len(&terms));
+                let (mut room, announced) = (Room::UNUSED, exact_len(&terms));
                 let mut sum =
                     Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
                 R::Cases::visit::<E, S, _>(&mut sum.parts[0], Extend(caller, terms));

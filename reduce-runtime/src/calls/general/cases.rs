@@ -153,7 +153,8 @@ pub trait Cases {
     type Collectors<'a>;
 
     /// No terms.
-    fn storage() -> Self::Storage;
+    const UNUSED: Self::Storage;
+
     /// Starts on `announced` terms, or on any number.
     fn collectors(storage: &mut Self::Storage, announced: Option<usize>) -> Self::Collectors<'_>;
     /// Whether a case has results of type `S`.
@@ -166,8 +167,7 @@ impl Cases for () {
     type Storage = ();
     type Collectors<'a> = ();
 
-    #[inline(always)]
-    fn storage() {}
+    const UNUSED: () = ();
 
     #[inline(always)]
     fn collectors((): &mut (), _: Option<usize>) {}
@@ -191,10 +191,7 @@ impl<Elements: Key, Results: Key, P: Case, Rest: Cases> Cases
     type Storage = (Storage<P>, Rest::Storage);
     type Collectors<'a> = (Collector<'a, P>, Rest::Collectors<'a>);
 
-    #[inline(always)]
-    fn storage() -> Self::Storage {
-        (Storage::new(), Rest::storage())
-    }
+    const UNUSED: Self::Storage = (Storage::UNUSED, Rest::UNUSED);
 
     #[inline(always)]
     fn collectors(storage: &mut Self::Storage, announced: Option<usize>) -> Self::Collectors<'_> {
@@ -234,10 +231,7 @@ impl<Elements: Key, Results: Key, C: Conflict, Rest: Cases> Cases
     type Storage = Rest::Storage;
     type Collectors<'a> = Rest::Collectors<'a>;
 
-    #[inline(always)]
-    fn storage() -> Self::Storage {
-        Rest::storage()
-    }
+    const UNUSED: Self::Storage = Rest::UNUSED;
 
     #[inline(always)]
     fn collectors(storage: &mut Self::Storage, announced: Option<usize>) -> Self::Collectors<'_> {

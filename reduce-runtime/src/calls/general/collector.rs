@@ -1,5 +1,7 @@
 //! Gathers terms in a buffer, and hands each full one to the kernel.
 
+use core::mem::MaybeUninit;
+
 use super::term::Term;
 use crate::calls::caller::Caller;
 use crate::calls::pass::{Pass, TermOf};
@@ -51,10 +53,10 @@ impl<R: Real + Element<Loaded = R>> Buffered for (R, R) {
     }
 }
 
-/// The memory of a [`Collector`].
+/// The memory of a [`Collector`]. It has no value of its own, so making and moving it is free.
 pub struct Storage<P: Case> {
     slots: [Slots<RealOf<P>>; 2],
-    earlier: Earlier<P>,
+    earlier: MaybeUninit<Earlier<P>>,
 }
 
 /// The terms that have left the buffer.
@@ -76,24 +78,31 @@ pub struct Collector<'a, P: Case> {
 
 impl<P: Case> Storage<P> {
     /// No terms.
-    #[inline(always)]
-    pub fn new() -> Self {
-        let earlier = Earlier {
-            count: 0,
-            announced: None,
-            state: None,
-            #[cfg(feature = "std")]
-            kept: [Vec::new(), Vec::new()],
-        };
-        Self { slots: [Slots::UNUSED; 2], earlier }
-    }
+    pub const UNUSED: Self = Self { slots: [Slots::UNUSED; 2], earlier: MaybeUninit::uninit() };
 
     /// Starts on `announced` terms, or on any number.
     #[inline(always)]
     pub fn collector(&mut self, announced: Option<usize>) -> Collector<'_, P> {
         let Self { slots: [values, factors], earlier } = self;
-        earlier.announced = announced;
+        let earlier = earlier.write(Earlier {
+            count: 0,
+            announced,
+            state: None,
+            #[cfg(feature = "std")]
+            kept: [Vec::new(), Vec::new()],
+        });
         Collector { values: Buffer::new(values), factors: Buffer::new(factors), earlier }
+    }
+}
+
+#[cfg(feature = "std")]
+impl<P: Case> Drop for Collector<'_, P> {
+    /// Frees the terms that were kept, as [`Storage`] drops nothing.
+    #[inline(always)]
+    fn drop(&mut self) {
+        if P::NEEDS_LEN {
+            self.earlier.kept = Default::default();
+        }
     }
 }
 
@@ -165,7 +174,7 @@ impl<P: Case> Earlier<P> {
     }
 
     #[inline(never)]
-    fn finish<'a>(&'a mut self, caller: impl Caller, mut terms: Terms<'a, RealOf<P>>) -> f64 {
+    fn finish<'a, C: Caller>(&'a mut self, caller: C, mut terms: Terms<'a, RealOf<P>>) -> f64 {
         if self.count > 0 {
             self.add(caller, terms);
             if let Some(state) = self.state.take() {
@@ -175,7 +184,10 @@ impl<P: Case> Earlier<P> {
             }
             terms = self.kept();
         }
-        caller.run::<P>(TermOf::<P>::feed(terms)).widen()
+        let feed = TermOf::<P>::feed(terms);
+        let may_skip_caller = !C::IS_STREAM && P::MAX_LEN.is_none();
+        let fresh = if may_skip_caller { P::Reducer::reduce_fresh(feed) } else { None };
+        fresh.unwrap_or_else(|| caller.run::<P>(feed)).widen()
     }
 
     fn kept(&self) -> Terms<'_, RealOf<P>> {

@@ -47,10 +47,10 @@ pub fn rounded<T>(value: f64) -> Option<T> {
 /// Whether `T` is a complex number, or a reference to one.
 #[inline(always)]
 pub fn is_complex<T>() -> bool {
-    #[cfg(feature = "num-complex")]
-    return leads_to::<T, Complex<f32>>() || leads_to::<T, Complex<f64>>();
     #[cfg(not(feature = "num-complex"))]
-    false
+    type Complex<F> = core::marker::PhantomData<F>;
+    cfg!(feature = "num-complex")
+        && (leads_to::<T, Complex<f32>>() || leads_to::<T, Complex<f64>>())
 }
 
 /// Whether a `T` is a [`Term`].

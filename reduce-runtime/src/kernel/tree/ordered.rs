@@ -61,6 +61,11 @@ impl<K: Shape, O: Operation> Reducer for Ordered<K, O> {
         O::finish(Self::total(chosen_simd, feed))
     }
 
+    #[inline(always)]
+    fn reduce_fresh(feed: impl Feed<Term = O::Term>) -> Option<O::Output> {
+        short::fresh::<K, O, _>(feed).map(O::finish)
+    }
+
     #[cfg(feature = "rayon")]
     fn par(backend: Backend, feed: impl Feed<Term = O::Term> + Send + Sync) -> O::Output {
         O::finish(super::par::total::<K, O, _>(backend, feed))

@@ -78,3 +78,28 @@ pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term>>(feed: F) -> O::Tot
     };
     first_lane::<O, Scalar>(value)
 }
+
+/// The most terms that [`fresh`] takes.
+const MOST_FRESH: usize = 4 * MOST;
+
+/// The total of somewhat more terms than [`total`] takes, if the lanes fold by halves.
+#[inline(always)]
+pub fn fresh<K: Shape, O: Operation, F: Feed<Term = O::Term>>(feed: F) -> Option<O::Total> {
+    let is_one_block = K::CUTS.longest_block >= MOST_FRESH as u64 && K::Lanes::N >= MOST_FRESH;
+    let len = feed.count();
+    // Some lane must get no term.
+    let most = MOST_FRESH.min(K::Lanes::N - 1);
+    if !(K::HALVES && is_one_block && limit::<K, O>() > MOST && (MOST + 1..=most).contains(&len)) {
+        return None;
+    }
+    let (term, join) = (|index| O::lift::<Scalar>(feed.terms(Scalar, index, 1)), O::join::<Scalar>);
+    let half = |i| if i + 2 * MOST < len { join(term(i), term(i + 2 * MOST)) } else { term(i) };
+    let mut lanes = [O::start().broadcast(Scalar); MOST];
+    let start = lanes[0];
+    count!(i in 0..MOST => {
+        lanes[i] = if i + MOST < len { join(half(i), half(i + MOST)) } else { half(i) }
+    });
+    let [a, b, c, d, e, f, g, h] = lanes;
+    let (even, odd) = (join(join(a, e), join(c, g)), join(join(b, f), join(d, h)));
+    Some(first_lane::<O, Scalar>(join(start, join(even, odd))))
+}
