@@ -12,13 +12,16 @@ use crate::kernel::feed::STRETCH;
 use crate::kernel::operation::{Operation, Step};
 use crate::simd::array::{Array, ArrayOf, Count, Len, count};
 use crate::simd::hints::cold_path;
-use crate::simd::isa::MAX_WIDTH;
+use crate::simd::isa::{Isa, MAX_WIDTH};
 
 /// For each level of the cascade, a `T` for each accumulator.
 pub type Levels<K, T> = ArrayOf<<K as Shape>::Cascade, ArrayOf<<K as Shape>::Unroll, T>>;
 
-/// From this many terms, aligned loads save more than it costs to reach them.
-const WORTH_ALIGNING: usize = 1280;
+/// From this many terms, aligned loads save more than it costs to reach them. The wider a register,
+/// the more of its loads straddle two cache lines.
+const fn worth_aligning<I: Isa>() -> usize {
+    if I::REGISTER < 64 { 1280 } else { 384 }
+}
 
 /// The value of `source` as one block, in lane 0. The instruction set must be enabled.
 #[inline(always)]
@@ -27,7 +30,7 @@ pub fn folded<K: Shape, S: Source>(source: S) -> Value<S> {
     let mut source = source.slice(0, source.count());
     let mut block = Block::<K, S>::new(source.isa(), Clock::new::<K>(source.count() as u64));
     if const { K::ROTATES && !K::NARROW && Block::<K, S>::SPAN > 1 }
-        && source.count() >= WORTH_ALIGNING
+        && source.count() >= const { worth_aligning::<S::Isa>() }
     {
         cold_path();
         source = block.align(source);

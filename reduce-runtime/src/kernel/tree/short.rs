@@ -13,7 +13,6 @@ use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::Feed;
 use crate::kernel::operation::{Operation, Running};
 use crate::simd::array::{Count, count};
-use crate::simd::hints::cold_path;
 use crate::simd::scalar::Scalar;
 
 /// The most terms.
@@ -47,10 +46,8 @@ pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term>>(feed: F) -> O::Tot
     }
     let (len, start) = (feed.count(), O::start().broadcast(Scalar));
     let (term, join) = (|index| term::<O, F>(feed.slice(0, len), index), O::join::<Scalar>);
-    // With the early ends out of line, a call takes one jump.
     let value = 'fold: {
         if len < 2 {
-            cold_path();
             // Seeing a lone square root, the optimiser would keep its NaN for the canonical one.
             break 'fold if len == 0 { start } else { black_box(join(start, term(0))) };
         }
@@ -61,12 +58,10 @@ pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term>>(feed: F) -> O::Tot
             break 'fold value;
         }
         if len == 2 {
-            cold_path();
             break 'fold join(a, b);
         }
         let c = term(2);
         if len == 3 {
-            cold_path();
             break 'fold join(join(a, c), b);
         }
         let mut lanes = [a, b, c, term(3)];
