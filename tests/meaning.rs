@@ -86,6 +86,32 @@ fn a_fragment_keeps_its_grouping() {
 }
 
 #[test]
+fn a_fragment_may_be_a_statement() {
+    macro_rules! define {
+        ($block:block, $branch:expr) => {
+            #[reduction]
+            fn sum(xs: &[f32]) -> f32 {
+                $block
+                $branch
+                xs.iter().sum()
+            }
+        };
+    }
+    define!({}, if X.is_empty() {});
+    assert_eq!(sum(&X), 3.0);
+}
+
+#[test]
+fn an_alias_may_be_any_number() {
+    type Level = u8;
+    #[reduction]
+    fn levels(xs: &[f32]) -> f32 {
+        xs.iter().map(|&x| (x as Level) as f32).sum()
+    }
+    assert_eq!(levels(&X), 9.0);
+}
+
+#[test]
 fn what_cfg_removes_stays_removed() {
     #[reduction]
     fn scaled(xs: &[f32], k: f32) -> f32 {

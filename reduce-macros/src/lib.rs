@@ -19,6 +19,8 @@ mod options;
 mod plan;
 mod prepare;
 mod read;
+#[cfg(test)]
+mod tests;
 
 use proc_macro::TokenStream;
 

@@ -16,6 +16,10 @@ const STANDARD_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_ass
 /// Puts parentheses around each `$e:expr` that is an operand. It arrives as an invisible group,
 /// which the compiler ignores in a macro's output.
 pub fn keep_groups(tokens: TokenStream) -> TokenStream {
+    keep_groups_within(tokens, false)
+}
+
+fn keep_groups_within(tokens: TokenStream, is_in_braces: bool) -> TokenStream {
     let tokens: Vec<_> = tokens.into_iter().collect();
     let punct = |at: Option<usize>| match at.and_then(|at| tokens.get(at)) {
         Some(TokenTree::Punct(punct)) => Some(punct.as_char()),
@@ -25,42 +29,59 @@ pub fn keep_groups(tokens: TokenStream) -> TokenStream {
         // A group that is left alone keeps its spacing, which `stringify!` shows.
         let group = match token {
             TokenTree::Group(group) if has_invisible_group(token) => group,
-            _ => return token.clone(),
+            _ => return token.to_token_stream(),
         };
-        let inner = keep_groups(group.stream());
+        let inner = keep_groups_within(group.stream(), group.delimiter() == Delimiter::Brace);
+        let expr = (group.delimiter() == Delimiter::None)
+            .then(|| syn::parse2(inner.clone()).ok())
+            .flatten();
+        let is_block = matches!(
+            expr,
+            Some(
+                Expr::Block(_)
+                    | Expr::If(_)
+                    | Expr::Match(_)
+                    | Expr::ForLoop(_)
+                    | Expr::While(_)
+                    | Expr::Loop(_)
+                    | Expr::Unsafe(_)
+            )
+        );
+        // As a statement with no semicolon, it would not parse in a group.
+        if is_block
+            && tokens
+                .get(at + 1)
+                .is_some_and(|next| !matches!(next, TokenTree::Punct(p) if p.as_char() == ','))
+            && is_in_braces
+        {
+            return inner;
+        }
         let binds_before = punct(at.checked_sub(1)).is_some_and(|c| !",;:".contains(c))
             || matches!(at.checked_sub(1).map(|at| &tokens[at]), Some(TokenTree::Ident(_)));
         let binds_after = punct(Some(at + 1)).is_some_and(|c| !",;#".contains(c))
             || matches!(tokens.get(at + 1), Some(TokenTree::Ident(word)) if word == "as");
         let is_called = matches!(tokens.get(at + 1), Some(TokenTree::Group(next))
             if matches!(next.delimiter(), Delimiter::Parenthesis | Delimiter::Bracket));
-        let needs_parentheses = group.delimiter() == Delimiter::None
-            && match syn::parse2(inner.clone()) {
-                // These may be a literal pattern, or a type.
-                Ok(Expr::Unary(_) | Expr::Reference(_)) => {
-                    let is_range = punct(Some(at + 2)) == Some('.');
-                    is_called || (matches!(punct(Some(at + 1)), Some('.' | '?')) && !is_range)
-                }
-                Ok(Expr::Binary(_) | Expr::Cast(_) | Expr::Range(_) | Expr::Closure(_)) => {
-                    binds_before || binds_after || is_called
-                }
-                Ok(Expr::Struct(_)) => binds_before || binds_after,
-                Ok(
-                    Expr::Assign(_)
-                    | Expr::Return(_)
-                    | Expr::Break(_)
-                    | Expr::If(_)
-                    | Expr::Match(_),
-                ) => binds_after,
-                Ok(Expr::Field(_)) => is_called,
-                _ => false,
-            };
+        let needs_parentheses = match expr {
+            // These may be a literal pattern, or a type.
+            Some(Expr::Unary(_) | Expr::Reference(_)) => {
+                let is_range = punct(Some(at + 2)) == Some('.');
+                is_called || (matches!(punct(Some(at + 1)), Some('.' | '?')) && !is_range)
+            }
+            Some(Expr::Binary(_) | Expr::Cast(_) | Expr::Range(_) | Expr::Closure(_)) => {
+                binds_before || binds_after || is_called
+            }
+            Some(Expr::Struct(_)) => binds_before || binds_after,
+            Some(Expr::Assign(_) | Expr::Return(_) | Expr::Break(_)) => binds_after,
+            Some(Expr::Field(_)) => is_called,
+            _ => false,
+        };
         if needs_parentheses {
-            return Group::new(Delimiter::Parenthesis, inner).into();
+            return quote!((#inner));
         }
         let mut kept = Group::new(group.delimiter(), inner);
         kept.set_span(group.span());
-        kept.into()
+        kept.into_token_stream()
     };
     tokens.iter().enumerate().map(keep).collect()
 }
@@ -97,7 +118,14 @@ pub fn qualifier(path: &syn::ExprPath) -> Option<Ty> {
     let name = match &path.qself {
         Some(qualified) if qualified.position == 0 => qualified.ty.to_token_stream(),
         Some(_) => return None,
-        None => path.path.segments.iter().nth_back(1)?.to_token_stream(),
+        None => {
+            let mut modules = path.path.segments.iter().rev().skip(1);
+            let (owner, module) = (modules.next()?, modules.next());
+            module
+                .is_none_or(|module| module.ident == "primitive" || module.ident == "half")
+                .then_some(owner)?
+                .to_token_stream()
+        }
     };
     Ty::primitive(&syn::parse2::<Path>(name).ok()?.segments.last()?.ident.to_string())
 }

@@ -26,7 +26,8 @@
 //! | `std` (default) | Run-time choice of the backend, `compat`, columns, parsing a [`Contract`] |
 //! | `half` | `f16` and `bf16` |
 //! | `rayon` | `par` and `par_each` |
-//! | `ndarray` | Batches from two-dimensional arrays |
+//! | `ndarray` | Reductions over arrays of `ndarray` 0.17, and batches from them |
+//! | `num-complex` | Sums of complex numbers, part by part |
 //! | `serde` | Serialised exact sums: streams, [`ExactSum`], [`Moments`] and [`Covariance`] |
 
 #![cfg_attr(not(any(feature = "std", test)), no_std)]
@@ -51,8 +52,9 @@ pub use reduce_contract::{Contract, Float};
 /// Replaces each floating-point reduction in a function, `mod` or `impl` by a kernel with the tree
 /// that the keys state.
 ///
-/// A reduction is an iterator chain over slices that ends in `.sum()`, `.product()`, or a `.fold`
-/// with `min` or `max`. With no keys it gets the default order, which is fast, accurate, and open
+/// A reduction is a chain over any iterator that ends in `.sum()`, `.product()` or a `.fold`, or a
+/// loop that adds to, multiplies or takes the `min` or `max` into a float. The rest of the function
+/// means what it did. With no keys it gets the default order, which is fast, accurate, and open
 /// to threads and streams. `preset = "torch-2.16"` and its siblings give another library's bits.
 /// A contract that contradicts itself does not compile.
 ///
@@ -63,7 +65,11 @@ pub use reduce_contract::{Contract, Float};
 /// | `split`, `chunk`, `merge` | How a long input is cut |
 /// | `acc`, `widen`, `contraction`, `summation`, `init`, `nan` | The arithmetic |
 /// | `mode`, `reassociate`, `preset`, `max_error`, `max_len` | The guarantee |
+/// | `route` | With `"vector"`, that any slower route is a compile error |
 /// | `companion`, `crate` | The name of the type beside a function, and the path of this crate |
+///
+/// What accumulates outside the contract gets a warning, which `#[reduction(skip)]` on the
+/// statement silences.
 ///
 /// A free function `f` gains a type of the same name, with `f::on`, `f::CONTRACT`, `f::each`,
 /// `f::par`, `f::par_each`, `f::stream` and `f::stream_of`. The manual is in the `docs` folder of

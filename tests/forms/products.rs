@@ -14,7 +14,8 @@ macro_rules! products {
                 let gaps = a.iter().zip(b).flat_map(|pair| [None, Some(pair)]);
                 gaps.filter(Option::is_some).flatten().map(|(a, b)| a * b).sum()
             }
-            fn option(a, b) {
+            fn unseen_iterator(a, b) { identity(a.iter().zip(b)).map(|(a, b)| a * b).sum() }
+            fn reduce(a, b) {
                 let total: Option<f32> = a.iter().zip(b).map(|(a, b)| a * b).reduce(|x, y| x + y);
                 total.unwrap_or(0.0)
             }

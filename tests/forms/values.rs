@@ -11,6 +11,7 @@ macro_rules! values {
             fn result(a, b) {
                 a.iter().zip(b).map(|(a, b)| Ok::<_, ()>(identity(*a) * b)).collect::<Vec<_>>().into_iter().sum::<Result<f32, _>>().unwrap()
             }
+            fn eager_map(a, b) { Array1::from_iter(0..a.len()).map(|&i| a[i] * b[i]).sum() }
             fn array_sum(a, b) { (&aview1(a) * &aview1(b)).sum() }
         }
     };

@@ -1,4 +1,4 @@
-//! The bits of terms: what is fused, what is widened, and what runs lane by lane.
+//! The bits of terms: what is fused, what is widened, and what takes the general route.
 
 use std::convert::identity;
 
@@ -38,7 +38,7 @@ fn factors<T: Into<f64>>(a: T, b: T) -> (f64, Option<f64>) {
     (a.into(), Some(b.into()))
 }
 
-/// Each term runs in vectors, and again lane by lane, where a call has forced it to.
+/// Each term runs in vectors, and again on the general route, where a call has forced it to.
 macro_rules! terms {
     ($keys:tt |$x:ident, $y:ident| $($name:ident: $term:expr => $oracle:expr;)*) => {$(
         #[test]
@@ -48,11 +48,11 @@ macro_rules! terms {
                 xs.iter().zip(ys).map(|(&$x, &$y)| $term).sum()
             }
             #[reduction $keys]
-            fn lane_by_lane(xs: &[f32], ys: &[f32]) -> f32 {
+            fn general(xs: &[f32], ys: &[f32]) -> f32 {
                 xs.iter().zip(ys).map(|(&x, &y)| (identity(x), y)).map(|($x, $y): (f32, f32)| $term).sum()
             }
             check(vector::CONTRACT, vector::on, |$x, $y| $oracle);
-            check(vector::CONTRACT, lane_by_lane::on, |$x, $y| $oracle);
+            check(vector::CONTRACT, general::on, |$x, $y| $oracle);
         }
     )*};
 }
@@ -86,6 +86,12 @@ terms! { (lanes = 4, acc = f64, widen = "input", contraction = "fma") |x, y|
     a_cast_still_rounds: (f64::from(x) / f64::from(y)) as f32 + x => one(f64::from(x / y) + f64::from(x));
     a_call_still_rounds: identity(x / y + x) - y => {
         one(f64::from((f64::from(x) / f64::from(y) + f64::from(x)) as f32) - f64::from(y))
+    };
+    rounding_to_a_whole_number_rounds_first: (x / y + x).floor() - y => {
+        one(f64::from(((f64::from(x) / f64::from(y) + f64::from(x)) as f32).floor()) - f64::from(y))
+    };
+    an_argument_is_rounded_once: { let pair = (x / y + x, y); identity(pair).0 } => {
+        one((f64::from(x) / f64::from(y) + f64::from(x)) as f32)
     };
     comparisons_are_wide: if x + 1e-9 > x { y } else { x } => {
         one(if f64::from(x) + f64::from(1e-9f32) > f64::from(x) { y } else { x })

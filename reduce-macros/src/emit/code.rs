@@ -19,6 +19,11 @@ pub fn float(float: Float) -> TokenStream {
     }
 }
 
+/// A parameter's name that reads well in rustdoc, and that no parameter of the user's clashes with.
+pub fn public(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
 pub fn numbered(stem: &str, number: usize) -> Ident {
     format_ident!("__{stem}{number}")
 }

@@ -59,6 +59,7 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
     let Some(plan) = planned.kernels().map(|(_, kernel)| kernel.plan).next() else {
         return quote!();
     };
+    let may_be_complex = planned.reduction.ty.float().is_none() && plan.operation == Operation::Sum;
     let key = |float: Float| match float {
         Float::F16 => quote!(__reduce::halves::F16),
         Float::Bf16 => quote!(__reduce::halves::Bf16),
@@ -70,8 +71,7 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
             .map(key)
             .map_or(quote!(__reduce::Any), |float| quote!(__reduce::Only<#float>));
         let (result, name) = (key(own.result), case(planned, at));
-        let results =
-            if planned.reduction.ty.float().is_some() { quote!(Only) } else { quote!(Parts) };
+        let results = if may_be_complex { quote!(Parts) } else { quote!(Only) };
         let kind = if own.kernel.is_ok() { quote!(When) } else { quote!(Unless) };
         quote!(__reduce::#kind<#elements, __reduce::#results<#result>, #name>)
     };
@@ -81,6 +81,8 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
         Operation::Product => quote!(__reduce::Multiplying),
         Operation::Min | Operation::Max => combine(&plan),
     };
+    let imaginary =
+        if may_be_complex { quote!(__reduce::IfComplex<Self::Cases>) } else { quote!(()) };
     let has_max_len = plan.max_len.is_some();
     let definitions =
         planned.cases.iter().enumerate().map(|(at, own)| define_case(&case(planned, at), own));
@@ -90,6 +92,7 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
             const INDEX: ::core::primitive::usize = #index;
             const HAS_MAX_LEN: ::core::primitive::bool = #has_max_len;
             type Cases = #cases;
+            type ImaginaryCases = #imaginary;
             type Start = #start;
         }
         #(#definitions)*

@@ -8,7 +8,7 @@ use super::code::{self, numbered, type_of};
 use super::site::Bindings;
 use super::wrappers::{spies, warning};
 use super::{Emitter, definitions};
-use crate::ir::{Access, Form, Kind, NodeId, Spelling, Term, Ty, Warning};
+use crate::ir::{Access, Form, Kind, NodeId, Spelling, Term, Ty, Warning, When};
 use crate::plan::keyword;
 use crate::plan::route::{Planned, Route};
 
@@ -240,13 +240,15 @@ impl Emitter<'_> {
             call `.iter()` first, turn on the feature `ndarray` for arrays of ndarray 0.17, or mark the statement `#[reduction(skip)]`";
         let own = Warning {
             node: receiver,
-            is_certain: false,
+            when: When::Float,
             underlined: keyword(self.body, route.site.node),
             message: message.to_owned(),
         };
         let is_known = matches!(self.body[receiver].ty, Ty::Iterator(_) | Ty::Parallel(_));
+        let is_generic = self.body.is_generic && route.site.reductions[0].ty.is_open();
+        let question = if is_generic { quote!(is_foreign) } else { quote!(is_float) };
         (self.has_warnings && !is_known)
-            .then(|| warning(&own, quote!(__reduce::Probe(__end.types()).is_float())))
+            .then(|| warning(&own, quote!(__reduce::Probe(__end.types()).#question())))
     }
 
     /// Declares the accumulator of each reduction. `wrap` makes it a variable's value.

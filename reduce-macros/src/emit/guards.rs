@@ -36,6 +36,13 @@ impl Emitter<'_> {
             }
             Guard::Inherent(op, float) => is_inherent(op, float),
             Guard::Function(node, float) => self.is_known_function(node, float),
+            Guard::Target(node, float) => {
+                let Some(Expr::Cast(cast)) = self.body[node].expr else {
+                    return quote!(__reduce::No);
+                };
+                let (target, float) = (&cast.ty, code::float(float));
+                quote!(__reduce::Probe(__reduce::PhantomData::<fn(&#target)>).is::<#float, 0>())
+            }
             Guard::Ordered(..) => quote!(__reduce::Maybe(true)),
         }
     }

@@ -20,7 +20,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Block, Expr};
 
-use crate::ir::{Body, Form, Kind, NodeId};
+use crate::ir::{Body, Form, Kind, NodeId, When};
 use crate::options::Options;
 use crate::plan::Layout;
 use crate::plan::shadows::Wrapper;
@@ -67,7 +67,7 @@ impl<'e> Emitter<'e> {
         let mut rewritten: HashSet<_> = layout
             .warnings
             .iter()
-            .filter(|warning| !warning.is_certain)
+            .filter(|warning| warning.when != When::Always)
             .map(|warning| warning.node)
             .collect();
         for route in &layout.routes {
@@ -100,7 +100,7 @@ impl<'e> Emitter<'e> {
         let (runtime, definitions) = (&self.options.runtime, definitions::all(self.layout));
         quote! {
             use #runtime::expansion as __reduce;
-            use __reduce::{Fallback as _, Guard as _, OtherEnds as _, TakeIterator as _, TakeOther as _};
+            use __reduce::{Fallback as _, Guard as _, OtherEnds as _, OtherTypes as _, TakeIterator as _, TakeOther as _};
             #definitions
         }
     }

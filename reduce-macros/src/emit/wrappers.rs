@@ -10,7 +10,7 @@ use syn::{Expr, Stmt};
 use super::code::{self, blaming, numbered};
 use super::guards::is_inherent;
 use super::{Emitter, steps};
-use crate::ir::{Kind, NodeId, Spelling, Ty, Warning};
+use crate::ir::{Kind, NodeId, Spelling, Ty, Warning, When};
 use crate::plan::shadows::{Shadow, Wrapper};
 use crate::plan::stages::Lack;
 
@@ -103,6 +103,7 @@ impl Emitter<'_> {
             Wrapper::Spy => quote!(#spy.see(#value)),
             Wrapper::PlaceSpy => quote!((*#spy.see(&(#value)))),
             Wrapper::ReceiverSpy => value,
+            Wrapper::LazySpy => quote!(__reduce::Probe(#value).note_if_lazy(#spy)),
             Wrapper::BranchesSpy => quote!(#spy.see_branches(#value)),
             Wrapper::Branch(branches, shadow) => {
                 let (spy, shadow) = (numbered("spy", *branches), evaluated(shadow, wide));
@@ -145,11 +146,16 @@ impl Emitter<'_> {
     /// `value`, with the warnings that depend on its type.
     pub(super) fn warned(&self, node: NodeId, value: TokenStream) -> TokenStream {
         let is_own = |warning: &&Warning<'_>| {
-            warning.node == node && !warning.is_certain && self.has_warnings
+            warning.node == node && warning.when != When::Always && self.has_warnings
         };
         self.layout.warnings.iter().filter(is_own).fold(value, |value, own| {
+            let question = match own.when {
+                When::NoInteger => quote!(is_no_integer),
+                When::NoPrimitive => quote!(is_no_primitive),
+                _ => quote!(is_float),
+            };
             let warning =
-                warning(own, quote!(__reduce::Probe(__reduce::type_of(&__value)).is_float()));
+                warning(own, quote!(__reduce::Probe(__reduce::type_of(&__value)).#question()));
             quote!((match #value { __value => { #warning __value } }))
         })
     }
@@ -160,7 +166,7 @@ impl Emitter<'_> {
             .layout
             .warnings
             .iter()
-            .filter(|own| own.is_certain)
+            .filter(|own| own.when == When::Always)
             .map(|own| warning(own, quote!(__reduce::Yes)));
         let check = |(node, name, namesakes): &(NodeId, &syn::Ident, Vec<usize>)| {
             let Kind::Variable(chosen) = self.body[*node].kind else { return None };

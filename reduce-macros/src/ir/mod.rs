@@ -28,6 +28,8 @@ pub struct Body<'a> {
     /// In order of their ends.
     pub sites: Vec<Site<'a>>,
     pub warnings: Vec<Warning<'a>>,
+    /// Whether its signature has type parameters.
+    pub is_generic: bool,
     /// Each call of the platform's maths, with the function's name.
     pub platform_calls: Vec<(NodeId, &'static str, &'a Ident)>,
     /// Each use of a name that several variables in scope have, with all of those.
@@ -151,12 +153,20 @@ pub struct Frame {
 /// Something that stays outside the contract.
 #[derive(Clone)]
 pub struct Warning<'a> {
-    /// The warning is raised if this turns out to be a float.
     pub node: NodeId,
-    /// Whether it is raised whatever the type.
-    pub is_certain: bool,
+    pub when: When,
     pub underlined: &'a dyn quote::ToTokens,
     pub message: String,
+}
+
+/// The types of its node for which a warning is raised.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum When {
+    Always,
+    Float,
+    /// In generic code, where the compiler cannot say that a type parameter is a float.
+    NoInteger,
+    NoPrimitive,
 }
 
 /// A variable, or a field within one.
@@ -208,6 +218,15 @@ impl<'a> Index<NodeId> for Body<'a> {
 }
 
 impl<'a> Body<'a> {
+    /// When a value of the type `ty` is a float, or may be one.
+    pub fn when_float(&self, ty: &Ty) -> When {
+        match ty.bare() {
+            Ty::Float(_) | Ty::Likely(_) | Ty::Literal | Ty::Generic => When::Always,
+            Ty::Unknown if self.is_generic => When::NoInteger,
+            _ => When::Float,
+        }
+    }
+
     /// `node`, and all that it evaluates.
     pub fn code(&self, node: NodeId) -> Range<NodeId> {
         self[node].first..node + 1

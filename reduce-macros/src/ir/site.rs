@@ -57,6 +57,8 @@ pub struct Chain<'a> {
     pub has_state: bool,
     /// The receiver of its last run of `map`s, and the last of their closures.
     pub last_maps: Option<(NodeId, &'a Expr)>,
+    /// Its calls of `map` on what may be no iterator.
+    pub doubtful_maps: Vec<NodeId>,
     /// Paths of `zip` functions.
     pub zips: Vec<&'a Expr>,
     /// The `Zip` of `ndarray` that it is.
@@ -172,6 +174,7 @@ impl<'a> Chain<'a> {
             is_parallel: false,
             has_state: false,
             last_maps: None,
+            doubtful_maps: Vec::new(),
             zips: Vec::new(),
             array_zip: None,
         }

@@ -21,6 +21,8 @@ pub enum Guard {
     Inherent(Op, Float),
     /// The path of this call names the function that it seems to, on this float.
     Function(NodeId, Float),
+    /// This cast is to this float.
+    Target(NodeId, Float),
     /// The bounds of this `clamp` are in order.
     Ordered(NodeId, Float),
 }

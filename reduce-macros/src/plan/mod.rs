@@ -17,7 +17,9 @@ use reduce_contract::{Cause, Contract, Float, Operation};
 use syn::Expr;
 
 use crate::errors::Errors;
-use crate::ir::{Access, Body, Kind, NodeId, Op, Reduction, Site, Spelling, Ty, Warning};
+use crate::ir::{
+    Access, Body, Form, Kind, NodeId, Op, Reduction, Site, Spelling, Ty, Warning, When,
+};
 use crate::options::Options;
 use cases::Refusal;
 use passes::Shared;
@@ -123,10 +125,13 @@ impl<'a> Planner<'_, 'a> {
             _ if !is_strict(site, planned.reduction) => {
                 let message =
                     format!("this reduction stays outside the contract: {}", refusal.message());
-                let node = if site.is_loop() { planned.reduction.terms[0].node } else { site.node };
-                let is_certain =
-                    planned.reduction.ty.float().is_some() || planned.reduction.ty == Ty::Generic;
-                self.warnings.push(Warning { node, is_certain, underlined: end, message });
+                let node = if let Form::End { .. } = site.form {
+                    site.node
+                } else {
+                    planned.reduction.terms[0].node
+                };
+                let when = self.body.when_float(&planned.reduction.ty);
+                self.warnings.push(Warning { node, when, underlined: end, message });
             }
             Refusal::Conflicts(conflicts) => {
                 for conflict in conflicts {
@@ -147,6 +152,15 @@ impl<'a> Planner<'_, 'a> {
     fn receiver(&self, call: NodeId) -> &Ty {
         let receiver = self.body[call].kind.operands().first().copied();
         receiver.map_or(&Ty::Literal, |receiver| self.body[receiver].ty.bare())
+    }
+
+    /// When the call `node` of the function `name` is the platform's. Other types have a `log` too.
+    fn when_platform(&self, node: NodeId, name: &str) -> When {
+        if ["gamma", "log"].contains(&name) {
+            self.body.when_float(self.receiver(node))
+        } else {
+            When::Always
+        }
     }
 
     fn check_platform_calls(&mut self, terms: &Terms<'_, 'a>) {
@@ -172,13 +186,11 @@ impl<'a> Planner<'_, 'a> {
             if is_strict && !may_be_own {
                 self.errors.add(underlined, conflict);
             } else {
-                let message = format!("this call is outside the contract: {conflict}");
-                self.warnings.push(Warning {
-                    node,
-                    is_certain: !matches!(receiver, Ty::Named | Ty::Unknown),
-                    underlined,
-                    message,
-                });
+                let (when, message) = (
+                    self.when_platform(node, name),
+                    format!("this call is outside the contract: {conflict}"),
+                );
+                self.warnings.push(Warning { node, when, underlined, message });
             }
         }
     }
@@ -202,22 +214,18 @@ impl<'a> Planner<'_, 'a> {
             .iter()
             .map(|&(node, name, word)| (node, name.to_owned(), word as &dyn ToTokens));
         for (node, name, underlined) in own.chain(calls).filter(|_| self.contract.is_bit_exact()) {
-            let receiver = self.receiver(node);
             let in_term = routes.iter().any(|route| route.terms.code.contains(&node));
-            let is_portable = matches!(body[node].kind, Kind::Operation(..));
+            let may_be_generic =
+                matches!(body[node].kind, Kind::Operation(..)) && self.receiver(node).is_open();
+            let when = if in_term { When::NoPrimitive } else { self.when_platform(node, &name) };
             let message = match name.as_str() {
-                _ if body[node].context.is_skipped || (in_term && !(is_portable && *receiver == Ty::Generic)) => continue,
-                _ if in_term => format!("`{name}` on a type parameter is its trait's, and has the platform's bits, outside the contract; write the function for `f32` or `f64`"),
+                _ if body[node].context.is_skipped || (in_term && !may_be_generic) => continue,
+                _ if in_term => format!("`{name}` on a type other than `f32` and `f64`, such as a type parameter, is that type's own, and its bits are outside the contract; write the function for one float"),
                 "exp" | "ln" => format!("`{name}` outside a term has the platform's bits, which the contract does not cover; call `reduce_runtime::math::{name}`"),
                 "powi" => "`powi` outside a term has the platform's bits, which the contract does not cover; write out the product".to_owned(),
                 _ => format!("`{name}` has the platform's bits, which the contract does not cover; call the `libm` crate, state `mode = \"relaxed\"`"),
             };
-            self.warnings.push(Warning {
-                node,
-                is_certain: !matches!(receiver, Ty::Named | Ty::Unknown),
-                underlined,
-                message,
-            });
+            self.warnings.push(Warning { node, when, underlined, message });
         }
     }
 
@@ -228,7 +236,7 @@ impl<'a> Planner<'_, 'a> {
                 element by element with the operations of a vector term, or remove `route`";
             self.errors.add(keyword(self.body, route.obstacle.unwrap_or(route.site.node)), message);
         }
-        for warning in self.body.warnings.iter().filter(|warning| warning.is_certain) {
+        for warning in self.body.warnings.iter().filter(|warning| warning.when == When::Always) {
             self.errors.add(
                 warning.underlined,
                 format!("`route = \"vector\"` cannot be met: {}", warning.message),

@@ -27,6 +27,9 @@ pub enum Wrapper {
     PlaceSpy,
     /// A spy on the receiver of this method, which must be the float's own.
     ReceiverSpy,
+    /// A spy on a `map` that sees something only if the result is an iterator. An array's `map`
+    /// has run to its end before the first term is taken, so its spies are out of date.
+    LazySpy,
     /// A spy on an `if` or `match`.
     BranchesSpy,
     /// This value is a branch of that node.
@@ -96,11 +99,11 @@ impl<'b, 'a> Shadower<'b, 'a> {
         let Terms { body, site, code, .. } = self.terms;
         self.steps.widened = widened;
         let is_own = |node: &&NodeId| {
-            body[**node].context.frame.is_some_and(|frame| {
-                !body.frames[frame].is_closure || site.chain.closures.contains(&frame)
-            })
+            let closure = body.closure(body[**node].context);
+            closure == body.closure(body[site.node].context)
+                || closure.is_some_and(|own| site.chain.closures.contains(&own))
         };
-        let mut read = BTreeSet::new();
+        let mut read = Vec::new();
         for &node in code.iter().filter(is_own).filter(|_| widened.is_some()) {
             let is_call = match body[node].kind {
                 Kind::Operation(op, ..) => {
@@ -113,15 +116,19 @@ impl<'b, 'a> Shadower<'b, 'a> {
                 body.forward(node, site.first).and(body.variables[variable].value)
             }));
         }
-        for node in read
-            .into_iter()
-            .filter(|&node| node >= site.first)
-            .map(|node| self.terms.resolve(node))
-            .collect::<BTreeSet<_>>()
-        {
+        while let Some(node) = read.pop() {
+            let node = self.terms.resolve(node);
+            if let Kind::Tuple(parts) = &body[node].kind {
+                read.extend(parts);
+            }
             if let Ty::Float(float) = body[node].ty
                 && self.steps.real(float) != float
                 && self.is_computed(node)
+                && !self
+                    .shadows
+                    .wrappers
+                    .iter()
+                    .any(|own| matches!(own, (at, Wrapper::Narrowed(_)) if *at == node))
                 && let Some(shadow) = self.shadow(|this| this.term(Term::new(node), float))
             {
                 self.wrap(node, Wrapper::Narrowed(shadow));
@@ -134,6 +141,9 @@ impl<'b, 'a> Shadower<'b, 'a> {
     fn shadow(&mut self, lower: impl FnOnce(&mut Self) -> Lowered<Output>) -> Option<Shadow> {
         let own = Steps { widened: self.steps.widened, ..Steps::default() };
         let outer = std::mem::replace(&mut self.steps, own);
+        for &map in &self.terms.site.chain.doubtful_maps {
+            _ = self.spy(map, Wrapper::LazySpy, Float::F64);
+        }
         let output = lower(self).ok();
         let steps = std::mem::replace(&mut self.steps, outer).list;
         Some(Shadow { steps, output: output?, is_wide: true })
@@ -161,7 +171,7 @@ impl<'b, 'a> Shadower<'b, 'a> {
             && match &body[node].kind {
                 Kind::Operation(Op::ToF32 | Op::ToF64, ..) | Kind::Convert(_) => {
                     let operand = body[node].kind.operands()[0];
-                    !body[node].ty.float().is_some_and(Float::is_half)
+                    matches!(body[node].ty, Ty::Float(Float::F32 | Float::F64) | Ty::Unknown)
                         && is_known(operand)
                         && self.is_computed(self.terms.resolve(operand))
                 }
@@ -232,30 +242,41 @@ impl<'b, 'a: 'b> Lower<'b, 'a> for Shadower<'b, 'a> {
         &mut self.steps
     }
 
+    fn operands(&mut self, node: NodeId, float: Float) -> Lowered<Vec<StepId>> {
+        let body = self.terms.body;
+        let Kind::Operation(op, spelling, operands) = &body[node].kind else { return Err(node) };
+        let lower = |(at, &operand): (usize, &NodeId)| {
+            let is_receiver = at == 0
+                && *spelling == Spelling::Method
+                && !body[operand].ty.float().is_some_and(Float::is_half);
+            // Even a computed receiver has a spy, which sees nothing if the method is a trait's.
+            let receiver = is_receiver.then(|| self.spy(node, Wrapper::ReceiverSpy, float));
+            match receiver {
+                _ if self.is_computed(self.terms.resolve(operand)) => self.number(operand, float),
+                Some(receiver) => receiver,
+                None if op.is_comparison() => self.spy(operand, Wrapper::PlaceSpy, float),
+                None => self.number(operand, float),
+            }
+        };
+        operands
+            .iter()
+            .enumerate()
+            .take(if *op == Op::Powi { 1 } else { usize::MAX })
+            .map(lower)
+            .collect()
+    }
+
     fn number(&mut self, operand: NodeId, float: Float) -> Lowered<StepId> {
         let (body, node) = (self.terms.body, self.terms.resolve(operand));
-        let parent = body[operand].parent.map(|parent| &body[parent].kind);
-        let leaf = match parent {
-            Some(Kind::Operation(_, Spelling::Method, all))
-                if all[0] == operand && !body[operand].ty.float().is_some_and(Float::is_half) =>
-            {
-                Some(self.spy(body[operand].parent.ok_or(operand)?, Wrapper::ReceiverSpy, float)?)
-            }
-            _ if self.is_computed(node) => None,
-            Some(Kind::Operation(op, ..)) if op.is_comparison() => {
-                Some(self.spy(operand, Wrapper::PlaceSpy, float)?)
-            }
-            _ => Some(self.spy(operand, Wrapper::Spy, float)?),
-        };
-        match (&body[node].kind, leaf) {
-            (_, Some(leaf)) if !self.is_computed(node) => Ok(leaf),
-            (Kind::Select(..), _) => {
+        match &body[node].kind {
+            _ if !self.is_computed(node) => self.spy(operand, Wrapper::Spy, float),
+            Kind::Select(..) => {
                 if !self.has(node, &Wrapper::BranchesSpy) {
                     self.branches(node, float);
                 }
                 self.spy(node, Wrapper::BranchesSpy, float)
             }
-            (Kind::Operation(Op::ToF32 | Op::ToF64, ..) | Kind::Convert(_), _) => {
+            Kind::Operation(Op::ToF32 | Op::ToF64, ..) | Kind::Convert(_) => {
                 let inner = body[node].kind.operands()[0];
                 self.conversion(
                     inner,
@@ -263,7 +284,7 @@ impl<'b, 'a: 'b> Lower<'b, 'a> for Shadower<'b, 'a> {
                     body[node].ty.float().unwrap_or(float),
                 )
             }
-            (&Kind::Operation(op, ..), _) => self.operation(node, op, float),
+            &Kind::Operation(op, ..) => self.operation(node, op, float),
             _ => Err(node),
         }
     }

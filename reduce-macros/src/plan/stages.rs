@@ -224,18 +224,7 @@ impl<'p, 'a> Simple<'p, 'a> {
         {
             return Err(if site.chain.has_state { "TermWithoutState" } else { "SimpleBody" });
         }
-        let is_read_later = |(_, id): (NodeId, VariableId)| {
-            let variable = &body.variables[id];
-            let is_local = variable.parameter.is_none() && !route.terms.is_own(id);
-            is_local
-                && !variable.ty.is_frozen()
-                && variable.ty.float().is_none()
-                && body.uses(site.node..body.nodes.len()).any(|(_, later)| later == id)
-        };
-        if route.may_have_state()
-            || (route.vectors.is_empty()
-                && body.uses(route.terms.code.iter().copied()).any(is_read_later))
-        {
+        if route.may_have_state() || (route.vectors.is_empty() && self.shares_locals(route)) {
             return Err("TermWithoutState");
         }
         // Only the whole body is sure to tell the compiler an unwritten type.
@@ -249,6 +238,39 @@ impl<'p, 'a> Simple<'p, 'a> {
             None => self.replay(route)?,
         };
         if lack == Lack::Result { Err("OnePass") } else { Ok((feed, lack)) }
+    }
+
+    /// Whether the terms reach a local that may hold state, and that later code reads.
+    fn shares_locals(&self, route: &Route<'_, '_>) -> bool {
+        let body = self.body;
+        let may_hold_state = |&id: &VariableId| {
+            let variable = &body.variables[id];
+            variable.parameter.is_none()
+                && !route.terms.is_own(id)
+                && !variable.ty.is_frozen()
+                && variable.ty.float().is_none()
+        };
+        // A reference or a closure reaches what it was made from.
+        let reached = |nodes: Vec<NodeId>| {
+            let (mut reached, mut open) = (BTreeSet::new(), nodes);
+            while let Some(node) = open.pop() {
+                for id in body
+                    .uses([node])
+                    .map(|(_, id)| id)
+                    .filter(may_hold_state)
+                    .filter(|&id| reached.insert(id))
+                {
+                    open.extend(
+                        body.variables[id].origin.into_iter().flat_map(|origin| body.code(origin)),
+                    );
+                }
+            }
+            reached
+        };
+        let is_running =
+            |node: &NodeId| route.site.updates().any(|update| update.places.contains(node));
+        let terms = reached(route.site.chain.repeated().filter(|node| !is_running(node)).collect());
+        !terms.is_disjoint(&reached((route.site.node..body.nodes.len()).collect()))
     }
 
     /// Finds the statements before `route` that wait for `finish`, and what the site itself lacks.

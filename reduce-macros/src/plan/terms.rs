@@ -88,6 +88,7 @@ fn code(body: &Body<'_>, site: &Site<'_>) -> BTreeSet<NodeId> {
     for joint in body.sites.iter().flat_map(Site::updates).flat_map(|update| &update.joints) {
         code.remove(joint);
     }
+    code.retain(|&node| !body[node].context.is_skipped);
     code
 }
 

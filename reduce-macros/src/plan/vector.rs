@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use reduce_contract::Float;
+use syn::Expr;
 
 use super::captures::{Capture, Guard, Guards};
 use super::steps::{Lower, Lowered, Output, Step, StepId, Steps};
@@ -300,6 +301,14 @@ impl Lowerer<'_, '_> {
             }
             Kind::Convert(_) | Kind::Operation(Op::ToF32 | Op::ToF64, ..) if !float.is_half() => {
                 let operand = own.kind.operands()[0];
+                match own.expr {
+                    _ if own.ty.is_certain_float() || own.ty == Ty::Unknown => {}
+                    // An alias may be any number.
+                    Some(Expr::Cast(_)) if self.steps.widened.is_none() => {
+                        self.guards.add(Guard::Target(node, float))
+                    }
+                    _ => return Err(node),
+                }
                 let from = self.terms.body[operand].ty.bare();
                 if let Kind::Operation(..) = own.kind {
                     self.assume_operation(

@@ -70,17 +70,15 @@ impl<'a> Reader<'a> {
         node
     }
 
-    pub(super) fn warn_of_foreign(&mut self, node: NodeId, method: &'a syn::Ident, element: &Ty) {
+    fn warn_of_foreign(&mut self, node: NodeId, method: &'a syn::Ident, element: &Ty) {
         let message = format!(
-            "`{method}` is another library's, and reduces in its own order, outside the contract; \
-             write it as a chain over the elements that ends in `.sum()`"
+            "what `{method}` adds, it adds in its own order, outside the contract; write it as a \
+             chain over the elements that ends in `.sum()`"
         );
-        self.warn(
-            node,
-            method,
-            if *element == Ty::Generic { element } else { &Ty::Unknown },
-            message,
-        );
+        // The result along an axis is an array, of a type that the runtime may not know.
+        let is_array = method.to_string().ends_with("_axis") && !element.is_integer();
+        let ty = if is_array || *element == Ty::Generic { Ty::Generic } else { Ty::Unknown };
+        self.warn(node, method, &ty, message);
     }
 
     fn operation(&self, op: Op, spelling: Spelling, operands: Vec<NodeId>) -> (Kind<'a>, Ty) {

@@ -14,6 +14,9 @@ const KEEPING: &str = "by_ref chain cycle filter fuse inspect peekable rev skip 
 const CHANGING: &str = "enumerate filter_map flat_map flatten map_while scan";
 /// Adaptors after which a counted loop is still one.
 const COUNTED: &str = "enumerate inspect rev skip step_by take";
+/// Sources of rayon's, besides `par_iter`.
+const PARALLEL: &str = "into_par_iter par_bridge par_chunks par_chunks_exact par_chunks_mut \
+    par_iter_mut par_windows";
 /// Methods that call their closure for each item, and are then done with it.
 const CONSUMING: &str = "all any apply collect count find find_map for_each last map_inplace \
     mapv_inplace max_by min_by partition position try_fold try_for_each unzip zip_mut_with";
@@ -103,17 +106,18 @@ impl<'a> Reader<'a> {
         };
         let item = Box::new(self.ty(chain.item));
         // Other types have a `map` or a `take` too.
-        let ty = match () {
-            () if chain.is_parallel => Ty::Parallel(item),
-            () if is_iterator || name.contains("iter") || own.element() != Ty::Unknown => {
-                Ty::Iterator(item)
-            }
-            () => Ty::Unknown,
+        let is_source = ["iter", "iter_mut", "into_iter", "windows", "chunks", "chunks_exact"]
+            .contains(&name.as_str());
+        let ty = match (chain.is_parallel, is_iterator || is_source) {
+            (true, _) => Ty::Parallel(item),
+            (_, true) => Ty::Iterator(item),
+            _ => Ty::Unknown,
         };
-        let ty = if name == "map" && matches!(own.bare(), Ty::Array(_)) { Ty::Unknown } else { ty };
         let node = self.add(Some(expr), first, (Kind::Opaque, ty));
         if name != "map" {
             chain.last_maps = None;
+        } else if !is_iterator {
+            chain.doubtful_maps.push(node);
         }
         self.chains.insert(node, chain);
         Some(node)
@@ -223,6 +227,7 @@ impl<'a> Reader<'a> {
         chain.repeated.extend(other.repeated);
         chain.closures.extend(other.closures);
         chain.zips.extend(other.zips);
+        chain.doubtful_maps.extend(other.doubtful_maps);
         chain.irregular = chain.irregular.or(other.irregular);
         chain.is_counted &= other.is_counted;
         chain.has_state |= other.has_state;
@@ -315,8 +320,8 @@ impl<'a> Reader<'a> {
         receiver: NodeId,
     ) -> Option<Chain<'a>> {
         let own = self.ty(receiver);
-        let is_source = (name.starts_with("par_") && name != "par_for_each")
-            || ["windows", "chunks", "chunks_exact", "into_par_iter"].contains(&name);
+        let is_source =
+            is_among(PARALLEL, name) || ["windows", "chunks", "chunks_exact"].contains(&name);
         if !is_source && !is_among(KEEPING, name) && !is_among(CHANGING, name) {
             return None;
         }
@@ -326,7 +331,7 @@ impl<'a> Reader<'a> {
         let part = Ty::Slice(Box::new(own.element())).reference();
         chain.is_counted = (chain.is_counted && is_among(COUNTED, name))
             || ["windows", "chunks_exact"].contains(&name);
-        chain.is_parallel |= name.contains("par_");
+        chain.is_parallel |= is_among(PARALLEL, name);
         let ty = match name {
             "enumerate" => item,
             "into_par_iter" | "par_bridge" => item,
@@ -341,6 +346,7 @@ impl<'a> Reader<'a> {
         };
         chain.item = self.add_implied(Kind::Item, ty.clone());
         chain.roots.push(chain.item);
+        chain.doubtful_maps.clear();
         if name == "enumerate" {
             let counter = self.add_implied(Kind::Item, Ty::Int);
             self.counters.push(counter);

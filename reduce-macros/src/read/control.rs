@@ -123,6 +123,9 @@ impl<'a> Reader<'a> {
 
     fn local(&mut self, local: &'a Local) {
         self.context.is_skipped |= local.attrs.contains(&skip_marker());
+        if self.context.is_skipped {
+            self.add_implied(Kind::Opaque, Ty::Unknown);
+        }
         let may_be_removed = is_conditional(&local.attrs);
         self.context.statement = self.context.statement.filter(|_| !may_be_removed);
         let written =

@@ -175,7 +175,7 @@ impl<'a> Reader<'a> {
         let Kind::Assign(target, op, value) = self.body[node].kind else { return };
         let reads_target = |operand: NodeId| self.body[operand].expr == self.body[target].expr;
         let accumulates = match op {
-            Some(op) => matches!(op, Op::Add | Op::Sub | Op::Mul),
+            Some(op) => matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Div),
             None => self
                 .body
                 .code(value)

@@ -45,6 +45,11 @@ pub fn read<'a>(
     if let ReturnType::Type(_, ty) = &signature.output {
         reader.returns = reader.written(ty);
     }
+    let is_generic = |ty: &Ty| [ty.bare(), &ty.element()].contains(&&Ty::Generic);
+    let has_generic_parameter =
+        reader.body.variables.iter().any(|parameter| is_generic(&parameter.ty));
+    reader.body.is_generic =
+        !generics.is_empty() || has_generic_parameter || is_generic(&reader.returns);
     reader.block(block, &reader.returns.clone());
     reader.find_loops();
 
@@ -110,8 +115,8 @@ impl<'a> Reader<'a> {
         message: String,
     ) {
         if !self.body[node].context.is_skipped {
-            let is_certain = matches!(ty.bare(), Ty::Float(_) | Ty::Literal | Ty::Generic);
-            self.body.warnings.push(Warning { node, is_certain, underlined, message });
+            let when = self.body.when_float(ty);
+            self.body.warnings.push(Warning { node, when, underlined, message });
         }
     }
 

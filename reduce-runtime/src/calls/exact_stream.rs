@@ -10,11 +10,6 @@ use crate::kernel::exact::tally::Tally;
 use crate::kernel::reducer::Reducer;
 
 /// A reducer whose state is exact sums.
-#[diagnostic::on_unimplemented(
-    message = "only the stream of exact sums can be merged or stored: other results depend on the order",
-    label = "this stream has a reduction that is no exact sum",
-    note = "write `summation = \"exact\"` in the contract, and move any `min`, `max` or product to another function"
-)]
 pub trait ExactReducer: Reducer<State = Tallies<Self::Sums>> {
     type Sums: Sums;
 }
@@ -24,6 +19,11 @@ impl<L: Sums> ExactReducer for Exact<L> {
 }
 
 /// The state of a stream whose passes are all exact sums.
+#[diagnostic::on_unimplemented(
+    message = "only the stream of exact sums can be merged or stored: other results depend on the order",
+    label = "this stream has a reduction that is no exact sum",
+    note = "write `summation = \"exact\"` in the contract, and move any `min`, `max` or product to another function"
+)]
 pub trait ExactStates {
     /// Whether the key `max_len` allows `len` elements.
     fn allows(len: u64) -> bool;
@@ -37,6 +37,7 @@ pub trait ExactStates {
 
 type SumsOf<P> = <<P as Pass>::Reducer as ExactReducer>::Sums;
 
+#[diagnostic::do_not_recommend]
 impl<P: Pass<Reducer: ExactReducer>> ExactStates for PassState<P> {
     fn allows(len: u64) -> bool {
         P::MAX_LEN.is_none_or(|max_len| len <= max_len)
@@ -55,6 +56,7 @@ impl<P: Pass<Reducer: ExactReducer>> ExactStates for PassState<P> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<A: ExactStates, B: ExactStates> ExactStates for (A, B) {
     fn allows(len: u64) -> bool {
         A::allows(len) && B::allows(len)

@@ -7,6 +7,7 @@ pub mod ruled_out;
 mod source;
 mod spy;
 mod values;
+mod warning;
 
 pub use core::marker::PhantomData;
 pub use core::option::Option::{self, None, Some};
@@ -20,6 +21,7 @@ pub use reduce_contract as contract;
 pub use source::{Contiguous, NO_SOURCE, check_lengths, shortest};
 pub use spy::{Spy, decided, narrowed};
 pub use values::*;
+pub use warning::OtherTypes;
 
 pub use crate::calls::batch::{
     Tile, array, check_array, check_results, check_zip, common_len, each, extent, reader,
@@ -28,7 +30,7 @@ pub use crate::calls::caller::{Best, Caller, Finishing, Measured, On, Pool, on_p
 pub use crate::calls::feeding::{Either, Fed, Feeding, pause, replay};
 pub use crate::calls::general::accumulator::{Accumulator, Held, Room, is_neutral, settle};
 pub use crate::calls::general::cases::{
-    Adding, Any, Case, Conflict, Multiplying, Only, Parts, Reduction, Unless, When,
+    Adding, Any, Case, Conflict, IfComplex, Multiplying, Only, Parts, Reduction, Unless, When,
 };
 pub use crate::calls::general::ends::{End, Items, OtherEnds, Setting, TakeIterator, TakeOther};
 pub use crate::calls::general::parallel::Indexed;

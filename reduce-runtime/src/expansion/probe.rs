@@ -9,6 +9,7 @@ use core::ops::Deref;
 use super::guard::{Identical, Known, Maybe, No, Primitive, Type, Yes};
 use super::receiver::{Choice, Inherent, Receiver};
 use super::source::{Contiguous, Elements, NO_SOURCE, Source, View};
+use super::spy::Spy;
 use crate::calls::batch::{Extent, Tile};
 use crate::calls::general::parallel::{self, InOrder};
 use crate::calls::general::term::Term;
@@ -61,11 +62,6 @@ pub trait Fallback<T>: Sized {
     }
 
     #[inline(always)]
-    fn is_float(self) -> No {
-        No
-    }
-
-    #[inline(always)]
     fn source<S>(self, view: S) -> S {
         view
     }
@@ -88,6 +84,11 @@ pub trait Fallback<T>: Sized {
     #[inline(always)]
     fn element(self) -> Type<()> {
         PhantomData
+    }
+
+    #[inline(always)]
+    fn note_if_lazy(self, _: &Spy) -> T {
+        self.value()
     }
 
     #[inline(always)]
@@ -221,40 +222,6 @@ impl<T: Deref + ?Sized> Probe<Type<T>> {
     }
 }
 
-/// A result that a warning is for.
-pub trait Floating {}
-
-impl Floating for f32 {}
-impl Floating for f64 {}
-#[cfg(feature = "half")]
-impl Floating for half::f16 {}
-#[cfg(feature = "half")]
-impl Floating for half::bf16 {}
-#[cfg(feature = "num-complex")]
-impl<T: Floating> Floating for num_complex::Complex<T> {}
-#[cfg(feature = "ndarray")]
-impl<S: ndarray::RawData<Elem: Floating>, D> Floating for ndarray::ArrayBase<S, D> {}
-impl<T: Floating> Floating for &T {}
-impl<T: Floating> Floating for &mut T {}
-impl<T: Floating> Floating for Option<T> {}
-impl<T: Floating, E> Floating for Result<T, E> {}
-impl<T: Floating, const N: usize> Floating for [T; N] {}
-impl<T: Floating> Floating for (crate::calls::general::ends::Foreign, T) {}
-
-impl<T: Floating> Probe<Type<T>> {
-    /// Whether it is a float, or holds floats.
-    #[inline(always)]
-    pub fn is_float(self) -> Yes {
-        Yes
-    }
-}
-
-impl No {
-    /// Takes the place of the deprecated method that is a warning.
-    #[inline(always)]
-    pub fn as_written(self) {}
-}
-
 impl<'a, I: Contiguous> Probe<&'a I> {
     /// The elements of an iterator, or else `view`.
     #[inline(always)]
@@ -292,6 +259,15 @@ impl<T: Elements + ?Sized> Probe<Type<T>> {
     #[inline(always)]
     pub fn element(self) -> Type<T::Element> {
         PhantomData
+    }
+}
+
+impl<I: Iterator> Probe<I> {
+    /// The iterator. `spy` learns that it is one.
+    #[inline(always)]
+    pub fn note_if_lazy(self, spy: &Spy) -> I {
+        spy.see(0.0);
+        self.0
     }
 }
 

@@ -1,31 +1,34 @@
-//! A few values on the stack, with no cost for the room that they do not use.
+//! A few floats on the stack, with no cost for the room that they do not use.
 
+use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 /// The most values in a [`Buffer`].
-pub const CAPACITY: usize = 512;
+const CAPACITY: usize = 512;
 
-/// The room of a [`Buffer`].
+/// The room of a [`Buffer`] of any float.
 #[repr(align(64))]
-pub struct Slots<T>([MaybeUninit<T>; CAPACITY]);
+pub struct Slots([MaybeUninit<f64>; CAPACITY]);
 
-impl<T: Copy> Slots<T> {
+impl Slots {
     /// Nothing is written, so this costs no time.
     pub const UNUSED: Self = Self([MaybeUninit::uninit(); CAPACITY]);
 }
 
-/// The values at the start of some [`Slots`]. Its length lies apart from them, so that it can stay
-/// in a register.
+/// The values at the start of some [`Slots`]. Unlike a `Stack`, it keeps its length apart from
+/// them, so that the length can stay in a register.
 pub struct Buffer<'a, T> {
-    slots: &'a mut Slots<T>,
+    slots: &'a mut Slots,
     len: usize,
+    values: PhantomData<&'a mut T>,
 }
 
 impl<'a, T: Copy> Buffer<'a, T> {
     /// No values.
     #[inline(always)]
-    pub fn new(slots: &'a mut Slots<T>) -> Self {
-        Self { slots, len: 0 }
+    pub fn new(slots: &'a mut Slots) -> Self {
+        const { assert!(size_of::<T>() <= size_of::<f64>() && align_of::<T>() <= align_of::<Slots>()) };
+        Self { slots, len: 0, values: PhantomData }
     }
 
     /// Whether a push would panic.
@@ -37,16 +40,17 @@ impl<'a, T: Copy> Buffer<'a, T> {
     /// Appends a value.
     #[inline(always)]
     pub fn push(&mut self, value: T) {
-        self.slots.0[self.len] = MaybeUninit::new(value);
+        assert!(!self.is_full());
+        // SAFETY: the slots have room for `CAPACITY` values, and are aligned for them.
+        unsafe { self.slots.0.as_mut_ptr().cast::<T>().add(self.len).write(value) };
         self.len += 1;
     }
 
     /// The values, which leave the buffer.
     #[inline(always)]
     pub fn take(&mut self) -> &[T] {
-        let len = self.len;
-        self.len = 0;
-        // SAFETY: `push` has written the first `len` slots.
+        let len = core::mem::take(&mut self.len);
+        // SAFETY: `push` has written the first `len` values.
         unsafe { core::slice::from_raw_parts(self.slots.0.as_ptr().cast(), len) }
     }
 }

@@ -19,7 +19,7 @@ impl Function<'_> {
         let mut parameters: Vec<_> = self.parameters.iter().map(Parameter::declaration).collect();
         let mut outlives = TokenStream::new();
         for (index, Parameter { name, .. }, slice) in self.slices() {
-            let lifetime = Lifetime::new(&format!("'__batch{index}"), Span::call_site());
+            let lifetime = Lifetime::new(&format!("'batch{index}"), Span::call_site());
             let element = with_lifetime(&slice.element, &lifetime);
             generics.params.insert(0, parse_quote!(#lifetime));
             parameters[index] =
@@ -48,11 +48,26 @@ impl Function<'_> {
             (self.checks(), self.tile(side_by_side), super::generic_names(self.generics));
         let turbofish = quote!(::<#(#generic_names),*>);
         let bounds = self.bounds(outlives.clone());
-        let par_bounds = self.bounds(quote! {
-            #outlives
-            for<'__call> __reduce::Pool: __reduce::ruled_out::Rayon,
-            for<'__call> #output: ::core::marker::Send,
-        });
+        let out = code::public("out");
+        let par_each = self.on_threads(
+            &quote! {
+                /// `each` on the current thread pool. Needs the feature `rayon`.
+                ///
+                /// # Panics
+                ///
+                /// If the sizes of the batches and of the output do not fit together.
+                #[inline]
+                #[track_caller]
+                #vis fn par_each #generics(#(#parameters,)* #out: &mut [#output])
+            },
+            outlives,
+            quote!(for<'__call> #output: ::core::marker::Send,),
+            &quote! {
+                let __out = #out;
+                #checks
+                __reduce::Probe((#(&#names,)*)).par_each(&__extents, __out, #name::__tile #turbofish);
+            },
+        );
         quote! {
             #tile
 
@@ -63,22 +78,13 @@ impl Function<'_> {
             /// If the sizes of the batches and of the output do not fit together.
             #[inline]
             #[track_caller]
-            #vis fn each #generics(#(#parameters,)* __out: &mut [#output]) #bounds {
+            #vis fn each #generics(#(#parameters,)* #out: &mut [#output]) #bounds {
+                let __out = #out;
                 #checks
                 __reduce::each(&__extents, __out, |__tile| #name::__tile #turbofish(__tile, (#(&#names,)*)));
             }
 
-            /// `each` on the current thread pool. Needs the feature `rayon`.
-            ///
-            /// # Panics
-            ///
-            /// If the sizes of the batches and of the output do not fit together.
-            #[inline]
-            #[track_caller]
-            #vis fn par_each #generics(#(#parameters,)* __out: &mut [#output]) #par_bounds {
-                #checks
-                __reduce::Probe((#(&#names,)*)).par_each(&__extents, __out, #name::__tile #turbofish);
-            }
+            #par_each
         }
     }
 

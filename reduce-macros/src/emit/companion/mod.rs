@@ -191,7 +191,8 @@ impl<'a> Function<'a> {
         with_caller.params.push(
             parse_quote!(__Caller: __reduce::Caller + ::core::marker::Send + ::core::marker::Sync),
         );
-        let on = self.call(quote!(__reduce::On(__backend)));
+        let backend = code::public("backend");
+        let on = self.call(quote!(__reduce::On(#backend)));
         let (par, batch, (stream, streamed)) =
             (self.par(), self.batch(side_by_side), self.stream(streaming));
         quote! {
@@ -219,7 +220,7 @@ impl<'a> Function<'a> {
                     /// Runs on the given backend.
                     #[inline]
                     #(#track_caller)*
-                    #vis fn on #generics(__backend: __reduce::Backend, #(#parameters),*) -> #output #bounds {
+                    #vis fn on #generics(#backend: __reduce::Backend, #(#parameters),*) -> #output #bounds {
                         #on
                     }
 
@@ -275,17 +276,35 @@ impl<'a> Function<'a> {
             is_serial.then_some("IndependentParts").or(has_state.then_some("TermsInAnyOrder"));
         let (hidden, reason) =
             (reason.map(|_| quote!(#[doc(hidden)])), reason.map(|reason| self.ruled_out(reason)));
-        let bounds =
-            self.bounds(quote!(for<'__call> __reduce::Pool: __reduce::ruled_out::Rayon, #reason));
         let parameters = self.parameters.iter().map(Parameter::declaration);
         let call = self.call(quote!(__reduce::Pool(__reduce::Backend::best())));
-        quote! {
+        let signature = quote! {
             /// Runs on the current thread pool. Needs the feature `rayon`.
             #hidden
             #[inline]
-            #vis fn par #generics(#(#parameters),*) -> #output #bounds {
-                #call
-            }
+            #vis fn par #generics(#(#parameters),*) -> #output
+        };
+        self.on_threads(&signature, quote!(), reason.unwrap_or_default(), &call)
+    }
+
+    /// A call that needs the feature `rayon`. Its rustdoc leaves out the `hidden` bounds.
+    fn on_threads(
+        &self,
+        signature: &TokenStream,
+        shown: TokenStream,
+        hidden: TokenStream,
+        code: &TokenStream,
+    ) -> TokenStream {
+        let all = self.bounds(
+            quote!(#shown for<'__call> __reduce::Pool: __reduce::ruled_out::Rayon, #hidden),
+        );
+        let shown = self.bounds(shown);
+        quote! {
+            #[cfg(not(doc))]
+            #signature #all { #code }
+
+            #[cfg(doc)]
+            #signature #shown { ::core::unreachable!() }
         }
     }
 }

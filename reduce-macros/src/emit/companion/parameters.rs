@@ -6,7 +6,7 @@ use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, FnArg, Lifetime, Pat, Signature, Type};
 
-use crate::emit::code::numbered;
+use crate::emit::code::public;
 use crate::prepare::has_word;
 
 pub struct Parameter {
@@ -37,14 +37,14 @@ pub fn of(signature: &Signature) -> Vec<Parameter> {
             }
             _ => None,
         };
-        let public = variable.clone().filter(|name| !name.to_string().starts_with('_'));
+        let own = variable.clone().filter(|name| !name.to_string().starts_with('_'));
         let slice =
             slice(&typed.ty).map(|(element, array_len)| Slice { variable, element, array_len });
         let (pattern, ty) = ((*typed.pat).clone(), (*typed.ty).clone());
         Parameter {
             pattern,
             ty,
-            name: public.unwrap_or_else(|| numbered("argument", index)),
+            name: own.unwrap_or_else(|| public(&format!("argument{index}"))),
             slice,
         }
     };

@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote};
 
 use super::Function;
 use super::parameters::{Parameter, is_transient};
-use crate::emit::code::{nest, numbered};
+use crate::emit::code::{nest, numbered, public};
 use crate::emit::{Emitter, Mode, definitions};
 use crate::plan::route::Planned;
 use crate::plan::stages::{Detached, Feed, Lack, Simple};
@@ -34,7 +34,8 @@ impl Function<'_> {
         let parameters: Vec<_> =
             self.scalars().map(|(_, parameter)| parameter.declaration()).collect();
         let names: Vec<_> = self.scalars().map(|(_, parameter)| &parameter.name).collect();
-        let len = quote!(__total_len: impl __reduce::TotalLen);
+        let total_len = public("total_len");
+        let len = quote!(#total_len: impl __reduce::TotalLen);
 
         let streaming = match streaming {
             Ok(streaming) => streaming,
@@ -80,7 +81,7 @@ impl Function<'_> {
             #[inline]
             #[track_caller]
             #vis fn stream_of #generics(#len, #(#parameters),*) -> __reduce::Stream<#streamed> #bounds {
-                __reduce::open(#scalars, __reduce::Some(__reduce::TotalLen::get(__total_len)))
+                __reduce::open(#scalars, __reduce::Some(__reduce::TotalLen::get(#total_len)))
             }
         };
         (constructors, self.implementations(&streaming))

@@ -6,25 +6,32 @@ use core::marker::PhantomData;
 
 use super::cases::{Case, Cases, Reduction, Start, Visitor};
 use super::collector::Collector;
-use super::term::{Term, is_complex};
+use super::term::{Term, is_complex, may_be_complex};
 use crate::calls::caller::Caller;
 use crate::simd::backend::{Task, dispatch};
 use crate::simd::isa::Isa;
 
-/// The parts of a number that have a sum each.
-const PARTS: usize = if cfg!(feature = "num-complex") { 2 } else { 1 };
-
 /// The most terms that are not worth the entry into a backend.
 const SHORT: usize = 32;
 
-type CasesOf<R> = <R as Reduction>::Cases;
+/// The memory for one part of a number.
+struct Part<C: Cases>(C::Slots, C::Storage);
+
+impl<C: Cases> Part<C> {
+    const UNUSED: Self = Self(C::UNUSED_SLOTS, C::UNUSED_STORAGE);
+
+    #[inline(always)]
+    fn collectors<E, S>(&mut self, announced: Option<usize>) -> C::Collectors<'_> {
+        C::collectors::<E, S>(&mut self.1, self.0.as_mut().first_chunk_mut(), announced)
+    }
+}
 
 /// The memory of an [`Accumulator`].
-pub struct Room<R: Reduction>([<CasesOf<R> as Cases>::Storage; PARTS]);
+pub struct Room<R: Reduction>(Part<R::Cases>, Part<R::ImaginaryCases>);
 
 impl<R: Reduction> Room<R> {
     /// No terms.
-    pub const UNUSED: Self = Self([R::Cases::UNUSED; PARTS]);
+    pub const UNUSED: Self = Self(Part::UNUSED, Part::UNUSED);
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,7 +46,8 @@ enum Phase {
 /// The reduction `R`, with elements `E` and a running value `S`.
 pub struct Accumulator<'a, C, R: Reduction, E, S> {
     caller: C,
-    parts: [<CasesOf<R> as Cases>::Collectors<'a>; PARTS],
+    real: <R::Cases as Cases>::Collectors<'a>,
+    imaginary: <R::ImaginaryCases as Cases>::Collectors<'a>,
     phase: Phase,
     types: PhantomData<fn() -> (E, S)>,
 }
@@ -47,7 +55,7 @@ pub struct Accumulator<'a, C, R: Reduction, E, S> {
 /// Whether the reduction `R` has a kernel for results of type `S`.
 #[inline(always)]
 pub fn applies<R: Reduction, S>() -> bool {
-    R::Cases::has::<S>() && (R::Start::HAS_PARTS || !is_complex::<S>())
+    R::Cases::has::<S>()
 }
 
 impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
@@ -59,16 +67,9 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
         _elements: PhantomData<fn(&E)>,
         announced: Option<usize>,
     ) -> Self {
-        #[cfg(feature = "num-complex")]
-        let [real, imaginary] = &mut room.0;
-        #[cfg(not(feature = "num-complex"))]
-        let [real] = &mut room.0;
-        let parts = [
-            R::Cases::collectors(real, announced),
-            #[cfg(feature = "num-complex")]
-            R::Cases::collectors(imaginary, announced),
-        ];
-        Self { caller, parts, phase: Phase::Fresh, types: PhantomData }
+        let (real, imaginary) =
+            (room.0.collectors::<E, S>(announced), room.1.collectors::<E, S>(None));
+        Self { caller, real, imaginary, phase: Phase::Fresh, types: PhantomData }
     }
 
     /// Takes the terms of one update, unless they or `running` are of some other type. The update
@@ -111,34 +112,31 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
         let Some(start) = Term::of(running) else { return };
         if R::Start::is_term(start.value) {
             assert!(!C::IS_STREAM, "a stream's sum must start at zero, and its product at one");
-            R::Cases::visit::<E, S, _>(
-                &mut self.parts[0],
-                Push(self.caller, Term::new(start.value)),
-            );
+            R::Cases::visit::<E, S, _>(&mut self.real, Push(self.caller, Term::new(start.value)));
         }
         if is_complex::<S>() && R::Start::is_term(start.imaginary) {
             let imaginary = Push(self.caller, Term::new(start.imaginary));
-            R::Cases::visit::<E, S, _>(&mut self.parts[PARTS - 1], imaginary);
+            R::ImaginaryCases::visit::<E, S, _>(&mut self.imaginary, imaginary);
         }
     }
 
     #[inline(always)]
     fn push(&mut self, term: Term) {
-        R::Cases::visit::<E, S, _>(&mut self.parts[0], Push(self.caller, term));
+        R::Cases::visit::<E, S, _>(&mut self.real, Push(self.caller, term));
         if is_complex::<S>() {
             let imaginary = Push(self.caller, Term::new(term.imaginary));
-            R::Cases::visit::<E, S, _>(&mut self.parts[PARTS - 1], imaginary);
+            R::ImaginaryCases::visit::<E, S, _>(&mut self.imaginary, imaginary);
         }
     }
 
     #[inline(always)]
     fn total(&mut self) -> Term {
-        let value = R::Cases::visit::<E, S, _>(&mut self.parts[0], Finish(self.caller));
+        let value = R::Cases::visit::<E, S, _>(&mut self.real, Finish(self.caller));
         let mut total = Term::new(value);
         if is_complex::<S>() {
             assert!(!C::IS_STREAM, "a stream cannot sum complex numbers: stream each part");
-            let imaginary = &mut self.parts[PARTS - 1];
-            total.imaginary = R::Cases::visit::<E, S, _>(imaginary, Finish(self.caller));
+            total.imaginary =
+                R::ImaginaryCases::visit::<E, S, _>(&mut self.imaginary, Finish(self.caller));
         }
         total
     }
@@ -150,10 +148,9 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     #[inline(always)]
     pub fn reduce<const IS_COUNTED: bool>(caller: C, terms: impl Iterator<Item = Term>) -> S {
         let announced = exact_len(&terms);
-        let is_long = announced.is_none_or(|len| len > SHORT);
-        let total = if const { IS_COUNTED } && is_long && !is_complex::<S>() {
-            dispatch(caller.backend(), Pull::<C, R, E, S, _>(caller, terms, PhantomData))
-        } else {
+        let total = if const { !IS_COUNTED || may_be_complex::<S>() }
+            && (!IS_COUNTED || is_complex::<S>())
+        {
             let mut room = Room::UNUSED;
             let mut sum = Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
             terms.for_each(
@@ -161,6 +158,12 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
                 |term| sum.push(term),
             );
             sum.total()
+        } else if const { !IS_COUNTED } {
+            unreachable!("only a counted loop is pulled")
+        } else if announced.is_some_and(|len| len <= SHORT) {
+            Pull::<C, R, E, S, _>(caller, terms, PhantomData).total()
+        } else {
+            dispatch(caller.backend(), Pull::<C, R, E, S, _>(caller, terms, PhantomData))
         };
         total.into_value().expect("the result's type was checked")
     }
@@ -236,21 +239,26 @@ impl<C: Caller, T: Iterator<Item = Term>> Visitor for Extend<C, T> {
 
 struct Pull<C, R, E, S, T>(C, T, PhantomData<(R, E, S)>);
 
+impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Pull<C, R, E, S, T> {
+    #[inline(always)]
+    fn total(self) -> Term {
+        let Self(caller, terms, _) = self;
+        let announced = exact_len(&terms);
+        let mut room = Room::UNUSED;
+        let mut sum = Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
+        R::Cases::visit::<E, S, _>(&mut sum.real, Extend(caller, terms));
+        sum.total()
+    }
+}
+
 impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Task for Pull<C, R, E, S, T> {
     type Output = Term;
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> Term {
-        let Self(caller, terms, _) = self;
         isa.enter(
             #[inline(always)]
-            move || {
-                let (mut room, announced) = (Room::UNUSED, exact_len(&terms));
-                let mut sum =
-                    Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
-                R::Cases::visit::<E, S, _>(&mut sum.parts[0], Extend(caller, terms));
-                sum.total()
-            },
+            move || self.total(),
         )
     }
 }

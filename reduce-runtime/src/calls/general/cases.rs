@@ -8,6 +8,7 @@ use core::marker::PhantomData;
 pub use super::collector::Case;
 use super::collector::{Collector, Storage};
 use crate::kernel::operation::{Combine, Extreme};
+use crate::simd::buffer::Slots;
 use crate::simd::identity::{is, may_be};
 
 /// One reduction in a body. The macro writes one for each.
@@ -18,15 +19,14 @@ pub trait Reduction {
     const HAS_MAX_LEN: bool;
     /// Its passes. The first that fits applies.
     type Cases: Cases;
+    /// The same if its type may be complex, and else none.
+    type ImaginaryCases: Cases;
     /// What it does with a start value.
     type Start: Start;
 }
 
 /// How an operation takes a start value.
 pub trait Start {
-    /// Whether complex numbers reduce part by part.
-    const HAS_PARTS: bool = false;
-
     /// Whether `start` is the first term.
     fn is_term(start: f64) -> bool;
 
@@ -41,8 +41,6 @@ pub trait Start {
 pub enum Adding {}
 
 impl Start for Adding {
-    const HAS_PARTS: bool = true;
-
     #[inline(always)]
     fn is_term(start: f64) -> bool {
         start != 0.0
@@ -145,32 +143,45 @@ pub trait Visitor {
     fn visit<P: Case>(self, collector: &mut Collector<'_, P>) -> Self::Output;
 }
 
+/// The buffers of a collector, unless an earlier case has taken them.
+pub type Buffers<'a> = Option<&'a mut [Slots; 2]>;
+
 /// A list of cases, in nested pairs that end in `()`.
 pub trait Cases {
-    /// The memory of each case.
+    /// The buffers, which all cases share.
+    type Slots: AsMut<[Slots]>;
+    /// The other memory of each case.
     type Storage;
-    /// A collector for each case. The optimiser removes those that do not apply.
+    /// A collector for the case that applies.
     type Collectors<'a>;
 
     /// No terms.
-    const UNUSED: Self::Storage;
+    const UNUSED_SLOTS: Self::Slots;
+    /// No terms.
+    const UNUSED_STORAGE: Self::Storage;
 
-    /// Starts on `announced` terms, or on any number.
-    fn collectors(storage: &mut Self::Storage, announced: Option<usize>) -> Self::Collectors<'_>;
+    /// Starts the first case with elements `E` and results `S`, on `announced` terms or any number.
+    fn collectors<'a, E, S>(
+        storage: &'a mut Self::Storage,
+        buffers: Buffers<'a>,
+        announced: Option<usize>,
+    ) -> Self::Collectors<'a>;
     /// Whether a case has results of type `S`.
     fn has<S>() -> bool;
-    /// Runs `visitor` on the first case with elements `E` and results `S`.
+    /// Runs `visitor` on the case that was started.
     fn visit<E, S, V: Visitor>(collectors: &mut Self::Collectors<'_>, visitor: V) -> V::Output;
 }
 
 impl Cases for () {
+    type Slots = [Slots; 0];
     type Storage = ();
     type Collectors<'a> = ();
 
-    const UNUSED: () = ();
+    const UNUSED_SLOTS: Self::Slots = [];
+    const UNUSED_STORAGE: () = ();
 
     #[inline(always)]
-    fn collectors((): &mut (), _: Option<usize>) {}
+    fn collectors<E, S>((): &mut (), _: Buffers<'_>, _: Option<usize>) {}
 
     #[inline(always)]
     fn has<S>() -> bool {
@@ -188,14 +199,22 @@ pub struct When<Elements, Results, P>(PhantomData<(Elements, Results, P)>);
 impl<Elements: Key, Results: Key, P: Case, Rest: Cases> Cases
     for (When<Elements, Results, P>, Rest)
 {
+    type Slots = [Slots; 2];
     type Storage = (Storage<P>, Rest::Storage);
-    type Collectors<'a> = (Collector<'a, P>, Rest::Collectors<'a>);
+    type Collectors<'a> = (Option<Collector<'a, P>>, Rest::Collectors<'a>);
 
-    const UNUSED: Self::Storage = (Storage::UNUSED, Rest::UNUSED);
+    const UNUSED_SLOTS: Self::Slots = [Slots::UNUSED; 2];
+    const UNUSED_STORAGE: Self::Storage = (Storage::UNUSED, Rest::UNUSED_STORAGE);
 
     #[inline(always)]
-    fn collectors(storage: &mut Self::Storage, announced: Option<usize>) -> Self::Collectors<'_> {
-        (storage.0.collector(announced), Rest::collectors(&mut storage.1, announced))
+    fn collectors<'a, E, S>(
+        (own, rest): &'a mut Self::Storage,
+        mut buffers: Buffers<'a>,
+        announced: Option<usize>,
+    ) -> Self::Collectors<'a> {
+        let applies = Elements::has::<E>() && Results::has::<S>();
+        let own = buffers.take_if(|_| applies).map(|buffers| own.collector(buffers, announced));
+        (own, Rest::collectors::<E, S>(rest, buffers, announced))
     }
 
     #[inline(always)]
@@ -206,13 +225,28 @@ impl<Elements: Key, Results: Key, P: Case, Rest: Cases> Cases
     #[inline(always)]
     fn visit<E, S, V: Visitor>(collectors: &mut Self::Collectors<'_>, visitor: V) -> V::Output {
         if const { Elements::Sizes::<E>::FITS && Results::Sizes::<S>::FITS }
-            && Elements::has::<E>()
-            && Results::has::<S>()
+            && let Some(collector) = &mut collectors.0
         {
-            return visitor.visit(&mut collectors.0);
+            return visitor.visit(collector);
         }
         Rest::visit::<E, S, V>(&mut collectors.1, visitor)
     }
+}
+
+/// The cases `C` for the imaginary part of a number, which exists only with its feature.
+pub type IfComplex<C> = <C as Imaginary>::Cases;
+
+/// Defines [`IfComplex`].
+pub trait Imaginary {
+    /// `Self`, or none.
+    type Cases;
+}
+
+impl<C> Imaginary for C {
+    #[cfg(feature = "num-complex")]
+    type Cases = C;
+    #[cfg(not(feature = "num-complex"))]
+    type Cases = ();
 }
 
 /// Why a contract cannot apply to some types.
@@ -228,14 +262,20 @@ pub struct Unless<Elements, Results, C>(PhantomData<(Elements, Results, C)>);
 impl<Elements: Key, Results: Key, C: Conflict, Rest: Cases> Cases
     for (Unless<Elements, Results, C>, Rest)
 {
+    type Slots = Rest::Slots;
     type Storage = Rest::Storage;
     type Collectors<'a> = Rest::Collectors<'a>;
 
-    const UNUSED: Self::Storage = Rest::UNUSED;
+    const UNUSED_SLOTS: Self::Slots = Rest::UNUSED_SLOTS;
+    const UNUSED_STORAGE: Self::Storage = Rest::UNUSED_STORAGE;
 
     #[inline(always)]
-    fn collectors(storage: &mut Self::Storage, announced: Option<usize>) -> Self::Collectors<'_> {
-        Rest::collectors(storage, announced)
+    fn collectors<'a, E, S>(
+        storage: &'a mut Self::Storage,
+        buffers: Buffers<'a>,
+        announced: Option<usize>,
+    ) -> Self::Collectors<'a> {
+        Rest::collectors::<E, S>(storage, buffers, announced)
     }
 
     #[inline(always)]

@@ -53,11 +53,9 @@ impl<R: Real + Element<Loaded = R>> Buffered for (R, R) {
     }
 }
 
-/// The memory of a [`Collector`]. It has no value of its own, so making and moving it is free.
-pub struct Storage<P: Case> {
-    slots: [Slots<RealOf<P>>; 2],
-    earlier: MaybeUninit<Earlier<P>>,
-}
+/// The memory of a [`Collector`], but for its buffers. It has no value of its own, so making and
+/// moving it is free.
+pub struct Storage<P: Case>(MaybeUninit<Earlier<P>>);
 
 /// The terms that have left the buffer.
 struct Earlier<P: Case> {
@@ -78,13 +76,16 @@ pub struct Collector<'a, P: Case> {
 
 impl<P: Case> Storage<P> {
     /// No terms.
-    pub const UNUSED: Self = Self { slots: [Slots::UNUSED; 2], earlier: MaybeUninit::uninit() };
+    pub const UNUSED: Self = Self(MaybeUninit::uninit());
 
     /// Starts on `announced` terms, or on any number.
     #[inline(always)]
-    pub fn collector(&mut self, announced: Option<usize>) -> Collector<'_, P> {
-        let Self { slots: [values, factors], earlier } = self;
-        let earlier = earlier.write(Earlier {
+    pub fn collector<'a>(
+        &'a mut self,
+        [values, factors]: &'a mut [Slots; 2],
+        announced: Option<usize>,
+    ) -> Collector<'a, P> {
+        let earlier = self.0.write(Earlier {
             count: 0,
             announced,
             state: None,

@@ -44,6 +44,11 @@ pub fn rounded<T>(value: f64) -> Option<T> {
     for_floats!(F => rounded::<F, T>(value))
 }
 
+/// Whether `T` may be a complex number. As a constant, it keeps the code for those from being compiled.
+pub const fn may_be_complex<T>() -> bool {
+    cfg!(feature = "num-complex") && size_of::<T>() == 2 * align_of::<T>()
+}
+
 /// Whether `T` is a complex number, or a reference to one.
 #[inline(always)]
 pub fn is_complex<T>() -> bool {

@@ -8,8 +8,8 @@
 //!
 //! #[reduction]
 //! fn log_sum_exp(xs: &[f32]) -> f32 {
-//!     let max = xs.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-//!     max + math::ln(xs.iter().map(|x| (x - max).exp()).sum::<f32>())
+//!     let shift = xs.iter().copied().fold(f32::MIN, f32::max).min(f32::MAX);
+//!     shift + math::ln(xs.iter().map(|x| (x - shift).exp()).sum::<f32>())
 //! }
 //!
 //! assert_eq!(log_sum_exp(&[0.0, 0.0]), core::f32::consts::LN_2);

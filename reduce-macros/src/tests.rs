@@ -1,0 +1,190 @@
+//! Each stage on a small body.
+
+use quote::{ToTokens, quote};
+use syn::{Ident, ItemFn, parse_quote};
+
+use crate::errors::Errors;
+use crate::ir::{Body, Form, Op, Ty};
+use crate::options::Options;
+use crate::plan::captures::Guard;
+use crate::plan::stages::{Feed, Lack, Simple};
+use crate::plan::steps::Step;
+use crate::plan::{self, Layout};
+use crate::{item, prepare, read};
+
+/// Takes `code`, as the body of a function of `xs`, `ys` and `k`, through the stages up to the plan.
+fn planned<R>(
+    keys: &str,
+    code: &str,
+    look: impl FnOnce(&Body<'_>, &Layout<'_, '_>, String) -> R,
+) -> R {
+    let code: proc_macro2::TokenStream = code.parse().unwrap();
+    let mut function: ItemFn = parse_quote!(fn f(xs: &[f32], ys: &[f32], k: f32) -> f32 { #code });
+    prepare::prepare(&mut function.block);
+    let (mut errors, receiver) =
+        (Errors::default(), Ident::new("self", proc_macro2::Span::call_site()));
+    let options = Options::parse(keys.parse().unwrap(), &mut errors);
+    let body = read::read(&function.sig, &function.block, &[], &receiver);
+    let layout = plan::plan(&body, &options.contract.unwrap(), &options, &mut errors);
+    look(&body, &layout, errors.into_tokens().to_string())
+}
+
+fn steps(keys: &str, code: &str) -> Vec<Step> {
+    planned(keys, code, |_, layout, _| layout.routes[0].vectors[0].steps.clone())
+}
+
+#[test]
+fn a_fragment_gets_parentheses_only_where_it_is_an_operand() {
+    let fragment = proc_macro2::Group::new(proc_macro2::Delimiter::None, quote!(a + b));
+    let kept = prepare::keep_groups(quote!(f(#fragment, 2 * #fragment)));
+    assert_eq!(kept.to_string(), quote!(f(a + b, 2 * (a + b))).to_string());
+}
+
+#[test]
+fn a_sequence_spans_the_outermost_loop_that_does_not_read_it() {
+    let spanned = |code: &str| {
+        planned("", code, |body, _, _| {
+            let loops =
+                body.sites.iter().map(|site| body[site.node].expr.to_token_stream().to_string());
+            loops.map(|text| text.split(' ').nth(1).unwrap().to_owned()).collect::<Vec<_>>()
+        })
+    };
+    assert_eq!(spanned("let mut s = 0.0; for y in ys { for x in xs { s += x * y; } } s"), ["y"]);
+    assert_eq!(spanned("let mut s = 0.0; for y in ys { for x in xs { s += x; } f(s); } s"), ["x"]);
+    assert_eq!(spanned("let mut s = 0.0; for x in xs { s += x; print!(\"{s}\"); } s"), [""; 0]);
+}
+
+#[test]
+fn a_running_value_is_held_only_where_an_exit_could_lose_it() {
+    let form = |code: &str| planned("", code, |body, _, _| body.sites[0].form);
+    assert_eq!(
+        form("let mut s = 0.0; for x in xs { f()?; s += x; } s"),
+        Form::Loop { is_held: false }
+    );
+    assert_eq!(form("let s = g(); for x in xs { f()?; *s += x; } k"), Form::Loop { is_held: true });
+}
+
+#[test]
+fn types_flow_through_patterns_and_adaptors() {
+    let code = "xs.iter().zip(ys).enumerate().map(|(_, (&x, y))| x as f64 * *y as f64).sum::<Real>() as f32";
+    let ty = planned("", code, |body, _, _| body.sites[0].reductions[0].ty.clone());
+    assert_eq!(ty, Ty::Likely(reduce_contract::Float::F64));
+}
+
+#[test]
+fn each_spelling_takes_its_route() {
+    let route = |code: &str| {
+        planned("", code, |_, layout, _| match layout.routes.first() {
+            Some(route) if route.is_proven() => "vector",
+            Some(route) if !route.vectors.is_empty() => "guarded",
+            Some(_) => "general",
+            None if layout.warnings.is_empty() => "none",
+            None => "warning",
+        })
+    };
+    let routes = [
+        (
+            "xs.iter().zip(ys).map(|(&x, &y)| if x > k { (x - y).abs() } else { xs.len() as f32 }).sum()",
+            "vector",
+        ),
+        ("xs.iter().map(|&x| x * ys[0] + { let k = k * 2.0; k }).sum()", "vector"),
+        ("let mut s = 0.0; for x in xs { let d = x - k; s += d * d; } s", "vector"),
+        ("xs.iter().map(|x| x.sqrt()).sum()", "guarded"),
+        ("self.data.iter().map(|&x| if x > 0.0 { x * self.scale } else { x }).sum()", "guarded"),
+        ("let mut s = k; for i in 0..xs.len() { s += xs[i] * ys[i]; } s", "guarded"),
+        ("xs.par_iter().sum()", "guarded"),
+        ("xs.iter().map(|x| x * next()).sum()", "general"),
+        ("xs.iter().map(|&x| if x > k { ys[0] } else { x }).sum()", "general"),
+        ("xs.iter().map(|&x| { let _unused = log(x); x }).sum()", "general"),
+        ("let mut s = 0.0; for &x in xs { if x > k { s += x; } } s", "general"),
+        ("let mut s = 0.0; for x in xs { s += x * s; } s", "warning"),
+        ("let mut out = g(); for i in 0..9 { out[i] += xs[i]; } k", "none"),
+    ];
+    assert_eq!(routes.map(|(code, _)| (code, route(code))), routes);
+}
+
+#[test]
+fn a_method_on_a_reference_is_guarded_against_the_users_traits() {
+    let guards = planned("", "xs.iter().map(|x| x.abs().sqrt()).sum()", |_, layout, _| {
+        layout.routes[0].vectors[0].guards.clone()
+    });
+    assert_eq!(guards, [Guard::Inherent(Op::Abs, reduce_contract::Float::F32)]);
+}
+
+#[test]
+fn widening_converts_the_leaves_and_spares_what_uses_no_element() {
+    let wide = |step| Step::Cast(step, reduce_contract::Float::F64);
+    assert_eq!(
+        steps("acc = f64, widen = \"input\"", "xs.iter().map(|x| x - k * k).sum()"),
+        [Step::Element(0), wide(0), Step::Capture(0), wide(2), Step::Apply(Op::Sub, vec![1, 3])]
+    );
+}
+
+#[test]
+fn a_term_grows_by_its_tokens_however_often_a_let_is_used() {
+    let len = |depth| {
+        let lets = "let x = x * x + x;".repeat(depth);
+        steps("", &format!("xs.iter().map(|&x| {{ {lets} x }}).sum()")).len()
+    };
+    assert_eq!(len(60) - len(40), len(40) - len(20));
+}
+
+#[test]
+fn only_pure_code_lies_between_sums_that_share_a_pass() {
+    let shares = |between: &str| {
+        let code = format!(
+            "let a: f32 = xs.iter().sum(); {between} a * xs.iter().zip(ys).map(|(x, y)| x * y * k).sum::<f32>()"
+        );
+        planned("", &code, |_, layout, _| !layout.shared.is_empty())
+    };
+    assert!(shares("let b = (a / xs.len() as f32).sqrt();"));
+    assert!(
+        !["let k = a;", "Update(&k);", "let b = ys[0];", "m!();", "if a > k { return a; }"]
+            .into_iter()
+            .any(shares)
+    );
+}
+
+#[test]
+fn a_stream_detaches_replays_or_refuses() {
+    let feed = |before: &str| {
+        planned("", &format!("{before} xs.iter().map(|x| x * k).sum()"), |body, layout, _| {
+            let (feed, lack) = Simple::of(body, &layout.routes, vec![0, 1])
+                .ok_or("not simple")?
+                .feed(layout.routes.last().unwrap())?;
+            Ok((matches!(feed, Feed::Replay(_)), lack))
+        })
+    };
+    assert_eq!(feed("log(); let k = k * 2.0;"), Ok((false, Lack::Nothing)));
+    assert_eq!(feed("let k = k / xs.len() as f32;"), Ok((false, Lack::Len)));
+    assert_eq!(feed("assert!(xs.len() > 1); let k: f32 = f(k);"), Ok((true, Lack::Nothing)));
+    assert_eq!(feed("let mut k = k; assert!(f(&mut k, xs.len()));"), Ok((true, Lack::Len)));
+    assert_eq!(feed("let k: f32 = ys.iter().sum();"), Err("OnePass"));
+    assert_eq!(feed("f(xs);"), Err("not simple"));
+}
+
+#[test]
+fn the_optimisers_operations_conflict_with_exact_bits() {
+    let errors =
+        |keys| planned(keys, "xs.iter().map(|x| x.algebraic_add(k)).sum()", |_, _, errors| errors);
+    assert!(errors("").contains("the optimiser decides its bits"));
+    assert_eq!(errors("mode = \"relaxed\""), "");
+}
+
+/// The expansion that `docs/internals.md` walks through. `SNAPSHOT=overwrite` rewrites it.
+#[test]
+fn an_expansion_matches_its_snapshot() {
+    let function = quote! {
+        fn scaled(xs: &[f32], k: f32) -> f32 {
+            xs.iter().map(|x| x.abs() * k).sum()
+        }
+    };
+    let expansion =
+        item::expand(quote!(lanes = 8, contraction = "fma", companion = false), function);
+    let text = prettyplease::unparse(&syn::parse2(expansion).unwrap());
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/snapshot.txt");
+    if std::env::var_os("SNAPSHOT").is_some_and(|value| value == "overwrite") {
+        std::fs::write(path, &text).unwrap();
+    }
+    assert_eq!(text, std::fs::read_to_string(path).unwrap().replace("\r\n", "\n"));
+}

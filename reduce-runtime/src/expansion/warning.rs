@@ -1,0 +1,101 @@
+//! The questions that decide whether a warning is raised.
+//!
+//! An expansion gives [`Yes`] a deprecated method `as_written`, and calls that on the answer.
+
+use super::guard::{No, Primitive, Type, Yes};
+use super::probe::Probe;
+use crate::calls::general::ends::Foreign;
+
+/// The answers for the types that [`Probe`] has no method for. The docs are on those methods.
+#[allow(missing_docs, clippy::wrong_self_convention, reason = "each has a namesake on `Probe`")]
+pub trait OtherTypes: Sized {
+    #[inline(always)]
+    fn is_float(self) -> No {
+        No
+    }
+
+    #[inline(always)]
+    fn is_foreign(self) -> No {
+        No
+    }
+
+    #[inline(always)]
+    fn is_no_integer(self) -> Yes {
+        Yes
+    }
+
+    #[inline(always)]
+    fn is_no_primitive(self) -> Yes {
+        Yes
+    }
+}
+
+impl<T> OtherTypes for Probe<T> {}
+
+/// A result that a warning is for.
+pub trait Floating {}
+
+impl Floating for f32 {}
+impl Floating for f64 {}
+#[cfg(feature = "half")]
+impl Floating for half::f16 {}
+#[cfg(feature = "half")]
+impl Floating for half::bf16 {}
+#[cfg(feature = "num-complex")]
+impl<T: Floating> Floating for num_complex::Complex<T> {}
+#[cfg(feature = "ndarray")]
+impl<S: ndarray::RawData<Elem: Floating>, D> Floating for ndarray::ArrayBase<S, D> {}
+impl<T: Floating> Floating for &T {}
+impl<T: Floating> Floating for &mut T {}
+impl<T: Floating> Floating for Option<T> {}
+impl<T: Floating, E> Floating for Result<T, E> {}
+impl<T: Floating, const N: usize> Floating for [T; N] {}
+impl<T: Floating> Floating for (Foreign, T) {}
+
+impl<T: Floating> Probe<Type<T>> {
+    /// Whether it is a float, or holds floats.
+    #[inline(always)]
+    pub fn is_float(self) -> Yes {
+        Yes
+    }
+}
+
+impl No {
+    /// Takes the place of the deprecated method that is a warning.
+    #[inline(always)]
+    pub fn as_written(self) {}
+}
+
+impl<S> Probe<Type<(Foreign, S)>> {
+    /// Whether an end runs as written.
+    #[inline(always)]
+    pub fn is_foreign(self) -> Yes {
+        Yes
+    }
+}
+
+/// A value whose sums depend on no order.
+pub trait Integer {}
+
+macro_rules! integers {
+    ($($ty:ty),*) => {$(impl Integer for $ty {})*};
+}
+
+integers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, core::time::Duration);
+impl<T: Integer> Integer for &T {}
+
+impl<T: Integer> Probe<Type<T>> {
+    /// Whether it may be a float, as a type parameter may.
+    #[inline(always)]
+    pub fn is_no_integer(self) -> No {
+        No
+    }
+}
+
+impl<T: Primitive> Probe<Type<T>> {
+    /// Whether its methods are not the language's own.
+    #[inline(always)]
+    pub fn is_no_primitive(self) -> No {
+        No
+    }
+}
