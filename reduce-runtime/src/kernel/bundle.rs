@@ -4,7 +4,7 @@
 //! by side are all nested pairs, so one tree serves them all.
 
 use crate::simd::array::{Array, ArrayOf, Count, Plain, count};
-use crate::simd::isa::{Isa, MAX_WIDTH, Real, Vector};
+use crate::simd::isa::{Isa, Real, Vector};
 use crate::simd::scalar::Scalar;
 use crate::simd::slices::sub_slice;
 
@@ -45,8 +45,6 @@ pub trait Bundle: Plain + Default {
 
     /// `self` in every lane.
     fn broadcast<I: Isa>(self, isa: I) -> Self::Vectors<I>;
-    /// `value(i)` in each lane `i`. It is called once per float, so it should be a look-up.
-    fn gather<I: Isa>(isa: I, value: impl Fn(usize) -> Self + Copy) -> Self::Vectors<I>;
     /// The values in lane `index`.
     fn extract<I: Isa>(vectors: Self::Vectors<I>, index: usize) -> Self;
     /// Moves lane `i ^ distance` to lane `i`.
@@ -106,13 +104,6 @@ impl<R: Real> Bundle for R {
     #[inline(always)]
     fn broadcast<I: Isa>(self, isa: I) -> R::Vector<I> {
         self.splat(isa)
-    }
-
-    #[inline(always)]
-    fn gather<I: Isa>(isa: I, value: impl Fn(usize) -> Self + Copy) -> R::Vector<I> {
-        let mut lanes = [R::ZERO; MAX_WIDTH];
-        count!(i in 0..I::WIDTH => lanes[i] = value(i));
-        R::load(isa, &lanes)
     }
 
     #[inline(always)]
@@ -182,11 +173,6 @@ impl<A: Bundle, B: Bundle> Bundle for (A, B) {
     }
 
     #[inline(always)]
-    fn gather<I: Isa>(isa: I, value: impl Fn(usize) -> Self + Copy) -> Self::Vectors<I> {
-        (A::gather(isa, move |i| value(i).0), B::gather(isa, move |i| value(i).1))
-    }
-
-    #[inline(always)]
     fn extract<I: Isa>((a, b): Self::Vectors<I>, index: usize) -> Self {
         (A::extract::<I>(a, index), B::extract::<I>(b, index))
     }
@@ -236,8 +222,6 @@ impl Bundle for () {
     fn write<I: Isa, C: Count>((): (), (): &mut (), _: usize, _: usize) {}
     #[inline(always)]
     fn broadcast<I: Isa>(self, _: I) {}
-    #[inline(always)]
-    fn gather<I: Isa>(_: I, _: impl Fn(usize) + Copy) {}
     #[inline(always)]
     fn extract<I: Isa>((): (), _: usize) {}
     #[inline(always)]

@@ -12,13 +12,10 @@ use crate::simd::slices::sub_slice;
 /// The elements whose pages are asked for at once, while those before them are read.
 pub const STRETCH: usize = 1 << 16;
 
-/// A sequence of terms, computed on demand.
+/// A sequence of terms, computed on demand. A term has no effects, so it may be asked for twice.
 pub trait Feed: Copy {
     /// What an element contributes.
     type Term: Bundle;
-    /// Whether terms come from vector instructions. If not, they may have effects, and each must
-    /// be asked for once.
-    const VECTORISED: bool;
     /// As [`Formula::IS_CHEAP`].
     const IS_CHEAP: bool = true;
 
@@ -73,7 +70,6 @@ pub fn apply<F: Formula, I: Isa>(
 // A slice is the feed of its own elements, and a pair of feeds is their zip.
 impl<E: Element> Feed for &[E] {
     type Term = E::Loaded;
-    const VECTORISED: bool = true;
 
     #[inline(always)]
     fn count(self) -> usize {
@@ -110,7 +106,6 @@ impl<E: Element> Feed for &[E] {
 
 impl<A: Feed, B: Feed> Feed for (A, B) {
     type Term = (A::Term, B::Term);
-    const VECTORISED: bool = A::VECTORISED && B::VECTORISED;
 
     #[inline(always)]
     fn count(self) -> usize {
@@ -164,7 +159,6 @@ impl<'a, T: Bundle, C: Count> Stored<'a, T, C> {
 
 impl<T: Bundle, C: Count> Feed for Stored<'_, T, C> {
     type Term = T;
-    const VECTORISED: bool = true;
 
     #[inline(always)]
     fn count(self) -> usize {
@@ -207,7 +201,6 @@ impl<F: Formula, In: Feed<Term = F::Elements>> Vectorised<F, In> {
 
 impl<F: Formula, In: Feed<Term = F::Elements>> Feed for Vectorised<F, In> {
     type Term = F::Term;
-    const VECTORISED: bool = true;
     const IS_CHEAP: bool = F::IS_CHEAP;
 
     #[inline(always)]

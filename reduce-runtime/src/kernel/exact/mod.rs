@@ -22,8 +22,7 @@ use core::ops::Range;
 use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;
 use crate::simd::array::Aligned;
-use crate::simd::backend::{Backend, Task, dispatch};
-use crate::simd::scalar::Scalar;
+use crate::simd::backend::{Backend, dispatch};
 use block::{Block, Draft, GRAIN, Spill};
 use sums::{Sums, Tallies, Tops};
 use tally::Drafted;
@@ -53,7 +52,7 @@ impl<L: Sums> Reducer for Exact<L> {
     #[cfg(feature = "rayon")]
     fn par(backend: Backend, feed: impl Feed<Term = L::Term> + Send + Sync) -> L::Output {
         let reader = Reader { backend, feed };
-        let grain = crate::kernel::threads::grain(feed.count(), Read::<L>::repeats(&reader));
+        let grain = crate::kernel::threads::grain(feed.count(), true);
         L::round(&Self::on_pool(backend, 0..feed.count(), &reader, grain))
     }
 
@@ -72,9 +71,7 @@ impl<L: Sums> Reducer for Exact<L> {
 
 /// A feed without its type, so that the code around its loops is compiled once for all feeds.
 trait Read<L: Sums> {
-    /// Whether a term may be asked for twice.
-    fn repeats(&self) -> bool;
-    /// Runs a [`Draft`], if terms repeat.
+    /// Runs a [`Draft`].
     fn draft(&self, block: &Block, tops: &Tops<L>) -> L::Each<Drafted>;
     /// Runs a [`Spill`].
     fn spill(&self, block: &Block, parts: &mut [f64]);
@@ -86,21 +83,13 @@ struct Reader<F> {
 }
 
 impl<L: Sums, F: Feed<Term = L::Term>> Read<L> for Reader<F> {
-    fn repeats(&self) -> bool {
-        F::VECTORISED
-    }
-
     fn draft(&self, block: &Block, tops: &Tops<L>) -> L::Each<Drafted> {
-        if const { F::VECTORISED } {
-            dispatch(self.backend, Draft::<L, F> { feed: &self.feed, block, tops })
-        } else {
-            unreachable!("a draft may have to be repeated")
-        }
+        dispatch(self.backend, Draft::<L, F> { feed: &self.feed, block, tops })
     }
 
     fn spill(&self, block: &Block, parts: &mut [f64]) {
         let spill = Spill::<L, F> { feed: &self.feed, block, parts, sums: PhantomData };
-        if const { F::VECTORISED } { dispatch(self.backend, spill) } else { spill.run(Scalar) }
+        dispatch(self.backend, spill);
     }
 }
 
@@ -114,7 +103,7 @@ impl<L: Sums> Exact<L> {
 
     fn total(backend: Backend, len: usize, reader: &dyn Read<L>) -> L::Output {
         // A single block whose draft holds needs no long integer, which takes long to clear and to round.
-        if len <= Self::BLOCK && reader.repeats() {
+        if len <= Self::BLOCK {
             let (block, mut tops) = (Block::of(0..len), L::FIRST_TOPS);
             let mut draft = || L::round_drafts(&reader.draft(&block, &tops), &mut tops);
             if let Some(output) = draft().or_else(draft) {
@@ -170,8 +159,7 @@ impl<L: Sums> Exact<L> {
         reader: &dyn Read<L>,
     ) -> Option<Block> {
         // A draft that fails only by its guess learns the scale, and then holds.
-        let tries = if reader.repeats() { 2 } else { 0 };
-        blocks.find(|block| !(0..tries).any(|_| Self::add_drafted(tallies, block, reader)))
+        blocks.find(|block| !(0..2).any(|_| Self::add_drafted(tallies, block, reader)))
     }
 
     /// Adds the block if its draft is worth trying, and holds for every sum.

@@ -31,7 +31,7 @@ impl<K: Shape, F: Feed> Input<K, F> {
         let (len, cuts) = (self.feed.count(), const { &K::CUTS });
         if const { K::CUTS.longest_block == u64::MAX } {
             along::block::<K, O, F>(self.backend, self.feed)
-        } else if const { K::NARROW && F::VECTORISED } {
+        } else if const { K::NARROW } {
             cuts.total(&Erased::<O, true> { kernels: self, cuts }, 0, len)
         } else {
             cuts.total(&Erased::<O, false> { kernels: self, cuts }, 0, len)
@@ -47,7 +47,7 @@ impl<K: Shape, F: Feed> Input<K, F> {
     ) {
         let (len, cuts) = (self.feed.count(), const { &K::CUTS });
         let blocks = Erased::<O, true> { kernels: self, cuts };
-        let fours = if K::NARROW && F::VECTORISED { len / chunk / 4 } else { 0 };
+        let fours = if K::NARROW { len / chunk / 4 } else { 0 };
         for (i, four) in totals.as_chunks_mut().0.iter_mut().take(fours).enumerate() {
             *four = blocks.four(4 * i * chunk, chunk);
         }
@@ -83,7 +83,7 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F>
     }
 
     fn four(&self, start: usize, distance: usize, len: usize) -> [O::Total; 4] {
-        if const { !(K::NARROW && F::VECTORISED) } {
+        if const { !K::NARROW } {
             unreachable!("a wide block hides its own latency");
         }
         dispatch(

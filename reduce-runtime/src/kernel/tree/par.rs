@@ -24,7 +24,7 @@ pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term> + Send + Sync>(
     backend: Backend,
     feed: F,
 ) -> O::Total {
-    let grain = threads::grain(feed.count(), F::VECTORISED);
+    let grain = threads::grain(feed.count(), true);
     Threads::<K, O> { backend, grain, tree: PhantomData }.total(feed)
 }
 
