@@ -3,33 +3,10 @@
 use core::hint::black_box;
 use core::ops::{Add, Div, Sub};
 
-use super::{numpy, torch};
 use crate::simd::array::count;
 use crate::simd::isa::{Isa, Real, Vector, VectorOf};
 use crate::simd::narrow::Narrow;
 use crate::simd::number;
-
-/// The element types of [`Torch`](super::Torch): `f32`, `f64`, and with the feature `half`, `bf16`
-/// and `f16`. The trait is sealed.
-#[diagnostic::on_unimplemented(
-    message = "`compat` has no reductions over `{Self}`",
-    note = "it takes `f32` and `f64`, and with the feature `half` also `bf16` and `f16`"
-)]
-pub trait Element: Copy + Send + Sync + torch::Sealed {}
-
-/// The element types of [`Numpy`](super::Numpy): `f32`, `f64`, and with the feature `half`, `f16`.
-/// The trait is sealed.
-#[diagnostic::on_unimplemented(
-    message = "`Numpy` has no reductions over `{Self}`",
-    note = "it takes `f32` and `f64`, and with the feature `half` also `f16`",
-    note = "NumPy has no `bf16`: convert such input to `f32` on both sides, or use `Torch`"
-)]
-pub trait NumpyElement: Element + Add<Output = Self> + Div<Output = Self> + numpy::Kernels {}
-
-impl NumpyElement for f32 {}
-impl NumpyElement for f64 {}
-#[cfg(feature = "half")]
-impl NumpyElement for half::f16 {}
 
 /// A type that arrays hold.
 pub trait Stored: Copy + Default + Send + Sync {
@@ -54,7 +31,7 @@ pub trait Stored: Copy + Default + Send + Sync {
 
 /// A type that running sums have.
 pub trait Wide:
-    Element<Wide = Self>
+    Stored<Wide = Self>
     + Real
     + number::Number
     + Add<Output = Self>
@@ -72,8 +49,6 @@ pub trait Wide:
 
 macro_rules! stored {
     ($element:ty, $wide:ty, $narrow:expr, $quiet_nan:literal, $as_wides:expr) => {
-        impl Element for $element {}
-
         impl Stored for $element {
             type Wide = $wide;
             type Loadable = Self;

@@ -39,6 +39,5 @@ mod pool;
 mod stepwise;
 mod torch;
 
-pub use element::{Element, NumpyElement};
-pub use numpy::Numpy;
-pub use torch::Torch;
+pub use numpy::{Numpy, NumpyElement};
+pub use torch::{Element, Torch};

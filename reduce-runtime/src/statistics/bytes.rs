@@ -5,7 +5,7 @@ use super::state::State;
 use crate::kernel::exact::accumulator::Accumulator;
 use crate::kernel::exact::bytes::{FromBytesError, STATISTICS_MAGIC, VERSION, read_start, take};
 use crate::kernel::exact::finite::Finite;
-use crate::kernel::exact::tally::Kind;
+use crate::kernel::exact::kind::Kind;
 
 impl<T: ExactElement, const N: usize> State<T, N> {
     const TYPE: [u8; 2] = [N as u8, 8 * size_of::<T>() as u8];

@@ -2,8 +2,8 @@
 
 use crate::kernel::exact::accumulator::Accumulator;
 use crate::kernel::exact::finite::Finite;
+use crate::kernel::exact::kind::Kind;
 use crate::kernel::exact::summand::Summand;
-use crate::kernel::exact::tally::Kind;
 use crate::kernel::exact::{Exact, ExactTotal};
 use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;

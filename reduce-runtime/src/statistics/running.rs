@@ -3,7 +3,7 @@
 use super::element::ExactElement;
 use crate::kernel::exact::accumulator::Accumulator;
 use crate::kernel::exact::finite::Finite;
-use crate::kernel::exact::tally::Kind;
+use crate::kernel::exact::kind::Kind;
 
 /// The exact sum `high + low + rest` of finite terms.
 ///

@@ -6,7 +6,7 @@ use super::element::ExactElement;
 use super::running::Running;
 use crate::kernel::exact::accumulator::Accumulator;
 use crate::kernel::exact::finite::Finite;
-use crate::kernel::exact::tally::Kind;
+use crate::kernel::exact::kind::Kind;
 
 /// The elements of a slice that go to the vector kernels at a time. They stay in cache for each
 /// sum, and a NaN among them slows no others.

@@ -4,9 +4,26 @@ mod kernels;
 #[cfg(feature = "half")]
 mod sixteen_bits;
 
+use core::ops::{Add, Div};
+
 use super::axis::Array;
-use super::element::{NumpyElement, Wide};
+use super::element::Wide;
+use super::torch::Element;
 pub use kernels::Kernels;
+
+/// The element types of [`Numpy`]: `f32`, `f64`, and with the feature `half`, `f16`.
+/// The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`Numpy` has no reductions over `{Self}`",
+    note = "it takes `f32` and `f64`, and with the feature `half` also `f16`",
+    note = "NumPy has no `bf16`: convert such input to `f32` on both sides, or use `Torch`"
+)]
+pub trait NumpyElement: Element + Add<Output = Self> + Div<Output = Self> + Kernels {}
+
+impl NumpyElement for f32 {}
+impl NumpyElement for f64 {}
+#[cfg(feature = "half")]
+impl NumpyElement for half::f16 {}
 
 /// A release of NumPy.
 ///

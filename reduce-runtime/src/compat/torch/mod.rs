@@ -7,16 +7,44 @@ mod statistics;
 
 use super::axis::Array;
 use super::columns::Matrices;
-use super::element::{Element, Stored, Wide};
+use super::element::{Stored, Wide};
 use super::pool;
 use columns::Bands;
 use kernels::Whole;
 pub use kernels::{Each, Kernels};
 
-/// All that [`Torch`] needs of an element type.
-pub trait Sealed: Kernels + layers::Exponentials + layers::Scan + statistics::Statistics {}
+/// The element types of [`Torch`]: `f32`, `f64`, and with the feature `half`, `bf16`
+/// and `f16`. The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`compat` has no reductions over `{Self}`",
+    note = "it takes `f32` and `f64`, and with the feature `half` also `bf16` and `f16`"
+)]
+pub trait Element: Copy + Send + Sync + Sealed {}
 
-impl<T: Kernels + layers::Exponentials + layers::Scan + statistics::Statistics> Sealed for T {}
+impl Element for f32 {}
+impl Element for f64 {}
+#[cfg(feature = "half")]
+impl Element for half::bf16 {}
+#[cfg(feature = "half")]
+impl Element for half::f16 {}
+
+/// All that [`Torch`] needs of an element type.
+pub trait Sealed:
+    Kernels<Wide: Kernels + layers::Exponentials>
+    + layers::Exponentials
+    + layers::Scan
+    + statistics::Statistics
+{
+}
+
+impl<
+    T: Kernels<Wide: Kernels + layers::Exponentials>
+        + layers::Exponentials
+        + layers::Scan
+        + statistics::Statistics,
+> Sealed for T
+{
+}
 
 /// PyTorch runs fewer elements than this on one thread, and starts one thread for each this many.
 const GRAIN: usize = 32768;

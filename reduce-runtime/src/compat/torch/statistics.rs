@@ -1,7 +1,8 @@
 //! `var`, `std` and `prod` of a whole tensor.
 
 use super::Torch;
-use crate::compat::element::{Element, Stored};
+use crate::compat::element::Stored;
+use crate::compat::torch::Element;
 use crate::simd::isa::Real;
 
 impl Torch {

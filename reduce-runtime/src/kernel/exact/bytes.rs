@@ -4,8 +4,9 @@ use core::fmt;
 
 use reduce_contract::Float;
 
+use super::kind::Kind;
 use super::sums::Signature;
-use super::tally::{Kind, Tally};
+use super::tally::Tally;
 
 /// The start of a stream's bytes.
 pub const STREAM_MAGIC: [u8; 4] = *b"RXSM";

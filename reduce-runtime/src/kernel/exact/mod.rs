@@ -10,6 +10,7 @@ mod block;
 #[cfg(feature = "std")]
 pub mod bytes;
 pub mod finite;
+pub mod kind;
 mod span;
 mod spilled;
 pub mod summand;

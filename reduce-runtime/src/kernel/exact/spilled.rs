@@ -2,8 +2,8 @@
 //! user's term and is compiled once.
 
 use super::accumulator::Accumulator;
+use super::kind::Kind;
 use super::span::{self, LEVEL_BITS, MAX_TOP, PLAIN_BITS, Span};
-use super::tally::Kind;
 use crate::simd::array::{Aligned, count};
 use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::isa::{Isa, MAX_WIDTH, Vector};

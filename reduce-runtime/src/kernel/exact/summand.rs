@@ -1,7 +1,8 @@
 //! The four kinds of term, and the vector steps that each takes.
 
+use super::kind::Kind;
 use super::span::{self, Extremes, Span};
-use super::tally::{Drafted, Kind};
+use super::tally::Drafted;
 use crate::kernel::bundle::{Bundle, Vectors};
 use crate::simd::isa::{Isa, Vector};
 

@@ -5,8 +5,9 @@ use core::marker::PhantomData;
 
 use reduce_contract::Float;
 
+use super::kind::Kind;
 use super::summand::Summand;
-use super::tally::{Drafted, FIRST_TOP, Kind, Tally, guess};
+use super::tally::{Drafted, FIRST_TOP, Tally, guess};
 use crate::kernel::bundle::{Bundle, Vectors};
 use crate::simd::array::Plain;
 use crate::simd::isa::Isa;

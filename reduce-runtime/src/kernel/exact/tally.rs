@@ -1,10 +1,8 @@
 //! One sum in progress, and how it takes in a block.
 
-use core::ops::Range;
-
 use super::accumulator::Accumulator;
-use super::finite::Finite;
-use super::span::{LEVEL_BITS, MAX_TOP, PLAIN_BITS, Span};
+use super::kind::Kind;
+use super::span::{MAX_TOP, Span};
 use super::spilled;
 use crate::kernel::operation::two_sum;
 use crate::simd::backend::Backend;
@@ -15,58 +13,6 @@ use crate::simd::soft::round_to_odd;
 const SLACK: i32 = 2;
 /// The first guess, which suits terms from 2^-23 to 2^10.
 pub const FIRST_TOP: i32 = 10;
-
-/// The type of a term.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    F32,
-    F64,
-    F32Product,
-    F64Product,
-}
-
-impl Kind {
-    /// The `f64` values that a term is spilled as.
-    pub const fn parts(self) -> usize {
-        if matches!(self, Self::F64Product) { 2 } else { 1 }
-    }
-
-    /// The exponents of the bits that a sum of up to 2^64 terms can have.
-    pub const fn exponents(self) -> Range<i32> {
-        match self {
-            Self::F32 => -149..128 + 64,
-            Self::F64 => -1074..1024 + 64,
-            Self::F32Product => -298..256 + 64,
-            Self::F64Product => -2148..2048 + 64,
-        }
-    }
-
-    /// Whether 2^64 terms can have this sum.
-    pub fn can_sum_to(self, sum: &Finite) -> bool {
-        sum.top().is_none_or(|top| top < self.exponents().end)
-    }
-
-    /// Whether a draft from the guess `top` is exact over terms of this span.
-    #[inline]
-    pub fn holds(self, top: i32, span: Option<Span>) -> bool {
-        span.is_some_and(|span| match self {
-            Self::F32 => span.bits() <= PLAIN_BITS,
-            Self::F64 | Self::F32Product => {
-                span.top <= top && top - span.unit <= LEVEL_BITS + PLAIN_BITS
-            }
-            Self::F64Product => false,
-        })
-    }
-
-    /// The significant bits of each part.
-    pub const fn precision(self) -> i32 {
-        match self {
-            Self::F32 => 24,
-            Self::F32Product => 48,
-            Self::F64 | Self::F64Product => 53,
-        }
-    }
-}
 
 /// What a draft found.
 #[derive(Clone, Copy)]

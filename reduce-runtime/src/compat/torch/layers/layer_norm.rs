@@ -2,8 +2,8 @@
 
 use super::moments::measure;
 use super::rows::{Layer, tile_rows};
-use crate::compat::element::Element;
 use crate::compat::elementwise::{Lanes, fill, update};
+use crate::compat::torch::Element;
 use crate::simd::isa::{Isa, Real, Vector};
 
 #[derive(Clone, Copy)]

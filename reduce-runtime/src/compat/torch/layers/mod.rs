@@ -10,7 +10,7 @@ mod sleef;
 mod softmax;
 
 use super::Torch;
-use crate::compat::element::Element;
+use crate::compat::torch::Element;
 use crate::simd::isa::Real;
 use cumsum::Cumsum;
 pub use cumsum::Scan;

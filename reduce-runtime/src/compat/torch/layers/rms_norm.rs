@@ -2,8 +2,9 @@
 
 use super::rows::{Layer, tile_rows};
 use crate::Batch;
-use crate::compat::element::{Element, Wide};
+use crate::compat::element::Wide;
 use crate::compat::elementwise::fill;
+use crate::compat::torch::Element;
 use crate::compat::torch::{Each, Torch};
 use crate::simd::isa::{Isa, Real, Vector};
 
