@@ -62,7 +62,25 @@ fn a_closure_keeps_its_state_and_its_own_return() {
             .sum();
         [differences.sum(), gains, shifted]
     }
+    #[reduction(lanes = 2, contraction = "fma")]
+    fn fused(xs: &[f32]) -> [f32; 2] {
+        let squares = xs
+            .iter()
+            .map(|&x| {
+                zero_if!(x < 0.0);
+                x * x
+            })
+            .sum();
+        [
+            squares,
+            xs.iter().fold(0.0, |sum, &x| {
+                zero_if!(x == -2.0);
+                sum + x * x
+            }),
+        ]
+    }
     assert_eq!(sums(&X), [5.0, 15.0, 59.0]);
+    assert_eq!([fused(&X), fused(&X[..2])], [[35.0, 50.0], [1.0, 0.0]]);
 }
 
 #[test]

@@ -8,6 +8,7 @@ use crate::errors::Errors;
 use crate::function;
 use crate::limits::check_depth;
 use crate::options::{Companion, Options, entries};
+use crate::position;
 use crate::prepare::{asks_to_skip, has_word, keep_groups};
 
 pub fn expand(options: TokenStream, tokens: TokenStream) -> TokenStream {
@@ -49,7 +50,9 @@ impl Expander<'_> {
                 };
                 let is_method = function.sig.receiver().is_some()
                     || has_word(&function.sig, "Self")
-                    || function.block.stmts.iter().any(names_self);
+                    || function.block.stmts.iter().any(names_self)
+                    || (matches!(self.options.companion, Companion::SameName)
+                        && position::is_associated());
                 (
                     function.sig.ident.to_token_stream(),
                     self.function(function, is_method.then_some(&[]), true),
@@ -70,13 +73,14 @@ impl Expander<'_> {
             }
         };
         if !self.found {
-            let hint = self.hint.unwrap_or(
-                "a reduction is a chain that ends in `.sum()`, `.product()` or `.fold()`, or a loop \
-                 that adds to a float; the attribute does not look into the functions that it calls",
-            );
-            let message = format!(
-                "`{name}` has no floating-point reduction for the contract to act on: {hint}"
-            );
+            let message = match self.hint {
+                Some(hint) => format!("`{name}` has nothing for the contract to act on: {hint}"),
+                None => format!(
+                    "`{name}` has no floating-point reduction, such as a chain that ends in `.sum()` \
+                     or a loop that adds to a float; the attribute does not look into the functions \
+                     that it calls"
+                ),
+            };
             self.errors.add(name, message);
         }
         output

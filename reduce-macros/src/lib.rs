@@ -17,6 +17,7 @@ mod item;
 mod limits;
 mod options;
 mod plan;
+mod position;
 mod prepare;
 mod read;
 #[cfg(test)]

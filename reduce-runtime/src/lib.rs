@@ -27,6 +27,7 @@
 //! | `half` | `f16` and `bf16` |
 //! | `rayon` | `par` and `par_each` |
 //! | `ndarray` | Reductions over arrays of `ndarray` 0.17, and batches from them |
+//! | `ndarray-0_16` | Reductions over arrays of `ndarray` 0.16 |
 //! | `num-complex` | Sums of complex numbers, part by part |
 //! | `serde` | Serialised exact sums: streams, [`ExactSum`], [`Moments`] and [`Covariance`] |
 

@@ -14,6 +14,8 @@ macro_rules! products {
                 let gaps = a.iter().zip(b).flat_map(|pair| [None, Some(pair)]);
                 gaps.filter(Option::is_some).flatten().map(|(a, b)| a * b).sum()
             }
+            fn beside_a_macro(a, b) { a.iter().zip(b).map(|(a, b)| { _ = line!(); a * b }).sum() }
+            fn folded_beside_a_macro(a, b) { a.iter().zip(b).fold(0.0, |sum, (a, b)| { _ = line!(); sum + a * b }) }
             fn unseen_iterator(a, b) { identity(a.iter().zip(b)).map(|(a, b)| a * b).sum() }
             fn reduce(a, b) {
                 let total: Option<f32> = a.iter().zip(b).map(|(a, b)| a * b).reduce(|x, y| x + y);

@@ -91,6 +91,13 @@ mod four_lanes {
         }
     }
 
+    pub fn behind_a_guard(mut totals: std::cell::RefMut<'_, Totals>) -> f32 {
+        for i in 0..totals.weights.len() {
+            totals.total += totals.weights[i];
+        }
+        totals.total
+    }
+
     pub fn exponentials(xs: &[f32], out: &mut [f32]) -> f32 {
         let mut sum = 0.0;
         for (x, out) in xs.iter().zip(out) {
@@ -164,6 +171,15 @@ fn every_exit_leaves_the_sum_so_far() {
     assert_eq!(until(&[&xs, &xs[40..]], 30), [0.0, sum(&xs[..30]), sum(&xs[40..])]);
     let mut totals = Totals { weights: vec![1.0; 30], total: 0.0 };
     assert_eq!((totals.add(&xs), totals.total), (None, sum(&xs[..30])));
+}
+
+#[test]
+fn a_running_value_may_share_its_owner_with_a_slice() {
+    for weights in inputs() {
+        let (want, totals) =
+            (sum(&weights), std::cell::RefCell::new(Totals { weights, total: 0.0 }));
+        assert_eq!(behind_a_guard(totals.borrow_mut()), want);
+    }
 }
 
 #[test]

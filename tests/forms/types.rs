@@ -134,6 +134,18 @@ fn a_rayon_chain_keeps_its_bits_and_its_threads() {
 }
 
 #[test]
+fn the_earlier_ndarray_has_the_same_bits() {
+    struct Arrays;
+    impl Arrays {
+        #[reduction]
+        fn sums(xs: ndarray_0_16::ArrayView1<f64>) -> [f64; 2] {
+            [xs.sum(), xs.iter().filter(|_| true).sum()]
+        }
+    }
+    assert_eq!(Arrays::sums(ndarray_0_16::aview1(&input())), [wide(&input()); 2]);
+}
+
+#[test]
 fn an_array_reference_is_a_batch() {
     let matrix: &ArrayRef2<f32> = &array![[1.0, 2.0], [3.0, 4.0]];
     let mut out = [0.0; 2];

@@ -237,7 +237,7 @@ impl Emitter<'_> {
     /// Warns if the receiver turns out to have an end of its own that yields a float.
     fn foreign_warning(&self, route: &Route<'_, '_>, receiver: NodeId) -> Option<TokenStream> {
         let message = "this is the receiver's own method, which reduces in its own order, outside the contract; \
-            call `.iter()` first, turn on the feature `ndarray` for arrays of ndarray 0.17, or mark the statement `#[reduction(skip)]`";
+            call `.iter()` first, turn on the feature `ndarray` (or `ndarray-0_16`) for its arrays, or mark the statement `#[reduction(skip)]`";
         let own = Warning {
             node: receiver,
             when: When::Float,
@@ -289,6 +289,21 @@ impl Emitter<'_> {
         let route = &self.layout.routes[index];
         let (mut this, mut bindings) = (self.clone(), Bindings::default());
         this.bind(&mut bindings, &numbered("receiver", 0), receiver, false);
+        if let Some(step) = route
+            .site
+            .chain
+            .closures
+            .last()
+            .and_then(|&frame| self.body.frames[frame].doubtful_result)
+        {
+            let names: Vec<_> = route
+                .reductions
+                .iter()
+                .map(|planned| numbered("accumulator", planned.index))
+                .collect();
+            let code = this.node(step);
+            this.substitutions.insert(step, quote!({ #(#names.begin_step();)* __reduce::changed(#code, |_| { #(#names.end_step();)* }) }));
+        }
         let iterator = this.node(receiver);
         let is_counted = route.is_regular()
             && route.site.reductions.iter().all(|reduction| reduction.has_neutral_start);

@@ -105,7 +105,7 @@ impl Emitter<'_> {
         quote!(__reduce::Caller::run::<#name>(#caller, __reduce::Vectorised::<#formula, _>::new(#slices, #captures)))
     }
 
-    /// Runs the passes of a site, and yields what the site does. A fold's result goes to `__start`.
+    /// Runs the passes of a site, and yields a chain's result, or else the total of each reduction.
     fn run_site(&self, route: usize, vector: usize) -> TokenStream {
         let own = &self.layout.routes[route];
         let mut passes = passes::within(&self.layout.routes, route, vector);
@@ -119,16 +119,23 @@ impl Emitter<'_> {
             );
             quote!(let #results = #run;)
         });
-        let settle = own.reductions.iter().enumerate().map(|(at, planned)| {
-            let total = numbered("total", at);
-            self.settle(planned, &quote!(__start), &quote!(__reduce::total(#total)))
-        });
+        let totals = (0..own.reductions.len()).map(|at| numbered("total", at));
         let value = match own.site.form {
             Form::End { is_nonempty: true, .. } => quote!((__len > 0).then_some(__total0)),
             Form::End { .. } => quote!(__total0),
-            _ => quote!(#(#settle)*),
+            _ => quote!([#(__reduce::total(#totals)),*]),
         };
         quote!({ #(#runs)* #value })
+    }
+
+    /// Writes the `__totals` of a loop or a fold to its running values, once its slices are let go.
+    fn settle_totals(&self, route: usize) -> Option<TokenStream> {
+        let own = &self.layout.routes[route];
+        let settle = |(at, planned): (usize, _)| {
+            self.settle(planned, &quote!(__start), &quote!(__totals[#at]))
+        };
+        (!matches!(own.site.form, Form::End { .. }))
+            .then(|| own.reductions.iter().enumerate().map(settle).collect())
     }
 
     /// The `let`s of slices whose types are written, and of their common length.
@@ -157,8 +164,11 @@ impl Emitter<'_> {
             });
         let run = self.run_site(route, 0);
         let start = matches!(self.layout.routes[route].site.form, Form::Fold { .. })
-            .then(|| quote!(; __start));
-        quote!(#slices #run #start)
+            .then(|| quote!(__start));
+        match self.settle_totals(route) {
+            Some(settle) => quote!(#slices let __totals = #run; #settle #start),
+            None => quote!(#slices #run),
+        }
     }
 
     /// Declares `name` as the attempt at a pass of several sites.
@@ -179,10 +189,11 @@ impl Emitter<'_> {
     pub(super) fn attempts(&self, route: usize) -> Option<TokenStream> {
         let attempts =
             (0..self.layout.routes[route].vectors.len()).map(|vector| self.attempt(route, vector));
+        let settle = self.settle_totals(route).map(|settle| quote!(.map(|__totals| { #settle })));
         let required = self.options.needs_vector.then(|| quote!(.required()));
         attempts
             .reduce(|first, second| quote!(#first.or(#second)))
-            .map(|attempts| quote!(#attempts #required))
+            .map(|attempts| quote!(#attempts #required #settle))
     }
 
     fn attempt(&self, index: usize, at: usize) -> TokenStream {

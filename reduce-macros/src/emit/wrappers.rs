@@ -104,6 +104,10 @@ impl Emitter<'_> {
             Wrapper::PlaceSpy => quote!((*#spy.see(&(#value)))),
             Wrapper::ReceiverSpy => value,
             Wrapper::LazySpy => quote!(__reduce::Probe(#value).note_if_lazy(#spy)),
+            Wrapper::Reached(closure) => {
+                let spy = numbered("spy", *closure);
+                quote!({ #spy.see(()); __reduce::changed(#value, |_| { #spy.see(0.0); }) })
+            }
             Wrapper::BranchesSpy => quote!(#spy.see_branches(#value)),
             Wrapper::Branch(branches, shadow) => {
                 let (spy, shadow) = (numbered("spy", *branches), evaluated(shadow, wide));

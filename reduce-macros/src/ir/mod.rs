@@ -148,6 +148,8 @@ pub struct Frame {
     pub is_move: bool,
     /// The loop, or the call that runs the closure for each item and is then done with it.
     pub owner: Option<NodeId>,
+    /// The last expression of a closure, if a macro in it may hide a `return`.
+    pub doubtful_result: Option<NodeId>,
 }
 
 /// Something that stays outside the contract.

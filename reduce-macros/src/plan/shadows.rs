@@ -9,7 +9,7 @@ use reduce_contract::Float;
 
 use super::steps::{Lower, Lowered, Output, Step, StepId, Steps};
 use super::terms::Terms;
-use crate::ir::{Kind, NodeId, Op, Spelling, Term, Ty};
+use crate::ir::{Form, Kind, NodeId, Op, Spelling, Term, Ty};
 
 #[derive(Clone)]
 pub struct Shadow {
@@ -30,6 +30,8 @@ pub enum Wrapper {
     /// A spy on a `map` that sees something only if the result is an iterator. An array's `map`
     /// has run to its end before the first term is taken, so its spies are out of date.
     LazySpy,
+    /// The spy of this closure, which sees something only if no macro has returned from it.
+    Reached(NodeId),
     /// A spy on an `if` or `match`.
     BranchesSpy,
     /// This value is a branch of that node.
@@ -51,10 +53,12 @@ pub struct Shadows {
 impl Shadows {
     /// The nodes that have a spy.
     pub fn spies(&self) -> BTreeSet<NodeId> {
-        let is_spy = |wrapper: &Wrapper| {
-            !matches!(wrapper, Wrapper::Branch(..) | Wrapper::Narrowed(_) | Wrapper::Decided(_))
+        let spy = |(node, wrapper): &(NodeId, Wrapper)| match wrapper {
+            Wrapper::Branch(..) | Wrapper::Narrowed(_) | Wrapper::Decided(_) => None,
+            Wrapper::Reached(closure) => Some(*closure),
+            _ => Some(*node),
         };
-        self.wrappers.iter().filter(|(_, wrapper)| is_spy(wrapper)).map(|(node, _)| *node).collect()
+        self.wrappers.iter().filter_map(spy).collect()
     }
 }
 
@@ -76,12 +80,17 @@ impl<'b, 'a> Shadower<'b, 'a> {
         self.steps.widened = widened;
         let is_wide = widened.is_some()
             && term.nodes().any(|node| self.is_computed(self.terms.resolve(node)));
+        let at = if let Form::End { .. } = self.terms.site.form {
+            self.terms.site.node
+        } else {
+            term.node
+        };
         let shadow = if is_wide {
-            self.shadow(|this| this.term(term, float))
+            self.shadow(at, |this| this.term(term, float))
         } else if takes_factors && term.factor.is_none() && self.terms.factors(term).is_some() {
             // Each factor is exact in `f64`, whatever its type.
             let product = self.terms.resolve(term.node);
-            self.shadow(|this| {
+            self.shadow(at, |this| {
                 let factors = this.operands(product, Float::F64)?;
                 Ok(Output {
                     value: factors[0],
@@ -129,7 +138,7 @@ impl<'b, 'a> Shadower<'b, 'a> {
                     .wrappers
                     .iter()
                     .any(|own| matches!(own, (at, Wrapper::Narrowed(_)) if *at == node))
-                && let Some(shadow) = self.shadow(|this| this.term(Term::new(node), float))
+                && let Some(shadow) = self.shadow(node, |this| this.term(Term::new(node), float))
             {
                 self.wrap(node, Wrapper::Narrowed(shadow));
             }
@@ -137,12 +146,26 @@ impl<'b, 'a> Shadower<'b, 'a> {
         self.shadows
     }
 
-    /// Runs `lower` on steps of its own.
-    fn shadow(&mut self, lower: impl FnOnce(&mut Self) -> Lowered<Output>) -> Option<Shadow> {
+    /// Runs `lower` on steps of its own, for a shadow that is computed at the node `at`.
+    fn shadow(
+        &mut self,
+        at: NodeId,
+        lower: impl FnOnce(&mut Self) -> Lowered<Output>,
+    ) -> Option<Shadow> {
         let own = Steps { widened: self.steps.widened, ..Steps::default() };
         let outer = std::mem::replace(&mut self.steps, own);
         for &map in &self.terms.site.chain.doubtful_maps {
             _ = self.spy(map, Wrapper::LazySpy, Float::F64);
+        }
+        for frame in
+            self.terms.site.chain.closures.iter().map(|&frame| &self.terms.body.frames[frame])
+        {
+            // A closure's own node follows its frame.
+            let closure = frame.nodes.end;
+            if let Some(result) = frame.doubtful_result.filter(|_| closure < at) {
+                self.wrap(result, Wrapper::Reached(closure));
+                self.steps.add(Step::Spy(closure, Float::F64));
+            }
         }
         let output = lower(self).ok();
         let steps = std::mem::replace(&mut self.steps, outer).list;
@@ -208,7 +231,7 @@ impl<'b, 'a> Shadower<'b, 'a> {
             } else {
                 arm
             };
-            if let Some(shadow) = self.shadow(|this| this.term(Term::new(arm), float)) {
+            if let Some(shadow) = self.shadow(node, |this| this.term(Term::new(arm), float)) {
                 self.wrap(value, Wrapper::Branch(node, shadow));
             }
         }
@@ -224,7 +247,7 @@ impl<'b, 'a> Shadower<'b, 'a> {
         if op.is_test()
             && operands.iter().any(|&operand| self.is_computed(self.terms.resolve(operand)))
             && let Some(float) = known.or(self.has_vector.then_some(Float::F32))
-            && let Some(shadow) = self.shadow(|this| {
+            && let Some(shadow) = self.shadow(node, |this| {
                 Ok(Output { value: this.operation(node, *op, float)?, factors: None })
             })
         {

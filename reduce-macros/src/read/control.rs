@@ -4,7 +4,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use syn::{Attribute, Block, Expr, ExprClosure, Item, Local, Macro, Pat, ReturnType, Stmt};
 
 use super::Reader;
-use crate::ir::{Frame, Kind, NodeId, Statement, Ty};
+use crate::ir::{Exit, Frame, Kind, NodeId, Statement, Ty};
 use crate::prepare::{skip_marker, standard_macro};
 
 fn is_conditional(attrs: &[Attribute]) -> bool {
@@ -174,6 +174,7 @@ impl<'a> Reader<'a> {
             is_closure,
             is_move,
             owner: None,
+            doubtful_result: None,
         });
         (self.context.frame, self.context.statement) = (Some(frame), None);
         // Its variables come after its first node.
@@ -205,12 +206,17 @@ impl<'a> Reader<'a> {
             this.expr(&closure.body, &returns)
         });
         self.returns = outer;
-        // With a `return`, or a macro that may hide one, the last expression is not the only result.
-        let leaves = |node: NodeId| {
-            matches!(self.body[node].kind, Kind::Exit(crate::ir::Exit::Function) | Kind::Macro)
-                && self.body.closure(self.body[node].context) == Some(frame)
+        // With a `return`, the last expression is not the only result.
+        let has = |kind: Kind<'_>| {
+            let is_own = |node: NodeId| {
+                self.body[node].kind == kind
+                    && self.body.closure(self.body[node].context) == Some(frame)
+            };
+            self.body.frames[frame].nodes.clone().any(is_own)
         };
-        if self.body.frames[frame].nodes.clone().any(leaves) || closure.asyncness.is_some() {
+        let (returns, may_return) = (has(Kind::Exit(Exit::Function)), has(Kind::Macro));
+        self.body.frames[frame].doubtful_result = (may_return && !returns).then_some(result);
+        if returns || closure.asyncness.is_some() {
             result = self.add_implied(Kind::Call(vec![result]), self.ty(result));
             self.body.frames[frame].nodes.end = result + 1;
         }

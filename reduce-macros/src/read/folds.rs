@@ -218,10 +218,10 @@ impl<'a> Reader<'a> {
         };
         let step = code
             .rev()
-            .find(|node| self.is_arithmetic(*node) && !is_reduced(node) && reads_running(*node));
+            .find(|node| self.combines(*node) && !is_reduced(node) && reads_running(*node));
         if let Some(step) = step {
             let message = "this fold is outside the contract, as its step is not `sum + term`, a product, a `min` \
-                or a `max`, with no other use of `sum`; keep each such value alone, or in a tuple";
+                or a `max`, with no other use of `sum` and no `return`; keep each such value alone, or in a tuple";
             let value = self.assigned(step);
             self.folded.push(step);
             self.warn(value, &call.method, &self.ty(value), message.to_owned());

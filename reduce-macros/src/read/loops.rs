@@ -179,7 +179,7 @@ impl<'a> Reader<'a> {
             None => self
                 .body
                 .code(value)
-                .any(|inner| self.is_arithmetic(inner) && self.body.code(inner).any(reads_target)),
+                .any(|inner| self.combines(inner) && self.body.code(inner).any(reads_target)),
         };
         let ty = self.ty(target).or(self.ty(value).bare().clone());
         let repeats = self.body.frames_around(node).find(|&(at, _)| !self.moves_with(target, at));

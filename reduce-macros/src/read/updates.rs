@@ -17,6 +17,12 @@ impl Reader<'_> {
             && operands.iter().all(|&operand| !self.ty(operand).is_integer())
     }
 
+    /// Whether `node` may be a step of a reduction. A type parameter's `min` and `max` are none.
+    pub(super) fn combines(&self, node: NodeId) -> bool {
+        let is_extreme = matches!(self.body[node].kind, Kind::Operation(Op::Min | Op::Max, ..));
+        self.is_arithmetic(node) || (is_extreme && self.ty(node).float().is_some())
+    }
+
     /// The uses among `nodes` that may read or write `place`, each as its whole place.
     pub(super) fn uses_of(
         &self,

@@ -9,7 +9,7 @@ pub fn same_len<const N: usize>(lens: [usize; N]) -> usize {
     check::<N, false>(lens)
 }
 
-/// As [`same_len`] for the slices of a chain, where a user may have meant the shorter.
+/// The same for the slices of a chain, where a user may have meant the shorter.
 #[inline(always)]
 #[track_caller]
 pub fn zipped_len<const N: usize>(lens: [usize; N]) -> usize {

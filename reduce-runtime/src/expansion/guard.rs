@@ -182,7 +182,7 @@ impl<G: Guard, R> Attempt<G, R> {
         Attempt(self.0.or(other.0), PhantomData)
     }
 
-    /// One reduction of a shared pass.
+    /// The same attempt, with what `part` makes of its result.
     #[inline(always)]
     pub fn map<S>(self, part: impl FnOnce(R) -> S) -> Attempt<G, S> {
         Attempt(self.0.map(part), PhantomData)

@@ -1,5 +1,7 @@
 //! What expansions call. Nothing here is public API, and any of it may change in any release.
 
+#[cfg(any(feature = "ndarray", feature = "ndarray-0_16"))]
+mod arrays;
 mod guard;
 mod probe;
 mod receiver;

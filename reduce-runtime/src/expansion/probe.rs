@@ -183,15 +183,6 @@ impl<V: View + ?Sized> Probe<Type<V>> {
     }
 }
 
-#[cfg(feature = "ndarray")]
-impl<P, D> Probe<Type<ndarray::Zip<P, D>>> {
-    /// Whether it visits the elements of contiguous arrays in their order.
-    #[inline(always)]
-    pub fn is_array_zip(self) -> Yes {
-        Yes
-    }
-}
-
 impl Probe<Type<Inherent>> {
     /// Whether a call went to `Unclaimed`.
     #[inline(always)]

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 use core::slice;
 
-use super::guard::{Guard, No, Type, Yes};
+use super::guard::{Guard, Maybe, No, Type, Yes};
 use crate::calls::general::accumulator::applies;
 use crate::calls::general::cases::Reduction;
 use crate::calls::lengths::zipped_len;
@@ -92,77 +92,6 @@ contiguous!([] std::vec::IntoIter<T>;);
 #[cfg(feature = "std")]
 slices!([] Vec<T>; [] Box<[T]>;);
 
-#[cfg(feature = "ndarray")]
-mod arrays {
-    use ndarray::{ArrayBase, ArrayRef, Data, Dimension, RawData, iter};
-
-    use super::{Elements, Source, View};
-    use crate::calls::general::ends::{Borrowed, Items};
-    use crate::expansion::guard::Maybe;
-
-    elements! {
-        [D] ArrayRef<T, D>;
-        [S: RawData<Elem = T>, D] ArrayBase<S, D, T>;
-        [D] iter::Iter<'_, T, D>;
-        [D] iter::IterMut<'_, T, D>;
-    }
-
-    /// An array in any layout, or a reference to one.
-    pub trait Array: Elements {
-        type Dimension: Dimension;
-
-        fn array(&self) -> &ArrayRef<Self::Element, Self::Dimension>;
-    }
-
-    macro_rules! arrays {
-        ($([$($generics:tt)*] $ty:ty;)*) => {$(
-            impl<T, D: Dimension, $($generics)*> Array for $ty {
-                type Dimension = D;
-
-                #[inline(always)]
-                fn array(&self) -> &ArrayRef<T, D> {
-                    self
-                }
-            }
-
-            impl<T, D: Dimension, $($generics)*> View for $ty {
-                type IsSlice = Maybe;
-
-                #[inline(always)]
-                fn source(&self) -> Source<'_, T, Maybe> {
-                    let elements = self.as_slice();
-                    Source { elements: elements.unwrap_or(&[]), guard: Maybe(elements.is_some()) }
-                }
-            }
-        )*};
-    }
-
-    arrays!([] ArrayRef<T, D>; [S: Data<Elem = T>] ArrayBase<S, D, T>;);
-
-    macro_rules! references {
-        ($($ty:ty),*) => {$(
-            impl<A: Array + ?Sized> Array for $ty {
-                type Dimension = A::Dimension;
-
-                #[inline(always)]
-                fn array(&self) -> &ArrayRef<A::Element, A::Dimension> {
-                    A::array(self)
-                }
-            }
-        )*};
-    }
-
-    references!(&A, &mut A);
-
-    impl<'a, A: Array + ?Sized> Borrowed<'a, A> {
-        /// An array's `sum()` has the bits of `iter().sum()`.
-        #[inline(always)]
-        pub fn terms(self) -> Items<iter::Iter<'a, A::Element, A::Dimension>> {
-            Items(self.0.array().iter())
-        }
-    }
-}
-
 /// The elements of one input, which are there if `G` holds.
 pub struct Source<'a, T, G> {
     elements: &'a [T],
@@ -184,6 +113,14 @@ impl<'a, T> Source<'a, T, Yes> {
     #[inline(always)]
     pub(super) fn of(elements: &'a [T]) -> Self {
         Self { elements, guard: Yes }
+    }
+}
+
+impl<'a, T> Source<'a, T, Maybe> {
+    /// The elements of an array, if they lie side by side.
+    #[inline(always)]
+    pub fn maybe(elements: Option<&'a [T]>) -> Self {
+        Self { elements: elements.unwrap_or(&[]), guard: Maybe(elements.is_some()) }
     }
 }
 

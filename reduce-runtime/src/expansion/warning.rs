@@ -43,8 +43,6 @@ impl Floating for half::f16 {}
 impl Floating for half::bf16 {}
 #[cfg(feature = "num-complex")]
 impl<T: Floating> Floating for num_complex::Complex<T> {}
-#[cfg(feature = "ndarray")]
-impl<S: ndarray::RawData<Elem: Floating>, D> Floating for ndarray::ArrayBase<S, D> {}
 impl<T: Floating> Floating for &T {}
 impl<T: Floating> Floating for &mut T {}
 impl<T: Floating> Floating for Option<T> {}

@@ -76,16 +76,8 @@ pub fn expand<'a>(
     plain.sig.inputs = parse_quote!(#(#parameters),*);
     plain.attrs.iter_mut().for_each(expect_as_allow);
     plain.attrs.extend(docs);
-    // A macro cannot tell an associated function from a free one. In an `impl`, where a companion
-    // cannot stand, the compiler misses this name, and so gives the fix.
-    let hint = format_ident!(
-        "{}_is_in_an_impl_so_it_needs_companion_false",
-        item.sig.ident,
-        span = code::blaming(name)
-    );
-    let conditions = item.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
-    let plain = code::with_body(plain, quote!(use #runtime::expansion as __reduce; #hint(); #call));
-    quote!(#plain #(#conditions)* #[inline(always)] fn #hint() {} #companion)
+    let plain = code::with_body(plain, quote!(use #runtime::expansion as __reduce; #call));
+    quote!(#plain #companion)
 }
 
 /// The companion of a function with errors, so that its callers see no follow-on errors.

@@ -49,6 +49,8 @@ pub struct Accumulator<'a, C, R: Reduction, E, S> {
     real: <R::Cases as Cases>::Collectors<'a>,
     imaginary: <R::ImaginaryCases as Cases>::Collectors<'a>,
     phase: Phase,
+    /// Whether a fold's closure has begun, and not reached its last expression.
+    is_in_step: bool,
     types: PhantomData<fn() -> (E, S)>,
 }
 
@@ -69,7 +71,7 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     ) -> Self {
         let (real, imaginary) =
             (room.0.collectors::<E, S>(announced), room.1.collectors::<E, S>(None));
-        Self { caller, real, imaginary, phase: Phase::Fresh, types: PhantomData }
+        Self { caller, real, imaginary, phase: Phase::Fresh, is_in_step: false, types: PhantomData }
     }
 
     /// Takes the terms of one update, unless they or `running` are of some other type. The update
@@ -95,9 +97,32 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
         true
     }
 
+    /// Starts a call of a fold's closure in which a macro may hide a `return`.
+    #[inline(always)]
+    pub fn begin_step(&mut self) {
+        self.restart_if_left();
+        self.is_in_step = true;
+    }
+
+    /// Ends that call at its last expression.
+    #[inline(always)]
+    pub fn end_step(&mut self) {
+        self.is_in_step = false;
+    }
+
+    /// What a macro returns owes nothing to the running value, and so is a new start.
+    #[inline(always)]
+    fn restart_if_left(&mut self) {
+        if self.is_in_step && self.phase == Phase::Started {
+            self.total();
+            self.phase = Phase::Fresh;
+        }
+    }
+
     /// Writes the result to `running`.
     #[inline(always)]
     pub fn finish(&mut self, running: &mut S) {
+        self.restart_if_left();
         if applies::<R, S>() && self.phase != Phase::Declined {
             if self.phase == Phase::Fresh {
                 self.start(running);

@@ -37,7 +37,7 @@ pub trait Start {
     }
 }
 
-/// The [`Start`] of a sum.
+/// The start of a sum.
 pub enum Adding {}
 
 impl Start for Adding {
@@ -47,7 +47,7 @@ impl Start for Adding {
     }
 }
 
-/// The [`Start`] of a product.
+/// The start of a product.
 pub enum Multiplying {}
 
 impl Start for Multiplying {

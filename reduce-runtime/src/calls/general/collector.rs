@@ -129,7 +129,7 @@ impl<P: Case> Collector<'_, P> {
         }
     }
 
-    /// The result.
+    /// The result. The collector is then empty again.
     #[inline(always)]
     pub fn finish(&mut self, caller: impl Caller) -> f64 {
         self.earlier.finish(caller, [self.values.take(), self.factors.take()])
@@ -175,26 +175,35 @@ impl<P: Case> Earlier<P> {
     }
 
     #[inline(never)]
-    fn finish<'a, C: Caller>(&'a mut self, caller: C, mut terms: Terms<'a, RealOf<P>>) -> f64 {
-        if self.count > 0 {
-            self.add(caller, terms);
-            if let Some(state) = self.state.take() {
-                let is_whole = !P::NEEDS_LEN || self.announced == Some(self.count);
-                assert!(is_whole, "an iterator yielded fewer items than its `size_hint` promised");
-                return P::Reducer::close(caller.backend(), state).widen();
-            }
-            terms = self.kept();
+    fn finish<C: Caller>(&mut self, caller: C, terms: Terms<'_, RealOf<P>>) -> f64 {
+        if self.count == 0 {
+            return Self::reduce(caller, terms);
         }
+        self.add(caller, terms);
+        let count = core::mem::take(&mut self.count);
+        let Some(state) = self.state.take() else { return self.reduce_kept(caller) };
+        let is_whole = !P::NEEDS_LEN || self.announced == Some(count);
+        assert!(is_whole, "an iterator yielded fewer items than its `size_hint` promised");
+        P::Reducer::close(caller.backend(), state).widen()
+    }
+
+    #[inline]
+    fn reduce<C: Caller>(caller: C, terms: Terms<'_, RealOf<P>>) -> f64 {
         let feed = TermOf::<P>::feed(terms);
         let may_skip_caller = !C::IS_STREAM && P::MAX_LEN.is_none();
         let fresh = if may_skip_caller { P::Reducer::reduce_fresh(feed) } else { None };
         fresh.unwrap_or_else(|| caller.run::<P>(feed)).widen()
     }
 
-    fn kept(&self) -> Terms<'_, RealOf<P>> {
-        #[cfg(feature = "std")]
-        return [&self.kept[0], &self.kept[1]];
-        #[cfg(not(feature = "std"))]
-        [&[], &[]]
+    #[cfg(feature = "std")]
+    fn reduce_kept(&mut self, caller: impl Caller) -> f64 {
+        assert!(P::NEEDS_LEN, "only a tree that waits for the number of terms keeps them");
+        let [values, factors] = core::mem::take(&mut self.kept);
+        Self::reduce(caller, [&values, &factors])
+    }
+
+    #[cfg(not(feature = "std"))]
+    fn reduce_kept(&mut self, _: impl Caller) -> f64 {
+        unreachable!("keeping terms needs `std`")
     }
 }
