@@ -81,6 +81,8 @@ struct Terms<'a> {
 
 impl Task for Terms<'_> {
     type Output = Option<Span>;
+    // Scattering takes each lane out of its vector, which is slower from a wider one.
+    const WIDTH: usize = 8;
 
     fn run<I: Isa>(self, isa: I) -> Option<Span> {
         let Self { sum, terms, precision } = self;
