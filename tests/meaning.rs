@@ -115,7 +115,12 @@ fn a_fragment_may_be_a_statement() {
             }
         };
     }
-    define!({}, if X.is_empty() {});
+    define!(
+        {},
+        if X.is_empty() {
+            unreachable!()
+        }
+    );
     assert_eq!(sum(&X), 3.0);
 }
 

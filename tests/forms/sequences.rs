@@ -43,7 +43,7 @@ mod four_lanes {
             .iter()
             .map(|x| {
                 beside += x;
-                x
+                *x
             })
             .sum();
         let [first, second] = xs.iter().fold([0.0; 2], |[a, b], x| [a + x, b + x]);

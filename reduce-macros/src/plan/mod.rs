@@ -61,6 +61,7 @@ pub fn plan<'b, 'a>(
         };
         let reductions: Vec<_> = site.reductions.iter().enumerate().map(plan).collect();
         planner.check_platform_calls(&terms);
+        planner.warn_of_foreign_fusion(site);
         if reductions.iter().filter(|planned| !planner.accepts(&terms, planned)).count() == 0 {
             count += reductions.len();
             routes.push(Route::new(terms, reductions));
@@ -122,6 +123,8 @@ impl<'a> Planner<'_, 'a> {
         let (site, end) = (terms.site, keyword(self.body, terms.site.node));
         let update = planned.reduction.updates.first().map_or(site.node, |update| update.node);
         match refusal {
+            // The type is the cause, and has a warning of its own.
+            Refusal::Unfused if self.body.is_generic && planned.reduction.ty.is_open() => {}
             _ if !is_strict(site, planned.reduction) => {
                 let message =
                     format!("this reduction stays outside the contract: {}", refusal.message());
@@ -152,6 +155,21 @@ impl<'a> Planner<'_, 'a> {
     fn receiver(&self, call: NodeId) -> &Ty {
         let receiver = self.body[call].kind.operands().first().copied();
         receiver.map_or(&Ty::Literal, |receiver| self.body[receiver].ty.bare())
+    }
+
+    /// Warns of a `mul_add` into a running value that may be of a type parameter.
+    fn warn_of_foreign_fusion(&mut self, site: &Site<'a>) {
+        let open = site.reductions.iter().filter(|reduction| reduction.ty.is_open());
+        for update in open
+            .flat_map(|reduction| &reduction.updates)
+            .filter(|update| update.terms[0].factor.is_some())
+        {
+            let message = "`mul_add` on a type parameter is its trait's, so this sum runs as written, outside \
+                the contract; write `sum + a * b`, and state `contraction = \"fma\"`";
+            let (node, underlined) = (update.terms[0].node, keyword(self.body, update.joints[0]));
+            let when = if self.body.is_generic { When::Always } else { When::NoPrimitive };
+            self.warnings.push(Warning { node, when, underlined, message: message.to_owned() });
+        }
     }
 
     /// When the call `node` of the function `name` is the platform's. Other types have a `log` too.

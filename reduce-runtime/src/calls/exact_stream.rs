@@ -18,12 +18,19 @@ impl<L: Sums> ExactReducer for Exact<L> {
     type Sums = L;
 }
 
-/// The state of a stream whose passes are all exact sums.
+/// A function whose reductions are all exact sums.
 #[diagnostic::on_unimplemented(
     message = "only the stream of exact sums can be merged or stored: other results depend on the order",
     label = "this stream has a reduction that is no exact sum",
     note = "write `summation = \"exact\"` in the contract, and move any `min`, `max` or product to another function"
 )]
+pub trait ExactSums: Streamed<State: ExactStates> {}
+
+// The reason would show the types that the macro has generated.
+#[diagnostic::do_not_recommend]
+impl<F: Streamed<State: ExactStates>> ExactSums for F {}
+
+/// The state of a stream whose passes are all exact sums.
 pub trait ExactStates {
     /// Whether the key `max_len` allows `len` elements.
     fn allows(len: u64) -> bool;
@@ -37,7 +44,6 @@ pub trait ExactStates {
 
 type SumsOf<P> = <<P as Pass>::Reducer as ExactReducer>::Sums;
 
-#[diagnostic::do_not_recommend]
 impl<P: Pass<Reducer: ExactReducer>> ExactStates for PassState<P> {
     fn allows(len: u64) -> bool {
         P::MAX_LEN.is_none_or(|max_len| len <= max_len)
@@ -56,7 +62,6 @@ impl<P: Pass<Reducer: ExactReducer>> ExactStates for PassState<P> {
     }
 }
 
-#[diagnostic::do_not_recommend]
 impl<A: ExactStates, B: ExactStates> ExactStates for (A, B) {
     fn allows(len: u64) -> bool {
         A::allows(len) && B::allows(len)
@@ -116,7 +121,7 @@ impl<F: Streamed, Slices> Stream<F, Slices> {
     #[track_caller]
     pub fn merge(&mut self, other: &Self)
     where
-        F::State: ExactStates,
+        F: ExactSums,
     {
         let len = self.grown(other.len);
         let mut state = self.state.clone();
@@ -156,7 +161,7 @@ impl<F: Streamed> Stream<F> {
     /// ```
     pub fn to_bytes(&self) -> Vec<u8>
     where
-        F::State: ExactStates,
+        F: ExactSums,
         F::Scalars: NoScalars,
     {
         let length = F::USES_LEN.then_some(Length { len: self.len, announced: self.announced });
@@ -172,7 +177,7 @@ impl<F: Streamed> Stream<F> {
     /// checksum, and it does not tell apart functions that differ only in their terms.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, FromBytesError>
     where
-        F::State: ExactStates,
+        F: ExactSums,
         F::Scalars: NoScalars,
     {
         let mut stream = crate::calls::stream::open::<F>(F::Scalars::default(), None);
@@ -193,16 +198,16 @@ impl<F: Streamed> Stream<F> {
 mod with_serde {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    use super::{ExactStates, NoScalars, Stream, Streamed, bytes};
+    use super::{ExactSums, NoScalars, Stream, bytes};
 
     /// The stream of exact sums is the byte string of [`Stream::to_bytes`].
-    impl<F: Streamed<Scalars: NoScalars, State: ExactStates>> Serialize for Stream<F> {
+    impl<F: ExactSums<Scalars: NoScalars>> Serialize for Stream<F> {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
             serializer.serialize_bytes(&self.to_bytes())
         }
     }
 
-    impl<'de, F: Streamed<Scalars: NoScalars, State: ExactStates>> Deserialize<'de> for Stream<F> {
+    impl<'de, F: ExactSums<Scalars: NoScalars>> Deserialize<'de> for Stream<F> {
         fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
             bytes::deserialize(deserializer, Self::from_bytes)
         }

@@ -20,4 +20,9 @@ fn partition<T: Float + std::iter::Sum>(xs: &[T]) -> T {
     xs.iter().map(|&x| x.exp()).sum()
 }
 
+#[reduction(contraction = "fma")]
+fn squares<T: Float>(xs: &[T]) -> T {
+    xs.iter().fold(T::zero(), |sum, &x| x.mul_add(x, sum))
+}
+
 fn main() {}

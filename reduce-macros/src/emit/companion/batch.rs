@@ -61,7 +61,7 @@ impl Function<'_> {
                 #vis fn par_each #generics(#(#parameters,)* #out: &mut [#output])
             },
             outlives,
-            quote!(for<'__call> #output: ::core::marker::Send,),
+            quote!(for<'__call> (#output): ::core::marker::Send,),
             &quote! {
                 let __out = #out;
                 #checks
