@@ -4,6 +4,7 @@
 pub mod code;
 pub mod companion;
 mod definitions;
+mod device;
 pub mod docs;
 mod general;
 mod guards;
@@ -37,6 +38,8 @@ pub enum Mode {
     Feed { route: usize, deferred: Option<Vec<(NodeId, Lack)>> },
     /// Statements that take the results of their sites from `__caller`.
     Finished,
+    /// A future that waits for a device, on which these parameters are.
+    Device { buffers: Vec<usize> },
 }
 
 #[derive(Clone)]

@@ -65,6 +65,11 @@ impl<'e> Emitter<'e> {
                 either(quote!(__reduce::runs(true)))
             }
             Mode::Finished => self.finished(route),
+            // The other arm never runs, but gives the types that the plain call has.
+            Mode::Device { .. } => {
+                let (on_device, running) = (self.on_device(index), self.running(index));
+                quote!(if const { true } { #on_device } else { #running })
+            }
             _ => self.running(index),
         };
         // A loop may be a statement with no semicolon.
@@ -125,8 +130,16 @@ impl<'e> Emitter<'e> {
         float.map_or(quote!(_), code::float)
     }
 
+    /// Declares `__result`, which has the type of a chain's value.
+    pub(super) fn result_marker(&self, route: &Route<'_, '_>) -> Option<TokenStream> {
+        let Form::End { is_nonempty, .. } = route.site.form else { return None };
+        let ty = self.result_type(&route.reductions[0]);
+        let ty = if is_nonempty { quote!(__reduce::Option<#ty>) } else { ty };
+        Some(quote!(let __result = __reduce::PhantomData::<fn(&#ty)>;))
+    }
+
     /// The value of a site whose results `__caller` has.
-    fn finished(&self, route: &Route<'_, '_>) -> TokenStream {
+    pub(super) fn finished(&self, route: &Route<'_, '_>) -> TokenStream {
         self.with_totals(route, |planned| {
             let reduction = definitions::reduction(planned);
             quote!(__reduce::finished::<#reduction>(__caller))
@@ -163,11 +176,13 @@ impl<'e> Emitter<'e> {
 
     /// The passes that run ahead of `stmt`.
     pub(super) fn shared_passes(&self, stmt: &Stmt) -> Option<TokenStream> {
-        let shared = self.layout.shared.iter().enumerate().filter(|_| self.shares());
-        let own = shared
-            .filter(|(_, shared)| std::ptr::eq(self.body.statements[shared.statement].stmt, stmt));
-        let passes: Vec<_> = own
-            .map(|(at, shared)| self.shared_pass(&numbered("shared", at), &shared.pass))
+        let shared = self.layout.shared.iter().enumerate();
+        let passes: Vec<_> = shared
+            .filter(|(_, shared)| std::ptr::eq(self.body.statements[shared.statement].stmt, stmt))
+            .filter_map(|(at, shared)| match self.mode {
+                Mode::Device { .. } => Some(self.shared_on_device(&shared.pass)),
+                _ => self.shares().then(|| self.shared_pass(&numbered("shared", at), &shared.pass)),
+            })
             .collect();
         (!passes.is_empty()).then(|| passes.into_iter().collect())
     }
@@ -255,14 +270,7 @@ impl<'e> Emitter<'e> {
             _ => {}
         }
 
-        let ty = self.result_type(&route.reductions[0]);
-        let result = match site.form {
-            Form::End { is_nonempty: true, .. } => {
-                quote!(let __result = __reduce::PhantomData::<fn(&__reduce::Option<#ty>)>;)
-            }
-            Form::End { .. } => quote!(let __result = __reduce::PhantomData::<fn(&#ty)>;),
-            _ => quote!(),
-        };
+        let result = self.result_marker(route);
         if route.is_proven() {
             return bindings.around(this.proven(index, checks_lengths));
         }
@@ -320,7 +328,7 @@ impl<'e> Emitter<'e> {
     }
 
     /// The type of the elements that `input` has.
-    fn element_type(&self, input: &Input) -> TokenStream {
+    pub(super) fn element_type(&self, input: &Input) -> TokenStream {
         let container = if let Access::Borrowed(call) = input.access { call } else { input.source };
         let ty = type_of(self.node(container));
         quote!(__reduce::Probe(#ty).element())

@@ -11,7 +11,7 @@ use crate::plan::passes::{self, Member};
 use crate::plan::vector::Vector;
 
 impl Emitter<'_> {
-    fn vector_of(&self, member: Member) -> &Vector {
+    pub(super) fn vector_of(&self, member: Member) -> &Vector {
         &self.layout.routes[member.route].vectors[member.vector]
     }
 
@@ -74,12 +74,21 @@ impl Emitter<'_> {
         nest(definitions::sites_of(pass).iter().map(of_site))
     }
 
+    /// Those captures, unless `__len` is zero. Then no term runs, so `xs[0]` must not either.
+    pub(super) fn captures_if_any(&self, pass: &[Member]) -> TokenStream {
+        let captures = self.captures(pass);
+        if pass.iter().all(|&member| self.vector_of(member).captures.is_empty()) {
+            return captures;
+        }
+        quote!(if __len == 0 { ::core::default::Default::default() } else { #captures })
+    }
+
     /// Runs `pass` on the first `__len` elements of each `__slice`.
     fn run(&self, pass: &[Member]) -> TokenStream {
         let (route, vector) = (&self.layout.routes[pass[0].route], self.vector_of(pass[0]));
         let (formula, captures, mut caller) = (
             definitions::formula(self.layout, pass),
-            self.captures(pass),
+            self.captures_if_any(pass),
             self.caller(pass[0].route),
         );
         if route.site.chain.is_parallel && route.plans().all(|plan| plan.check_par().is_ok()) {
@@ -95,13 +104,6 @@ impl Emitter<'_> {
         let loaded = (0..vector.loads.len()).filter(|&at| vector.loads[at].is_some());
         let slices =
             nest(loaded.map(|at| numbered("slice", at)).map(|slice| quote!(&#slice[..__len])));
-        // Without elements no term runs, so a capture such as `xs[0]` must not either.
-        let has_captures = pass.iter().any(|&member| !self.vector_of(member).captures.is_empty());
-        let captures = if has_captures {
-            quote!(if __len == 0 { ::core::default::Default::default() } else { #captures })
-        } else {
-            captures
-        };
         quote!(__reduce::Caller::run::<#name>(#caller, __reduce::Vectorised::<#formula, _>::new(#slices, #captures)))
     }
 
@@ -224,12 +226,7 @@ impl Emitter<'_> {
                 lens.push(quote!(#source.count()));
                 continue;
             };
-            guards.push(quote!(__reduce::Probe(#source.element()).is::<#ty, 0>()));
-            guards.extend(
-                vector
-                    .has_methods
-                    .then(|| quote!(__reduce::Probe(#source.element()).is_primitive())),
-            );
+            guards.extend(element_guards(&quote!(#source.element()), &ty, vector.has_methods));
             slices.extend(quote!(let #slice = #source.get::<#ty>()? #range;));
             lens.push(quote!(#slice.len()));
         }
@@ -240,28 +237,10 @@ impl Emitter<'_> {
         );
 
         let mut value = self.run_site(index, at);
-        for (planned, (float, ..)) in route.reductions.iter().zip(&vector.outputs) {
-            let (float, is_written) =
-                (code::float(*float), planned.reduction.ty.is_certain_float());
-            let running = self.running_value(planned, &quote!(__start));
-            let ty = type_of(&running);
-            match site.form {
-                Form::End { .. } if is_written => continue,
-                Form::End { is_nonempty, .. } => {
-                    let result = if is_nonempty { quote!(__reduce::Option<#float>) } else { float };
-                    guards.push(quote!(__reduce::identical::<#result, _>(__result)));
-                    value = quote!(__reduce::typed(__result, #value)?);
-                }
-                _ => guards
-                    .extend((!is_written).then(|| quote!(__reduce::identical::<#float, _>(#ty)))),
-            }
-            if !planned.reduction.has_neutral_start {
-                let reduction = definitions::reduction(planned);
-                guards.push(
-                    quote!(__reduce::Maybe(__reduce::is_neutral::<#reduction, _>(&#running))),
-                );
-            }
+        if matches!(site.form, Form::End { .. }) && !site.reductions[0].ty.is_certain_float() {
+            value = quote!(__reduce::typed(__result, #value)?);
         }
+        guards.extend(self.result_guards(index, at));
         let (caller, guards) = (self.caller(index), nest(guards));
         quote! {
             __reduce::attempt(#caller, #guards, || {
@@ -272,4 +251,40 @@ impl Emitter<'_> {
             })
         }
     }
+
+    /// The guards on the types and the starts of the running values.
+    pub(super) fn result_guards(&self, route: usize, vector: usize) -> Vec<TokenStream> {
+        let (route, mut guards) = (&self.layout.routes[route], Vec::new());
+        for (planned, (float, ..)) in route.reductions.iter().zip(&route.vectors[vector].outputs) {
+            let (float, running) =
+                (code::float(*float), self.running_value(planned, &quote!(__start)));
+            let (expected, actual) = match route.site.form {
+                Form::End { is_nonempty: true, .. } => {
+                    (quote!(__reduce::Option<#float>), quote!(__result))
+                }
+                Form::End { .. } => (float, quote!(__result)),
+                _ => (float, type_of(&running)),
+            };
+            if !planned.reduction.ty.is_certain_float() {
+                guards.push(quote!(__reduce::identical::<#expected, _>(#actual)));
+            }
+            if !planned.reduction.has_neutral_start {
+                let reduction = definitions::reduction(planned);
+                guards.push(
+                    quote!(__reduce::Maybe(__reduce::is_neutral::<#reduction, _>(&#running))),
+                );
+            }
+        }
+        guards
+    }
+}
+
+/// The guards that elements of the type `actual` are `expected`, and have its methods if need be.
+pub fn element_guards(
+    actual: &TokenStream,
+    expected: &TokenStream,
+    has_methods: bool,
+) -> Vec<TokenStream> {
+    let methods = has_methods.then(|| quote!(__reduce::Probe(#actual).is_primitive()));
+    [quote!(__reduce::Probe(#actual).is::<#expected, 0>())].into_iter().chain(methods).collect()
 }

@@ -210,6 +210,20 @@ impl<G: Guard, R> Attempt<G, R> {
         if const { G::IS_SURE } || self.0.is_some() { start } else { general(start) }
     }
 
+    /// The result of a request to the device `D`, which has no other route.
+    #[inline(always)]
+    #[expect(clippy::extra_unused_type_parameters, reason = "it holds the check back until a call")]
+    pub fn for_device<D>(self) -> Option<R> {
+        const {
+            assert!(
+                G::IS_POSSIBLE,
+                "a GPU runs only the vector route, but a type here is not the float that the macro \
+                 assumed; write the types of the inputs and scalars"
+            );
+        }
+        self.0
+    }
+
     /// The option `route = "vector"`.
     #[inline(always)]
     pub fn required(self) -> Self {

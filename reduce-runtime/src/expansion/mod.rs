@@ -29,6 +29,8 @@ pub use crate::calls::batch::{
     Tile, array, check_array, check_results, check_zip, common_len, each, extent, reader,
 };
 pub use crate::calls::caller::{Best, Caller, Finishing, Measured, On, Pool, on_pool};
+#[cfg(feature = "gpu")]
+pub use crate::calls::device;
 pub use crate::calls::feeding::{Either, Fed, Feeding, pause, replay};
 pub use crate::calls::general::accumulator::{Accumulator, Held, Room, is_neutral, settle};
 pub use crate::calls::general::cases::{
@@ -72,3 +74,21 @@ pub mod halves {
     #[cfg(not(feature = "half"))]
     pub enum F16 {}
 }
+
+/// Its tokens, if this crate has the feature `gpu`. Cargo shares one build of the attribute between
+/// builds of this crate with other features, so the attribute cannot tell.
+#[cfg(feature = "gpu")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_gpu {
+    ($($tokens:tt)*) => { $($tokens)* };
+}
+
+#[cfg(not(feature = "gpu"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_gpu {
+    ($($tokens:tt)*) => {};
+}
+
+pub use __if_gpu as if_gpu;

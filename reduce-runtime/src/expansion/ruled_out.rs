@@ -41,8 +41,20 @@ reasons! {
         "`{Self}` has no batch calls: no parameter is a slice",
         "take the input as `&[T]`";
     OwnedResult:
-        "`{Self}` has no batch calls: its result borrows or is an `impl Trait`",
+        "`{Self}` has no batch or GPU calls: its result borrows or is an `impl Trait`",
         "return a named type that borrows from no parameter";
+    VectorRoute:
+        "`{Self}` cannot run on a GPU: one of its reductions takes the general route, which runs your own code",
+        "state `route = \"vector\"` to see the cause, and start each sum at zero";
+    PartsForDevice:
+        "`{Self}` cannot spread one input over a GPU: each addition in its tree waits for the one before",
+        "add `chunk`, `split` or `cascade` to the contract, or use `gpu_each` over many inputs";
+    SlicesOnDevice:
+        "`{Self}` cannot run on a GPU: a reduction reads what is no `&[T]` parameter, or a slice that the host reads too",
+        "reduce whole `&[T]` parameters, and use those only in reductions, `len()` and `is_empty()`";
+    PausableBody:
+        "`{Self}` cannot run on a GPU: a reduction is inside a closure, or the body has a `static` or an `impl`",
+        "write a loop in place of the closure, and move such items out of the function";
 }
 
 /// Implemented by the caller of `par` when the feature is on.

@@ -31,6 +31,8 @@ pub mod stack;
 pub mod subnormals;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "gpu")]
+pub mod trace;
 pub mod transpose;
 #[allow(dead_code, reason = "only SIMD backends use it, and a target may have none")]
 mod twin;

@@ -104,7 +104,7 @@ impl Function<'_> {
             .map_or(true, |ty| matches!(ty, syn::Type::Never(_)) || is_transient(&ty))
     }
 
-    fn no_batch(&self) -> Option<&'static str> {
+    pub(super) fn no_batch(&self) -> Option<&'static str> {
         if self.parameters.iter().any(Parameter::is_mutable_reference) {
             Some("SharedParameters")
         } else if self.slices().next().is_none() {

@@ -1,10 +1,11 @@
-//! Emits the type beside a free function, with `on`, `par`, `each` and `stream`.
+//! Emits the type beside a free function, with `on`, `par`, `each`, `stream` and `gpu`.
 //!
 //! The body moves into one hidden function that is generic over where its passes run. All calls
 //! are generic or `#[inline]`, so one that is not used costs no code.
 
 mod batch;
 mod copies;
+mod device;
 mod parameters;
 mod stream;
 
@@ -187,6 +188,7 @@ impl<'a> Function<'a> {
         let on = self.call(quote!(__reduce::On(#backend)));
         let (par, batch, (stream, streamed)) =
             (self.par(), self.batch(side_by_side), self.stream(streaming));
+        let device = cfg!(feature = "gpu").then(|| self.device());
         quote! {
             #(#conditions)*
             #(#hidden)*
@@ -219,6 +221,7 @@ impl<'a> Function<'a> {
                     #par
                     #batch
                     #stream
+                    #device
                 }
 
                 #streamed

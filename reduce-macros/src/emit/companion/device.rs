@@ -1,0 +1,136 @@
+//! Emits `gpu` and `gpu_each`, and the copy of the body that waits for the device at each pass.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Generics, Pat, parse_quote};
+
+use super::Function;
+use super::parameters::{Parameter, Slice, with_lifetime};
+use crate::emit::code::{numbered, public};
+use crate::plan::device;
+
+impl Function<'_> {
+    pub(super) fn device(&self) -> TokenStream {
+        let is_whole = |slice: &Slice, pattern: &Pat| {
+            slice.variable.is_some() || matches!(pattern, Pat::Wild(_))
+        };
+        let whole = self.slices().filter(|(_, own, slice)| is_whole(slice, &own.pattern));
+        let slices: Vec<_> = whole.map(|(index, ..)| index).collect();
+        let routes = self.emitter.map_or(&[][..], |emitter| &emitter.layout.routes);
+        let planned = match self.emitter {
+            Some(_) if self.has_transient_output() => Err("OwnedResult"),
+            Some(emitter) => device::buffers(emitter.body, routes, &slices),
+            None => Ok(slices.clone()),
+        };
+        let (buffers, reason) =
+            (planned.as_ref().unwrap_or(&slices), planned.as_ref().err().copied());
+        let is_serial =
+            routes.iter().flat_map(|route| route.plans()).any(|plan| plan.check_par().is_err());
+        let gpu =
+            self.device_call(buffers, false, reason.or(is_serial.then_some("PartsForDevice")));
+        let gpu_each = self.device_call(buffers, true, reason.or(self.no_batch()));
+        let body = reason.is_none().then(|| self.device_body(buffers));
+        quote!(__reduce::if_gpu! { #body #gpu #gpu_each })
+    }
+
+    fn with_device(&self) -> Generics {
+        let mut generics = self.generics.clone();
+        generics.params.push(parse_quote!(__Gpu: __reduce::device::Device));
+        generics
+    }
+
+    /// The parameters that stay on the host, with their indices.
+    fn on_host(&self, buffers: &[usize]) -> impl Iterator<Item = (usize, &Parameter)> {
+        self.parameters.iter().enumerate().filter(|(index, _)| !buffers.contains(index))
+    }
+
+    /// `gpu`, or `gpu_each`. With a `reason`, it is ruled out.
+    fn device_call(&self, buffers: &[usize], is_each: bool, reason: Option<&str>) -> TokenStream {
+        let Self { name, vis, output, .. } = self;
+        let (argument, convert) =
+            if is_each { (quote!(Batch), quote!(batch)) } else { (quote!(View), quote!(view)) };
+        let (mut generics, lifetime) = (self.with_device(), parse_quote!('buffers));
+        generics.params.insert(0, parse_quote!(#lifetime));
+        let mut parameters: Vec<_> = self.parameters.iter().map(Parameter::declaration).collect();
+        let (mut outlives, mut inputs) = (TokenStream::new(), Vec::new());
+        let on_device = self.slices().filter(|(index, ..)| buffers.contains(index));
+        for (index, Parameter { name, .. }, slice) in on_device {
+            let element = with_lifetime(&slice.element, &lifetime);
+            parameters[index] =
+                quote!(#name: impl ::core::convert::Into<__Gpu::#argument<#lifetime, #element>>);
+            outlives.extend(quote!([#element]: #lifetime,));
+            let len = slice.array_len.as_ref().map_or(quote!(None), |len| quote!(Some(#len)));
+            inputs
+                .push(quote!(__Gpu::#convert(::core::convert::Into::into(#name), __reduce::#len)));
+        }
+
+        let (gpu, out) = (public("gpu"), public("out"));
+        let arguments = self.on_host(buffers).map(|(_, Parameter { name, .. })| {
+            if is_each { quote!(__reduce::Probe(&#name).clone_argument()) } else { quote!(#name) }
+        });
+        let names = super::generic_names(self.generics);
+        let body =
+            quote!(|__caller| #name::__on_device::<#(#names,)* __Gpu>(__caller, #(#arguments),*));
+        let count = self.emitter.map_or(0, |emitter| emitter.layout.reductions().count());
+        let context = quote!(#gpu, &__reduce::device::queue(#count), &[#(#inputs),*]);
+        let (signature, code) = if is_each {
+            let signature = quote! {
+                /// `each` on a `reduce_gpu::Gpu`, with batches and buffers in place of slices.
+                #vis fn gpu_each #generics(#gpu: &__Gpu, #(#parameters,)* #out: &mut [#output])
+                    -> ::core::result::Result<(), __Gpu::Error>
+            };
+            (signature, quote!(__reduce::device::each(#context, #out, #body)))
+        } else {
+            let signature = quote! {
+                /// Runs the reductions on a `reduce_gpu::Gpu`, with buffers in place of slices.
+                #vis fn gpu #generics(#gpu: &__Gpu, #(#parameters),*)
+                    -> ::core::result::Result<#output, __Gpu::Error>
+            };
+            (signature, quote!(__reduce::device::once(#context, #body)))
+        };
+        let (hidden, code) = match reason {
+            None => (quote!(), code),
+            Some(reason) => {
+                outlives.extend(self.ruled_out(reason));
+                let names = self.parameters.iter().map(|parameter| &parameter.name);
+                (quote!(#[doc(hidden)]), quote!(#(let _ = #names;)* ::core::unreachable!()))
+            }
+        };
+        let bounds = self.bounds(outlives);
+        quote!(#hidden #[allow(clippy::too_many_arguments)] #signature #bounds { #code })
+    }
+
+    fn device_body(&self, buffers: &[usize]) -> TokenStream {
+        let (output, bounds, generics) =
+            (&self.output, &self.generics.where_clause, self.with_device());
+        let parameters = self.on_host(buffers).map(|(index, Parameter { ty, .. })| {
+            let name = numbered("parameter", index);
+            quote!(#name: #ty)
+        });
+        let declare = |(index, Parameter { pattern, slice, .. }): (usize, &Parameter)| {
+            let Some(slice) = slice.as_ref().filter(|_| buffers.contains(&index)) else {
+                let name = numbered("parameter", index);
+                return quote!(let #pattern = #name;);
+            };
+            let (variable, element) = (slice.variable.iter(), &slice.element);
+            quote!(#(let #variable: &[#element] = &[];)*)
+        };
+        let block = self.emitter.map_or(quote!(__reduce::never()), |emitter| {
+            let declarations = self.parameters.iter().enumerate().map(declare);
+            let block = emitter.for_device(buffers).block(self.block);
+            quote!(#(#declarations)* ::core::convert::identity::<#output>(#block))
+        });
+        quote! {
+            fn __on_device #generics(__caller: __reduce::device::OnDevice<'_>, #(#parameters),*)
+                -> impl ::core::future::Future<Output = #output> #bounds
+            {
+                async move {
+                    if __reduce::runs(false) {
+                        return __reduce::never::<#output>();
+                    }
+                    #block
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Where the bodies of one call leave their passes, and find the results.
+
+use core::any::TypeId;
+use core::cell::RefCell;
+use core::future::poll_fn;
+use core::ops::Range;
+use core::task::Poll;
+
+use super::recording::{Floats, Recordable, Recording};
+use crate::calls::caller::Caller;
+use crate::calls::pass::{OutputOf, Pass, TermOf};
+use crate::kernel::feed::Feed;
+
+/// What the bodies and the device share. Each body has a slot, counted from zero.
+#[derive(Default)]
+pub struct Queue {
+    /// The number of inputs.
+    pub inputs: usize,
+    /// The number of reductions in the body.
+    pub reductions: usize,
+    /// For each slot, the length of each input.
+    pub lens: Vec<usize>,
+    /// For each slot, the latest result of each reduction.
+    pub results: Vec<f64>,
+    /// The passes that bodies wait for.
+    pub requests: Vec<Request>,
+    /// Why the call cannot go on.
+    pub refusal: Option<Refusal>,
+}
+
+/// One pass, for all the bodies that wait for it.
+pub struct Request {
+    /// Tells it from all other passes.
+    pub id: TypeId,
+    /// What it does.
+    pub record: fn() -> Recording,
+    /// The indices of the inputs that it loads.
+    pub inputs: &'static [usize],
+    /// The indices of its reductions in the body.
+    pub reductions: &'static [usize],
+    /// The slot of each body, and the elements that it asks for.
+    pub slots: Vec<(usize, Range<usize>)>,
+    /// The bits of each body's captures.
+    pub captures: Vec<u64>,
+}
+
+/// Why a body's pass cannot run on a device.
+#[derive(Clone, Copy, Debug)]
+pub enum Refusal {
+    /// A chain zips inputs of these lengths.
+    Lengths(usize, usize),
+    /// A loop counts up to the first, and indexes an input of the second length.
+    Index(usize, usize),
+    /// The length, and the key `max_len`.
+    MaxLen(usize, u64),
+    /// A guard of the vector route failed.
+    GeneralRoute,
+}
+
+/// The caller of a body whose slices are on a device.
+#[derive(Clone, Copy)]
+pub struct OnDevice<'q> {
+    /// That of the call.
+    pub queue: &'q RefCell<Queue>,
+    /// That of the body.
+    pub slot: usize,
+}
+
+impl OnDevice<'_> {
+    #[cold]
+    fn refuse<T>(self, refusal: Refusal) -> Option<T> {
+        self.queue.borrow_mut().refusal.get_or_insert(refusal);
+        None
+    }
+
+    /// The elements that a loop over `inputs` reads.
+    #[inline]
+    pub fn shortest(self, inputs: &[usize]) -> Option<Range<usize>> {
+        Some(0..inputs.iter().map(|&input| self.len(input, 0)).min()?)
+    }
+
+    /// The elements that a chain over `inputs` reads.
+    #[inline]
+    pub fn zipped(self, inputs: &[usize]) -> Option<Range<usize>> {
+        let mut lens = inputs.iter().map(|&input| self.len(input, 0));
+        let len = lens.next()?;
+        let other = lens.find(|&other| other != len);
+        other.map_or(Some(0..len), |other| self.refuse(Refusal::Lengths(len, other)))
+    }
+
+    /// The elements that a loop reads by these indices.
+    #[inline]
+    pub fn indexed(self, inputs: &[usize], indices: Range<usize>) -> Option<Range<usize>> {
+        match self.shortest(inputs)?.end {
+            _ if indices.is_empty() => Some(0..0),
+            len if indices.end > len => self.refuse(Refusal::Index(indices.end, len)),
+            _ => Some(indices),
+        }
+    }
+
+    /// Asks for the pass `P` over these elements of `inputs`.
+    #[inline]
+    pub fn request<P: Recordable>(
+        self,
+        inputs: &'static [usize],
+        reductions: &'static [usize],
+        elements: Range<usize>,
+        captures: P::Captures,
+    ) -> Option<()> {
+        if let Some(max_len) = P::MAX_LEN.filter(|&max_len| elements.len() as u64 > max_len) {
+            return self.refuse(Refusal::MaxLen(elements.len(), max_len));
+        }
+        let (id, requests) = (TypeId::of::<P>(), &mut self.queue.borrow_mut().requests);
+        let at = requests.iter().position(|request| request.id == id).unwrap_or_else(|| {
+            let (slots, captures) = (Vec::new(), Vec::new());
+            requests.push(Request { id, record: P::record, inputs, reductions, slots, captures });
+            requests.len() - 1
+        });
+        requests[at].slots.push((self.slot, elements));
+        captures.append_bits(&mut requests[at].captures);
+        Some(())
+    }
+
+    /// Lets the device serve the requests of a site. `len` is their number of elements, if they
+    /// could be made. After a refusal or a failure, the body is dropped here.
+    #[inline]
+    pub fn wait(self, len: Option<usize>) -> impl Future<Output = usize> {
+        let len = len.or_else(|| self.refuse(Refusal::GeneralRoute)).unwrap_or_default();
+        let mut has_waited = false;
+        poll_fn(move |_| {
+            if core::mem::replace(&mut has_waited, true) { Poll::Ready(len) } else { Poll::Pending }
+        })
+    }
+}
+
+impl Caller for OnDevice<'_> {
+    const HAS_RESULTS: bool = true;
+
+    fn run<P: Pass + 'static>(self, _: impl Feed<Term = TermOf<P>> + Send + Sync) -> OutputOf<P> {
+        unreachable!("the device runs every pass of this body")
+    }
+
+    #[inline]
+    fn result(self, reduction: usize) -> f64 {
+        let queue = self.queue.borrow();
+        queue.results[self.slot * queue.reductions + reduction]
+    }
+
+    #[inline]
+    fn len(self, input: usize, _: usize) -> usize {
+        let queue = self.queue.borrow();
+        queue.lens[self.slot * queue.inputs + input]
+    }
+}
