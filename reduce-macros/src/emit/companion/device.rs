@@ -118,7 +118,8 @@ impl Function<'_> {
         let block = self.emitter.map_or(quote!(__reduce::never()), |emitter| {
             let declarations = self.parameters.iter().enumerate().map(declare);
             let block = emitter.for_device(buffers).block(self.block);
-            quote!(#(#declarations)* ::core::convert::identity::<#output>(#block))
+            let mention = &self.mention;
+            quote!(#mention #(#declarations)* #block)
         });
         quote! {
             fn __on_device #generics(__caller: __reduce::device::OnDevice<'_>, #(#parameters),*)
