@@ -3,15 +3,11 @@
 use reduce_contract::{Fold, Keys, Load, Short, Spare, Tail, TailAt, Tree};
 
 use super::Search;
-use super::cuts::Cuts;
+use super::cuts::{Cuts, lane_counts};
 use crate::Error;
 
 /// The longest round that the language has.
 const MAX_ROUND: usize = 2 * Keys::MAX_WIDTH;
-
-pub(super) fn lane_counts() -> impl Iterator<Item = usize> {
-    (0..=Keys::MAX_WIDTH.ilog2()).map(|bits| 1 << bits)
-}
 
 /// The keys that decide which running sum an element goes to.
 #[derive(Clone, Copy)]

@@ -14,6 +14,11 @@ pub(super) struct Cuts {
     pub block_len: usize,
 }
 
+/// Every value of `lanes`.
+pub(super) fn lane_counts() -> impl Iterator<Item = usize> {
+    (0..=Keys::MAX_WIDTH.ilog2()).map(|bits| 1 << bits)
+}
+
 impl Search<'_, '_> {
     /// The ways of cutting that the top of the tree allows, the simplest first.
     pub(super) fn cuts(&mut self, base: Keys) -> Result<Vec<Cuts>, Error> {
@@ -69,7 +74,7 @@ impl Search<'_, '_> {
         let len = if len > 1 << 14 { (len - len / 16) | (2 * Keys::MAX_WIDTH - 1) } else { len };
         (self.options.progress)(&format!("probing for splits up to length {len}"));
         let mut splits = Vec::new();
-        for lanes in super::block::lane_counts().filter(|lanes| 2 * lanes < len) {
+        for lanes in lane_counts().filter(|lanes| 2 * lanes < len) {
             let mut is_split = |from: usize| {
                 // A block can look split by chance, but hardly at all of these lengths.
                 for len in
