@@ -17,8 +17,9 @@ use super::twin::Twin;
 pub struct Neon(());
 
 impl Neon {
+    /// Miri cannot run `asm!`, so it gets the scalar backend, which has the same bits.
     pub(super) fn detect() -> Option<Self> {
-        Some(Self(()))
+        if cfg!(miri) { None } else { Some(Self(())) }
     }
 
     /// # Safety

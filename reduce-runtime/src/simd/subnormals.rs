@@ -52,7 +52,7 @@ pub fn with_subnormals<R>(work: impl FnOnce() -> R) -> R {
     black_box(call as fn(_) -> R)(work)
 }
 
-#[cfg(all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse"))]
+#[cfg(all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse", not(miri)))]
 mod register {
     use core::arch::asm;
 
@@ -81,7 +81,7 @@ mod register {
     }
 }
 
-#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+#[cfg(all(target_arch = "aarch64", target_feature = "neon", not(miri)))]
 mod register {
     use core::arch::asm;
 
@@ -108,9 +108,10 @@ mod register {
     }
 }
 
+/// For other targets, and for Miri, which cannot run `asm!` and never flushes.
 #[cfg(not(any(
-    all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse"),
-    all(target_arch = "aarch64", target_feature = "neon"),
+    all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse", not(miri)),
+    all(target_arch = "aarch64", target_feature = "neon", not(miri)),
 )))]
 mod register {
     pub type Control = u8;
