@@ -23,6 +23,7 @@ use scratch::Scratch;
 const BATCH: usize = 50;
 
 #[test]
+#[cfg_attr(not(feature = "slow"), ignore = "runs the compiler: pass `--features slow`")]
 fn generated_functions_mean_what_plain_rust_means() {
     let (seed, bodies) = (setting("GENERATOR_SEED", 0), setting("GENERATOR_BODIES", 24));
     let own_runtime = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("reduce-runtime");
