@@ -1,5 +1,6 @@
 //! What the `reduce` command does, as library calls: [`explain`] an order, [`compare`] two, and
-//! [`infer`] one from a black box.
+//! [`infer`] one from a black box. The documentation of `reduce-runtime` describes the command, in
+//! its module `manual::cli`, and the contracts, in `manual::contract`.
 //!
 //! ```
 //! use reduce_cli::{BlackBox, InferOptions, infer};

@@ -76,7 +76,7 @@ fn the_answers_tell_releases_kernels_and_thread_counts_apart() {
     }
 }
 
-/// The command is in docs/porting.md.
+/// The command is in docs/internals.md.
 #[test]
 #[ignore = "needs the output of `scripts/record.py --all DIR`, and ANSWERS=DIR"]
 fn every_live_answer_is_matched() {

@@ -26,8 +26,8 @@ TOML
   echo "edition $1 with $2: ok"
 }
 
-crates=(reduce-contract reduce-macros reduce-runtime)
-(cd "$root" && cargo package --quiet --no-verify --allow-dirty "${crates[@]/#/--package=}")
+crates=(reduce-contract reduce-macros reduce-runtime reduce-cli)
+(cd "$root" && cargo package --quiet --allow-dirty "${crates[@]/#/--package=}")
 patches='[patch.crates-io]'
 for crate in "${crates[@]}"; do
   mkdir "$work/$crate"

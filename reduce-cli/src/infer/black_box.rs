@@ -36,9 +36,12 @@ impl<'a> BlackBox<'a> {
         Self { float: T::FLOAT, takes_y: true, call: Box::new(call) }
     }
 
-    /// A program that speaks the protocol of `docs/cli.md`, and gets `y` too if `dot` is set. It is
-    /// stopped if one answer takes longer than `timeout`. On Unix it runs in a process group of its
-    /// own, which is killed when the box is dropped.
+    /// A program that answers one input after another. It reads a line with a length *n*, then *n*
+    /// little-endian values of the type `float`, and *n* more if `dot` is set. It prints its result
+    /// on one line, and flushes.
+    ///
+    /// It is stopped if one answer takes longer than `timeout`. On Unix it runs in a process group of
+    /// its own, which is killed when the box is dropped.
     ///
     /// # Errors
     ///

@@ -158,7 +158,8 @@ total_len!(usize, u64, u32, i32);
 /// `F::stream_of(total_len)`.
 ///
 /// The result has the bits of the plain call, however the input is cut. Memory does not grow with
-/// the input. Write the type as `Stream<F>`: the second parameter follows from the first.
+/// the input. Write the type as `Stream<F>`: the second parameter follows from the first. The
+/// manual says [which functions have streams](crate::manual::calls#streams).
 ///
 /// ```
 /// use reduce_runtime::{Stream, reduction};
@@ -233,9 +234,10 @@ impl<F: Streamed, Slices> Stream<F, Slices> {
 }
 
 macro_rules! push {
-    ($count:literal => $($slice:ident: $element:ident),*) => {
+    ($(#[$hidden:meta])? $count:literal => $($slice:ident: $element:ident),*) => {
+        $(#[$hidden])?
         impl<F: Streamed> Stream<F, Len<$count>> {
-            /// Takes in the next piece of each slice parameter.
+            /// Takes in the next piece of each slice parameter. There may be up to eight.
             ///
             /// # Panics
             ///
@@ -259,12 +261,12 @@ macro_rules! push {
 
 push!(1 => xs: A);
 push!(2 => a: A, b: B);
-push!(3 => a: A, b: B, c: C);
-push!(4 => a: A, b: B, c: C, d: D);
-push!(5 => a: A, b: B, c: C, d: D, e: E);
-push!(6 => a: A, b: B, c: C, d: D, e: E, f: G);
-push!(7 => a: A, b: B, c: C, d: D, e: E, f: G, g: H);
-push!(8 => a: A, b: B, c: C, d: D, e: E, f: G, g: H, h: J);
+push!(#[doc(hidden)] 3 => a: A, b: B, c: C);
+push!(#[doc(hidden)] 4 => a: A, b: B, c: C, d: D);
+push!(#[doc(hidden)] 5 => a: A, b: B, c: C, d: D, e: E);
+push!(#[doc(hidden)] 6 => a: A, b: B, c: C, d: D, e: E, f: G);
+push!(#[doc(hidden)] 7 => a: A, b: B, c: C, d: D, e: E, f: G, g: H);
+push!(#[doc(hidden)] 8 => a: A, b: B, c: C, d: D, e: E, f: G, g: H, h: J);
 
 impl<F: Streamed<Scalars: Clone>, Slices> Clone for Stream<F, Slices> {
     fn clone(&self) -> Self {

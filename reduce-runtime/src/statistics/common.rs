@@ -29,14 +29,14 @@ macro_rules! common {
             }
 
             /// The state, in a versioned format that is the same on every platform. Equal states
-            /// have equal bytes. Needs the feature `std`.
+            /// have equal bytes.
             #[cfg(feature = "std")]
             #[must_use]
             pub fn to_bytes(&self) -> Vec<u8> {
                 self.0.to_bytes()
             }
 
-            /// The state that [`to_bytes`](Self::to_bytes) wrote. Needs the feature `std`.
+            /// The state that [`to_bytes`](Self::to_bytes) wrote.
             ///
             /// # Errors
             ///

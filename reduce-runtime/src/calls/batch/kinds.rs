@@ -21,7 +21,8 @@ use core::fmt;
 /// assert_eq!(out, [4.0, 10.0]);
 /// ```
 ///
-/// Sizes that do not fit together make `each` panic before it writes a result.
+/// Sizes that do not fit together make `each` panic before it writes a result. The manual has
+/// [more on batches](crate::manual::calls#batches).
 pub struct Batch<'a, T> {
     pub(super) kind: Kind<'a, T>,
     /// Set where elements may lie apart, so that only those batches need `T: Clone`.
@@ -91,7 +92,7 @@ impl<'a, T> Batch<'a, T> {
         Self::new(Kind::Rows(Matrix::new(matrix, width)))
     }
 
-    /// The columns of a row-major matrix. Needs the feature `std`.
+    /// The columns of a row-major matrix.
     ///
     /// Each result has the bits of the plain call on a copy of the column. PyTorch and NumPy
     /// reduce down columns in another order than along rows: for their bits, use `sum_axis` and
