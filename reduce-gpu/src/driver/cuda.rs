@@ -1,0 +1,183 @@
+//! CUDA, through `cudarc` and NVRTC.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use cudarc::driver::sys::CUresult;
+use cudarc::driver::{
+    CudaContext, CudaFunction, CudaModule, CudaSlice, CudaStream, DevicePtr, DriverError,
+    LaunchConfig, PushKernelArg, result,
+};
+use cudarc::nvrtc::{CompileError, CompileOptions, Ptx};
+
+use super::{Address, Allocation, Driver, Found, Launch, Module, Properties};
+use crate::error::Error;
+
+pub struct Cuda {
+    stream: Arc<CudaStream>,
+    properties: Properties,
+}
+
+pub fn all() -> Box<dyn Iterator<Item = Found>> {
+    let count = find_library("cuda").and_then(|()| CudaContext::device_count().map_err(reason));
+    let open = |ordinal| -> Found {
+        let context = CudaContext::new(ordinal).map_err(reason)?;
+        Ok(Arc::new(Cuda::on(context.default_stream())?))
+    };
+    match count {
+        Ok(count @ 1..) => Box::new((0..count as usize).map(open)),
+        other => Box::new([Err(other.err().unwrap_or("CUDA has no device".into()))].into_iter()),
+    }
+}
+
+/// `cudarc` panics without a library, and its own test is gone once another crate links CUDA.
+fn find_library(name: &str) -> Result<(), String> {
+    // SAFETY: these are NVIDIA's libraries, which `cudarc` is about to load by the same names.
+    let loads = |file: &String| unsafe { libloading::Library::new(file) }.is_ok();
+    let is_found = cudarc::get_lib_name_candidates(name).iter().any(loads);
+    is_found.then_some(()).ok_or(format!("CUDA's library `{name}` is not on the library path"))
+}
+
+fn reason(error: DriverError) -> String {
+    format!("CUDA reports {:?}", error.0)
+}
+
+fn failed(error: DriverError) -> Error {
+    Error::Driver(reason(error))
+}
+
+/// The PTX of `source`. That needs NVRTC, but no device.
+pub fn ptx(source: &str) -> Result<Ptx, Error> {
+    find_library("nvrtc").map_err(Error::NoDevice)?;
+    let options = CompileOptions { ftz: Some(false), fmad: Some(false), ..Default::default() };
+    cudarc::nvrtc::compile_ptx_with_opts(source, options).map_err(|error| match error {
+        CompileError::CompileError { log, .. } => Error::Driver(log.to_string_lossy().into_owned()),
+        error => Error::Driver(error.to_string()),
+    })
+}
+
+impl Cuda {
+    pub fn on(stream: Arc<CudaStream>) -> Result<Self, String> {
+        find_library("nvrtc")?;
+        // Every CUDA device has these limits, and IEEE arithmetic.
+        let properties = Properties {
+            name: format!("{} (CUDA)", stream.context().name().map_err(reason)?),
+            max_group: 1024,
+            shared_bytes: 48 << 10,
+            memories: 1,
+            has_f64: true,
+            has_subnormals: true,
+            has_rounded_division: true,
+        };
+        Ok(Self { stream, properties })
+    }
+
+    /// The address of `slice`. Work that is queued from now on waits for what has written it.
+    pub fn borrow<T>(&self, slice: &CudaSlice<T>) -> Result<Address, Error> {
+        if slice.context().cu_ctx() != self.stream.context().cu_ctx() {
+            return Err(Error::OtherDevice);
+        }
+        // Its context may track no events, as candle's does not.
+        if slice.stream() != &self.stream {
+            self.stream.join(slice.stream()).map_err(failed)?;
+        }
+        // Each pass waits for its results, so no later write needs an event for our reads.
+        Ok(Address { memory: 0, offset: slice.device_ptr(&self.stream).0 })
+    }
+
+    /// Queues `work` in this context, and waits for it.
+    fn wait_for(&self, work: impl FnOnce() -> Result<(), DriverError>) -> Result<(), Error> {
+        self.stream.context().bind_to_thread().map_err(failed)?;
+        work().and(self.stream.synchronize()).map_err(failed)
+    }
+}
+
+impl Driver for Cuda {
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>, Error> {
+        // SAFETY: any bits are a valid `u8`, and nothing is read before it is written.
+        match unsafe { self.stream.alloc::<u8>(bytes) } {
+            Ok(slice) => Ok(Box::new(Memory { address: self.borrow(&slice)?, _slice: slice })),
+            Err(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => Err(Error::OutOfMemory(bytes)),
+            Err(error) => Err(failed(error)),
+        }
+    }
+
+    fn compile(&self, source: &str) -> Result<Box<dyn Module>, Error> {
+        let module = self.stream.context().load_module(ptx(source)?).map_err(failed)?;
+        Ok(Box::new(Functions { stream: self.stream.clone(), module, loaded: Default::default() }))
+    }
+
+    fn write(&self, to: Address, bytes: &[u8]) -> Result<(), Error> {
+        // SAFETY: the device has room at `to`, and `bytes` outlives the copy.
+        self.wait_for(|| unsafe {
+            result::memcpy_htod_async(to.offset, bytes, self.stream.cu_stream())
+        })
+    }
+
+    fn read(&self, from: Address, bytes: &mut [u8]) -> Result<(), Error> {
+        // SAFETY: the device has so many bytes at `from`, and `bytes` outlives the copy.
+        self.wait_for(|| unsafe {
+            result::memcpy_dtoh_async(bytes, from.offset, self.stream.cu_stream())
+        })
+    }
+
+    fn copy(&self, from: Address, to: Address, bytes: usize) -> Result<(), Error> {
+        let stream = self.stream.cu_stream();
+        // SAFETY: both allocations have so many bytes, and outlive the copy.
+        self.wait_for(|| unsafe {
+            result::memcpy_dtod_async(to.offset, from.offset, bytes, stream)
+        })
+    }
+}
+
+struct Memory {
+    address: Address,
+    _slice: CudaSlice<u8>,
+}
+
+impl Allocation for Memory {
+    fn address(&self) -> Address {
+        self.address
+    }
+}
+
+struct Functions {
+    stream: Arc<CudaStream>,
+    module: Arc<CudaModule>,
+    /// By their entries.
+    loaded: [OnceCell<Result<CudaFunction, DriverError>>; 4],
+}
+
+impl Module for Functions {
+    fn launch(
+        &self,
+        launch: &Launch,
+        threads: usize,
+        scratch: Address,
+        _: &[usize],
+    ) -> Result<(), Error> {
+        let load = || self.module.load_function(launch.entry.name());
+        let function = self.loaded[launch.entry as usize].get_or_init(load);
+        let groups = i32::try_from(launch.groups).map_err(|_| {
+            Error::Unsupported(format!(
+                "CUDA cannot launch {} groups; use larger blocks",
+                launch.groups
+            ))
+        })?;
+        let config = LaunchConfig {
+            grid_dim: (groups.cast_unsigned(), 1, 1),
+            block_dim: (threads as u32, 1, 1),
+            shared_mem_bytes: 0,
+        };
+        let [shares, count, level] = &launch.arguments;
+        let mut builder =
+            self.stream.launch_builder(function.as_ref().map_err(|&error| failed(error))?);
+        builder.arg(&scratch.offset).arg(shares).arg(count).arg(level);
+        // SAFETY: these are the parameters of every entry, and its tables keep it within its memory.
+        unsafe { builder.launch(config) }.map(drop).map_err(failed)
+    }
+}

@@ -1,0 +1,109 @@
+//! What differs between CUDA and OpenCL on the host. All `unsafe` code of the crate is here.
+//!
+//! These traits are private, and trust their callers: each address lies in an allocation that is
+//! alive, with room for the bytes in question, and each launch has the tables of a `Schedule`.
+
+#![allow(unsafe_code)]
+
+#[cfg(feature = "cuda")]
+pub mod cuda;
+#[cfg(feature = "opencl")]
+mod opencl;
+
+use std::any::Any;
+use std::sync::Arc;
+
+use crate::error::Error;
+
+/// A device that has opened, or why one has not.
+pub type Found = Result<Arc<dyn Driver>, String>;
+
+/// Opens each device in turn.
+pub fn all() -> impl Iterator<Item = Found> {
+    let routes: &[fn() -> Box<dyn Iterator<Item = Found>>] = &[
+        #[cfg(feature = "cuda")]
+        cuda::all,
+        #[cfg(feature = "opencl")]
+        opencl::all,
+    ];
+    routes.iter().flat_map(|route| route())
+}
+
+/// One device, with one queue that runs its work in order.
+pub trait Driver: Any + Send + Sync {
+    fn properties(&self) -> &Properties;
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>, Error>;
+    fn compile(&self, source: &str) -> Result<Box<dyn Module>, Error>;
+
+    // Each of these waits for the queue.
+    fn write(&self, to: Address, bytes: &[u8]) -> Result<(), Error>;
+    fn read(&self, from: Address, bytes: &mut [u8]) -> Result<(), Error>;
+    fn copy(&self, from: Address, to: Address, bytes: usize) -> Result<(), Error>;
+}
+
+#[derive(Clone)]
+pub struct Properties {
+    pub name: String,
+    /// The most threads in a group.
+    pub max_group: usize,
+    /// The most bytes that a group can share.
+    pub shared_bytes: usize,
+    /// The most memories that one launch can read.
+    pub memories: usize,
+    pub has_f64: bool,
+    /// In `f32`. Both routes require them of `f64`, as they do rounded division.
+    pub has_subnormals: bool,
+    pub has_rounded_division: bool,
+}
+
+/// A byte on a device. CUDA has one memory, and OpenCL one for each allocation.
+#[derive(Clone, Copy)]
+pub struct Address {
+    pub memory: usize,
+    pub offset: u64,
+}
+
+impl Address {
+    pub fn plus(self, bytes: usize) -> Self {
+        Self { offset: self.offset + bytes as u64, ..self }
+    }
+}
+
+/// Bytes on a device, until it is dropped.
+pub trait Allocation: Send + Sync {
+    fn address(&self) -> Address;
+}
+
+/// A compiled source.
+pub trait Module: Send {
+    /// Queues groups of so many `threads`.
+    fn launch(
+        &self,
+        launch: &Launch,
+        threads: usize,
+        scratch: Address,
+        memories: &[usize],
+    ) -> Result<(), Error>;
+}
+
+pub struct Launch {
+    pub entry: Entry,
+    pub groups: u64,
+    /// The place of its shares, their number, and its level of the cascade.
+    pub arguments: [u64; 3],
+}
+
+/// The functions of a source, in the order in which they run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Entry {
+    Runs,
+    Blocks,
+    Merges,
+    Parts,
+}
+
+impl Entry {
+    pub fn name(self) -> &'static str {
+        ["runs", "blocks", "merges", "parts"][self as usize]
+    }
+}

@@ -1,0 +1,118 @@
+//! A device, with what it keeps between calls.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::buffer::{Buffer, Element};
+use crate::driver::{self, Driver};
+use crate::error::Error;
+use crate::pass::Cache;
+
+/// A CUDA or OpenCL device. It keeps its compiled kernels and its scratch memory, so make one and
+/// share it. Clones share those and take the same buffers, and their passes run one at a time.
+#[derive(Clone)]
+pub struct Gpu {
+    pub(crate) driver: Arc<dyn Driver>,
+    cache: Arc<Mutex<Cache>>,
+    pub(crate) group_size: usize,
+}
+
+impl Gpu {
+    pub(crate) fn of(driver: Arc<dyn Driver>) -> Self {
+        Self { driver, cache: Arc::default(), group_size: 256 }
+    }
+
+    /// The first of [`Gpu::available`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoDevice`], with what each route lacks.
+    pub fn new() -> Result<Self, Error> {
+        let mut reasons = Vec::new();
+        let found = driver::all().find_map(|found| found.map_err(|why| reasons.push(why)).ok());
+        if reasons.is_empty() {
+            reasons.push("the features `cuda` and `opencl` are off".to_owned());
+        }
+        found.map(Self::of).ok_or_else(|| Error::NoDevice(reasons.join("; ")))
+    }
+
+    /// The devices of CUDA, then the GPUs of OpenCL, and then its other devices, such as a CPU.
+    pub fn available() -> impl Iterator<Item = Self> {
+        driver::all().flatten().map(Self::of)
+    }
+
+    /// The name of the device and its route, such as `NVIDIA H100 (CUDA)`.
+    pub fn name(&self) -> &str {
+        &self.driver.properties().name
+    }
+
+    /// Copies `elements` to the device.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`], or a failure of the driver.
+    pub fn upload<T: Element>(&self, elements: &[T]) -> Result<Buffer<T>, Error> {
+        Buffer::upload(&self.driver, elements)
+    }
+
+    /// The same device, with about so many threads in a group instead of 256. That changes the speed
+    /// and never the bits.
+    #[must_use]
+    pub fn with_group_size(&self, threads: usize) -> Self {
+        Self { group_size: threads, ..self.clone() }
+    }
+
+    /// The source of each kernel that calls have compiled so far. Each text is both CUDA and OpenCL C.
+    pub fn sources(&self) -> Vec<String> {
+        self.cache().sources()
+    }
+
+    pub(crate) fn cache(&self) -> MutexGuard<'_, Cache> {
+        // A panic leaves whole kernels, and nothing in scratch memory outlives a pass.
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(feature = "cuda")]
+mod cuda {
+    use std::any::Any;
+    use std::sync::Arc;
+
+    use cudarc::driver::{CudaSlice, CudaStream};
+
+    use super::Gpu;
+    use crate::buffer::{Element, Span, View};
+    use crate::driver::cuda::Cuda;
+    use crate::error::Error;
+
+    impl Gpu {
+        /// The device of `stream`, whose calls run on that stream (feature `cuda`).
+        ///
+        /// # Errors
+        ///
+        /// [`Error::NoDevice`] if NVRTC is missing.
+        pub fn on_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
+            Ok(Self::of(Arc::new(Cuda::on(stream).map_err(Error::NoDevice)?)))
+        }
+
+        /// `slice`, in place. Calls wait for the work that its stream has now (feature `cuda`).
+        ///
+        /// # Errors
+        ///
+        /// [`Error::OtherDevice`] if it belongs to another context.
+        pub fn view<'a, T: Element>(
+            &'a self,
+            slice: &'a CudaSlice<T>,
+        ) -> Result<View<'a, T>, Error> {
+            let driver: &dyn Any = &*self.driver;
+            let address = driver.downcast_ref::<Cuda>().ok_or(Error::OtherDevice)?.borrow(slice)?;
+            Ok(View::new(Span::new::<T>(&self.driver, address, slice.len())))
+        }
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Gpu").field(&self.name()).finish()
+    }
+}

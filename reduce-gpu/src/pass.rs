@@ -1,0 +1,181 @@
+//! Runs one pass for many results, with the kernels and the scratch memory that a device keeps.
+
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use reduce_runtime::expansion::device::{Algorithm, Recording, Request};
+
+use crate::buffer::{Encoding, Span};
+use crate::driver::{Address, Allocation, Driver, Module};
+use crate::error::Error;
+use crate::exact::Bins;
+use crate::geometry::{self, Geometry};
+use crate::schedule::{Schedule, Segment, Work};
+use crate::source;
+
+const WORD: usize = size_of::<u64>();
+
+#[derive(Default)]
+pub struct Cache {
+    kernels: BTreeMap<Key, Kernel>,
+    scratch: Scratch,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    pass: TypeId,
+    inputs: Vec<Encoding>,
+    group_size: usize,
+    is_aligned: bool,
+}
+
+struct Kernel {
+    recording: Recording,
+    geometry: Geometry,
+    /// The floats that a result captures.
+    captures: usize,
+    source: String,
+    module: Box<dyn Module>,
+}
+
+/// Grows to what the largest pass needs.
+#[derive(Default)]
+struct Scratch(Option<(Box<dyn Allocation>, usize)>);
+
+impl Scratch {
+    fn reserve(&mut self, driver: &dyn Driver, words: u64) -> Result<Address, Error> {
+        let bytes = usize::try_from(words).unwrap_or(usize::MAX).saturating_mul(WORD);
+        self.0.take_if(|(_, room)| *room < bytes);
+        let (allocation, _) = match &mut self.0 {
+            Some(kept) => kept,
+            none => none.insert((driver.allocate(bytes)?, bytes)),
+        };
+        Ok(allocation.address())
+    }
+}
+
+impl Cache {
+    pub fn sources(&self) -> Vec<String> {
+        self.kernels.values().map(|kernel| kernel.source.clone()).collect()
+    }
+
+    /// For each slot of `request`, the result of each reduction. `spans` has the inputs of each slot.
+    pub fn run(
+        &mut self,
+        driver: &dyn Driver,
+        group_size: usize,
+        request: &Request,
+        spans: &[Span],
+    ) -> Result<Vec<f64>, Error> {
+        let first = &spans[..request.inputs.len()];
+        let segments = Segment::all(spans.chunks(first.len()));
+        let key = Key {
+            pass: request.id,
+            inputs: first.iter().map(|span| span.encoding).collect(),
+            group_size,
+            is_aligned: segments.iter().all(Segment::is_aligned),
+        };
+        let kernel = match self.kernels.entry(key) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let kernel = Kernel::compile(driver, (request.record)(), new.key())?;
+                new.insert(kernel)
+            }
+        };
+
+        let mut results = Vec::with_capacity(request.slots.len() * request.reductions.len());
+        let (mut segments, mut captures) = (&segments[..], &request.captures[..]);
+        while !segments.is_empty() {
+            let (count, memories) = within_reach(segments, driver.properties().memories);
+            let own = segments.split_off(..count).expect("they were counted");
+            let words = own.iter().map(|own| own.results as usize).sum::<usize>() * kernel.captures;
+            let captures = captures.split_off(..words).expect("each result has its captures");
+            kernel.run(driver, &mut self.scratch, own, &memories, captures, &mut results)?;
+        }
+        Ok(results)
+    }
+}
+
+/// The number of leading segments that lie in at most `limit` memories, and those memories.
+fn within_reach(segments: &[Segment], limit: usize) -> (usize, Vec<usize>) {
+    let mut memories = Vec::new();
+    for (count, segment) in segments.iter().enumerate() {
+        let before = memories.len();
+        for (address, _) in &segment.inputs {
+            if !memories.contains(&address.memory) {
+                memories.push(address.memory);
+            }
+        }
+        if memories.len() > limit {
+            assert!(count > 0, "a pass has at most eight inputs");
+            memories.truncate(before);
+            return (count, memories);
+        }
+    }
+    (segments.len(), memories)
+}
+
+impl Kernel {
+    fn compile(driver: &dyn Driver, recording: Recording, key: &Key) -> Result<Self, Error> {
+        let geometry = Geometry::new(&recording, &key.inputs, driver.properties(), key.group_size)?;
+        let source = source::of(&recording, &key.inputs, &geometry, key.is_aligned);
+        let captures = source::parameters(&recording.term).count() - key.inputs.len();
+        Ok(Self { module: driver.compile(&source)?, recording, geometry, captures, source })
+    }
+
+    fn work(&self) -> Work<'_> {
+        let (order, node, entry) = match &self.recording.algorithm {
+            Algorithm::Tree(tree) => {
+                let entry = tree.order.lanes * tree.order.unroll * geometry::bytes(&tree.start);
+                (Some(&tree.order), 1 + tree.merge.results.len(), entry.div_ceil(WORD))
+            }
+            Algorithm::Exact(sums) => (None, Bins::rows_of(sums, &self.recording.term), 0),
+        };
+        let [captures, node, entry] = [self.captures, node, entry].map(|words| words as u64);
+        Work { order, geometry: &self.geometry, captures, node, entry }
+    }
+
+    /// Appends the results of `segments`.
+    fn run(
+        &self,
+        driver: &dyn Driver,
+        scratch: &mut Scratch,
+        segments: &[Segment],
+        memories: &[usize],
+        captures: &[u64],
+        results: &mut Vec<f64>,
+    ) -> Result<(), Error> {
+        let work = self.work();
+        let schedule = Schedule::new(work, segments, memories, captures);
+        let scratch = scratch.reserve(driver, schedule.end())?;
+        let tables = scratch.plus(schedule.start as usize * WORD);
+        driver.write(tables, bytemuck::cast_slice(&schedule.tables))?;
+        for launch in &schedule.launches {
+            self.module.launch(launch, self.geometry.group, scratch, memories)?;
+        }
+        let mut outputs = vec![0; schedule.outputs as usize];
+        driver.read(scratch, bytemuck::cast_slice_mut(&mut outputs))?;
+
+        let (mut outputs, node) = (&outputs[..], work.node as usize);
+        let counts = segments.iter().zip(schedule.nodes);
+        let each = counts
+            .flat_map(|(segment, nodes)| {
+                std::iter::repeat_n(nodes as usize, segment.results as usize)
+            })
+            .filter_map(|nodes| Some(outputs.split_off(..nodes * node)?.chunks(node)));
+        match &self.recording.algorithm {
+            // The first word of a node says that it is present.
+            Algorithm::Tree(tree) => {
+                each.for_each(|nodes| (tree.finish)(&mut nodes.map(|node| &node[1..]), results));
+            }
+            Algorithm::Exact(sums) => {
+                let sums = Bins::of(sums, &self.recording.term);
+                each.for_each(|parts| {
+                    results.extend(sums.iter().map(|sum| sum.finish(parts.clone())))
+                });
+            }
+        }
+        Ok(())
+    }
+}

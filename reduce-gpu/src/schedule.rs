@@ -1,0 +1,278 @@
+//! The launches of a pass, and the tables that tell their groups what to do.
+//!
+//! Results of one length at equal distances are a *segment*: all rows of a matrix, or one buffer of
+//! a list. Each launch serves all segments that have work at its stage. `source/tables.h` has the
+//! same records, and every place is an index of a word in scratch memory.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use reduce_contract::{Merge, Order};
+
+use crate::buffer::Span;
+use crate::driver::{Address, Entry, Launch};
+use crate::exact::MAX_PART;
+use crate::geometry::{Geometry, WIDEST_LOAD};
+
+/// Results of one length. Each input of each lies a stride after that of the one before.
+pub struct Segment {
+    pub results: u64,
+    pub len: u64,
+    pub inputs: Vec<(Address, u64)>,
+}
+
+impl Segment {
+    /// The segments of results with these inputs.
+    pub fn all<'s>(results: impl Iterator<Item = &'s [Span]>) -> Vec<Self> {
+        let mut segments: Vec<Self> = Vec::new();
+        for spans in results {
+            if !segments.last_mut().is_some_and(|last| last.extend(spans)) {
+                let inputs = spans.iter().map(|span| (span.address, 0)).collect();
+                segments.push(Self { results: 1, len: spans[0].len as u64, inputs });
+            }
+        }
+        segments
+    }
+
+    /// Takes in the next result, if it fits.
+    fn extend(&mut self, spans: &[Span]) -> bool {
+        let distance = |first: Address, span: &Span| span.address.offset.wrapping_sub(first.offset);
+        let fits = |(&(first, stride), span): (&(Address, u64), &Span)| {
+            first.memory == span.address.memory
+                && (self.results == 1 || distance(first, span) == stride.wrapping_mul(self.results))
+        };
+        if spans[0].len as u64 != self.len || !self.inputs.iter().zip(spans).all(fits) {
+            return false;
+        }
+        for ((first, stride), span) in
+            self.inputs.iter_mut().zip(spans).filter(|_| self.results == 1)
+        {
+            *stride = distance(*first, span);
+        }
+        self.results += 1;
+        true
+    }
+
+    pub fn is_aligned(&self) -> bool {
+        self.inputs.iter().all(|(first, stride)| (first.offset | stride) % WIDEST_LOAD as u64 == 0)
+    }
+}
+
+/// What a schedule must know of a kernel.
+#[derive(Clone, Copy)]
+pub struct Work<'a> {
+    /// None for exact sums.
+    pub order: Option<&'a Order>,
+    pub geometry: &'a Geometry,
+    /// The words of one result's captures.
+    pub captures: u64,
+    /// The words of what a group hands on: a node of a tree, or the rows of exact sums.
+    pub node: u64,
+    /// The words of the running values of all lanes of all accumulators.
+    pub entry: u64,
+}
+
+/// A pass over some segments. Scratch memory holds the outputs, what lies between the launches, and
+/// then the tables.
+pub struct Schedule {
+    /// The nodes that each result of each segment leaves to the host.
+    pub nodes: Vec<u64>,
+    /// The words of all those.
+    pub outputs: u64,
+    /// The place of `tables`.
+    pub start: u64,
+    pub tables: Vec<u64>,
+    pub launches: Vec<Launch>,
+}
+
+/// One segment's part of one launch: `trees` times `count` items, whose nodes merge in runs of `span`.
+#[derive(Clone, Copy, Default)]
+struct Share {
+    segment: usize,
+    groups: u64,
+    trees: u64,
+    count: u64,
+    span: u64,
+    from: u64,
+    to: u64,
+}
+
+/// How an input is cut. Each of its chunks has `2^depth` slots, of which some hold a block.
+#[derive(Default)]
+struct Cuts {
+    chunks: u64,
+    depth: u64,
+    /// For each level of the cascade from the second, the most entries that a block has there.
+    rooms: Vec<u64>,
+    /// The terms in a part of an exact sum.
+    part: u64,
+}
+
+impl Cuts {
+    fn of_tree(order: &Order, len: u64) -> Self {
+        let size = order.chunk.unwrap_or(u64::MAX);
+        let chunks = len.div_ceil(size).max(1);
+        // Halving leaves only a few different lengths at each depth.
+        let mut lens = BTreeSet::from([len.min(size), len - (chunks - 1) * size]);
+        let (mut blocks, mut depth, lanes) = (Vec::new(), 0, order.lanes as u64);
+        loop {
+            let is_cut = |len: &u64| order.split.is_some_and(|split| *len > split);
+            blocks.extend(lens.iter().copied().filter(|len| !is_cut(len)));
+            let halves = |len: u64| [len / 2 / lanes * lanes, len - len / 2 / lanes * lanes];
+            lens = lens.into_iter().filter(is_cut).flat_map(halves).collect();
+            if lens.is_empty() {
+                break;
+            }
+            depth += 1;
+        }
+        let entries = |len: u64, level: u32| {
+            let rounds = len / (order.load_width() * order.unroll) as u64;
+            let bits = (rounds.next_power_of_two().ilog2() / order.cascade as u32).max(4);
+            rounds >> (level * bits)
+        };
+        let room = |level| blocks.iter().map(|&len| entries(len, level)).max().unwrap_or(0);
+        Self { chunks, depth, rooms: (1..order.cascade as u32).map(room).collect(), part: 0 }
+    }
+
+    fn of_exact_sum(segment: &Segment) -> Self {
+        // A thousand parts fill a large device, and are few for the host to add.
+        let part =
+            (segment.results * segment.len / 1024).next_power_of_two().clamp(1 << 14, MAX_PART);
+        Self { chunks: segment.len.div_ceil(part).max(1), part, ..Self::default() }
+    }
+
+    fn slots(&self) -> u64 {
+        self.chunks << self.depth
+    }
+}
+
+struct Scheduler<'a> {
+    work: Work<'a>,
+    /// The first free place.
+    end: u64,
+    /// The shares of each launch, by its entry and its level.
+    stages: BTreeMap<(Entry, u64), Vec<Share>>,
+}
+
+impl Scheduler<'_> {
+    fn reserve(&mut self, words: u64) -> u64 {
+        let place = self.end;
+        self.end = self.end.saturating_add(words);
+        place
+    }
+
+    /// Adds the runs of a cascade, and returns the place of the entries of each level from the second.
+    fn runs(&mut self, segment: usize, results: u64, cuts: &Cuts) -> Vec<u64> {
+        let level = |(level, &room): (u64, &u64)| {
+            let count = cuts.slots() * room;
+            let groups = (results * count).div_ceil(self.work.geometry.teams() as u64);
+            let share = Share { segment, groups, trees: results, count, ..Share::default() };
+            if count > 0 {
+                self.stages.entry((Entry::Runs, level)).or_default().push(share);
+            }
+            self.reserve(results * count * self.work.entry)
+        };
+        (0..).zip(&cuts.rooms).map(level).collect()
+    }
+
+    /// Adds the blocks of `trees` that each have `count` slots, and the merges of each into one node.
+    fn blocks(&mut self, segment: usize, trees: u64, mut count: u64, output: u64) {
+        let geometry = self.work.geometry;
+        let (mut stage, mut items, mut from) = ((Entry::Blocks, 0), geometry.teams() as u64, 0);
+        loop {
+            let span = count.next_power_of_two().min(items);
+            let left = count.div_ceil(span);
+            let to = if left == 1 { output } else { self.reserve(trees * left * self.work.node) };
+            let groups = (trees * left * span).div_ceil(items);
+            let share = Share { segment, groups, trees, count, span, from, to };
+            self.stages.entry(stage).or_default().push(share);
+            if left == 1 {
+                return;
+            }
+            (stage, items) = ((Entry::Merges, stage.1 + 1), geometry.group as u64);
+            (count, from) = (left, to);
+        }
+    }
+
+    /// Adds the parts of exact sums. Each has a team of `span` threads.
+    fn parts(&mut self, segment: usize, trees: u64, len: u64, to: u64) {
+        let Geometry { group, width, loads, .. } = *self.work.geometry;
+        let span = (len / (width * loads) as u64).next_power_of_two().min(group as u64);
+        let groups = (trees * span).div_ceil(group as u64);
+        let share = Share { segment, groups, trees, count: 1, span, from: 0, to };
+        self.stages.entry((Entry::Parts, 0)).or_default().push(share);
+    }
+}
+
+impl Schedule {
+    /// `memories` has those of all inputs, and `captures` those of each result.
+    pub fn new(work: Work<'_>, segments: &[Segment], memories: &[usize], captures: &[u64]) -> Self {
+        let cut = |segment: &Segment| match work.order {
+            Some(order) => Cuts::of_tree(order, segment.len),
+            None => Cuts::of_exact_sum(segment),
+        };
+        let cuts: Vec<_> = segments.iter().map(cut).collect();
+        // A merge from the left is serial, which the host does faster.
+        let is_pairwise = work.order.is_some_and(|order| order.merge == Merge::Pairwise);
+        let nodes: Vec<_> =
+            cuts.iter().map(|cuts| if is_pairwise { 1 } else { cuts.chunks }).collect();
+
+        let mut scheduler = Scheduler { work, end: 0, stages: BTreeMap::new() };
+        let trees = segments.iter().zip(&nodes).map(|(segment, nodes)| segment.results * nodes);
+        let places: Vec<_> =
+            trees.map(|trees| (trees, scheduler.reserve(trees * work.node))).collect();
+        let outputs = scheduler.end;
+        let mut levels = Vec::new();
+        for (at, (segment, (cuts, (trees, output)))) in
+            segments.iter().zip(cuts.iter().zip(places)).enumerate()
+        {
+            levels.push(scheduler.runs(at, segment.results, cuts));
+            match work.order {
+                Some(_) => scheduler.blocks(at, trees, cuts.slots() / nodes[at], output),
+                None => scheduler.parts(at, trees, segment.len.min(cuts.part), output),
+            }
+        }
+
+        let (start, tables) = (scheduler.end, captures.to_vec());
+        let mut schedule = Self { nodes, outputs, start, tables, launches: Vec::new() };
+        let (mut places, mut captures) = (Vec::new(), start);
+        for (at, segment) in segments.iter().enumerate() {
+            let Cuts { depth, part, ref rooms, .. } = cuts[at];
+            places.push(schedule.end());
+            schedule.tables.extend([segment.len, schedule.nodes[at], depth, part, captures]);
+            for (first, stride) in &segment.inputs {
+                let memory = memories.iter().position(|&memory| memory == first.memory);
+                schedule.tables.extend([
+                    memory.expect("it is listed") as u64,
+                    first.offset,
+                    *stride,
+                ]);
+            }
+            schedule
+                .tables
+                .extend(levels[at].iter().zip(rooms).flat_map(|(&place, &room)| [place, room]));
+            captures += segment.results * work.captures;
+        }
+        for ((entry, level), shares) in scheduler.stages {
+            let (arguments, mut groups) = ([schedule.end(), shares.len() as u64, level], 0);
+            for share @ Share { trees, count, span, from, to, .. } in shares {
+                schedule.tables.extend([
+                    groups,
+                    places[share.segment],
+                    trees,
+                    count,
+                    span,
+                    from,
+                    to,
+                ]);
+                groups += share.groups;
+            }
+            schedule.launches.push(Launch { entry, groups, arguments });
+        }
+        schedule
+    }
+
+    /// The words of scratch memory that it needs.
+    pub fn end(&self) -> u64 {
+        self.start.saturating_add(self.tables.len() as u64)
+    }
+}
