@@ -125,6 +125,51 @@ fn a_fragment_may_be_a_statement() {
 }
 
 #[test]
+fn only_what_is_declared_mut_is_borrowed_mutably() {
+    macro_rules! when {
+        ($condition:expr, $($then:tt)*) => { if $condition { $($then)* } };
+    }
+    #[reduction]
+    fn sums(xs: &[f32]) -> [f32; 3] {
+        let mut sums = (0.0, 0.0, 0.0);
+        for &x in xs {
+            when!(x == 3.0, break;);
+            sums.0 += x.max(x);
+        }
+        for &x in xs {
+            #[cfg(any())]
+            let mut x = 0.0f32;
+            sums.1 += x.max(x);
+        }
+        for &x in xs {
+            #[expect(clippy::needless_late_init, reason = "it is assigned, and not `mut`")]
+            let late;
+            late = x;
+            sums.2 += late.max(late);
+        }
+        sums.into()
+    }
+    assert_eq!(sums(&X), [-1.0, 3.0, 3.0]);
+}
+
+#[test]
+fn the_result_of_a_loop_may_be_mapped() {
+    #[reduction]
+    fn up_to_three(xs: &[f32]) -> Option<f32> {
+        let mut sum = 0.0;
+        let found = xs
+            .iter()
+            .position(|&x| {
+                sum += x;
+                x == 3.0
+            })
+            .map(|at| at as f32);
+        Some(sum * found?)
+    }
+    assert_eq!(up_to_three(&X), Some(4.0));
+}
+
+#[test]
 fn an_alias_may_be_any_number() {
     type Level = u8;
     #[reduction]

@@ -1,14 +1,15 @@
 //! Takes one function through the stages.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::{Expr, Ident, ItemFn};
 
-use crate::emit::{Emitter, Mode, code, companion, docs};
+use crate::emit::{Emitter, code, companion, docs};
 use crate::errors::Errors;
-use crate::ir::{Body, Kind, Op};
+use crate::ir::{Body, Kind, Node, Op};
 use crate::options::{Companion, Options};
-use crate::plan::{self, Layout};
+use crate::plan;
+use crate::syntax::is_among;
 use crate::{prepare, read};
 
 pub struct Expansion {
@@ -31,53 +32,37 @@ pub fn expand(
     let companion = companion_name(&function, owner.is_some(), is_annotated, options, errors);
     prepare::prepare(&mut function.block);
     let own = function.sig.generics.type_params().map(|parameter| &parameter.ident);
-    let (generics, receiver): (Vec<_>, _) = (
-        own.chain(owner.unwrap_or_default()).cloned().collect(),
-        Ident::new("self", Span::call_site()),
-    );
-    let body = read::read(&function.sig, &function.block, &generics, &receiver);
+    let generics: Vec<_> = own.chain(owner.unwrap_or_default()).cloned().collect();
+    let receiver = Ident::new("self", Span::call_site());
+    let body = read::read(&function, &generics, &receiver);
 
-    let is_certain = body
-        .sites
-        .iter()
-        .flat_map(|site| &site.reductions)
-        .any(|reduction| reduction.ty.float().is_some());
+    let mut reductions = body.sites.iter().flat_map(|site| &site.reductions);
+    let is_certain = reductions.any(|reduction| reduction.ty.float().is_some());
     if let Some(constness) = function.sig.constness.filter(|_| is_certain || is_annotated) {
         errors.add(constness, "a kernel is chosen at run time, so this function cannot be `const`");
     }
     let contract = options.contract.filter(|_| function.sig.constness.is_none());
     let layout = contract.map(|contract| plan::plan(&body, &contract, options, errors));
-    let has_reduction = !body.sites.is_empty() || !body.warnings.is_empty();
+    let layout = layout.filter(|_| errors.count() == errors_before).unwrap_or_default();
+    let contract = contract.filter(|_| !layout.routes.is_empty() || !layout.warnings.is_empty());
     let companion = companion.filter(|_| !body.sites.is_empty() || is_annotated);
-    let is_changed =
-        |layout: &Layout<'_, '_>| !layout.routes.is_empty() || !layout.warnings.is_empty();
+    let emitter = Emitter::new(&body, &layout, options);
 
-    let tokens = match contract
-        .zip(layout.filter(|layout| errors.count() == errors_before && is_changed(layout)))
-    {
-        Some((contract, layout)) => {
-            let emitter = Emitter::new(&layout, options, Mode::Plain);
-            let docs =
-                if layout.routes.is_empty() { Vec::new() } else { docs::of(&contract, &layout) };
-            match companion {
-                Some(name) => companion::expand(&function, docs, &name, &contract, &emitter),
-                None => {
-                    let (prelude, block, mut function) =
-                        (emitter.prelude(), emitter.block(&function.block), function.clone());
-                    function.attrs.extend(docs);
-                    code::with_body(function, quote!(#prelude #block))
-                }
-            }
+    let mut copy = function.clone();
+    let tokens = match (contract, companion) {
+        (Some(contract), Some(name)) => companion::expand(&function, &name, &contract, &emitter),
+        (Some(contract), None) => {
+            copy.attrs.extend(docs::of(&contract, &layout));
+            let (prelude, block) = (emitter.prelude(), emitter.block(&function.block));
+            code::with_body(copy, quote!(#prelude #block))
         }
-        None => {
-            let layout = Layout::as_written(&body);
-            let emitter = Emitter::new(&layout, options, Mode::Plain);
-            let stub = companion.map(|name| companion::stub(&function, &name, &emitter.prelude()));
-            let function =
-                ItemFn { block: Box::new(emitter.unchanged(&function.block)), ..function.clone() };
-            [function.into_token_stream()].into_iter().chain(stub).collect()
+        (None, companion) => {
+            *copy.block = emitter.spliced_block(&function.block);
+            let stub = companion.map(|name| companion::stub(&function, &name, &emitter));
+            quote!(#copy #stub)
         }
     };
+    let has_reduction = !body.sites.is_empty() || !body.warnings.is_empty();
     Expansion { tokens, has_reduction, hint: hint(&body) }
 }
 
@@ -94,10 +79,8 @@ fn companion_name(
         Companion::SameName if is_ordinary => Some(companion::named_like(&signature.ident)),
         Companion::Named(name) if is_ordinary => Some(name.clone()),
         Companion::Named(name) if is_annotated => {
-            errors.add(
-                name,
-                "a method, or an `async` or `unsafe` function, has no companion to name",
-            );
+            let message = "a method, or an `async` or `unsafe` function, has no companion to name";
+            errors.add(name, message);
             None
         }
         _ => None,
@@ -106,29 +89,24 @@ fn companion_name(
 
 /// What to tell the user of a body with no reduction of floats.
 fn hint(body: &Body<'_>) -> Option<&'static str> {
-    let calls = |names: &[&str]| {
-        body.nodes.iter().any(|node| matches!(node.expr, Some(Expr::MethodCall(call)) if names.iter().any(|name| call.method == name)))
+    let calls = |names: &str| {
+        let mut calls = body.nodes.iter().filter_map(|node| node.expr);
+        calls.any(|own| matches!(own, Expr::MethodCall(call) if is_among(names, &call.method.to_string())))
     };
-    let repeats = |is_sought: fn(&Kind<'_>) -> bool| {
-        body.nodes.iter().any(|node| node.context.frame.is_some() && is_sought(&node.kind))
+    let repeated = || body.nodes.iter().filter(|node| node.context.frame.is_some());
+    let orders = |node: &Node<'_>| {
+        matches!(node.kind, Kind::Operation(Op::Lt | Op::Le | Op::Gt | Op::Ge, ..))
     };
-    if body.nodes.iter().any(|node| node.context.is_skipped) {
-        Some("all that it reduces is marked `skip`; remove the attribute")
-    } else if calls(&["sum", "product", "count"]) {
-        Some(
-            "it reduces integers or other exact values, so its result already depends on no order; remove the attribute",
-        )
-    } else if calls(&["max_by", "min_by", "max_by_key", "min_by_key"])
-        || repeats(|kind| matches!(kind, Kind::Operation(Op::Lt | Op::Le | Op::Gt | Op::Ge, ..)))
-    {
-        Some(
-            "it picks or counts elements by comparing them, which rounds nothing, so its result already depends on no order of summation; remove the attribute",
-        )
-    } else if repeats(|kind| matches!(kind, Kind::Assign(..))) || calls(&["fold"]) {
-        Some(
-            "it adds only integers, or once to each element, so its result already depends on no order; remove the attribute",
-        )
+    Some(if body.nodes.iter().any(|node| node.context.is_skipped) {
+        "all that it reduces is marked `skip`"
+    } else if calls("sum product count") {
+        "it reduces integers or other exact values, so its result already depends on no order"
+    } else if calls("max_by min_by max_by_key min_by_key") || repeated().any(orders) {
+        "it picks or counts elements by comparing them, which rounds nothing, so its result already \
+         depends on no order of summation"
+    } else if calls("fold") || repeated().any(|node| matches!(node.kind, Kind::Assign(..))) {
+        "it adds only integers, or once to each element, so its result already depends on no order"
     } else {
-        None
-    }
+        return None;
+    })
 }

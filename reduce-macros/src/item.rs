@@ -1,15 +1,16 @@
 //! Finds the functions that an attribute applies to.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{Attribute, ImplItem, Item, ItemFn, ItemImpl, ItemMod, Meta, parse_quote};
+use syn::{Attribute, ImplItem, Item, ItemFn, ItemImpl, ItemMod, Meta, Stmt, parse_quote};
 
 use crate::errors::Errors;
 use crate::function;
 use crate::limits::check_depth;
 use crate::options::{Companion, Options, entries};
 use crate::position;
-use crate::prepare::{asks_to_skip, has_word, keep_groups};
+use crate::prepare::{asks_to_skip, keep_groups};
+use crate::syntax::{has_word, last_name};
 
 pub fn expand(options: TokenStream, tokens: TokenStream) -> TokenStream {
     if syn::parse2::<syn::Ident>(options.clone()).is_ok_and(|word| word == "skip") {
@@ -17,46 +18,32 @@ pub fn expand(options: TokenStream, tokens: TokenStream) -> TokenStream {
     }
     let mut errors = Errors::default();
     let options = Options::parse(options, &mut errors);
-    let mut expander =
-        Expander { options: &options, errors: &mut errors, found: false, hint: None };
+    let mut expander = Expander { options, errors, found: false, hint: None };
+    let item = check_depth(&tokens).and_then(|()| syn::parse2(keep_groups(tokens.clone())));
     // On any error the item is still emitted, so that its users see no follow-on errors.
-    let output = match check_depth(&tokens).and_then(|()| syn::parse2(keep_groups(tokens.clone())))
-    {
-        Ok(item) => expander.item(item),
-        Err(error) => {
-            expander.errors.push(error);
-            tokens
-        }
-    };
-    let errors = errors.into_tokens();
+    let output = item.map(|item| expander.item(item)).unwrap_or_else(|error| {
+        expander.errors.push(error);
+        tokens
+    });
+    let errors = expander.errors.into_tokens();
     quote!(#output #errors)
 }
 
-struct Expander<'a> {
-    options: &'a Options,
-    errors: &'a mut Errors,
+struct Expander {
+    options: Options,
+    errors: Errors,
     /// Whether any function has a reduction, or an attribute of its own.
     found: bool,
     /// Why a function that seems to reduce has nothing for the contract.
     hint: Option<&'static str>,
 }
 
-impl Expander<'_> {
+impl Expander {
     fn item(&mut self, item: Item) -> TokenStream {
         let (name, output) = match item {
             Item::Fn(function) => {
-                let names_self = |stmt: &syn::Stmt| {
-                    !matches!(stmt, syn::Stmt::Item(_)) && has_word(stmt, "Self")
-                };
-                let is_method = function.sig.receiver().is_some()
-                    || has_word(&function.sig, "Self")
-                    || function.block.stmts.iter().any(names_self)
-                    || (matches!(self.options.companion, Companion::SameName)
-                        && position::is_associated());
-                (
-                    function.sig.ident.to_token_stream(),
-                    self.function(function, is_method.then_some(&[]), true),
-                )
+                let owner = self.is_method(&function).then_some(&[][..]);
+                (function.sig.ident.to_token_stream(), self.function(function, owner, true))
             }
             Item::Mod(module) if module.content.is_some() => {
                 self.refuse_companion_name();
@@ -74,7 +61,9 @@ impl Expander<'_> {
         };
         if !self.found {
             let message = match self.hint {
-                Some(hint) => format!("`{name}` has nothing for the contract to act on: {hint}"),
+                Some(hint) => format!(
+                    "`{name}` has nothing for the contract to act on: {hint}; remove the attribute"
+                ),
                 None => format!(
                     "`{name}` has no floating-point reduction, such as a chain that ends in `.sum()` \
                      or a loop that adds to a float; the attribute does not look into the functions \
@@ -86,10 +75,19 @@ impl Expander<'_> {
         output
     }
 
+    /// Whether a function with an attribute of its own stands in an `impl` or a trait.
+    fn is_method(&self, function: &ItemFn) -> bool {
+        let names_self = |stmt: &Stmt| !matches!(stmt, Stmt::Item(_)) && has_word(stmt, "Self");
+        function.sig.receiver().is_some()
+            || has_word(&function.sig, "Self")
+            || function.block.stmts.iter().any(names_self)
+            || (matches!(self.options.companion, Companion::SameName) && position::is_associated())
+    }
+
     fn refuse_companion_name(&mut self) {
         if let Companion::Named(name) = &self.options.companion {
-            self.errors
-                .add(name, "one name cannot serve several companions; state it on a function");
+            let message = "one name cannot serve several companions; state it on a function";
+            self.errors.add(name, message);
         }
     }
 
@@ -100,7 +98,8 @@ impl Expander<'_> {
         owner: Option<&[syn::Ident]>,
         is_annotated: bool,
     ) -> TokenStream {
-        let expansion = function::expand(function, owner, is_annotated, self.options, self.errors);
+        let expansion =
+            function::expand(function, owner, is_annotated, &self.options, &mut self.errors);
         self.hint = self.hint.or(expansion.hint);
         self.found |= expansion.has_reduction;
         expansion.tokens
@@ -157,9 +156,7 @@ impl Expander<'_> {
             attrs.remove(at);
             return true;
         }
-        let is_ours = |attr: &&mut Attribute| {
-            attr.path().segments.last().is_some_and(|last| last.ident == "reduction")
-        };
+        let is_ours = |attr: &&mut Attribute| last_name(attr.path()) == "reduction";
         let Some(attr) = attrs.iter_mut().find(is_ours) else { return false };
         self.found = true;
         let mut entries = match &attr.meta {
@@ -168,8 +165,7 @@ impl Expander<'_> {
             Meta::NameValue(_) => return true,
         };
         let mut inherit = |key: &str, entry: TokenStream| {
-            if !entries.iter().any(|entry| matches!(&entry[0], TokenTree::Ident(own) if own == key))
-            {
+            if !entries.iter().any(|own| own[0].to_string() == key) {
                 entries.push(entry.into_iter().collect());
             }
         };
@@ -179,11 +175,8 @@ impl Expander<'_> {
             inherit("companion", quote!(companion = false));
         }
         let path = attr.path();
-        let path = if imported || path.get_ident().is_none() {
-            quote!(#path)
-        } else {
-            quote!(#runtime::reduction)
-        };
+        let is_named = imported || path.get_ident().is_none();
+        let path = if is_named { quote!(#path) } else { quote!(#runtime::reduction) };
         attr.meta = parse_quote!(#path(#(#(#entries)*),*));
         true
     }

@@ -20,6 +20,7 @@ mod plan;
 mod position;
 mod prepare;
 mod read;
+mod syntax;
 #[cfg(test)]
 mod tests;
 

@@ -7,6 +7,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, Expr, ExprMacro, Macro, Path, Stmt, Token, parse_quote};
 
 use crate::ir::{Op, Ty};
+use crate::syntax::{is_among, last_name};
 
 /// The standard macros whose arguments are expressions, each evaluated at most once.
 const STANDARD_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq \
@@ -21,10 +22,6 @@ pub fn keep_groups(tokens: TokenStream) -> TokenStream {
 
 fn keep_groups_within(tokens: TokenStream, is_in_braces: bool) -> TokenStream {
     let tokens: Vec<_> = tokens.into_iter().collect();
-    let punct = |at: Option<usize>| match at.and_then(|at| tokens.get(at)) {
-        Some(TokenTree::Punct(punct)) => Some(punct.as_char()),
-        _ => None,
-    };
     let keep = |(at, token): (usize, &TokenTree)| {
         // A group that is left alone keeps its spacing, which `stringify!` shows.
         let group = match token {
@@ -32,58 +29,52 @@ fn keep_groups_within(tokens: TokenStream, is_in_braces: bool) -> TokenStream {
             _ => return token.to_token_stream(),
         };
         let inner = keep_groups_within(group.stream(), group.delimiter() == Delimiter::Brace);
-        let expr = (group.delimiter() == Delimiter::None)
-            .then(|| syn::parse2(inner.clone()).ok())
-            .flatten();
-        let is_block = matches!(
-            expr,
-            Some(
-                Expr::Block(_)
-                    | Expr::If(_)
-                    | Expr::Match(_)
-                    | Expr::ForLoop(_)
-                    | Expr::While(_)
-                    | Expr::Loop(_)
-                    | Expr::Unsafe(_)
-            )
-        );
-        // As a statement with no semicolon, it would not parse in a group.
-        if is_block
-            && tokens
-                .get(at + 1)
-                .is_some_and(|next| !matches!(next, TokenTree::Punct(p) if p.as_char() == ','))
-            && is_in_braces
-        {
-            return inner;
-        }
-        let binds_before = punct(at.checked_sub(1)).is_some_and(|c| !",;:".contains(c))
-            || matches!(at.checked_sub(1).map(|at| &tokens[at]), Some(TokenTree::Ident(_)));
-        let binds_after = punct(Some(at + 1)).is_some_and(|c| !",;#".contains(c))
-            || matches!(tokens.get(at + 1), Some(TokenTree::Ident(word)) if word == "as");
-        let is_called = matches!(tokens.get(at + 1), Some(TokenTree::Group(next))
-            if matches!(next.delimiter(), Delimiter::Parenthesis | Delimiter::Bracket));
-        let needs_parentheses = match expr {
-            // These may be a literal pattern, or a type.
-            Some(Expr::Unary(_) | Expr::Reference(_)) => {
-                let is_range = punct(Some(at + 2)) == Some('.');
-                is_called || (matches!(punct(Some(at + 1)), Some('.' | '?')) && !is_range)
+        let (before, after) = (tokens[..at].last(), &tokens[at + 1..]);
+        let is_statement = is_in_braces && !after.is_empty() && punct(after.first()) != Some(',');
+        match (group.delimiter() == Delimiter::None).then(|| syn::parse2(inner.clone())) {
+            // As a statement with no semicolon, it would not parse in a group.
+            Some(Ok(expr)) if is_statement && is_block_like(&expr) => inner,
+            Some(Ok(expr)) if is_operand(&expr, before, after) => quote!((#inner)),
+            _ => {
+                let mut kept = Group::new(group.delimiter(), inner);
+                kept.set_span(group.span());
+                kept.into_token_stream()
             }
-            Some(Expr::Binary(_) | Expr::Cast(_) | Expr::Range(_) | Expr::Closure(_)) => {
-                binds_before || binds_after || is_called
-            }
-            Some(Expr::Struct(_)) => binds_before || binds_after,
-            Some(Expr::Assign(_) | Expr::Return(_) | Expr::Break(_)) => binds_after,
-            Some(Expr::Field(_)) => is_called,
-            _ => false,
-        };
-        if needs_parentheses {
-            return quote!((#inner));
         }
-        let mut kept = Group::new(group.delimiter(), inner);
-        kept.set_span(group.span());
-        kept.into_token_stream()
     };
     tokens.iter().enumerate().map(keep).collect()
+}
+
+fn punct(token: Option<&TokenTree>) -> Option<char> {
+    if let TokenTree::Punct(punct) = token? { Some(punct.as_char()) } else { None }
+}
+
+fn is_block_like(expr: &Expr) -> bool {
+    use Expr::{Block, ForLoop, If, Loop, Match, Unsafe, While};
+    matches!(expr, Block(_) | ForLoop(_) | If(_) | Loop(_) | Match(_) | Unsafe(_) | While(_))
+}
+
+/// Whether the tokens `before` and `after` could take a part of `expr` for their operand.
+fn is_operand(expr: &Expr, before: Option<&TokenTree>, after: &[TokenTree]) -> bool {
+    let next = after.first();
+    let binds_before = punct(before).is_some_and(|c| !",;:".contains(c))
+        || matches!(before, Some(TokenTree::Ident(_)));
+    let binds_after = punct(next).is_some_and(|c| !",;#".contains(c))
+        || matches!(next, Some(TokenTree::Ident(word)) if word == "as");
+    let is_called = matches!(next, Some(TokenTree::Group(next))
+        if matches!(next.delimiter(), Delimiter::Parenthesis | Delimiter::Bracket));
+    let is_receiver = matches!(punct(next), Some('.' | '?')) && punct(after.get(1)) != Some('.');
+    match expr {
+        // These may be a literal pattern, or a type.
+        Expr::Unary(_) | Expr::Reference(_) => is_called || is_receiver,
+        Expr::Binary(_) | Expr::Cast(_) | Expr::Range(_) | Expr::Closure(_) => {
+            binds_before || binds_after || is_called
+        }
+        Expr::Struct(_) => binds_before || binds_after,
+        Expr::Assign(_) | Expr::Return(_) | Expr::Break(_) => binds_after,
+        Expr::Field(_) => is_called,
+        _ => false,
+    }
 }
 
 fn has_invisible_group(token: &TokenTree) -> bool {
@@ -97,7 +88,7 @@ pub fn prepare(block: &mut Block) {
 
 /// Whether `attr` is `#[reduction(skip)]`.
 pub fn asks_to_skip(attr: &Attribute) -> bool {
-    attr.path().segments.last().is_some_and(|last| last.ident == "reduction")
+    last_name(attr.path()) == "reduction"
         && attr.parse_args::<syn::Ident>().is_ok_and(|word| word == "skip")
 }
 
@@ -115,32 +106,20 @@ pub fn standard_macro(expr: &Expr) -> Option<(&Macro, Vec<&Expr>)> {
 
 /// The float type in `f32::name` or `<f32>::name`.
 pub fn qualifier(path: &syn::ExprPath) -> Option<Ty> {
+    let mut modules = path.path.segments.iter().rev().skip(1).map(|own| own.ident.to_string());
     let name = match &path.qself {
-        Some(qualified) if qualified.position == 0 => qualified.ty.to_token_stream(),
+        Some(own) if own.position == 0 => last_name(&syn::parse2(own.ty.to_token_stream()).ok()?),
         Some(_) => return None,
-        None => {
-            let mut modules = path.path.segments.iter().rev().skip(1);
-            let (owner, module) = (modules.next()?, modules.next());
-            module
-                .is_none_or(|module| module.ident == "primitive" || module.ident == "half")
-                .then_some(owner)?
-                .to_token_stream()
-        }
+        None => modules
+            .next()
+            .filter(|_| modules.next().is_none_or(|own| is_among("primitive half", &own)))?,
     };
-    Ty::primitive(&syn::parse2::<Path>(name).ok()?.segments.last()?.ident.to_string())
+    Ty::primitive(&name)
 }
 
 /// Whether `path` ends in `math::` and a name.
 pub fn is_in_math(path: &Path) -> bool {
     path.segments.iter().nth_back(1).is_some_and(|module| module.ident == "math")
-}
-
-/// Whether `word` occurs in `syntax`.
-pub fn has_word(syntax: impl ToTokens, word: &str) -> bool {
-    syntax.into_token_stream().into_iter().any(|token| match token {
-        TokenTree::Group(group) => has_word(group.stream(), word),
-        token => matches!(token, TokenTree::Ident(own) if own == word),
-    })
 }
 
 struct Prepare;
@@ -187,7 +166,7 @@ impl VisitMut for Prepare {
                 *call.func = parse_quote!((#callee));
             }
             Expr::MethodCall(call) => {
-                let is_fold = ["fold", "rfold", "reduce"].iter().any(|name| call.method == name);
+                let is_fold = is_among("fold rfold reduce", &call.method.to_string());
                 call.args.last_mut().into_iter().for_each(|last| open_function(last, is_fold));
             }
             _ => {}
@@ -205,8 +184,7 @@ fn split_attributes(input: ParseStream<'_>) -> syn::Result<(Vec<Attribute>, Expr
 
 /// The arguments of a standard macro.
 fn arguments(call: &Macro) -> Option<Vec<Expr>> {
-    let name = call.path.segments.last()?.ident.to_string();
-    let is_standard = STANDARD_MACROS.split_whitespace().any(|standard| standard == name)
+    let is_standard = is_among(STANDARD_MACROS, &last_name(&call.path))
         && !matches!(call.delimiter, syn::MacroDelimiter::Brace(_));
     let parse = |input: ParseStream<'_>| {
         let mut arguments = Vec::new();
@@ -227,13 +205,13 @@ fn open_function(argument: &mut Expr, is_fold: bool) {
         return open_function(&mut group.expr, is_fold);
     }
     let Expr::Path(path) = &*argument else { return };
-    let Some(name) = path.path.segments.last().map(|last| last.ident.to_string()) else { return };
+    let name = last_name(&path.path);
     let is_qualified = path.qself.is_some() || path.path.segments.len() > 1;
     let is_known = qualifier(path).is_some() || is_in_math(&path.path);
     let operands = match (name.as_str(), Op::method(&name)) {
         ("add" | "mul" | "min" | "max", _) if is_fold && is_qualified => 2,
         ("from", _) if is_known => 1,
-        (_, Some((_, operands))) if is_known => operands,
+        (_, Some(op)) if is_known => op.arity(),
         _ => return,
     };
     let operands: Vec<_> = (0..operands).map(|index| format_ident!("__operand{index}")).collect();

@@ -13,18 +13,14 @@ use crate::plan::{self, Layout};
 use crate::{item, prepare, read};
 
 /// Takes `code`, as the body of a function of `xs`, `ys` and `k`, through the stages up to the plan.
-fn planned<R>(
-    keys: &str,
-    code: &str,
-    look: impl FnOnce(&Body<'_>, &Layout<'_, '_>, String) -> R,
-) -> R {
+fn planned<R>(keys: &str, code: &str, look: impl FnOnce(&Body<'_>, &Layout<'_>, String) -> R) -> R {
     let code: proc_macro2::TokenStream = code.parse().unwrap();
     let mut function: ItemFn = parse_quote!(fn f(xs: &[f32], ys: &[f32], k: f32) -> f32 { #code });
     prepare::prepare(&mut function.block);
-    let (mut errors, receiver) =
-        (Errors::default(), Ident::new("self", proc_macro2::Span::call_site()));
+    let receiver = Ident::new("self", proc_macro2::Span::call_site());
+    let mut errors = Errors::default();
     let options = Options::parse(keys.parse().unwrap(), &mut errors);
-    let body = read::read(&function.sig, &function.block, &[], &receiver);
+    let body = read::read(&function, &[], &receiver);
     let layout = plan::plan(&body, &options.contract.unwrap(), &options, &mut errors);
     look(&body, &layout, errors.into_tokens().to_string())
 }
@@ -130,12 +126,18 @@ fn a_term_grows_by_its_tokens_however_often_a_let_is_used() {
 }
 
 #[test]
+fn each_macro_declares_one_variable_for_a_name() {
+    let count = |macros| planned("", &"log!(k);".repeat(macros), |body, _, _| body.variables.len());
+    assert_eq!(count(12) - count(0), 12);
+}
+
+#[test]
 fn only_pure_code_lies_between_sums_that_share_a_pass() {
     let shares = |between: &str| {
         let code = format!(
             "let a: f32 = xs.iter().sum(); {between} a * xs.iter().zip(ys).map(|(x, y)| x * y * k).sum::<f32>()"
         );
-        planned("", &code, |_, layout, _| !layout.shared.is_empty())
+        planned("", &code, |_, layout, _| !plan::passes::across(&layout.routes).is_empty())
     };
     assert!(shares("let b = (a / xs.len() as f32).sqrt();"));
     assert!(

@@ -46,6 +46,19 @@ pub fn part_of_nest(index: usize, count: usize) -> TokenStream {
     quote!(#(.#fields)*)
 }
 
+/// A pattern, and the value that it is matched against.
+pub type Binding = (TokenStream, TokenStream);
+
+/// `code` under `bindings`. Unlike `let`, `match` keeps temporaries for as long as the user's code did.
+pub fn bound(bindings: impl IntoIterator<Item = Binding>, code: TokenStream) -> TokenStream {
+    let (patterns, values): (Vec<_>, Vec<_>) = bindings.into_iter().unzip();
+    if values.is_empty() {
+        code
+    } else {
+        quote!(match (#(#values,)*) { (#(#patterns,)*) => #code })
+    }
+}
+
 /// The type of `expr`, as a value. It is not evaluated.
 pub fn type_of(expr: impl ToTokens) -> TokenStream {
     quote!((if false { __reduce::type_of(&(#expr)) } else { __reduce::PhantomData }))

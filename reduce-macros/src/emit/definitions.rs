@@ -8,9 +8,8 @@ use super::code::{self, nest, numbered};
 use super::steps;
 use crate::ir::Op;
 use crate::plan::Layout;
-use crate::plan::cases::{Case, Kernel};
+use crate::plan::cases::{Case, Kernel, Planned};
 use crate::plan::passes::{self, Member, Pass};
-use crate::plan::route::{Planned, Route};
 use crate::plan::steps::{Output, Step};
 
 pub fn reduction(planned: &Planned<'_>) -> Ident {
@@ -23,42 +22,28 @@ pub fn case(planned: &Planned<'_>, case: usize) -> Ident {
 }
 
 /// A pass on the vector route, with its formula.
-pub fn formula(layout: &Layout<'_, '_>, pass: &[Member]) -> Ident {
-    let lead = &layout.routes[pass[0].route].reductions[pass[0].reduction];
-    format_ident!("__Formula{}x{}x{}", lead.index, pass[0].vector, pass.len())
+pub fn formula(pass: &[Member<'_>]) -> Ident {
+    format_ident!("__Formula{}x{}x{}", pass[0].planned().index, pass[0].vector, pass.len())
 }
 
-/// The routes of `pass`, each once.
-pub fn sites_of(pass: &[Member]) -> Vec<Member> {
-    let mut sites = pass.to_vec();
-    sites.dedup_by_key(|member| member.route);
-    sites
-}
-
-pub fn all(layout: &Layout<'_, '_>) -> TokenStream {
-    let mut passes: Vec<Pass> = layout.shared.iter().map(|shared| shared.pass.clone()).collect();
-    for (route, own) in layout.routes.iter().enumerate() {
-        for vector in 0..own.vectors.len() {
-            passes.extend(
-                passes::within(&layout.routes, route, vector)
-                    .into_iter()
-                    .filter(|pass| pass.len() > 1),
-            );
-            passes.extend(
-                (0..own.reductions.len())
-                    .map(|reduction| vec![Member { route, vector, reduction }]),
-            );
+/// The definitions of a body whose sites share the passes `shared`.
+pub fn all<'a>(layout: &'a Layout<'a>, shared: &[Pass<'a>]) -> TokenStream {
+    let mut passes = shared.to_vec();
+    for route in &layout.routes {
+        for vector in 0..route.vectors.len() {
+            passes.extend(passes::within(route, vector).into_iter().filter(|pass| pass.len() > 1));
+            // A stream feeds each reduction by itself.
+            let alone = |reduction| vec![Member { route, vector, reduction }];
+            passes.extend((0..route.reductions.len()).map(alone));
         }
     }
-    let formulas = passes.iter().map(|pass| define_formula(layout, pass));
+    let formulas = passes.iter().map(|pass| define_formula(pass));
     layout.reductions().map(define_reduction).chain(formulas).collect()
 }
 
 fn define_reduction(planned: &Planned<'_>) -> TokenStream {
     let (name, index) = (reduction(planned), planned.index);
-    let Some(plan) = planned.kernels().map(|(_, kernel)| kernel.plan).next() else {
-        return quote!();
-    };
+    let Some(Kernel { plan, .. }) = planned.kernels().next() else { return quote!() };
     let may_be_complex = planned.reduction.ty.float().is_none() && plan.operation == Operation::Sum;
     let key = |float: Float| match float {
         Float::F16 => quote!(__reduce::halves::F16),
@@ -66,10 +51,8 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
         float => code::float(float),
     };
     let entry = |(at, own): (usize, &Case)| {
-        let elements = own
-            .element
-            .map(key)
-            .map_or(quote!(__reduce::Any), |float| quote!(__reduce::Only<#float>));
+        let elements = own.element.map(key).map(|float| quote!(__reduce::Only<#float>));
+        let elements = elements.unwrap_or(quote!(__reduce::Any));
         let (result, name) = (key(own.result), case(planned, at));
         let results = if may_be_complex { quote!(Parts) } else { quote!(Only) };
         let kind = if own.kernel.is_ok() { quote!(When) } else { quote!(Unless) };
@@ -79,7 +62,7 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
     let start = match plan.operation {
         Operation::Sum => quote!(__reduce::Adding),
         Operation::Product => quote!(__reduce::Multiplying),
-        Operation::Min | Operation::Max => combine(&plan),
+        Operation::Min | Operation::Max => combine(plan),
     };
     let imaginary =
         if may_be_complex { quote!(__reduce::IfComplex<Self::Cases>) } else { quote!(()) };
@@ -115,9 +98,8 @@ fn define_case(name: &Ident, case: &Case) -> TokenStream {
     let (order, needs_len) = (&kernel.plan.order, kernel.plan.check_stream().is_err());
     let constant = code::from_contract(|path| order.to_rust(path));
     let load = order.lanes * if order.load == Load::Single { 1 } else { 2 };
-    let [lanes, unroll, cascade, round] =
-        [order.lanes, order.unroll, order.cascade, load * order.unroll]
-            .map(Literal::usize_unsuffixed);
+    let counts = [order.lanes, order.unroll, order.cascade, load * order.unroll];
+    let [lanes, unroll, cascade, round] = counts.map(Literal::usize_unsuffixed);
     let pass = define_pass(name, name, &[kernel]);
     quote! {
         #pass
@@ -135,8 +117,8 @@ fn define_case(name: &Ident, case: &Case) -> TokenStream {
 }
 
 fn define_pass(name: &Ident, shape: &Ident, kernels: &[&Kernel]) -> TokenStream {
-    let (plan, operations) =
-        (&kernels[0].plan, nest(kernels.iter().map(|kernel| operation(kernel))));
+    let plan = &kernels[0].plan;
+    let operations = nest(kernels.iter().map(|kernel| operation(kernel)));
     let reducer = if plan.summation == Summation::Exact {
         quote!(__reduce::Exact<#operations>)
     } else {
@@ -158,17 +140,14 @@ fn term(kernel: &Kernel) -> TokenStream {
 }
 
 fn sum_options(plan: &Plan) -> TokenStream {
-    let (negative, fuses, may_fuse) = (
-        plan.negative_init,
-        plan.contraction == Contraction::Fma,
-        plan.contraction == Contraction::Any,
-    );
+    let negative = plan.negative_init;
+    let [fuses, may_fuse] = [Contraction::Fma, Contraction::Any].map(|own| plan.contraction == own);
     quote!(__reduce::SumOptions<#negative, #fuses, #may_fuse>)
 }
 
 fn combine(plan: &Plan) -> TokenStream {
-    let (options, is_max, propagates) =
-        (sum_options(plan), plan.operation == Operation::Max, plan.nan == Nan::Propagate);
+    let options = sum_options(plan);
+    let (is_max, propagates) = (plan.operation == Operation::Max, plan.nan == Nan::Propagate);
     match plan.operation {
         Operation::Sum => quote!(__reduce::Sum<#options>),
         Operation::Product => quote!(__reduce::Product),
@@ -187,73 +166,20 @@ fn operation(kernel: &Kernel) -> TokenStream {
     }
 }
 
-fn define_formula(layout: &Layout<'_, '_>, pass: &[Member]) -> TokenStream {
-    let vector_of = |member: &Member| &layout.routes[member.route].vectors[member.vector];
-    let kernel_of = |member: &Member| {
-        layout.routes[member.route].vector_kernel(vector_of(member), member.reduction)
-    };
-    let (cases, kernels): (Vec<_>, Vec<_>) = pass.iter().filter_map(kernel_of).unzip();
-    let (name, lead) = (formula(layout, pass), &layout.routes[pass[0].route]);
-    let definition =
-        define_pass(&name, &case(&lead.reductions[pass[0].reduction], cases[0]), &kernels);
-
-    let loads = || {
-        vector_of(&pass[0])
-            .loads
-            .iter()
-            .enumerate()
-            .filter_map(|(input, ty)| Some((input, ty.as_ref()?)))
-    };
-    let (elements, vectors) = (
-        nest(loads().map(|(_, ty)| code::lanes(ty))),
-        nest(loads().map(|(input, _)| numbered("vector", input))),
-    );
-    let sites = sites_of(pass);
-    let captures =
-        nest(sites.iter().map(|site| {
-            nest(vector_of(site).captures.iter().map(|capture| code::lanes(&capture.ty)))
-        }));
-    let capture_sets = nest(sites.iter().map(|site| numbered("captures", site.route)));
-
-    let output =
-        |member: &Member, kernel: &Kernel| match vector_of(member).outputs[member.reduction] {
-            (_, Output { factors: Some(factors), .. }, _) if kernel.takes_factors => {
-                nest(factors.map(steps::name))
-            }
-            (_, output, real) if real != kernel.plan.block => steps::cast(output.value, "widen"),
-            (_, output, _) => nest([steps::name(output.value)]),
-        };
-    let terms = nest(sites.iter().map(|site| {
-        let (route, vector) = (&layout.routes[site.route], vector_of(site));
-        let variable = |route: &Route<'_, '_>, input: usize| {
-            passes::variable_of(layout.body, &route.site.chain.inputs[input])
-        };
-        let shared = |input| {
-            (0..lead.site.chain.inputs.len())
-                .find(|&other| variable(lead, other) == variable(route, input))
-        };
-        let element = |input| {
-            numbered(
-                "vector",
-                shared(input).filter(|_| site.route != pass[0].route).unwrap_or(input),
-            )
-        };
-        let (names, set) = (
-            nest((0..vector.captures.len()).map(|index| numbered("capture", index))),
-            numbered("captures", site.route),
-        );
-        let steps = steps::print(layout.body, &vector.steps, element);
-        let outputs = nest(
-            pass.iter()
-                .zip(&kernels)
-                .filter(|(member, _)| member.route == site.route)
-                .map(|(member, kernel)| output(member, kernel)),
-        );
-        quote!({ let #names = #set; #steps #outputs })
-    }));
+fn define_formula(pass: &[Member<'_>]) -> TokenStream {
+    let (name, lead, sites) = (formula(pass), pass[0], passes::sites(pass));
+    let kernels: Vec<_> = pass.iter().map(|member| member.kernel()).collect();
+    let definition = define_pass(&name, &case(lead.planned(), lead.kernel().case), &kernels);
+    let elements = nest(lead.vector().loaded().map(|(_, ty)| code::lanes(ty)));
+    let vectors = nest(lead.vector().loaded().map(|(input, _)| numbered("vector", input)));
+    let captured =
+        |site: &Member<'_>| nest(site.vector().captures.iter().map(|own| code::lanes(&own.ty)));
+    let captures = nest(sites.iter().map(captured));
+    let capture_sets = nest(sites.iter().map(|site| numbered("captures", site.route.index)));
+    let terms = nest(sites.iter().map(|&site| terms(pass, site)));
+    let term_types = nest(kernels.into_iter().map(term));
     let is_costly = |step: &Step| matches!(step, Step::Apply(Op::Exp | Op::Ln | Op::MulAdd, _));
-    let is_cheap = !sites.iter().flat_map(|site| &vector_of(site).steps).any(is_costly);
-    let term_types = nest(kernels.iter().map(|kernel| term(kernel)));
+    let is_cheap = !sites.iter().flat_map(|site| &site.vector().steps).any(is_costly);
     quote! {
         #definition
         impl __reduce::Formula for #name {
@@ -272,4 +198,28 @@ fn define_formula(layout: &Layout<'_, '_>, pass: &[Member]) -> TokenStream {
             }
         }
     }
+}
+
+/// The block that computes the terms of one `site` of `pass`, from the vectors that its lead loads.
+fn terms(pass: &[Member<'_>], site: Member<'_>) -> TokenStream {
+    let (lead, route, vector) = (pass[0].route, site.route, site.vector());
+    let element = |input: usize| {
+        let variable = route.terms.input_variables().nth(input);
+        let shared = lead.terms.input_variables().position(|own| Some(own) == variable);
+        numbered("vector", shared.filter(|_| route.index != lead.index).unwrap_or(input))
+    };
+    let output = |member: &Member<'_>| match vector.outputs[member.reduction] {
+        (_, Output { factors: Some(factors), .. }, _) if member.kernel().takes_factors => {
+            nest(factors.map(steps::name))
+        }
+        (_, output, real) if real != member.kernel().plan.block => {
+            steps::cast(output.value, "widen")
+        }
+        (_, output, _) => nest([steps::name(output.value)]),
+    };
+    let names = nest((0..vector.captures.len()).map(|index| numbered("capture", index)));
+    let captures = numbered("captures", route.index);
+    let steps = steps::print(route.body, &vector.steps, element);
+    let outputs = nest(pass.iter().filter(|member| member.route.index == route.index).map(output));
+    quote!({ let #names = #captures; #steps #outputs })
 }

@@ -7,33 +7,31 @@ use super::code::nest;
 use super::vector::element_guards;
 use super::{Emitter, Mode, code, definitions};
 use crate::ir::{Access, Form, NodeId};
-use crate::plan::device::{is_measured, parameter_of, slices_of};
-use crate::plan::passes::{self, Member, Pass};
+use crate::plan::device::parameter_of;
+use crate::plan::passes::{self, Pass};
+use crate::plan::route::Route;
 
 impl Emitter<'_> {
     /// An emitter of a body whose parameters `buffers` are empty slices that stand for the device's.
     pub fn for_device(&self, buffers: &[usize]) -> Self {
         let mut emitter = self.copy(Mode::Device { buffers: buffers.to_vec() });
         for (node, _) in self.body.uses(0..self.body.nodes.len()) {
-            if let Some(at) = emitter.buffer_of(node).filter(|_| is_measured(self.body, node)) {
+            if let Some(at) = emitter.buffer_of(node).filter(|_| self.body.is_measured(node)) {
                 let slice = self.node(node);
-                emitter
-                    .substitutions
-                    .insert(node, quote!(__reduce::Measured::new(__caller, #at, #slice)));
+                let measured = quote!(__reduce::Measured::new(__caller, #at, #slice));
+                emitter.substitutions.insert(node, measured);
             }
         }
         emitter
     }
 
-    /// The value of the site `index`.
-    pub(super) fn on_device(&self, index: usize) -> TokenStream {
-        let (routes, route) = (&self.layout.routes, &self.layout.routes[index]);
-        let is_member = |pass: &Pass| pass.iter().any(|member| member.route == index);
-        if self.layout.shared.iter().any(|shared| is_member(&shared.pass)) {
+    /// The value of a site.
+    pub(super) fn on_device(&self, route: &Route<'_>) -> TokenStream {
+        if self.shared.iter().flatten().any(|member| member.route.index == route.index) {
             return self.finished(route);
         }
-        let attempts = (0..route.vectors.len()).map(|vector| {
-            self.request(&passes::within(routes, index, vector), self.result_guards(index, vector))
+        let attempts = route.vectors.iter().enumerate().map(|(at, vector)| {
+            self.request(&passes::within(route, at), self.result_guards(route, vector))
         });
         let wait = wait(attempts);
         let counter = route.site.chain.inputs.iter().find(|own| own.access == Access::Counted);
@@ -59,38 +57,34 @@ impl Emitter<'_> {
     }
 
     /// Runs a pass of several sites.
-    pub(super) fn shared_on_device(&self, pass: &Pass) -> TokenStream {
+    pub(super) fn shared_on_device(&self, pass: &Pass<'_>) -> TokenStream {
         let wait = wait([self.request(std::slice::from_ref(pass), Vec::new())].into_iter());
         quote!(#wait;)
     }
 
     /// The attempt to ask for `passes`, which all read the inputs of their first member.
-    fn request(&self, passes: &[Pass], mut guards: Vec<TokenStream>) -> TokenStream {
-        let route = &self.layout.routes[passes[0][0].route];
-        let vector = self.vector_of(passes[0][0]);
+    fn request(&self, passes: &[Pass<'_>], mut guards: Vec<TokenStream>) -> TokenStream {
+        let (route, vector) = (passes[0][0].route, passes[0][0].vector());
         let mut loaded = Vec::new();
         for (input, ty) in route.site.chain.inputs.iter().zip(&vector.loads) {
             let Some(ty) = ty.as_ref().map(code::primitive) else { continue };
             guards.extend(element_guards(&self.element_type(input), &ty, vector.has_methods));
             loaded.push(self.buffer_of(input.source));
         }
-        let sites = definitions::sites_of(&passes.concat());
-        guards.extend(sites.into_iter().flat_map(|member| self.term_guards(member)));
+        guards.extend(self.term_guards(&passes.concat()));
 
-        let inputs = slices_of(route).map(|input| self.buffer_of(input.source));
+        let inputs = route.site.chain.slices().map(|input| self.buffer_of(input.source));
         let inputs = quote!(&[#(#inputs),*]);
-        let elements = if slices_of(route).count() < route.site.chain.inputs.len() {
+        let elements = if route.site.chain.slices().count() < route.site.chain.inputs.len() {
             quote!(indexed(#inputs, __reduce::indices(&__counter)?))
-        } else if route.is_elementwise() && !route.site.is_loop() {
+        } else if route.checks_lengths() {
             quote!(zipped(#inputs))
         } else {
             quote!(shortest(#inputs))
         };
         let requests = passes.iter().map(|pass| {
-            let index = |own: &Member| self.layout.routes[own.route].reductions[own.reduction].index;
-            let reductions = pass.iter().map(index);
-            let (formula, captures) =
-                (definitions::formula(self.layout, pass), self.captures_if_any(pass));
+            let reductions = pass.iter().map(|member| member.planned().index);
+            let (formula, captures) = (definitions::formula(pass), self.captures_if_any(pass));
             quote! {
                 __caller.request::<#formula>(&[#(#loaded),*], &[#(#reductions),*], __elements.clone(), #captures)?;
             }

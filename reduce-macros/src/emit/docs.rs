@@ -1,53 +1,41 @@
 //! What a function's rustdoc says of its contract.
 
-use quote::ToTokens;
-use reduce_contract::{Contract, Operation, Plan};
+use reduce_contract::{Contract, Operation};
 use syn::{Attribute, parse_quote};
 
+use crate::ir::Reduction;
 use crate::plan::Layout;
 use crate::plan::route::Route;
 
-pub fn of(contract: &Contract, layout: &Layout<'_, '_>) -> Vec<Attribute> {
+pub fn of(contract: &Contract, layout: &Layout<'_>) -> Vec<Attribute> {
+    if layout.routes.is_empty() {
+        return Vec::new();
+    }
     let keys = contract.to_string();
-    let attribute = if keys.is_empty() {
-        "`#[reduction]`".to_owned()
-    } else {
-        format!("`#[reduction({keys})]`")
-    };
-    let mut paragraphs = vec!["# Reduction contract".to_owned(), attribute];
-    let usual = layout.reductions().flat_map(|planned| {
-        planned.kernels().filter(|&(at, _)| planned.cases[at].element.is_none())
-    });
-    for description in usual.map(|(_, kernel)| Plan::describe(&kernel.plan)) {
-        if !paragraphs.contains(&description) {
-            paragraphs.push(description);
+    let keys = if keys.is_empty() { keys } else { format!("({keys})") };
+    let mut text = format!("\n # Reduction contract\n\n `#[reduction{keys}]`\n\n");
+    for kernel in layout.reductions().flat_map(|own| own.usual()).flat_map(|case| &case.kernel) {
+        let paragraph = format!("\n {}\n\n", kernel.plan.describe());
+        if !text.contains(&paragraph) {
+            text += &paragraph[1..];
         }
     }
-    let mut lines: Vec<_> = paragraphs
-        .into_iter()
-        .flat_map(|paragraph| [String::new(), format!(" {paragraph}")])
-        .collect();
-    lines.push(String::new());
-    lines.extend(layout.routes.iter().flat_map(routes).map(|route| format!(" - {route}")));
-    lines.iter().map(|line| parse_quote!(#[doc = #line])).collect()
+    for route in &layout.routes {
+        text.extend(route.site.reductions.iter().map(|reduction| entry(route, reduction)));
+    }
+    text.lines().map(|line| parse_quote!(#[doc = #line])).collect()
 }
 
-/// For each reduction, the fastest route that its spelling allows.
-fn routes<'r>(route: &'r Route<'_, '_>) -> impl Iterator<Item = String> + 'r {
-    route.site.reductions.iter().map(move |reduction| {
-        let kind = match reduction.operation {
-            Operation::Sum => "sum",
-            Operation::Product => "product",
-            Operation::Min => "minimum",
-            Operation::Max => "maximum",
-        };
-        let running = reduction.running.map(|place| {
-            route.terms.body[place].expr.to_token_stream().to_string().replace(' ', "")
-        });
-        let subject = running.map_or(format!("A {kind}"), |name| format!("The {kind} in `{name}`"));
-        format!(
-            "{subject} takes the {} route.",
-            if route.vectors.is_empty() { "general" } else { "vector" }
-        )
-    })
+/// Names the fastest route that the spelling of `reduction` allows.
+fn entry(route: &Route<'_>, reduction: &Reduction) -> String {
+    let kind = match reduction.operation {
+        Operation::Sum => "sum",
+        Operation::Product => "product",
+        Operation::Min => "minimum",
+        Operation::Max => "maximum",
+    };
+    let running = reduction.running.map(|place| route.body.text(place));
+    let subject = running.map_or(format!("A {kind}"), |name| format!("The {kind} in `{name}`"));
+    let route = if route.has_vector() { "vector" } else { "general" };
+    format!(" - {subject} takes the {route} route.\n")
 }

@@ -1,92 +1,100 @@
 //! The general route of a site: the user's code, with its terms led into the tree.
 
-use proc_macro2::TokenStream;
+use std::collections::BTreeMap;
+
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::Expr;
 
-use super::code::{self, numbered, type_of};
-use super::site::Bindings;
+use super::code::{self, bound, numbered, type_of};
 use super::wrappers::{spies, warning};
 use super::{Emitter, definitions};
-use crate::ir::{Access, Form, Kind, NodeId, Spelling, Term, Ty, Warning, When};
+use crate::ir::{Form, Kind, NodeId, Term, Ty, Update, VariableId};
+use crate::plan::cases::Planned;
 use crate::plan::keyword;
-use crate::plan::route::{Planned, Route};
+use crate::plan::route::Route;
+use crate::syntax::is_among;
 
 impl Emitter<'_> {
-    /// The statements and the value of the route `index`.
-    pub(super) fn general(&self, index: usize) -> TokenStream {
-        let route = &self.layout.routes[index];
-        let needs_len = route.plans().any(|plan| plan.check_stream().is_err());
-        let has_len = route.site.chain.irregular.is_none() || route.site.chain.is_counted;
-        let collects = (needs_len
-            && route.site.reductions[0].ty.is_certain_float()
-            && (route.site.is_loop() && route.vectors.is_empty() || !has_len))
-            .then(|| quote!(__reduce::ruled_out::collects(__reduce::Best);));
-        let code = match route.site.form {
-            Form::End { receiver, is_nonempty } => self.end(index, receiver, is_nonempty),
-            Form::Fold { receiver, .. } => self.fold(index, receiver),
-            Form::Loop { is_held } => self.repetition(index, is_held),
+    /// The statements and the value of `route`.
+    pub(super) fn general(&self, route: &Route<'_>) -> TokenStream {
+        let site = route.site;
+        let has_len = (site.chain.irregular.is_none() || site.chain.is_counted)
+            && (!site.is_loop() || route.has_vector());
+        let collects = route.needs_len() && !has_len && site.reductions[0].ty.is_certain_float();
+        let check = collects.then(|| quote!(__reduce::ruled_out::collects(__reduce::Best);));
+        let code = match site.form {
+            Form::End { receiver, .. } => self.end(route, receiver),
+            Form::Fold { receiver, .. } => self.fold(route, receiver),
+            Form::Loop { is_held } => self.repetition(route, is_held),
         };
-        quote!(#collects #code)
+        quote!(#check #code)
     }
 
-    fn shadow_of(&self, route: &Route<'_, '_>, term: Term) -> TokenStream {
-        self.shadow(
-            route
-                .shadows
-                .terms
-                .iter()
-                .find(|(node, _)| *node == term.node)
-                .map(|(_, shadow)| shadow),
-        )
+    /// `.sum()`, `.product()` or `.reduce()`, on the pool if the caller is that.
+    fn end(&self, route: &Route<'_>, receiver: NodeId) -> TokenStream {
+        let mut code = self.with_typed_term(route).serial_end(route, receiver);
+        if self.has_parallel_copy(route) {
+            let terms = self.copy(self.mode.clone()).parallel_copy(route, receiver);
+            let reduction = definitions::reduction(&route.reductions[0]);
+            code = quote! {
+                let __parallel = if const { <__Caller as __reduce::Caller>::IS_POOL } && __end.applies() {
+                    #terms.map(|__terms| {
+                        __reduce::reduce_terms(__caller, __reduce::PhantomData::<#reduction>, __elements, __terms)
+                    })
+                } else {
+                    __reduce::None
+                };
+                match __parallel {
+                    __reduce::Some(__value) => __reduce::tied(__result, __value),
+                    __reduce::None => #code
+                }
+            };
+        }
+        quote!(let __end = __reduce::End::new(__result); #code)
     }
 
-    /// `.sum()`, `.product()` or `.reduce()`.
-    fn end(&self, index: usize, receiver: NodeId, is_nonempty: bool) -> TokenStream {
-        let route = &self.layout.routes[index];
+    fn serial_end(mut self, route: &Route<'_>, receiver: NodeId) -> TokenStream {
         let (chain, planned) = (&route.site.chain, &route.reductions[0]);
-        let (mut this, mut bindings) = (self.with_typed_term(route), Bindings::default());
-        let (mut spies, mut shadow) =
-            (spies(&route.shadows.spies()), self.shadow_of(route, planned.reduction.terms[0]));
-        let mut open = TokenStream::new();
-        if let Some((base, _)) =
+        let collect = quote!(collect::<::std::vec::Vec<_>>().into_iter());
+        let (binding, items, notes, shadow);
+        if let Some(base) =
             chain.last_maps.filter(|_| chain.is_parallel && !route.shadows.wrappers.is_empty())
         {
             // Each item has spies of its own, and takes its shadow along to the calling thread.
-            let (items, one) = (
-                this.without_spies().node(base),
-                this.one_term(route, &[(base, quote!(__item))], receiver),
-            );
-            spies = quote!(let __last = &::core::cell::Cell::new(__reduce::None););
-            (open, shadow) = (
-                quote!(.map(|(__item, __term)| { __last.set(__term); __item })),
-                quote!(|_| __last.get()),
-            );
-            bindings.add(quote!(__receiver0), quote!(#items.map(|__item| { #one })));
-            this.substitutions.insert(receiver, quote!(__receiver0.map(|(__item, _)| __item)));
+            let one = self.one_term(route, [(base, quote!(__item))], receiver);
+            let base = Self { has_spies: false, ..self.clone() }.node(base);
+            binding = Some((quote!(__receiver0), quote!(#base.map(|__item| { #one }))));
+            self.substitutions.insert(receiver, quote!(__receiver0.map(|(__item, _)| __item)));
+            items =
+                quote!(__receiver0.#collect.map(|(__item, __term)| { __last.set(__term); __item }));
+            notes = quote!(let __last = &::core::cell::Cell::new(__reduce::None););
+            shadow = quote!(|_| __last.get());
         } else if chain.is_parallel {
-            this = this.without_spies();
-            (spies, shadow) = (quote!(), self.shadow(None));
-        }
-        this.bind(&mut bindings, &numbered("receiver", 0), receiver, false);
-
-        let items = if open.is_empty() { this.node(receiver) } else { quote!(__receiver0) };
-        let items = if chain.is_parallel {
-            quote!(#items.collect::<::std::vec::Vec<_>>().into_iter() #open)
+            self.has_spies = false;
+            binding = self.bind_receiver(receiver);
+            let receiver = self.node(receiver);
+            items = quote!(#receiver.#collect);
+            notes = quote!();
+            shadow = quote!(|_| __reduce::None);
         } else {
-            items
+            binding = self.bind_receiver(receiver);
+            items = self.node(receiver);
+            notes = spies(route);
+            shadow = self.shadow(route, planned.reduction.terms[0]);
+        }
+
+        let terms = match planned.reduction.may_be_wrapped {
+            _ if route.site.is_nonempty() => quote!(nonempty()),
+            true => quote!(terms().or_wrapped()),
+            false => quote!(terms()),
         };
-        let terms = match (is_nonempty, planned.reduction.may_be_wrapped) {
-            (true, _) => quote!(nonempty()),
-            (_, true) => quote!(terms().or_wrapped()),
-            _ => quote!(terms()),
-        };
-        let (caller, reduction, is_counted) =
-            (self.caller(index), definitions::reduction(planned), chain.is_counted);
-        let (written, foreign) =
-            (this.written(route.site.node), self.foreign_warning(route, receiver));
+        let (reduction, is_counted) = (definitions::reduction(planned), chain.is_counted);
+        let caller = self.caller(route);
         let is_own = self.are_own_operations(planned, &quote!(__reduce::Probe(&#items).item()));
-        let serial = bindings.around(quote! {
+        let written = self.written(route.site.node);
+        let foreign = self.foreign_warning(route, receiver);
+        let code = quote!({
             let __value = if __end.applies() #(&& #is_own.holds())* {
                 __end.reduce((#items).__take().#terms, __reduce::Setting::<_, #reduction, _, _, #is_counted> {
                     caller: #caller,
@@ -100,49 +108,18 @@ impl Emitter<'_> {
             #foreign
             __value
         });
-        let serial = quote!({ #spies #serial });
-        let code = match self.parallel_copy(index, receiver) {
-            Some(terms) => quote! {
-                let __parallel = if const { <__Caller as __reduce::Caller>::IS_POOL } && __end.applies() {
-                    #terms.map(|__terms| __reduce::reduce_terms(__caller, __reduce::PhantomData::<#reduction>, __elements, __terms))
-                } else {
-                    __reduce::None
-                };
-                match __parallel { __reduce::Some(__value) => __reduce::tied(__result, __value), __reduce::None => #serial }
-            },
-            None => serial,
-        };
-        quote!(let __end = __reduce::End::new(__result); #code)
-    }
-
-    fn without_spies(&self) -> Self {
-        Self { has_spies: false, ..self.clone() }
+        let code = bound(binding, code);
+        quote!({ #notes #code })
     }
 
     /// Tells a term such as `x.into()` the type of its sum, which plain Rust would ask the user for.
-    fn with_typed_term(&self, route: &Route<'_, '_>) -> Self {
-        fn is_open(expr: &Expr) -> bool {
-            match expr {
-                Expr::MethodCall(call) if call.method == "unwrap" || call.method == "expect" => {
-                    is_open(&call.receiver)
-                }
-                Expr::MethodCall(call) => {
-                    call.turbofish.is_none()
-                        && ["into", "try_into", "parse", "sum", "product"]
-                            .iter()
-                            .any(|name| call.method == name)
-                }
-                _ => false,
-            }
-        }
+    fn with_typed_term(&self, route: &Route<'_>) -> Self {
         let reduction = route.reductions[0].reduction;
         let term = route.terms.resolve(reduction.terms[0].node);
+        let is_open =
+            self.body[term].expr.is_some_and(is_inferred) && route.terms.code.contains(&term);
         match reduction.ty {
-            Ty::Float(float)
-                if !reduction.may_be_wrapped
-                    && self.body[term].expr.is_some_and(is_open)
-                    && route.terms.code.contains(&term) =>
-            {
+            Ty::Float(float) if is_open && !reduction.may_be_wrapped => {
                 let (float, code) = (code::float(float), self.node(term));
                 self.substituting(term, quote!(::core::convert::identity::<#float>(#code)))
             }
@@ -150,19 +127,20 @@ impl Emitter<'_> {
         }
     }
 
-    /// The statements that put one item of each input through the chain `receiver`, and yield the
-    /// result with its term.
+    /// The statements that put one of the `items` of each iterator through the chain `receiver`, and
+    /// yield the result with its term.
     fn one_term(
         &self,
-        route: &Route<'_, '_>,
-        items: &[(NodeId, TokenStream)],
+        route: &Route<'_>,
+        items: impl IntoIterator<Item = (NodeId, TokenStream)>,
         receiver: NodeId,
     ) -> TokenStream {
         let mut this = self.clone();
-        this.substitutions
-            .extend(items.iter().map(|(node, item)| (*node, quote!(::core::iter::once(#item)))));
-        let (spies, chain) = (spies(&route.shadows.spies()), this.node(receiver));
-        let shadow = self.shadow_of(route, route.site.reductions[0].terms[0]);
+        for (iterator, item) in items {
+            this.substitutions.insert(iterator, quote!(::core::iter::once(#item)));
+        }
+        let (spies, chain) = (spies(route), this.node(receiver));
+        let shadow = self.shadow(route, route.site.reductions[0].terms[0]);
         quote! {
             #spies
             let __item = __reduce::only_item(#chain);
@@ -172,248 +150,193 @@ impl Emitter<'_> {
     }
 
     /// Whether `par` has a copy of the site's term, which threads can call.
-    pub(super) fn has_parallel_copy(&self, index: usize) -> bool {
-        let route = &self.layout.routes[index];
-        let is_nested = self.layout.routes.iter().any(|outer| {
-            outer.site.chain.repeated.iter().any(|code| code.contains(&route.site.node))
-        });
+    pub(super) fn has_parallel_copy(&self, route: &Route<'_>) -> bool {
+        let site = route.site;
         // A macro's arguments cannot be rewritten, and a local closure cannot be probed for `Sync`.
-        let can_share = |(node, id): (NodeId, usize)| {
-            route.terms.is_own(id)
-                || (self.body[node].expr.is_some() && self.body.variables[id].ty != Ty::Closure)
+        let can_share = |(node, id): (NodeId, VariableId)| {
+            self.body[node].expr.is_some() && self.body.variables[id].ty != Ty::Closure
         };
-        matches!(route.site.form, Form::End { is_nonempty: false, .. })
-            && self.has_caller(index)
-            && route.is_elementwise()
-            && route.typed_vector().is_none()
-            && !route.site.reductions[0].may_be_wrapped
-            && !route.may_have_state()
+        let is_plain_end =
+            site.is_end() && !site.is_nonempty() && !site.reductions[0].may_be_wrapped;
+        let is_nested = self.layout.routes.iter().any(|outer| outer.site.chain.repeats(site.node));
+        is_plain_end
             && !is_nested
-            && route.plans().all(|plan| plan.check_par().is_ok())
-            && self.body.uses(route.site.chain.repeated()).all(can_share)
+            && self.has_caller(route)
+            && site.chain.is_elementwise()
+            && route.typed_vector().is_none()
+            && !route.may_have_state()
+            && !route.is_serial()
+            && route.outer_uses().all(can_share)
     }
 
-    /// The terms of the route `index` as threads compute them, if they can.
-    fn parallel_copy(&self, index: usize, receiver: NodeId) -> Option<TokenStream> {
-        let route = Some(&self.layout.routes[index]).filter(|_| self.has_parallel_copy(index))?;
-        let mut this = self.copy(self.mode.clone());
-        let mut variables = std::collections::BTreeMap::new();
-        for (node, id) in
-            self.body.uses(route.site.chain.repeated()).filter(|&(_, id)| !route.terms.is_own(id))
-        {
-            let name = self.body[node].expr.to_token_stream();
-            this.substitutions.insert(node, this.wrapped_variable(node, quote!((*#name))));
+    /// The terms of `route` as threads compute them, if they can.
+    fn parallel_copy(mut self, route: &Route<'_>, receiver: NodeId) -> TokenStream {
+        let mut variables = BTreeMap::new();
+        for (node, id) in route.outer_uses() {
+            let name = self.body[node].expr;
+            self.substitutions.insert(node, self.wrapped(node, quote!((*#name))));
             variables.insert(id, name);
         }
-        let inputs: Vec<_> =
-            (0..route.site.chain.inputs.len()).map(|at| numbered("input", at)).collect();
-        let item = |(input, name): (&crate::ir::Input, _)| match input.access {
-            Access::Borrowed(call) | Access::Owned(Some(call)) => {
-                (call, quote!(__reduce::Indexed::at(#name, __index)))
-            }
-            _ => (input.source, quote!(__reduce::Indexed::at(#name, __index))),
-        };
-        let items: Vec<_> = route.site.chain.inputs.iter().zip(&inputs).map(item).collect();
-        let (variables, one) = (
-            variables.values().collect::<Vec<_>>(),
-            this.with_typed_term(route).one_term(route, &items, receiver),
-        );
-        Some(quote!({
-            #(let #inputs = __reduce::Probe(&#inputs).indexed();)*
-            let __len = __reduce::shortest([#(__reduce::Indexed::count(#inputs)),*]);
-            __reduce::Probe((#(#inputs,)* #(&#variables,)*))
-                .par_terms(__len, |(#(#inputs,)* #(#variables,)*), __index| { #one }.1.expect("its type was checked"))
-        }))
-    }
-
-    /// `value` in place of the variable `node`, under that node's spies.
-    fn wrapped_variable(&self, node: NodeId, value: TokenStream) -> TokenStream {
-        let wrappers = self.layout.routes.iter().flat_map(|route| &route.shadows.wrappers);
-        wrappers
-            .filter(|(own, _)| *own == node)
-            .fold(value, |value, (_, wrapper)| self.wrapped(node, wrapper, value))
+        let variables: Vec<_> = variables.into_values().collect();
+        let inputs = &route.site.chain.inputs;
+        let names: Vec<_> = (0..inputs.len()).map(|at| numbered("input", at)).collect();
+        let items = names.iter().map(|name| quote!(__reduce::Indexed::at(#name, __index)));
+        let items = inputs.iter().map(|input| input.iterator()).zip(items);
+        let one = self.with_typed_term(route).one_term(route, items, receiver);
+        quote!({
+            #(let #names = __reduce::Probe(&#names).indexed();)*
+            let __len = __reduce::shortest([#(__reduce::Indexed::count(#names)),*]);
+            __reduce::Probe((#(#names,)* #(&#variables,)*)).par_terms(
+                __len,
+                |(#(#names,)* #(#variables,)*), __index| { #one }.1.expect("its type was checked"),
+            )
+        })
     }
 
     /// Warns if the receiver turns out to have an end of its own that yields a float.
-    fn foreign_warning(&self, route: &Route<'_, '_>, receiver: NodeId) -> Option<TokenStream> {
-        let message = "this is the receiver's own method, which reduces in its own order, outside the contract; \
-            call `.iter()` first, turn on the feature `ndarray` (or `ndarray-0_16`) for its arrays, or mark the statement `#[reduction(skip)]`";
-        let own = Warning {
-            node: receiver,
-            when: When::Float,
-            underlined: keyword(self.body, route.site.node),
-            message: message.to_owned(),
-        };
+    fn foreign_warning(&self, route: &Route<'_>, receiver: NodeId) -> Option<TokenStream> {
+        let message = "this is the receiver's own method, which reduces in its own order, outside the \
+            contract; call `.iter()` first, turn on the feature `ndarray` (or `ndarray-0_16`) for its arrays";
         let is_known = matches!(self.body[receiver].ty, Ty::Iterator(_) | Ty::Parallel(_));
         let is_generic = self.body.is_generic && route.site.reductions[0].ty.is_open();
         let question = if is_generic { quote!(is_foreign) } else { quote!(is_float) };
-        (self.has_warnings && !is_known)
-            .then(|| warning(&own, quote!(__reduce::Probe(__end.types()).#question())))
+        let answer = quote!(__reduce::Probe(__end.types()).#question());
+        let end = keyword(self.body, route.site.node);
+        (self.has_warnings && !is_known).then(|| warning(end, message, &answer))
     }
 
-    /// Declares the accumulator of each reduction. `wrap` makes it a variable's value.
-    fn accumulators(
-        &self,
-        index: usize,
-        announced: &TokenStream,
-        wrap: impl Fn(&Planned<'_>, TokenStream) -> TokenStream,
-    ) -> TokenStream {
-        let (route, caller) = (&self.layout.routes[index], self.caller(index));
+    /// Declares the accumulator of each reduction, for an `announced` number of terms.
+    fn accumulators(&self, route: &Route<'_>, announced: &TokenStream) -> TokenStream {
+        let caller = self.caller(route);
         let declare = |planned: &Planned<'_>| {
-            let (reduction, room, name) = (
-                definitions::reduction(planned),
-                numbered("room", planned.index),
-                numbered("accumulator", planned.index),
-            );
-            let value = wrap(
-                planned,
-                quote!(__reduce::Accumulator::new(#caller, &mut #room, __elements, #announced)),
-            );
+            let (reduction, name) = (definitions::reduction(planned), accumulator(planned));
+            let room = numbered("room", planned.index);
+            let mut value =
+                quote!(__reduce::Accumulator::new(#caller, &mut #room, __elements, #announced));
+            if route.site.form == HELD {
+                let running = self.running_value(planned, &quote!());
+                value = quote!(__reduce::Held { accumulator: #value, running: &mut #running });
+            }
             quote!(let mut #room = __reduce::Room::<#reduction>::UNUSED; let #name = &mut #value;)
         };
         route.reductions.iter().map(declare).collect()
     }
 
-    fn finish(&self, route: &Route<'_, '_>) -> TokenStream {
-        let finish = |planned: &Planned<'_>| {
-            let (name, running) = (
-                numbered("accumulator", planned.index),
-                self.running_value(planned, &quote!((*__value))),
-            );
-            quote!(#name.finish(&mut #running);)
-        };
-        route.reductions.iter().map(finish).collect()
+    fn finish(&self, route: &Route<'_>) -> TokenStream {
+        let names = route.reductions.iter().map(accumulator);
+        let places =
+            route.reductions.iter().map(|own| self.running_value(own, &quote!((*__value))));
+        quote!(#(#names.finish(&mut #places);)*)
     }
 
-    fn fold(&self, index: usize, receiver: NodeId) -> TokenStream {
-        let route = &self.layout.routes[index];
-        let (mut this, mut bindings) = (self.clone(), Bindings::default());
-        this.bind(&mut bindings, &numbered("receiver", 0), receiver, false);
-        if let Some(step) = route
-            .site
-            .chain
-            .closures
-            .last()
-            .and_then(|&frame| self.body.frames[frame].doubtful_result)
+    fn fold(&self, route: &Route<'_>, receiver: NodeId) -> TokenStream {
+        let site = route.site;
+        let names: Vec<_> = route.reductions.iter().map(accumulator).collect();
+        let mut this = self.clone();
+        let binding = this.bind_receiver(receiver);
+        if let Some(step) =
+            site.chain.closures.last().and_then(|&own| self.body.frames[own].doubtful_result)
         {
-            let names: Vec<_> = route
-                .reductions
-                .iter()
-                .map(|planned| numbered("accumulator", planned.index))
-                .collect();
             let code = this.node(step);
-            this.substitutions.insert(step, quote!({ #(#names.begin_step();)* __reduce::changed(#code, |_| { #(#names.end_step();)* }) }));
+            let code = quote!(__reduce::changed(#code, |_| { #(#names.end_step();)* }));
+            this.substitutions.insert(step, quote!({ #(#names.begin_step();)* #code }));
         }
-        let iterator = this.node(receiver);
-        let is_counted = route.is_regular()
-            && route.site.reductions.iter().all(|reduction| reduction.has_neutral_start);
-        let announced = if is_counted {
-            quote!(__reduce::Probe(&#iterator).announced())
-        } else {
-            quote!(__reduce::None)
-        };
-        let names = route.reductions.iter().map(|planned| numbered("accumulator", planned.index));
-        let (spies, fold, finish) =
-            (spies(&route.shadows.spies()), this.written(route.site.node), self.finish(route));
-        let accumulators = self.accumulators(index, &announced, |_, accumulator| accumulator);
+        let announced =
+            if route.is_regular() && site.reductions.iter().all(|own| own.has_neutral_start) {
+                let iterator = this.node(receiver);
+                quote!(__reduce::Probe(&#iterator).announced())
+            } else {
+                quote!(__reduce::None)
+            };
+        let (spies, accumulators) = (spies(route), self.accumulators(route, &announced));
+        let (fold, finish) = (this.written(site.node), self.finish(route));
         // A `move` closure takes the second reference.
-        let code = bindings.around(quote!(#accumulators __reduce::changed({ #(let #names = &mut *#names;)* #fold }, |__value| { #finish })));
+        let fold = quote!({ #(let #names = &mut *#names;)* #fold });
+        let code = bound(
+            binding,
+            quote!({ #accumulators __reduce::changed(#fold, |__value| { #finish }) }),
+        );
         quote!(#spies #code)
     }
 
-    fn repetition(&self, index: usize, is_held: bool) -> TokenStream {
-        let route = &self.layout.routes[index];
-        let accumulators =
-            self.accumulators(index, &quote!(__reduce::None), |planned, accumulator| {
-                let running = self.running_value(planned, &quote!());
-                if is_held {
-                    quote!(__reduce::Held { accumulator: #accumulator, running: &mut #running })
-                } else {
-                    accumulator
-                }
-            });
+    fn repetition(&self, route: &Route<'_>, is_held: bool) -> TokenStream {
+        let node = route.site.node;
         // A chain whose closure adds to an outer value may end in a reduction of its own.
-        let end =
-            self.layout.routes[..index].iter().position(|end| end.site.node == route.site.node);
-        let repetition = end.map_or_else(|| self.written(route.site.node), |end| self.site(end));
-        let (spies, finish) = (spies(&route.shadows.spies()), self.finish(route));
-        if is_held {
-            return quote!(#spies #accumulators #repetition);
+        let end = self.layout.routes[..route.index].iter().find(|end| end.site.node == node);
+        let mut code = end.map_or_else(|| self.written(node), |end| self.site(end));
+        if !is_held {
+            let finish = self.finish(route);
+            code = quote!(let __value = #code; #finish __value);
         }
-        quote!(#spies #accumulators let __value = #repetition; #finish __value)
+        let (spies, accumulators) =
+            (spies(route), self.accumulators(route, &quote!(__reduce::None)));
+        quote!(#spies #accumulators #code)
     }
 
-    /// The guards that the methods and paths which combine two values of the type `ty` are a float's own.
-    fn are_own_operations(&self, planned: &Planned<'_>, ty: &TokenStream) -> Vec<TokenStream> {
-        let guard = |&joint: &NodeId| match self.body[joint].kind {
-            Kind::Operation(_, Spelling::Method, _) => {
-                Some(quote!(__reduce::Probe(#ty).is_primitive()))
-            }
-            Kind::Operation(_, Spelling::Path(Some(float)), _) => {
-                Some(self.is_known_function(joint, float))
-            }
-            Kind::Operation(_, Spelling::Path(None), _) => Some(self.is_known_pair(joint, ty)),
-            _ => None,
-        };
-        planned
-            .reduction
-            .updates
-            .iter()
-            .flat_map(|update| &update.joints)
-            .filter_map(guard)
-            .collect()
+    /// `node` if it is an update, which offers its terms to the accumulator and else runs as written.
+    pub(super) fn update(&self, node: NodeId) -> Option<TokenStream> {
+        self.layout.routes.iter().filter(|route| !route.site.is_end()).find_map(|route| {
+            route.reductions.iter().find_map(|planned| {
+                let update = planned.reduction.updates.iter().find(|own| own.node == node)?;
+                Some(self.offer(route, planned, update))
+            })
+        })
     }
 
-    /// The update `node` of `route`, which offers its terms to the accumulator and else runs as written.
-    pub(super) fn update(&self, route: &Route<'_, '_>, node: NodeId) -> Option<TokenStream> {
-        let (planned, update) = route.reductions.iter().find_map(|planned| {
-            Some((planned, planned.reduction.updates.iter().find(|own| own.node == node)?))
-        })?;
-        let (mut this, mut accumulator) =
-            (self.clone(), numbered("accumulator", planned.index).into_token_stream());
-        if route.site.form == (Form::Loop { is_held: true }) {
-            this.substitutions.extend(
-                update.places.iter().map(|&place| (place, quote!((*#accumulator.running)))),
-            );
+    fn offer(&self, route: &Route<'_>, planned: &Planned<'_>, update: &Update) -> TokenStream {
+        let mut this = self.clone();
+        let mut accumulator = accumulator(planned).into_token_stream();
+        if route.site.form == HELD {
+            let places =
+                update.places.iter().map(|&place| (place, quote!((*#accumulator.running))));
+            this.substitutions.extend(places);
             accumulator = quote!(#accumulator.accumulator);
         }
-        let running = this.node(update.places[0]);
         let mut operands: Vec<_> = update.terms.iter().flat_map(|term| term.nodes()).collect();
         operands.sort_unstable();
-        let (names, values): (Vec<_>, Vec<_>) = operands
-            .iter()
-            .map(|&operand| (numbered("operand", operand), self.node(operand)))
-            .unzip();
-        this.substitutions.extend(
-            operands.iter().zip(&names).map(|(&operand, name)| (operand, name.to_token_stream())),
-        );
+        let name = |operand: NodeId| numbered("operand", operand).into_token_stream();
+        this.substitutions.extend(operands.iter().map(|&operand| (operand, name(operand))));
 
+        let running = this.node(update.places[0]);
         let is_own = self.are_own_operations(planned, &type_of(&running));
-        let term = |term: &Term| {
-            let (value, factor) = (
-                numbered("operand", term.node),
-                term.factor.map(|factor| numbered("operand", factor)),
-            );
-            let mut code = factor.map_or(
-                quote!(__reduce::Term::of(&#value)),
-                |factor| quote!(__reduce::Term::of_factors(&#value, &#factor)),
-            );
-            if route.shadows.terms.iter().any(|(node, _)| *node == term.node) {
-                let shadow = self.shadow_of(route, *term);
+        let term = |&term: &Term| {
+            let value = name(term.node);
+            let mut code = match term.factor.map(name) {
+                Some(factor) => quote!(__reduce::Term::of_factors(&#value, &#factor)),
+                None => quote!(__reduce::Term::of(&#value)),
+            };
+            if route.shadows.terms.contains_key(&term.node) {
+                let shadow = self.shadow(route, term);
                 code = quote!(__reduce::Term::shadowed(#code, #shadow));
             }
-            code = if term.is_negated { quote!(__reduce::Term::negated(#code)) } else { code };
-            if is_own.is_empty() {
-                code
-            } else {
-                quote!(if #(#is_own.holds())&&* { #code } else { __reduce::None })
+            if term.is_negated {
+                code = quote!(__reduce::Term::negated(#code));
             }
+            if !is_own.is_empty() {
+                code = quote!(if #(#is_own.holds())&&* { #code } else { __reduce::None });
+            }
+            code
         };
-        let (terms, written) = (update.terms.iter().map(term), this.written(node));
-        let kept =
-            if let Kind::Assign(..) = self.body[node].kind { quote!() } else { running.clone() };
-        Some(
-            quote!((match (#(#values,)*) { (#(#names,)*) => if #accumulator.offer(&#running, [#(#terms),*]) { #kept } else { #written } })),
-        )
+        let (terms, written) = (update.terms.iter().map(term), this.written(update.node));
+        let kept = (!matches!(self.body[update.node].kind, Kind::Assign(..))).then_some(&running);
+        let code =
+            quote!(if #accumulator.offer(&#running, [#(#terms),*]) { #kept } else { #written });
+        let code = bound(operands.iter().map(|&own| (name(own), self.node(own))), code);
+        quote!((#code))
+    }
+}
+
+const HELD: Form = Form::Loop { is_held: true };
+
+fn accumulator(planned: &Planned<'_>) -> Ident {
+    numbered("accumulator", planned.index)
+}
+
+/// Whether `expr` takes its type from where it stands.
+fn is_inferred(expr: &Expr) -> bool {
+    let Expr::MethodCall(call) = expr else { return false };
+    match call.method.to_string().as_str() {
+        "unwrap" | "expect" => is_inferred(&call.receiver),
+        name => call.turbofish.is_none() && is_among("into try_into parse sum product", name),
     }
 }

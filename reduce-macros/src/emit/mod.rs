@@ -21,10 +21,10 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Block, Expr};
 
-use crate::ir::{Body, Form, Kind, NodeId, When};
+use crate::ir::{Body, Kind, NodeId, When};
 use crate::options::Options;
 use crate::plan::Layout;
-use crate::plan::shadows::Wrapper;
+use crate::plan::passes::{self, Pass};
 use crate::plan::stages::Lack;
 
 /// Which copy of the user's code is being written.
@@ -44,9 +44,11 @@ pub enum Mode {
 
 #[derive(Clone)]
 pub struct Emitter<'e> {
-    layout: &'e Layout<'e, 'e>,
+    layout: &'e Layout<'e>,
     body: &'e Body<'e>,
     options: &'e Options,
+    /// The passes that several sites share.
+    shared: Rc<[Pass<'e>]>,
     mode: Mode,
     nodes: Rc<HashMap<*const Expr, NodeId>>,
     /// The nodes that are not written as they came.
@@ -60,36 +62,28 @@ pub struct Emitter<'e> {
 }
 
 impl<'e> Emitter<'e> {
-    pub fn new(layout: &'e Layout<'e, 'e>, options: &'e Options, mode: Mode) -> Self {
-        let body = layout.body;
-        let nodes = body
-            .nodes
-            .iter()
-            .enumerate()
-            .filter_map(|(node, own)| Some((std::ptr::from_ref(own.expr?), node)));
-        let mut rewritten: HashSet<_> = layout
-            .warnings
-            .iter()
-            .filter(|warning| warning.when != When::Always)
-            .map(|warning| warning.node)
-            .collect();
+    pub fn new(body: &'e Body<'e>, layout: &'e Layout<'e>, options: &'e Options) -> Self {
+        let address = |node: NodeId| Some((std::ptr::from_ref(body[node].expr?), node));
+        let probed = layout.warnings.iter().filter(|warning| warning.when != When::Always);
+        let mut rewritten: HashSet<_> = probed.map(|warning| warning.node).collect();
         for route in &layout.routes {
-            let is_portable = |&node: &NodeId| matches!(body[node].kind, Kind::Operation(op, ..) if op.has_portable_version());
-            rewritten.extend(route.terms.code.iter().copied().filter(is_portable));
-            rewritten
-                .extend(route.site.updates().map(|update| update.node).chain([route.site.node]));
+            let is_portable = |&&node: &&NodeId| matches!(body[node].kind, Kind::Operation(op, ..) if op.has_portable_version());
+            rewritten.insert(route.site.node);
+            rewritten.extend(route.terms.code.iter().filter(is_portable));
+            rewritten.extend(route.site.updates().map(|update| update.node));
             rewritten.extend(route.shadows.wrappers.iter().map(|(node, _)| *node));
         }
         Self {
             layout,
             body,
             options,
-            has_warnings: matches!(mode, Mode::Plain | Mode::Body { .. }),
-            mode,
-            nodes: Rc::new(nodes.collect()),
+            shared: passes::across(&layout.routes).into(),
+            mode: Mode::Plain,
+            nodes: Rc::new((0..body.nodes.len()).filter_map(address).collect()),
             rewritten: Rc::new(rewritten),
             substitutions: HashMap::new(),
             has_spies: true,
+            has_warnings: true,
         }
     }
 
@@ -100,7 +94,8 @@ impl<'e> Emitter<'e> {
 
     /// The items that generated code refers to.
     pub fn prelude(&self) -> TokenStream {
-        let (runtime, definitions) = (&self.options.runtime, definitions::all(self.layout));
+        let (runtime, definitions) =
+            (&self.options.runtime, definitions::all(self.layout, &self.shared));
         quote! {
             use #runtime::expansion as __reduce;
             use __reduce::{Fallback as _, Guard as _, OtherEnds as _, OtherTypes as _, TakeIterator as _, TakeOther as _};
@@ -113,11 +108,6 @@ impl<'e> Emitter<'e> {
         let notices = self.has_warnings.then(|| self.notices());
         let stmts = self.spliced_block(block).stmts;
         quote!(#notices { #(#stmts)* })
-    }
-
-    /// The statements of a body that the plan leaves as it is.
-    pub fn unchanged(&self, block: &Block) -> Block {
-        self.spliced_block(block)
     }
 
     fn substituting(&self, node: NodeId, tokens: TokenStream) -> Self {
@@ -142,26 +132,15 @@ impl<'e> Emitter<'e> {
         if let Some(tokens) = self.substitutions.get(&node) {
             return tokens.clone();
         }
-        let routes = &self.layout.routes;
-        let wrappers = routes.iter().flat_map(|route| &route.shadows.wrappers);
-        let wrappers: Vec<&Wrapper> = wrappers
-            .filter(|(own, _)| *own == node && self.has_spies)
-            .map(|(_, wrapper)| wrapper)
-            .collect();
-        let has_updates = |route: &&crate::plan::route::Route<'_, '_>| {
-            !matches!(route.site.form, Form::End { .. })
-        };
-        let update = routes.iter().filter(has_updates).find_map(|route| self.update(route, node));
-        let mut tokens = match routes.iter().rposition(|route| route.site.node == node) {
+        let site = self.layout.routes.iter().rfind(|route| route.site.node == node);
+        let tokens = match site {
             Some(route) => self.site(route),
-            None => update
-                .or_else(|| self.portable(node, &wrappers))
+            None => self
+                .update(node)
+                .or_else(|| self.portable(node))
                 .unwrap_or_else(|| self.written(node)),
         };
-        for wrapper in wrappers {
-            tokens = self.wrapped(node, wrapper, tokens);
-        }
-        tokens = self.warned(node, tokens);
+        let tokens = self.warned(node, self.wrapped(node, tokens));
         match self.deferral(node) {
             Some(lack) => self.deferred(node, lack, tokens),
             None => tokens,

@@ -4,73 +4,37 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Expr, Stmt};
 
-use super::code::{self, numbered, type_of};
+use super::code::{self, Binding, bound, numbered, type_of};
 use super::{Emitter, Mode, definitions};
-use crate::ir::{Access, Form, Input, Kind, NodeId, Ty};
-use crate::plan::cases::written_element;
-use crate::plan::route::{Planned, Route};
-use crate::plan::vector::is_proven;
+use crate::ir::{Access, Input, Kind, NodeId};
+use crate::plan::cases::Planned;
+use crate::plan::passes::{self, Pass};
+use crate::plan::route::Route;
 
-/// Values that are evaluated ahead of a route, in rounds that may use the ones before.
-#[derive(Default)]
-pub struct Bindings(Vec<Vec<(TokenStream, TokenStream)>>);
-
-impl Bindings {
-    fn next_round(&mut self) {
-        self.0.push(Vec::new());
-    }
-
-    pub fn add(&mut self, pattern: impl ToTokens, value: TokenStream) {
-        if self.0.is_empty() {
-            self.next_round();
-        }
-        self.0
-            .last_mut()
-            .into_iter()
-            .for_each(|round| round.push((pattern.to_token_stream(), value.clone())));
-    }
-
-    /// Unlike `let`, `match` keeps temporaries for as long as the user's code did.
-    pub fn around(self, code: TokenStream) -> TokenStream {
-        self.0.into_iter().rev().filter(|round| !round.is_empty()).fold(
-            quote!({ #code }),
-            |code, round| {
-                let (patterns, values): (Vec<_>, Vec<_>) = round.into_iter().unzip();
-                quote!(match (#(#values,)*) { (#(#patterns,)*) => #code })
-            },
-        )
-    }
-}
-
-impl<'e> Emitter<'e> {
-    pub(super) fn site(&self, index: usize) -> TokenStream {
-        let route = &self.layout.routes[index];
-        let is_direct = self.body[route.site.node]
-            .context
-            .statement
-            .is_some_and(|at| self.body.statements[at].block == 0);
+impl Emitter<'_> {
+    pub(super) fn site(&self, route: &Route<'_>) -> TokenStream {
         let either = |has_results: TokenStream| {
-            let (finished, running) = (self.finished(route), self.running(index));
+            let (finished, running) = (self.finished(route), self.running(route));
             quote!(if #has_results { #finished } else { #running })
         };
-        let code = match &self.mode {
-            Mode::Body { may_finish: true } if is_direct => {
+        let code = match self.mode {
+            Mode::Body { may_finish: true } if route.is_direct() => {
                 either(quote!(const { <__Caller as __reduce::Caller>::HAS_RESULTS }))
             }
-            Mode::Feed { route: fed, deferred: Some(_) } if *fed == index => {
-                let running = self.running(index);
+            Mode::Feed { deferred: Some(_), .. } if self.feeds(route) => {
+                let running = self.running(route);
                 quote!(match #running { __value => { __reduce::pause().await; __value } })
             }
-            Mode::Feed { route: fed, .. } if *fed != index && is_direct => {
+            Mode::Feed { .. } if !self.feeds(route) && route.is_direct() => {
                 either(quote!(__reduce::runs(true)))
             }
             Mode::Finished => self.finished(route),
             // The other arm never runs, but gives the types that the plain call has.
             Mode::Device { .. } => {
-                let (on_device, running) = (self.on_device(index), self.running(index));
+                let (on_device, running) = (self.on_device(route), self.running(route));
                 quote!(if const { true } { #on_device } else { #running })
             }
-            _ => self.running(index),
+            _ => self.running(route),
         };
         // A loop may be a statement with no semicolon.
         match self.body[route.site.node].expr {
@@ -79,243 +43,208 @@ impl<'e> Emitter<'e> {
         }
     }
 
-    /// What the route `index` runs under.
-    pub(super) fn caller(&self, index: usize) -> TokenStream {
-        match self.mode {
-            Mode::Feed { route, .. } if route == index => quote!(__feeding),
-            _ if self.has_caller(index) => quote!(__caller),
-            _ => quote!(__reduce::Best),
+    /// Whether this copy feeds `route` to a stream.
+    pub(super) fn feeds(&self, route: &Route<'_>) -> bool {
+        matches!(self.mode, Mode::Feed { route: fed, .. } if fed == route.index)
+    }
+
+    /// What `route` runs under.
+    pub(super) fn caller(&self, route: &Route<'_>) -> TokenStream {
+        if self.feeds(route) {
+            quote!(__feeding)
+        } else if self.has_caller(route) {
+            quote!(__caller)
+        } else {
+            quote!(__reduce::Best)
         }
     }
 
     /// Whether that is the body's own `__caller`. A closure that is stored may outlive it.
-    pub(super) fn has_caller(&self, index: usize) -> bool {
-        let mut frames = self.body.frames_around(self.layout.routes[index].site.node);
+    pub(super) fn has_caller(&self, route: &Route<'_>) -> bool {
+        let mut frames = self.body.frames_around(self.body[route.site.node].context);
         matches!(self.mode, Mode::Body { .. }) && frames.all(|(_, frame)| frame.owner.is_some())
     }
 
     /// The running value of a loop, or of a fold whose own is `fold`.
     pub(super) fn running_value(&self, planned: &Planned<'_>, fold: &TokenStream) -> TokenStream {
-        let reduction = planned.reduction;
-        let (fields, index) =
-            reduction.fields.split_at(reduction.fields.len() - usize::from(reduction.is_in_array));
-        reduction
-            .running
-            .map_or_else(|| quote!(#fold #(.#fields)* #([#index])*), |place| self.node(place))
+        match (planned.reduction.running, &planned.reduction.fields[..]) {
+            (Some(place), _) => self.node(place),
+            (_, [fields @ .., index]) if planned.reduction.is_in_array => {
+                quote!(#fold #(.#fields)* [#index])
+            }
+            (_, fields) => quote!(#fold #(.#fields)*),
+        }
     }
 
-    /// Writes `total` to the running value.
+    /// Writes the `total` of each reduction, by its index in `route`, to its running value.
     pub(super) fn settle(
         &self,
-        planned: &Planned<'_>,
+        route: &Route<'_>,
         fold: &TokenStream,
-        total: &TokenStream,
+        total: impl Fn(usize) -> TokenStream,
     ) -> TokenStream {
-        let (reduction, place, ty) = (
-            definitions::reduction(planned),
-            self.running_value(planned, fold),
-            self.result_type(planned),
-        );
-        quote!(__reduce::settle::<#reduction, #ty>(&mut #place, #total);)
+        let settle = |(at, planned)| {
+            let (reduction, ty) = (definitions::reduction(planned), self.result_type(planned));
+            let (place, total) = (self.running_value(planned, fold), total(at));
+            quote!(__reduce::settle::<#reduction, #ty>(&mut #place, #total);)
+        };
+        route.reductions.iter().enumerate().map(settle).collect()
     }
 
     /// The type of a result, or `_`. A copy of a site lacks the code that would confirm a likely one.
-    pub(super) fn result_type(&self, planned: &Planned<'_>) -> TokenStream {
+    fn result_type(&self, planned: &Planned<'_>) -> TokenStream {
         let is_copy = matches!(self.mode, Mode::Finished | Mode::Feed { deferred: None, .. });
         let reduction = planned.reduction;
-        let float = reduction
-            .ty
-            .float()
-            .filter(|_| (reduction.ty.is_certain_float() || is_copy) && !reduction.may_be_wrapped);
-        float.map_or(quote!(_), code::float)
+        let is_sure = (reduction.ty.is_certain_float() || is_copy) && !reduction.may_be_wrapped;
+        reduction.ty.float().filter(|_| is_sure).map_or(quote!(_), code::float)
     }
 
     /// Declares `__result`, which has the type of a chain's value.
-    pub(super) fn result_marker(&self, route: &Route<'_, '_>) -> Option<TokenStream> {
-        let Form::End { is_nonempty, .. } = route.site.form else { return None };
+    pub(super) fn result_marker(&self, route: &Route<'_>) -> Option<TokenStream> {
         let ty = self.result_type(&route.reductions[0]);
-        let ty = if is_nonempty { quote!(__reduce::Option<#ty>) } else { ty };
-        Some(quote!(let __result = __reduce::PhantomData::<fn(&#ty)>;))
+        let ty = if route.site.is_nonempty() { quote!(__reduce::Option<#ty>) } else { ty };
+        route.site.is_end().then(|| quote!(let __result = __reduce::PhantomData::<fn(&#ty)>;))
     }
 
     /// The value of a site whose results `__caller` has.
-    pub(super) fn finished(&self, route: &Route<'_, '_>) -> TokenStream {
-        self.with_totals(route, |planned| {
-            let reduction = definitions::reduction(planned);
+    pub(super) fn finished(&self, route: &Route<'_>) -> TokenStream {
+        self.with_totals(route, |at| {
+            let reduction = definitions::reduction(&route.reductions[at]);
             quote!(__reduce::finished::<#reduction>(__caller))
         })
     }
 
-    /// The value of a site, given the total of each reduction.
-    fn with_totals(
-        &self,
-        route: &Route<'_, '_>,
-        total: impl Fn(&Planned<'_>) -> TokenStream,
-    ) -> TokenStream {
-        let settle = route
-            .reductions
-            .iter()
-            .map(|planned| self.settle(planned, &quote!((*__value)), &total(planned)));
-        match route.site.form {
-            Form::End { .. } => {
-                let (ty, total) =
-                    (self.result_type(&route.reductions[0]), total(&route.reductions[0]));
-                quote!(__reduce::result::<#ty>(#total))
-            }
-            Form::Fold { start, .. } => {
-                let start = self.node(start);
-                quote!(__reduce::changed(#start, |__value| { #(#settle)* }))
-            }
-            Form::Loop { .. } => quote!({ #(#settle)* }),
+    /// The value of a site, given the `total` of each reduction.
+    fn with_totals(&self, route: &Route<'_>, total: impl Fn(usize) -> TokenStream) -> TokenStream {
+        if route.site.is_end() {
+            let (ty, total) = (self.result_type(&route.reductions[0]), total(0));
+            return quote!(__reduce::result::<#ty>(#total));
+        }
+        let settle = self.settle(route, &quote!((*__value)), total);
+        match route.site.start().map(|start| self.node(start)) {
+            Some(start) => quote!(__reduce::changed(#start, |__value| { #settle })),
+            None => quote!({ #settle }),
         }
     }
 
-    fn shares(&self) -> bool {
-        matches!(self.mode, Mode::Plain | Mode::Body { .. })
+    /// The passes of several sites, with their variables. A copy of single sites has none.
+    fn shared(&self) -> impl Iterator<Item = (Ident, &Pass<'_>)> {
+        let shares = matches!(self.mode, Mode::Plain | Mode::Body { .. });
+        let passes = self.shared.iter().filter(move |_| shares);
+        passes.enumerate().map(|(at, pass)| (numbered("shared", at), pass))
     }
 
     /// The passes that run ahead of `stmt`.
-    pub(super) fn shared_passes(&self, stmt: &Stmt) -> Option<TokenStream> {
-        let shared = self.layout.shared.iter().enumerate();
-        let passes: Vec<_> = shared
-            .filter(|(_, shared)| std::ptr::eq(self.body.statements[shared.statement].stmt, stmt))
-            .filter_map(|(at, shared)| match self.mode {
-                Mode::Device { .. } => Some(self.shared_on_device(&shared.pass)),
-                _ => self.shares().then(|| self.shared_pass(&numbered("shared", at), &shared.pass)),
-            })
-            .collect();
-        (!passes.is_empty()).then(|| passes.into_iter().collect())
+    pub(super) fn shared_passes(&self, stmt: &Stmt) -> TokenStream {
+        let is_due = |pass: &Pass<'_>| {
+            std::ptr::eq(self.body.statements[passes::first_statement(pass)].stmt, stmt)
+        };
+        if let Mode::Device { .. } = self.mode {
+            let passes = self.shared.iter().filter(|pass| is_due(pass));
+            return passes.map(|pass| self.shared_on_device(pass)).collect();
+        }
+        let passes = self.shared().filter(|(_, pass)| is_due(pass));
+        passes.map(|(name, pass)| self.shared_pass(&name, pass)).collect()
     }
 
-    fn running(&self, index: usize) -> TokenStream {
-        let route = &self.layout.routes[index];
-        let zips = &route.site.chain.zips;
-        let mut code = self.layout.shared.iter().enumerate().filter(|_| self.shares()).find_map(
-            |(at, shared)| {
-                let part = code::part_of_nest(
-                    shared.pass.iter().position(|member| member.route == index)?,
-                    shared.pass.len(),
-                );
-                let value = self.with_totals(route, |_| quote!(__reduce::total(__results #part)));
-                let is_proven =
-                    shared.pass.iter().all(|member| self.layout.routes[member.route].is_proven());
-                let (shared, alone) = (
-                    numbered("shared", at),
-                    if is_proven { quote!(__reduce::never()) } else { self.alone(index) },
-                );
-                Some(quote!(#shared.map(|__results| #value).or_else(|| #alone)))
-            },
-        );
-        let code = code.get_or_insert_with(|| self.alone(index));
+    /// The value of a site that computes its own results.
+    fn running(&self, route: &Route<'_>) -> TokenStream {
+        let code = self.shared().find_map(|(name, pass)| {
+            let at = pass.iter().position(|member| member.route.index == route.index)?;
+            let part = code::part_of_nest(at, pass.len());
+            let value = self.with_totals(route, |_| quote!(__reduce::total(__results #part)));
+            let is_proven = pass.iter().all(|member| member.route.is_proven());
+            let alone = if is_proven { quote!(__reduce::never()) } else { self.alone(route) };
+            Some(quote!(#name.map(|__results| #value).or_else(|| #alone)))
+        });
+        let code = code.unwrap_or_else(|| self.alone(route));
+        let zips: Vec<_> = route.site.chain.zips.iter().map(|&zip| self.function(zip)).collect();
         if zips.is_empty() {
-            code.clone()
-        } else {
-            quote!({ #(__reduce::standard_zip(#zips([(); 0], [(); 0]));)* #code })
+            return code;
         }
+        quote!({ #(__reduce::standard_zip(#zips([(); 0], [(); 0]));)* #code })
     }
 
     /// A site that shares no pass with another.
-    fn alone(&self, index: usize) -> TokenStream {
-        let route = &self.layout.routes[index];
+    fn alone(&self, route: &Route<'_>) -> TokenStream {
         let (site, inputs) = (route.site, &route.site.chain.inputs);
-        let checks_lengths = route.is_elementwise() && inputs.len() > 1 && !site.is_loop();
-        let binds_inputs =
-            !route.vectors.is_empty() || checks_lengths || self.has_parallel_copy(index);
-        let differs = route
-            .reductions
-            .iter()
-            .flat_map(|planned| &planned.cases)
-            .any(|case| case.element.is_some());
-        let probed =
-            site.chain.first_slice().filter(|_| differs && written_element(&route.terms).is_err());
+        let checks_lengths = route.checks_lengths() && inputs.len() > 1;
+        let binds_inputs = route.has_vector() || checks_lengths || self.has_parallel_copy(route);
+        let mut cases = route.reductions.iter().flat_map(|planned| &planned.cases);
+        let probed = site.chain.slices().next().filter(|_| cases.any(|own| own.element.is_some()));
 
-        let (mut this, mut bindings) = (self.clone(), Bindings::default());
+        let mut this = self.clone();
+        let mut containers = Vec::new();
         for (at, input) in inputs.iter().enumerate() {
-            let is_viewed = binds_inputs && self.body[input.source].ty.slice_element().is_none();
-            let is_needed = is_viewed
-                || matches!(input.access, Access::Whole | Access::Viewed)
+            let is_named_twice = matches!(input.access, Access::Whole | Access::Viewed)
+                || (binds_inputs && self.body[input.source].ty.slice_element().is_none())
                 || probed.is_some_and(|first| std::ptr::eq(first, input));
-            if is_needed && input.access != Access::Counted {
-                this.bind(
-                    &mut bindings,
-                    &numbered("container", at),
-                    input.source,
-                    matches!(input.access, Access::Borrowed(_)),
-                );
+            if is_named_twice && input.access != Access::Counted {
+                let is_borrowed = matches!(input.access, Access::Borrowed(_));
+                containers.extend(this.bind(&numbered("container", at), input.source, is_borrowed));
             }
         }
-        bindings.next_round();
-        let elements =
-            probed.map_or(quote!(__reduce::type_of(&())), |first| this.element_type(first));
-        if !route.is_proven() {
-            bindings.add(quote!(__elements), elements);
-        }
+        let elements = probed.map_or(quote!(__reduce::type_of(&())), |own| this.element_type(own));
+        let mut values =
+            Vec::from_iter((!route.is_proven()).then(|| (quote!(__elements), elements)));
         let mut sources = TokenStream::new();
-        for (at, input) in inputs.iter().enumerate().filter(|_| binds_inputs) {
-            sources.extend(this.bind_input(&mut bindings, route, at, input));
-        }
-        if let Some(zip) = site.chain.array_zip.filter(|_| binds_inputs) {
-            this.bind(&mut bindings, &numbered("zip", 0), zip, false);
-        }
-        match site.form {
-            Form::Fold { start, .. } if binds_inputs => {
-                bindings.add(quote!(mut __start), this.node(start));
+        if binds_inputs {
+            sources.extend((0..inputs.len()).map(|at| this.bind_input(route, at, &mut values)));
+            let zip = site.chain.array_zip;
+            values.extend(zip.and_then(|zip| this.bind(&numbered("zip", 0), zip, false)));
+            if let Some(start) = site.start() {
+                values.push((quote!(mut __start), this.node(start)));
                 this.substitutions.insert(start, quote!(__start));
             }
-            Form::End { receiver, .. } | Form::Fold { receiver, .. }
-                if !binds_inputs && route.shadows.wrappers.is_empty() =>
-            {
-                this.bind(&mut bindings, &numbered("receiver", 0), receiver, false);
-            }
-            _ => {}
+        } else if route.shadows.wrappers.is_empty() {
+            values.extend(site.form.receiver().and_then(|own| this.bind_receiver(own)));
         }
 
-        let result = self.result_marker(route);
-        if route.is_proven() {
-            return bindings.around(this.proven(index, checks_lengths));
-        }
-        let check = checks_lengths.then(|| {
-            let planned = &route.reductions[0];
-            let (reduction, running) = (definitions::reduction(planned), this.running_value(planned, &quote!(__start)));
-            let ty = if let Form::End { .. } = site.form { quote!(__result) } else { quote!(__reduce::type_of(&#running)) };
-            let (count, sources) = (inputs.len(), (0..inputs.len()).map(|at| numbered("source", at)));
-            quote!(__reduce::check_lengths::<#reduction, _, #count>(#ty, [#(#sources.plain_count()),*]);)
-        });
-        let general = this.general(index);
-        let code = match (this.attempts(index), site.form) {
-            (None, _) => general,
-            (Some(attempts), Form::Fold { .. }) => {
-                quote!(#attempts.or_fold(__start, |__start| { #general }))
-            }
-            (Some(attempts), _) => quote!(#attempts.or_else(|| { #general })),
+        let code = if route.is_proven() {
+            this.proven(route, checks_lengths)
+        } else {
+            let result = self.result_marker(route);
+            let check = checks_lengths.then(|| this.check_lengths(route));
+            let routes = this.attempts(route, this.general(route));
+            quote!(#result #sources #check #routes)
         };
-        bindings.around(quote!(#result #sources #check #code))
+        bound(containers, bound(values, quote!({ #code })))
     }
 
-    /// Evaluates `node` once, unless it is a place that can be named again.
-    pub(super) fn bind(
-        &mut self,
-        bindings: &mut Bindings,
-        name: &Ident,
-        node: NodeId,
-        is_borrowed: bool,
-    ) {
-        if self.body.is_repeatable(node) || self.substitutions.contains_key(&node) {
-            return;
-        }
-        let value = self.node(node);
-        let is_place =
-            matches!(self.body[node].kind, Kind::Index(..) | Kind::Field(..) | Kind::Deref(_));
-        let is_changed = self.body[node].parent.is_some_and(|call| matches!(self.body[call].expr, Some(Expr::MethodCall(own)) if own.method == "iter_mut"));
-        let (pattern, value, tokens) = match () {
-            () if is_place && !is_changed && (is_borrowed || !self.may_move(node)) => {
-                (quote!(#name), quote!(&(#value)), quote!((*#name)))
-            }
-            () if is_borrowed => (quote!(#name), quote!(&mut (#value)), quote!((*#name))),
-            () => (quote!(mut #name), value, quote!(#name)),
+    /// Panics if the `__source`s of a chain are slices of different lengths.
+    fn check_lengths(&self, route: &Route<'_>) -> TokenStream {
+        let (planned, count) = (&route.reductions[0], route.site.chain.inputs.len());
+        let reduction = definitions::reduction(planned);
+        let running = self.running_value(planned, &quote!(__start));
+        let ty = if route.site.is_end() {
+            quote!(__result)
+        } else {
+            quote!(__reduce::type_of(&#running))
         };
-        bindings.add(pattern, value);
-        self.substitutions.insert(node, tokens);
+        let sources = (0..count).map(|at| numbered("source", at));
+        quote!(__reduce::check_lengths::<#reduction, _, #count>(#ty, [#(#sources.plain_count()),*]);)
+    }
+
+    pub(super) fn bind_receiver(&mut self, receiver: NodeId) -> Option<Binding> {
+        self.bind(&numbered("receiver", 0), receiver, false)
+    }
+
+    /// Has `name` stand for `node`, which is then evaluated once, unless it can be named again.
+    fn bind(&mut self, name: &Ident, node: NodeId, is_borrowed: bool) -> Option<Binding> {
+        if self.body.is_repeatable(node) || self.substitutions.contains_key(&node) {
+            return None;
+        }
+        let (own, value) = (&self.body[node], self.node(node));
+        let is_place = matches!(own.kind, Kind::Index(..) | Kind::Field(..) | Kind::Deref(_));
+        let call = own.parent.and_then(|parent| self.body[parent].expr);
+        let is_changed = matches!(call, Some(Expr::MethodCall(call)) if call.method == "iter_mut");
+        let is_shared = is_place && !is_changed && (is_borrowed || !self.may_move(node));
+        if !is_shared && !is_borrowed {
+            self.substitutions.insert(node, quote!(#name));
+            return Some((quote!(mut #name), value));
+        }
+        self.substitutions.insert(node, quote!((*#name)));
+        Some((quote!(#name), if is_shared { quote!(&(#value)) } else { quote!(&mut (#value)) }))
     }
 
     /// Whether the place `node` is a part of a temporary, which its user may take.
@@ -334,22 +263,20 @@ impl<'e> Emitter<'e> {
         quote!(__reduce::Probe(#ty).element())
     }
 
-    /// Binds the iterator of an input, and returns the `let` of its elements.
+    /// Adds the view and the iterator of the input `at` to `values`, and returns the `let` of its elements.
     fn bind_input(
         &mut self,
-        bindings: &mut Bindings,
-        route: &Route<'_, '_>,
+        route: &Route<'_>,
         at: usize,
-        input: &Input,
+        values: &mut Vec<Binding>,
     ) -> TokenStream {
-        let (name, source, view) =
-            (numbered("input", at), numbered("source", at), numbered("view", at));
+        let input = &route.site.chain.inputs[at];
+        let [name, source, view] = ["input", "source", "view"].map(|stem| numbered(stem, at));
         let container = self.node(input.source);
         let is_slice = self.body[input.source].ty.slice_element().is_some();
-        let is_mutable = input.items.iter().any(|&item| matches!(self.body[item].ty, Ty::Mut(_)));
         let viewed = match input.access {
             Access::Counted => quote!(()),
-            Access::Borrowed(_) | Access::Owned(_) if is_slice || is_mutable => {
+            Access::Borrowed(_) | Access::Owned(_) if is_slice || route.terms.is_mutable(input) => {
                 quote!(__reduce::NO_SOURCE)
             }
             Access::Whole => quote!(__reduce::Probe(&#container).array()),
@@ -359,23 +286,17 @@ impl<'e> Emitter<'e> {
             }
             _ => quote!(__reduce::Probe(&#container).view()),
         };
-        if !(is_proven(&route.terms, input) && route.is_proven()) {
-            bindings.add(&view, viewed);
-        }
-        let (node, iterator) = match input.access {
-            Access::Borrowed(call) | Access::Owned(Some(call)) => (call, self.node(call)),
-            Access::Owned(None) => {
-                (input.source, quote!(::core::iter::IntoIterator::into_iter(#container)))
-            }
-            Access::Counted => (input.source, container),
+        values.extend((!route.is_proven()).then(|| (quote!(#view), viewed)));
+        let iterator = match input.access {
             Access::Viewed | Access::Whole | Access::Indexed => return quote!(let #source = #view;),
+            Access::Owned(None) => quote!(::core::iter::IntoIterator::into_iter(#container)),
+            _ => self.node(input.iterator()),
         };
-        bindings.add(quote!(mut #name), iterator);
-        self.substitutions.insert(node, name.to_token_stream());
+        values.push((quote!(mut #name), iterator));
+        self.substitutions.insert(input.iterator(), name.to_token_stream());
         if input.access == Access::Counted {
-            quote!()
-        } else {
-            quote!(let #source = __reduce::Probe(&#name).source(#view);)
+            return quote!();
         }
+        quote!(let #source = __reduce::Probe(&#name).source(#view);)
     }
 }

@@ -3,7 +3,7 @@
 //! Nodes are known by their address, which a copy lacks. So one walk over the original lists the
 //! replacements, and the same walk over the copy applies them.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
@@ -12,6 +12,7 @@ use syn::{Block, Expr, FieldValue, Item, Macro, Stmt};
 use super::Emitter;
 use crate::ir::NodeId;
 use crate::prepare::standard_macro;
+use crate::syntax::last_name;
 
 impl Emitter<'_> {
     /// `node` as it is written, around the code of its operands.
@@ -19,7 +20,8 @@ impl Emitter<'_> {
         self.body[node].expr.map(|expr| self.spliced(expr)).unwrap_or_default()
     }
 
-    pub(super) fn spliced_block(&self, block: &Block) -> Block {
+    /// `block`, with no more than the code of its nodes.
+    pub fn spliced_block(&self, block: &Block) -> Block {
         let (mut list, mut copy) = (List(self, Vec::new()), block.clone());
         list.visit_block(block);
         Apply(list.1.into_iter()).visit_block_mut(&mut copy);
@@ -39,14 +41,9 @@ impl Emitter<'_> {
 
     fn spliced(&self, expr: &Expr) -> TokenStream {
         if let Some((call, arguments)) = standard_macro(expr) {
-            let is_changed = self.node_of(expr).is_some_and(|node| {
-                self.body.code(node).any(|own| own != node && self.is_rewritten(own))
-            });
-            return if is_changed {
-                self.with_arguments(call, &arguments)
-            } else {
-                call.to_token_stream()
-            };
+            let mut inner = self.node_of(expr).map_or(0..0, |node| self.body[node].first..node);
+            let is_changed = inner.any(|node| self.is_rewritten(node));
+            return if is_changed { self.with_arguments(call, &arguments) } else { quote!(#call) };
         }
         let (mut list, mut copy) = (List(self, Vec::new()), expr.clone());
         visit::visit_expr(&mut list, expr);
@@ -59,21 +56,12 @@ impl Emitter<'_> {
             self.node_of(argument).map_or_else(|| self.spliced(argument), |node| self.node(node))
         };
         let code: Vec<_> = arguments.iter().map(code).collect();
-        let repeats = call
-            .tokens
-            .clone()
-            .into_iter()
-            .any(|token| matches!(token, TokenTree::Punct(p) if p.as_char() == ';'));
-        let is_assert = call
-            .path
-            .segments
-            .last()
-            .is_some_and(|last| last.ident.to_string().ends_with("assert"));
         let written = &call.tokens;
+        let repeats = written.clone().into_iter().any(|token| token.to_string() == ";");
         let tokens = match &code[..] {
             _ if repeats => quote!(#(#code);*),
             // Its message would show the generated code.
-            [condition] if is_assert => {
+            [condition] if last_name(&call.path).ends_with("assert") => {
                 quote!(#condition, "assertion failed: {}", ::core::stringify!(#written))
             }
             _ => quote!(#(#code),*),
@@ -99,7 +87,7 @@ impl Visit<'_> for List<'_, '_> {
     }
 
     fn visit_stmt(&mut self, stmt: &Stmt) {
-        self.1.push(self.0.shared_passes(stmt));
+        self.1.push(Some(self.0.shared_passes(stmt)));
         visit::visit_stmt(self, stmt);
     }
 
@@ -118,9 +106,7 @@ impl VisitMut for Apply {
 
     fn visit_block_mut(&mut self, block: &mut Block) {
         for mut stmt in std::mem::take(&mut block.stmts) {
-            block
-                .stmts
-                .extend(self.0.next().flatten().map(|before| Stmt::Item(Item::Verbatim(before))));
+            block.stmts.extend(self.0.next().flatten().map(Item::Verbatim).map(Stmt::Item));
             visit_mut::visit_stmt_mut(self, &mut stmt);
             block.stmts.push(stmt);
         }

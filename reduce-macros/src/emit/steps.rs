@@ -1,7 +1,7 @@
 //! Prints steps as calls of the runtime's `Vector` trait, on the instruction set `__isa`.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use reduce_contract::Float;
 
 use super::code::{self, numbered};
@@ -19,15 +19,13 @@ pub fn print(body: &Body<'_>, steps: &[Step], element: impl Fn(usize) -> Ident) 
         quote!(<#real as __reduce::Real>::splat(#scalar, __isa))
     };
     let value = |step: &Step| match *step {
-        Step::Element(input) => quote::ToTokens::into_token_stream(element(input)),
-        Step::Capture(index) => quote::ToTokens::into_token_stream(numbered("capture", index)),
+        Step::Element(input) => element(input).into_token_stream(),
+        Step::Capture(index) => numbered("capture", index).into_token_stream(),
         Step::Spy(node, real) => {
             let (spy, real) = (numbered("spy", node), code::float(real));
             quote!(<#real as __reduce::Real>::from_f64(#spy.get()?))
         }
-        Step::Literal(node, float) => {
-            splat(quote::ToTokens::to_token_stream(&body[node].expr), float)
-        }
+        Step::Literal(node, float) => splat(body[node].expr.to_token_stream(), float),
         Step::Constant(value, real) => splat(quote!(::core::convert::From::from(#value)), real),
         Step::Apply(op, ref operands) => apply(op, operands),
         Step::Powi(base, 2) => apply(Op::Mul, &[base, base]),
@@ -60,10 +58,10 @@ fn apply(op: Op, operands: &[StepId]) -> TokenStream {
         Op::Ge => return apply(Op::Le, &[operands[1], operands[0]]),
         Op::IsNan => quote!(Vector::nans),
         Op::And | Op::Or | Op::Not => quote!(Mask::#function),
-        Op::Exp | Op::Ln | Op::Clamp | Op::Recip | Op::Round | Op::Signum | Op::Copysign => {
+        Op::Exp | Op::Ln | Op::Clamp | Op::Recip | Op::Round | Op::Signum => quote!(#function),
+        Op::Copysign | Op::ToDegrees | Op::ToRadians | Op::IsFinite | Op::IsInfinite => {
             quote!(#function)
         }
-        Op::ToDegrees | Op::ToRadians | Op::IsFinite | Op::IsInfinite => quote!(#function),
         _ => quote!(Vector::#function),
     };
     let operands = operands.iter().map(|&operand| name(operand));

@@ -1,98 +1,87 @@
 //! What is put around the user's expressions: portable maths, spies, warnings and deferrals.
 
-use std::collections::BTreeSet;
-
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use reduce_contract::Float;
-use syn::{Expr, Stmt};
+use syn::Stmt;
 
 use super::code::{self, blaming, numbered};
 use super::guards::is_inherent;
 use super::{Emitter, steps};
-use crate::ir::{Kind, NodeId, Spelling, Ty, Warning, When};
+use crate::ir::{Kind, NodeId, Op, Spelling, Term, Ty, Warning, When};
+use crate::plan::route::Route;
 use crate::plan::shadows::{Shadow, Wrapper};
 use crate::plan::stages::Lack;
 
 impl Emitter<'_> {
     /// The operation `node`, with the bits of the vector route if it turns out to be a float's.
-    pub(super) fn portable(&self, node: NodeId, wrappers: &[&Wrapper]) -> Option<TokenStream> {
-        let Kind::Operation(op, spelling, operands) = &self.body[node].kind else { return None };
-        let has_spy = wrappers.iter().any(|wrapper| matches!(wrapper, Wrapper::ReceiverSpy));
-        let in_term = self.layout.routes.iter().any(|route| route.terms.code.contains(&node));
-        let receiver = &self.body[operands[0]];
-        if !(has_spy || (in_term && op.has_portable_version())) || receiver.ty.is_integer() {
-            return None;
-        }
-        let (name, value) = (format_ident!("{}", op.name()), self.node(operands[0]));
-        let is_value = matches!(receiver.ty, Ty::Float(_) | Ty::Likely(_))
-            || matches!(receiver.kind, Kind::Operation(..) | Kind::Convert(_));
-        let inherent = [Float::F32, Float::F64]
-            .map(|float| if is_value { quote!(__reduce::Yes) } else { is_inherent(*op, float) });
-        let is_place = matches!(
-            receiver.kind,
-            Kind::Variable(_) | Kind::Field(..) | Kind::Index(..) | Kind::Deref(_)
-        ) && !receiver.ty.is_primitive();
-        let variable = if let Kind::Variable(id) = receiver.kind {
-            Some(&self.body.variables[id])
-        } else {
-            None
-        };
-        // A variable of this closure is moved, as a method by value needs.
-        let is_local = variable.is_some_and(|own| {
-            !own.is_mutable
-                && own.context.frame == receiver.context.frame
-                && !matches!(own.ty, Ty::Mut(_))
-        }) && self
-            .body
-            .uses(0..self.body.nodes.len())
-            .filter(|&(_, used)| Kind::Variable(used) == receiver.kind)
-            .count()
-            == 1;
-        let mutability = variable
-            .is_some_and(|own| own.is_mutable && own.context.frame == receiver.context.frame)
-            .then(|| quote!(mut));
-
-        match (*spelling, self.body[node].expr?) {
-            (Spelling::Method, Expr::MethodCall(_)) => {
-                let (star, mut portable) = if is_place && !is_local {
-                    (
-                        Some(quote!(*)),
-                        quote!(__reduce::Probe(&#mutability (#value)).portable_place(#(#inherent),*)),
-                    )
-                } else {
-                    (None, quote!(__reduce::Probe(#value).portable(#(#inherent),*)))
-                };
-                if has_spy {
-                    let spy = numbered("spy", node);
-                    portable = quote!(#spy.see_receiver(#portable));
-                }
-                Some(self.substituting(operands[0], quote!((#star #portable))).written(node))
+    pub(super) fn portable(&self, node: NodeId) -> Option<TokenStream> {
+        let Kind::Operation(op, spelling, ref operands) = self.body[node].kind else { return None };
+        let has_spy = self.wrappers(node).any(|wrapper| matches!(wrapper, Wrapper::ReceiverSpy));
+        let is_portable = op.has_portable_version() && self.layout.is_in_term(node);
+        match spelling {
+            _ if !(has_spy || is_portable) || self.body[operands[0]].ty.is_integer() => None,
+            Spelling::Method => {
+                let spy = has_spy.then(|| numbered("spy", node));
+                let receiver = self.portable_receiver(op, operands[0], spy);
+                Some(self.substituting(operands[0], receiver).written(node))
             }
-            (Spelling::Path(Some(float)), Expr::Call(call)) if !float.is_half() => {
-                let (path, float) = (&call.func, code::float(float));
-                let parameters: Vec<_> =
-                    (0..operands.len()).map(|index| numbered("operand", index)).collect();
-                let (first, others, arguments) = (
-                    &parameters[0],
-                    &parameters[1..],
-                    operands[1..].iter().map(|&operand| self.node(operand)),
-                );
-                let portable = quote!(|#first: #float, #(#others),*| __reduce::Portable(#first).#name(#(#others),*));
-                Some(
-                    quote!(__reduce::Probe((#path, <#float>::#name)).portable_function(#portable)(#value, #(#arguments),*)),
-                )
+            Spelling::Path(Some(float)) if !float.is_half() => {
+                let (name, float) = (format_ident!("{}", op.name()), code::float(float));
+                let others: Vec<_> =
+                    (1..operands.len()).map(|at| numbered("operand", at)).collect();
+                let portable = quote! {
+                    |__operand0: #float, #(#others),*| __reduce::Portable(__operand0).#name(#(#others),*)
+                };
+                let (path, arguments) =
+                    (self.function(node), operands.iter().map(|&own| self.node(own)));
+                Some(quote! {
+                    __reduce::Probe((#path, <#float>::#name)).portable_function(#portable)(#(#arguments),*)
+                })
             }
             _ => None,
         }
     }
 
-    pub(super) fn wrapped(
-        &self,
-        node: NodeId,
-        wrapper: &Wrapper,
-        value: TokenStream,
-    ) -> TokenStream {
+    /// The receiver `node` of the method `op`, as a value that has the portable version if it is a float.
+    fn portable_receiver(&self, op: Op, node: NodeId, spy: Option<syn::Ident>) -> TokenStream {
+        let (body, receiver, value) = (self.body, &self.body[node], self.node(node));
+        let inherent = [Float::F32, Float::F64].map(|float| {
+            if receiver.is_value() { quote!(__reduce::Yes) } else { is_inherent(op, float) }
+        });
+        let seen = |portable| match spy {
+            Some(spy) => quote!(#spy.see_receiver(#portable)),
+            None => portable,
+        };
+        let local = body.variable(node).filter(|own| own.context.frame == receiver.context.frame);
+        // A variable of this closure is moved, as a method by value needs.
+        let is_moved = local.is_some_and(|own| !own.is_mutable && !matches!(own.ty, Ty::Mut(_)))
+            && body.nodes.iter().filter(|own| own.kind == receiver.kind).count() == 1;
+        let is_place = matches!(
+            receiver.kind,
+            Kind::Variable(_) | Kind::Field(..) | Kind::Index(..) | Kind::Deref(_)
+        );
+        if !is_place || is_moved || receiver.ty.is_primitive() {
+            let portable = seen(quote!(__reduce::Probe(#value).portable(#(#inherent),*)));
+            return quote!((#portable));
+        }
+        let mutability = local.filter(|own| own.has_mut).map(|_| quote!(mut));
+        let place =
+            seen(quote!(__reduce::Probe(&#mutability (#value)).portable_place(#(#inherent),*)));
+        quote!((*#place))
+    }
+
+    fn wrappers(&self, node: NodeId) -> impl Iterator<Item = &Wrapper> {
+        let all = self.layout.routes.iter().flat_map(|route| &route.shadows.wrappers);
+        all.filter(move |(own, _)| *own == node && self.has_spies).map(|(_, wrapper)| wrapper)
+    }
+
+    /// `value` in the place of `node`, under that node's spies and shadows.
+    pub(super) fn wrapped(&self, node: NodeId, value: TokenStream) -> TokenStream {
+        self.wrappers(node).fold(value, |value, wrapper| self.wrap(node, wrapper, value))
+    }
+
+    fn wrap(&self, node: NodeId, wrapper: &Wrapper, value: TokenStream) -> TokenStream {
         let spy = numbered("spy", node);
         let evaluated = |shadow: &Shadow, convert: TokenStream| {
             let (steps, output) = (self.shadow_steps(shadow), steps::name(shadow.output.value));
@@ -129,63 +118,57 @@ impl Emitter<'_> {
         quote!(let __isa = __reduce::Scalar; #steps)
     }
 
-    /// The closure that gives a term its shadow.
-    pub(super) fn shadow(&self, shadow: Option<&Shadow>) -> TokenStream {
-        let Some(shadow) = shadow else { return quote!(|_| __reduce::None) };
-        let wide = |step| {
-            let step = steps::name(step);
-            quote!(__reduce::Number::widen(#step))
+    /// The closure that gives `term` its shadow.
+    pub(super) fn shadow(&self, route: &Route<'_>, term: Term) -> TokenStream {
+        let Some(shadow) = route.shadows.terms.get(&term.node) else {
+            return quote!(|_| __reduce::None);
         };
-        let (steps, value) = (self.shadow_steps(shadow), wide(shadow.output.value));
-        let term =
-            if shadow.is_wide { quote!(__reduce::Term::new(#value)) } else { quote!(__term) };
-        let factors = shadow
-            .output
-            .factors
-            .map(|factors| factors.map(wide))
-            .map(|[a, b]| quote!(.with_factors(#a, #b)));
+        let (steps, value) = (self.shadow_steps(shadow), steps::name(shadow.output.value));
+        let wide = quote!(__reduce::Number::widen);
+        let term = if shadow.is_wide {
+            quote!(__reduce::Term::new(#wide(#value)))
+        } else {
+            quote!(__term)
+        };
+        let factors = shadow.output.factors.map(|factors| factors.map(steps::name));
+        let factors = factors.map(|[a, b]| quote!(.with_factors(#wide(#a), #wide(#b))));
         quote!(|__term: __reduce::Term| { #steps __reduce::Some(#term #factors) })
     }
 
     /// `value`, with the warnings that depend on its type.
     pub(super) fn warned(&self, node: NodeId, value: TokenStream) -> TokenStream {
-        let is_own = |warning: &&Warning<'_>| {
-            warning.node == node && warning.when != When::Always && self.has_warnings
-        };
-        self.layout.warnings.iter().filter(is_own).fold(value, |value, own| {
-            let question = match own.when {
+        let warnings =
+            self.layout.warnings.iter().filter(|own| own.node == node && self.has_warnings);
+        warnings.fold(value, |value, Warning { when, underlined, message, .. }| {
+            let question = match when {
+                When::Always => return value,
+                When::Float => quote!(is_float),
                 When::NoInteger => quote!(is_no_integer),
                 When::NoPrimitive => quote!(is_no_primitive),
-                _ => quote!(is_float),
             };
-            let warning =
-                warning(own, quote!(__reduce::Probe(__reduce::type_of(&__value)).#question()));
+            let answer = quote!(__reduce::Probe(__reduce::type_of(&__value)).#question());
+            let warning = warning(underlined, message, &answer);
             quote!((match #value { __value => { #warning __value } }))
         })
     }
 
     /// The warnings that depend on no type, and the checks of the macro's view of each name.
     pub(super) fn notices(&self) -> TokenStream {
-        let warnings = self
-            .layout
-            .warnings
-            .iter()
-            .filter(|own| own.when == When::Always)
-            .map(|own| warning(own, quote!(__reduce::Yes)));
+        let warnings = self.layout.warnings.iter().filter(|own| own.when == When::Always);
+        let warnings =
+            warnings.map(|own| warning(own.underlined, &own.message, &quote!(__reduce::Yes)));
+        let variables = &self.body.variables;
         let check = |(node, name, namesakes): &(NodeId, &syn::Ident, Vec<usize>)| {
             let Kind::Variable(chosen) = self.body[*node].kind else { return None };
             // What looks like a variable in a pattern may be a constant.
-            let is_variable = |&id: &usize| {
-                self.body.variables[id].ty != Ty::Unknown
-                    || !name.to_string().starts_with(char::is_uppercase)
-            };
-            let (ids, names): (Vec<_>, Vec<_>) =
-                namesakes.iter().rev().map(|&id| (id, self.body.variables[id].name)).unzip();
-            ids.iter().all(is_variable).then(|| quote!({ #(let #names = [(); #ids]; let _ = #names;)* let _: [(); #chosen] = #name; }))
+            let may_be_constant = name.to_string().starts_with(char::is_uppercase)
+                && namesakes.iter().any(|&id| variables[id].ty == Ty::Unknown);
+            let ids = namesakes.iter().rev();
+            let names: Vec<_> = ids.clone().map(|&id| variables[id].name).collect();
+            let check = quote!({ #(let #names = [(); #ids]; let _ = #names;)* let _: [(); #chosen] = #name; });
+            (!may_be_constant && !self.layout.routes.is_empty()).then_some(check)
         };
-        let checks =
-            self.body.namesakes.iter().filter(|_| !self.layout.routes.is_empty()).filter_map(check);
-        warnings.chain(checks).collect()
+        warnings.chain(self.body.namesakes.iter().filter_map(check)).collect()
     }
 
     /// `value`, unless a stream lacks what it needs.
@@ -201,16 +184,16 @@ impl Emitter<'_> {
     }
 }
 
-/// Declares `spies`.
-pub fn spies(spies: &BTreeSet<NodeId>) -> TokenStream {
-    let names = spies.iter().map(|&node| numbered("spy", node));
+/// Declares the spies of `route`.
+pub fn spies(route: &Route<'_>) -> TokenStream {
+    let names = route.shadows.spies().into_iter().map(|node| numbered("spy", node));
     quote!(#(let #names = &<__reduce::Spy as ::core::default::Default>::default();)*)
 }
 
 /// Stable Rust has no warnings for macros, so this calls a deprecated method if `answer` is `Yes`.
-pub fn warning(warning: &Warning<'_>, answer: TokenStream) -> TokenStream {
-    let message = &warning.message;
-    let call = quote_spanned!(blaming(warning.underlined)=> __answer.as_written());
+pub fn warning(underlined: &dyn ToTokens, message: &str, answer: &TokenStream) -> TokenStream {
+    let message = format!("{message}, or mark the statement `#[reduction(skip)]`");
+    let call = quote_spanned!(blaming(underlined)=> __answer.as_written());
     quote! {{
         let __answer = #answer;
         {

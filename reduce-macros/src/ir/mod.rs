@@ -11,10 +11,13 @@ mod ty;
 use std::ops::{Index, Range};
 
 pub use op::Op;
+use quote::ToTokens;
 use reduce_contract::Float;
 pub use site::{Access, Chain, Form, Input, Reduction, Site, Term, Update};
-use syn::{Expr, Ident, Lit, Member, Stmt};
+use syn::{Expr, Ident, Item, Lit, Member, Stmt};
 pub use ty::Ty;
+
+use crate::syntax::{last_name, peel};
 
 pub type NodeId = usize;
 pub type VariableId = usize;
@@ -26,7 +29,7 @@ pub struct Body<'a> {
     pub statements: Vec<Statement<'a>>,
     pub frames: Vec<Frame>,
     /// In order of their ends.
-    pub sites: Vec<Site<'a>>,
+    pub sites: Vec<Site>,
     pub warnings: Vec<Warning<'a>>,
     /// Whether its signature has type parameters.
     pub is_generic: bool,
@@ -101,7 +104,7 @@ pub enum Exit<'a> {
     /// `return`, `?`, or an `.await` that is never resumed.
     Function,
     /// `break` or `continue`, with its label.
-    Loop { label: Option<&'a Ident>, is_break: bool },
+    Loop(Option<&'a Ident>),
 }
 
 /// Where a node stands.
@@ -119,7 +122,10 @@ pub struct Context {
 pub struct Variable<'a> {
     pub name: &'a Ident,
     pub ty: Ty,
+    /// Whether it may be assigned, for all that is known.
     pub is_mutable: bool,
+    /// Whether it is sure to be declared `mut`.
+    pub has_mut: bool,
     /// What it stands for, if it is immutable and its pattern is plain.
     pub value: Option<NodeId>,
     /// What its pattern is matched against.
@@ -141,6 +147,7 @@ pub struct Statement<'a> {
 }
 
 /// Code that may run many times: the body of a loop or of a closure.
+#[derive(Default)]
 pub struct Frame {
     pub parent: Option<usize>,
     pub nodes: Range<NodeId>,
@@ -157,7 +164,7 @@ pub struct Frame {
 pub struct Warning<'a> {
     pub node: NodeId,
     pub when: When,
-    pub underlined: &'a dyn quote::ToTokens,
+    pub underlined: &'a dyn ToTokens,
     pub message: String,
 }
 
@@ -172,7 +179,7 @@ pub enum When {
 }
 
 /// A variable, or a field within one.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Place {
     pub variable: VariableId,
     pub fields: Vec<Member>,
@@ -192,7 +199,27 @@ impl Variable<'_> {
     }
 }
 
+impl Node<'_> {
+    /// Whether it is surely no reference, so that a method of a float's is the float's own.
+    pub fn is_value(&self) -> bool {
+        matches!(self.ty, Ty::Float(_) | Ty::Likely(_))
+            || matches!(self.kind, Kind::Operation(..) | Kind::Convert(_))
+    }
+}
+
+impl<'a> Statement<'a> {
+    pub fn item(&self) -> Option<&'a Item> {
+        if let Stmt::Item(item) = self.stmt { Some(item) } else { None }
+    }
+}
+
 impl Kind<'_> {
+    /// The operand that is this field, if it is a tuple.
+    pub fn part(&self, field: &Member) -> Option<NodeId> {
+        let (Self::Tuple(parts), Member::Unnamed(index)) = (self, field) else { return None };
+        parts.get(index.index as usize).copied()
+    }
+
     /// The nodes that its value is made of.
     pub fn operands(&self) -> Vec<NodeId> {
         match self {
@@ -232,6 +259,43 @@ impl<'a> Body<'a> {
     /// `node`, and all that it evaluates.
     pub fn code(&self, node: NodeId) -> Range<NodeId> {
         self[node].first..node + 1
+    }
+
+    /// The variable that `node` is.
+    pub fn variable(&self, node: NodeId) -> Option<&Variable<'a>> {
+        self.uses([node]).next().map(|(_, variable)| &self.variables[variable])
+    }
+
+    pub fn kinds(
+        &self,
+        nodes: impl IntoIterator<Item = NodeId>,
+    ) -> impl Iterator<Item = &Kind<'a>> {
+        nodes.into_iter().map(|node| &self[node].kind)
+    }
+
+    /// Whether `nodes` have an exit, or a macro that may hide one.
+    pub fn may_exit(&self, nodes: Range<NodeId>) -> bool {
+        self.kinds(nodes).any(|kind| matches!(kind, Kind::Exit(_) | Kind::Macro))
+    }
+
+    /// Whether `node` is the receiver of `len()` or `is_empty()`.
+    pub fn is_measured(&self, node: NodeId) -> bool {
+        self.kinds(self[node].parent).any(|parent| *parent == Kind::Length(node))
+    }
+
+    /// The variables that the statement `at` declares.
+    pub fn declared_by(&self, at: usize) -> impl Iterator<Item = (VariableId, &Variable<'a>)> {
+        self.variables.iter().enumerate().filter(move |(_, own)| own.context.statement == Some(at))
+    }
+
+    /// The type that `nodes` have in common, behind their references.
+    pub fn common_type(&self, nodes: impl IntoIterator<Item = NodeId>) -> Ty {
+        nodes.into_iter().fold(Ty::Unknown, |ty, node| ty.or(self[node].ty.bare().clone()))
+    }
+
+    /// A place, as a message names it.
+    pub fn text(&self, node: NodeId) -> String {
+        self[node].expr.to_token_stream().to_string().replace(' ', "")
     }
 
     /// Each use of a variable among `nodes`.
@@ -291,12 +355,7 @@ impl<'a> Body<'a> {
             | Kind::Deref(inner)
             | Kind::Copy(inner)
             | Kind::Block(inner)) => Some(inner),
-            Kind::Field(base, Member::Unnamed(index)) => {
-                let Kind::Tuple(parts) = &self[self.resolve(*base, since)].kind else {
-                    return None;
-                };
-                parts.get(index.index as usize).copied()
-            }
+            Kind::Field(base, field) => self[self.resolve(*base, since)].kind.part(field),
             _ => None,
         }
     }
@@ -314,16 +373,14 @@ impl<'a> Body<'a> {
     /// The value of a literal, or of a constant such as `f16::ZERO`.
     pub fn constant(&self, node: NodeId) -> Option<f64> {
         fn value(expr: &Expr) -> Option<f64> {
-            match expr {
+            match peel(expr) {
                 Expr::Lit(literal) => match &literal.lit {
                     Lit::Float(number) => number.base10_parse().ok(),
                     Lit::Int(number) => number.base10_parse().ok(),
                     _ => None,
                 },
                 Expr::Unary(negated) => value(&negated.expr).map(|x| -x),
-                Expr::Paren(inner) => value(&inner.expr),
-                Expr::Group(inner) => value(&inner.expr),
-                Expr::Path(path) => match path.path.segments.last()?.ident.to_string().as_str() {
+                Expr::Path(path) => match last_name(&path.path).as_str() {
                     "ZERO" | "NEG_ZERO" => Some(0.0),
                     "ONE" => Some(1.0),
                     _ => None,
@@ -339,15 +396,14 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// The frames around `node`, innermost first.
-    pub fn frames_around(&self, node: NodeId) -> impl Iterator<Item = (usize, &Frame)> {
-        let indices = std::iter::successors(self[node].context.frame, |&at| self.frames[at].parent);
+    /// The frames around a context, innermost first.
+    pub fn frames_around(&self, context: Context) -> impl Iterator<Item = (usize, &Frame)> {
+        let indices = std::iter::successors(context.frame, |&at| self.frames[at].parent);
         indices.map(|at| (at, &self.frames[at]))
     }
 
     /// The innermost closure around a context.
     pub fn closure(&self, context: Context) -> Option<usize> {
-        std::iter::successors(context.frame, |&at| self.frames[at].parent)
-            .find(|&at| self.frames[at].is_closure)
+        self.frames_around(context).find(|(_, frame)| frame.is_closure).map(|(at, _)| at)
     }
 }

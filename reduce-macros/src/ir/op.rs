@@ -74,9 +74,14 @@ const METHODS: &[(Op, &str, usize)] = &[
 ];
 
 impl Op {
-    /// The method of this name, with its number of operands.
-    pub fn method(name: &str) -> Option<(Self, usize)> {
-        METHODS.iter().find(|method| method.1 == name).map(|&(op, _, operands)| (op, operands))
+    /// The method of this name.
+    pub fn method(name: &str) -> Option<Self> {
+        METHODS.iter().find(|method| method.1 == name).map(|method| method.0)
+    }
+
+    /// The number of a method's operands, with its receiver.
+    pub fn arity(self) -> usize {
+        METHODS.iter().find(|method| method.0 == self).map_or(1, |method| method.2)
     }
 
     /// The name of its method, or of its function in `Vector` or `Mask`.

@@ -3,17 +3,17 @@
 use std::ops::Range;
 
 use reduce_contract::Operation;
-use syn::{Expr, Member};
+use syn::Member;
 
-use super::{NodeId, Ty};
+use super::{Frame, NodeId, Ty};
 
 /// One chain or loop, with the reductions that it computes.
-pub struct Site<'a> {
+pub struct Site {
     pub node: NodeId,
     /// Its first node. A variable that is declared later is its own.
     pub first: NodeId,
     pub form: Form,
-    pub chain: Chain<'a>,
+    pub chain: Chain,
     pub reductions: Vec<Reduction>,
 }
 
@@ -36,8 +36,8 @@ pub enum Form {
 }
 
 /// What is known of an iterator.
-#[derive(Clone)]
-pub struct Chain<'a> {
+#[derive(Clone, Default)]
+pub struct Chain {
     /// The value that it yields.
     pub item: NodeId,
     /// The slices that it may read.
@@ -55,12 +55,12 @@ pub struct Chain<'a> {
     pub is_parallel: bool,
     /// Whether a function of it is neither a closure literal nor a path, and so may have state.
     pub has_state: bool,
-    /// The receiver of its last run of `map`s, and the last of their closures.
-    pub last_maps: Option<(NodeId, &'a Expr)>,
+    /// The receiver of its last run of `map`s.
+    pub last_maps: Option<NodeId>,
     /// Its calls of `map` on what may be no iterator.
     pub doubtful_maps: Vec<NodeId>,
-    /// Paths of `zip` functions.
-    pub zips: Vec<&'a Expr>,
+    /// Its calls of `zip` as a function.
+    pub zips: Vec<NodeId>,
     /// The `Zip` of `ndarray` that it is.
     pub array_zip: Option<NodeId>,
 }
@@ -132,9 +132,36 @@ pub struct Term {
     pub is_negated: bool,
 }
 
+impl Input {
+    /// The node whose value is its iterator, or becomes that.
+    pub fn iterator(&self) -> NodeId {
+        match self.access {
+            Access::Borrowed(call) | Access::Owned(Some(call)) => call,
+            _ => self.source,
+        }
+    }
+}
+
+impl Access {
+    /// Whether the input becomes a standard iterator.
+    pub fn is_plain(self) -> bool {
+        matches!(self, Self::Borrowed(_) | Self::Owned(_))
+    }
+}
+
+impl Form {
+    /// The iterator that a chain ends.
+    pub fn receiver(self) -> Option<NodeId> {
+        match self {
+            Self::End { receiver, .. } | Self::Fold { receiver, .. } => Some(receiver),
+            Self::Loop { .. } => None,
+        }
+    }
+}
+
 impl Reduction {
-    /// A reduction with no terms yet.
-    pub fn new(operation: Operation, ty: Ty) -> Self {
+    /// A reduction with no running value.
+    pub fn new(operation: Operation, ty: Ty, terms: Vec<Term>) -> Self {
         Self {
             operation,
             ty,
@@ -145,7 +172,7 @@ impl Reduction {
             start: None,
             has_neutral_start: true,
             updates: Vec::new(),
-            terms: Vec::new(),
+            terms,
         }
     }
 }
@@ -160,44 +187,62 @@ impl Term {
     }
 }
 
-impl<'a> Chain<'a> {
+impl Chain {
     /// An iterator that yields `item`.
     pub fn new(item: NodeId) -> Self {
-        Self {
-            item,
-            inputs: Vec::new(),
-            roots: vec![item],
-            repeated: Vec::new(),
-            closures: Vec::new(),
-            irregular: None,
-            is_counted: true,
-            is_parallel: false,
-            has_state: false,
-            last_maps: None,
-            doubtful_maps: Vec::new(),
-            zips: Vec::new(),
-            array_zip: None,
-        }
+        Self { item, roots: vec![item], is_counted: true, ..Self::default() }
+    }
+
+    /// Has the frame `at` run for each item.
+    pub fn add_frame(&mut self, at: usize, frame: &Frame) {
+        self.closures.push(at);
+        self.repeated.push(frame.nodes.clone());
     }
 
     /// The nodes that run for each item.
-    pub fn repeated(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<'_, 'a> {
+    pub fn repeated(&self) -> impl DoubleEndedIterator<Item = NodeId> {
         self.repeated.iter().cloned().flatten()
     }
 
-    /// The first slice that it reads, whose elements choose a preset's keys.
-    pub fn first_slice(&self) -> Option<&Input> {
-        self.inputs.iter().find(|input| input.access != Access::Counted)
+    /// Whether `node` runs for each item.
+    pub fn repeats(&self, node: NodeId) -> bool {
+        self.repeated.iter().any(|code| code.contains(&node))
+    }
+
+    /// The inputs that are no counter. The elements of the first choose a preset's keys.
+    pub fn slices(&self) -> impl Iterator<Item = &Input> {
+        self.inputs.iter().filter(|input| input.access != Access::Counted)
+    }
+
+    /// Whether it reads plain iterators side by side, and maps each item.
+    pub fn is_elementwise(&self) -> bool {
+        self.irregular.is_none()
+            && !self.has_state
+            && !self.inputs.is_empty()
+            && self.inputs.iter().all(|input| input.access.is_plain())
     }
 }
 
-impl Site<'_> {
+impl Site {
     pub fn updates(&self) -> impl Iterator<Item = &Update> {
         self.reductions.iter().flat_map(|reduction| &reduction.updates)
     }
 
     pub fn terms(&self) -> impl Iterator<Item = Term> {
         self.reductions.iter().flat_map(|reduction| reduction.terms.iter().copied())
+    }
+
+    pub fn is_end(&self) -> bool {
+        matches!(self.form, Form::End { .. })
+    }
+
+    pub fn is_nonempty(&self) -> bool {
+        matches!(self.form, Form::End { is_nonempty: true, .. })
+    }
+
+    /// The start value of a fold.
+    pub fn start(&self) -> Option<NodeId> {
+        if let Form::Fold { start, .. } = self.form { Some(start) } else { None }
     }
 
     pub fn is_loop(&self) -> bool {

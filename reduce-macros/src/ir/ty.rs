@@ -39,6 +39,8 @@ pub enum Ty {
 }
 
 impl Ty {
+    pub const UNIT: Self = Self::Tuple(Vec::new());
+
     pub fn primitive(name: &str) -> Option<Self> {
         if let Some(small) = ["u8", "i8", "u16", "i16"].into_iter().find(|&small| small == name) {
             return Some(Self::SmallInt(small));
@@ -78,6 +80,10 @@ impl Ty {
         matches!(self.bare(), Self::Float(_))
     }
 
+    pub fn is_half(&self) -> bool {
+        self.float().is_some_and(Float::is_half)
+    }
+
     pub fn is_integer(&self) -> bool {
         matches!(self.bare(), Self::SmallInt(_) | Self::Int)
     }
@@ -90,6 +96,24 @@ impl Ty {
     /// Whether the spelling leaves open that this is a float.
     pub fn is_open(&self) -> bool {
         matches!(self.bare(), Self::Generic | Self::Named | Self::Unknown)
+    }
+
+    /// Whether the spelling leaves open which number these elements are, if any.
+    pub fn is_unwritten(&self) -> bool {
+        matches!(
+            self,
+            Self::Generic | Self::Named | Self::Unknown | Self::Literal | Self::Likely(_)
+        )
+    }
+
+    /// Whether this is a small integer or a `bool`.
+    pub fn is_whole(&self) -> bool {
+        matches!(self, Self::SmallInt(_) | Self::Bool)
+    }
+
+    /// Whether a kernel can load elements of this type.
+    pub fn is_loadable(&self) -> bool {
+        self.is_whole() || matches!(self, Self::Float(_))
     }
 
     pub fn may_be_float(&self) -> bool {
@@ -156,13 +180,18 @@ impl Ty {
         }
     }
 
+    /// The items of an iterator.
+    pub fn yielded(&self) -> Option<&Self> {
+        let (Self::Iterator(item) | Self::Parallel(item)) = self.bare() else { return None };
+        Some(item)
+    }
+
     /// What a `for` loop over it yields.
     pub fn item(&self) -> Self {
-        match (self, self.bare()) {
-            (_, Self::Iterator(item) | Self::Parallel(item)) | (Self::Slice(item), _) => {
-                (**item).clone()
-            }
-            (Self::Mut(_), _) => Self::Mut(Box::new(self.element())),
+        match (self, self.yielded()) {
+            (_, Some(item)) => item.clone(),
+            (Self::Slice(_), _) => self.element(),
+            (Self::Mut(_), _) => Self::Mut(self.element().into()),
             // This may be a value too, which a reference's operations cover.
             _ if self.element() != Self::Unknown => self.element().reference(),
             _ => Self::Unknown,

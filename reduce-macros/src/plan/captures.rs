@@ -35,127 +35,115 @@ pub struct Capture {
 }
 
 /// The guards so far.
-#[derive(Default)]
-pub struct Guards(pub Vec<Guard>);
+pub struct Guards<'a> {
+    pub terms: &'a Terms<'a>,
+    pub list: Vec<Guard>,
+}
 
-impl Guards {
+impl Guards<'_> {
     pub fn add(&mut self, guard: Guard) {
-        if !self.0.contains(&guard) {
-            self.0.push(guard);
+        if !self.list.contains(&guard) {
+            self.list.push(guard);
         }
     }
 
     /// Assumes that the operation `node` is the one of `float`, or of whichever it has.
-    pub fn operation(
-        &mut self,
-        terms: &Terms<'_, '_>,
-        node: NodeId,
-        float: Option<Float>,
-    ) -> Lowered<()> {
-        let Kind::Operation(op, spelling, operands) = &terms.body[node].kind else { return Ok(()) };
-        let receiver = &terms.body[operands[0]];
-        let is_value = matches!(receiver.ty, Ty::Float(_) | Ty::Likely(_))
-            || matches!(receiver.kind, Kind::Operation(..) | Kind::Convert(_))
-            || receiver.ty.is_integer();
-        match (*spelling, float) {
+    pub fn operation(&mut self, node: NodeId, float: Option<Float>) -> Lowered<()> {
+        let Kind::Operation(op, spelling, operands) = &self.terms.body[node].kind else {
+            return Ok(());
+        };
+        let receiver = &self.terms.body[operands[0]];
+        match (*spelling, receiver.ty.float()) {
             (Spelling::Operator, _) => {}
-            (Spelling::Method, _) if is_value => {}
-            (Spelling::Method, Some(float)) => self.add(Guard::Inherent(*op, float)),
-            (Spelling::Method, None) => {
-                [Float::F32, Float::F64]
-                    .into_iter()
-                    .for_each(|float| self.add(Guard::Inherent(*op, float)));
+            (Spelling::Method, _) if receiver.is_value() || receiver.ty.is_integer() => {}
+            (Spelling::Method, _) => {
+                let floats = float.map_or(vec![Float::F32, Float::F64], |float| vec![float]);
+                floats.into_iter().for_each(|float| self.add(Guard::Inherent(*op, float)));
             }
             (Spelling::Path(Some(float)), _) => self.add(Guard::Function(node, float)),
-            (Spelling::Math, _) => {
-                self.add(Guard::Function(
-                    node,
-                    receiver.ty.float().filter(|float| !float.is_half()).ok_or(node)?,
-                ));
+            (Spelling::Math, Some(float)) if !float.is_half() => {
+                self.add(Guard::Function(node, float))
             }
-            (Spelling::Path(None), _) => return Err(node),
+            (Spelling::Path(None) | Spelling::Math, _) => return Err(node),
         }
         Ok(())
     }
 
     /// Checks that computing `node` once, ahead of the pass, shows in nothing. `is_float` says that
     /// it yields a float, and so that its arithmetic cannot fail.
-    pub fn capture(&mut self, terms: &Terms<'_, '_>, node: NodeId, is_float: bool) -> Lowered<()> {
-        let own = &terms.body[node];
+    pub fn capture(&mut self, node: NodeId, is_float: bool) -> Lowered<()> {
+        let (body, own) = (self.terms.body, &self.terms.body[node]);
         let is_float = is_float || own.ty.float().is_some();
         match &own.kind {
             Kind::Literal => Ok(()),
-            &(Kind::Reference(inner) | Kind::Copy(inner)) => self.operand(terms, inner, is_float),
-            &Kind::Block(inner) if terms.body[inner].first == own.first => {
-                self.capture(terms, inner, is_float)
-            }
+            &(Kind::Reference(inner) | Kind::Copy(inner)) => self.operand(inner, is_float),
+            &Kind::Block(inner) if body[inner].first == own.first => self.capture(inner, is_float),
             &Kind::Length(slice) => {
-                if terms.body[slice].ty.slice_element().is_none() {
+                if body[slice].ty.slice_element().is_none() {
                     self.add(Guard::Slice(slice));
                 }
-                self.place(terms, slice)
+                self.place(slice)
             }
-            &Kind::Convert(inner) => self.operand(terms, inner, false),
+            &Kind::Convert(inner) => self.operand(inner, false),
             Kind::Select(Some(condition), arms) if arms.len() == 2 => {
-                self.capture(terms, *condition, false)?;
-                arms.iter().try_for_each(|&arm| self.capture(terms, arm, is_float))
+                self.capture(*condition, false)?;
+                arms.iter().try_for_each(|&arm| self.capture(arm, is_float))
             }
             Kind::Operation(op, _, operands) => {
                 let may_fail = *op == Op::Clamp || !(is_float || op.is_test() || op.is_logic());
-                if may_fail && is_in_branch(terms, node) {
+                if may_fail && self.is_in_branch(node) {
                     return Err(node);
                 }
-                self.operation(terms, node, terms.body[operands[0]].ty.float())?;
+                self.operation(node, body[operands[0]].ty.float())?;
                 let keeps_type = is_float && !matches!(op, Op::Powi | Op::ToF32 | Op::ToF64);
-                operands.iter().try_for_each(|&operand| self.operand(terms, operand, keeps_type))
+                operands.iter().try_for_each(|&operand| self.operand(operand, keeps_type))
             }
-            _ => self.place(terms, node),
+            _ => self.place(node),
         }
     }
 
     /// As [`Self::capture`], for a value whose operators must be the language's own.
-    fn operand(&mut self, terms: &Terms<'_, '_>, node: NodeId, is_float: bool) -> Lowered<()> {
-        let own = &terms.body[node];
+    fn operand(&mut self, node: NodeId, is_float: bool) -> Lowered<()> {
+        let own = &self.terms.body[node];
         let is_computed = matches!(own.kind, Kind::Operation(..) | Kind::Length(_));
         if !own.ty.is_primitive() && !is_computed {
             self.add(Guard::Primitive(node));
         }
-        self.capture(terms, node, is_float)
+        self.capture(node, is_float)
     }
 
     /// A field, an index or a `*` is read once even if it is overloaded, but never ahead of a branch.
-    fn place(&mut self, terms: &Terms<'_, '_>, node: NodeId) -> Lowered<()> {
-        let is_in_branch = is_in_branch(terms, node);
-        match terms.body[node].kind {
+    fn place(&mut self, node: NodeId) -> Lowered<()> {
+        let (body, is_in_branch) = (self.terms.body, self.is_in_branch(node));
+        match body[node].kind {
             Kind::Variable(_) | Kind::Global => Ok(()),
             Kind::Field(base, _) => {
-                if is_in_branch && !matches!(terms.body[base].ty.bare(), Ty::Tuple(_)) {
+                if is_in_branch && !matches!(body[base].ty.bare(), Ty::Tuple(_)) {
                     self.add(Guard::OwnFields(base));
                 }
-                self.place(terms, base)
+                self.place(base)
             }
             Kind::Deref(inner)
-                if !is_in_branch || matches!(terms.body[inner].ty, Ty::Ref(_) | Ty::Mut(_)) =>
+                if !is_in_branch || matches!(body[inner].ty, Ty::Ref(_) | Ty::Mut(_)) =>
             {
-                self.place(terms, inner)
+                self.place(inner)
             }
             Kind::Index(base, index) if !is_in_branch => {
-                self.place(terms, base)?;
-                self.operand(terms, index, false)
+                self.place(base)?;
+                self.operand(index, false)
             }
             _ => Err(node),
         }
     }
-}
 
-/// Whether `node` runs for some elements only.
-fn is_in_branch(terms: &Terms<'_, '_>, node: NodeId) -> bool {
-    let within = terms.body.ancestors(node).take_while(|&node| node < terms.site.node);
-    within.into_iter().any(|node| {
-        match terms.body[node].parent.map(|parent| &terms.body[parent].kind) {
+    /// Whether `node` runs for some elements only.
+    fn is_in_branch(&self, node: NodeId) -> bool {
+        let Terms { body, site, .. } = self.terms;
+        let is_arm = |node: NodeId| match body.kinds(body[node].parent).next() {
             Some(Kind::Select(condition, _)) => *condition != Some(node),
             Some(Kind::Operation(Op::And | Op::Or, _, operands)) => operands[0] != node,
             _ => false,
-        }
-    })
+        };
+        body.ancestors(node).take_while(|&node| node < site.node).any(is_arm)
+    }
 }

@@ -7,8 +7,16 @@ use reduce_contract::{
 use super::terms::Terms;
 use crate::ir::{Access, Reduction, Ty};
 
+/// A reduction under the contract.
+pub struct Planned<'a> {
+    /// Its index in the body.
+    pub index: usize,
+    pub reduction: &'a Reduction,
+    /// The first that fits applies.
+    pub cases: Vec<Case>,
+}
+
 /// What a reduction does for one pair of types.
-#[derive(Clone)]
 pub struct Case {
     /// The elements that it is for, or none for all others.
     pub element: Option<Float>,
@@ -18,6 +26,8 @@ pub struct Case {
 
 #[derive(Clone, Copy)]
 pub struct Kernel {
+    /// The index of its case.
+    pub case: usize,
     pub plan: Plan,
     /// Whether it takes each term as two factors.
     pub takes_factors: bool,
@@ -25,7 +35,6 @@ pub struct Kernel {
     pub widened: Option<Float>,
 }
 
-#[derive(Clone, PartialEq)]
 pub enum Refusal {
     Conflicts(Vec<Conflict>),
     /// A `mul_add` into the running value, which the contract would not fuse.
@@ -38,94 +47,110 @@ impl Refusal {
     pub fn message(&self) -> String {
         match self {
             Self::Conflicts(conflicts) => conflicts[0].to_string(),
-            Self::Unfused => "`mul_add` into the running sum conflicts with `contraction = \"none\"`: \
-                the contract would round a product that this fuses; state `contraction = \"fma\"`, or \
-                write `+= a * b`"
-                .to_owned(),
-            Self::HiddenHalves => "16-bit elements widen this term, but the attribute cannot see their \
-                type; name it first, as in `let xs: &[f16] = &self.data;`, or state `widen`"
-                .to_owned(),
+            Self::Unfused => String::from(
+                "`mul_add` into the running sum conflicts with `contraction = \"none\"`: the contract \
+                 would round a product that this fuses; state `contraction = \"fma\"`, or write `+= a * b`",
+            ),
+            Self::HiddenHalves => String::from(
+                "16-bit elements widen this term, but the attribute cannot see their type; name it \
+                 first, as in `let xs: &[f16] = &self.data;`, or state `widen`",
+            ),
         }
     }
 }
 
-impl Kernel {
-    /// Whether both give the same bits.
-    fn is_like(&self, other: &Self) -> bool {
-        let order = if self.plan.has_order() { other.plan.order } else { self.plan.order };
-        Plan { widen: self.plan.widen, order, ..other.plan } == self.plan
-            && (self.takes_factors, self.widened) == (other.takes_factors, other.widened)
-    }
-}
-
-/// The element type that chooses a preset's keys, or `Err` if only the compiler can tell.
-pub fn written_element(terms: &Terms<'_, '_>) -> Result<Option<Float>, ()> {
-    let first = terms.site.chain.first_slice().filter(|input| input.access != Access::Whole);
-    let Some(first) = first else { return Ok(None) };
-    match terms.body[first.source].ty.slice_element() {
-        Some(&Ty::Float(float)) => Ok(Some(float)),
-        Some(Ty::Generic | Ty::Named | Ty::Unknown | Ty::Literal | Ty::Likely(_)) | None => Err(()),
-        Some(_) => Ok(None),
-    }
-}
-
-/// The cases of `reduction`. The first that fits applies.
-pub fn cases(contract: &Contract, terms: &Terms<'_, '_>, reduction: &Reduction) -> Vec<Case> {
-    let results = reduction.ty.float().map_or(vec![Float::F32, Float::F64], |float| vec![float]);
-    let written = written_element(terms);
-    let mut cases = Vec::new();
-    for result in results {
-        let usual = kernel(contract, terms, reduction, written.unwrap_or(None), result);
+impl<'a> Planned<'a> {
+    pub fn new(
+        contract: &Contract,
+        terms: &Terms<'_>,
+        reduction: &'a Reduction,
+        index: usize,
+    ) -> Self {
+        let kernel = |element, result| kernel(contract, terms, reduction, element, result);
+        let first = terms.site.chain.slices().next().filter(|input| input.access != Access::Whole);
+        let written =
+            first.map(|first| terms.body[first.source].ty.slice_element().unwrap_or(&Ty::Unknown));
+        // Where only the compiler can tell the elements, each float that matters has a case.
         let others = [Float::F64, Float::F32, Float::F16, Float::Bf16];
-        for element in others.into_iter().filter(|_| written.is_err()) {
-            let kernel = match (kernel(contract, terms, reduction, Some(element), result), &usual) {
-                (Ok(own), Ok(usual)) if own.is_like(usual) => continue,
-                // A sum of `f64` has no narrower arithmetic, but for what the user has converted.
-                (Ok(own), Ok(usual)) if own.widened != usual.widened && result != Float::F64 => {
-                    Err(Refusal::HiddenHalves)
-                }
-                (Ok(own), Ok(usual)) => Ok(Kernel { widened: usual.widened, ..own }),
-                (Err(_), Err(_)) => continue,
-                (own, _) => own,
-            };
-            if !matches!((&kernel, &usual), (Ok(own), Ok(usual)) if own.is_like(usual)) {
-                cases.push(Case { element: Some(element), result, kernel });
+        let others = if written.is_some_and(Ty::is_unwritten) { &others[..] } else { &[] };
+        let element = if let Some(&Ty::Float(float)) = written { Some(float) } else { None };
+
+        let mut cases = Vec::new();
+        for result in reduction.ty.float().map_or(vec![Float::F32, Float::F64], |own| vec![own]) {
+            let usual = kernel(element, result);
+            for &element in others {
+                let kernel = difference(kernel(Some(element), result), &usual, result);
+                cases.extend(kernel.map(|kernel| Case { element: Some(element), result, kernel }));
             }
+            cases.push(Case { element: None, result, kernel: usual });
         }
-        cases.push(Case { element: None, result, kernel: usual });
+        for (at, case) in cases.iter_mut().enumerate() {
+            case.kernel.iter_mut().for_each(|kernel| kernel.case = at);
+        }
+        Self { index, reduction, cases }
     }
-    cases
+
+    pub fn kernels(&self) -> impl Iterator<Item = &Kernel> {
+        self.cases.iter().flat_map(|case| &case.kernel)
+    }
+
+    /// The cases for the written elements, or for those that no other case is for.
+    pub fn usual(&self) -> impl Iterator<Item = &Case> {
+        self.cases.iter().filter(|case| case.element.is_none())
+    }
+
+    /// The kernel for these types.
+    pub fn kernel(&self, element: Option<Float>, result: Float) -> Option<&Kernel> {
+        let mut cases = self.cases.iter().filter(|case| case.result == result);
+        cases.find(|case| case.element.is_none() || case.element == element)?.kernel.as_ref().ok()
+    }
+
+    /// The type that its term is widened to. An unwritten type is taken for `f32`.
+    pub fn widened(&self) -> Option<Float> {
+        self.usual().flat_map(|case| &case.kernel).next()?.widened
+    }
 }
 
-/// What the contract must know of `reduction`.
-pub fn described(
-    terms: &Terms<'_, '_>,
-    reduction: &Reduction,
-    element: Option<Float>,
+/// What some elements need a case of their own for, given their `own` kernel and the `usual` one.
+fn difference(
+    own: Result<Kernel, Refusal>,
+    usual: &Result<Kernel, Refusal>,
     result: Float,
-) -> reduce_contract::Reduction {
-    reduce_contract::Reduction {
-        operation: reduction.operation,
-        element,
-        term: result,
-        product: reduction.terms.iter().any(|&term| terms.factors(term).is_some()),
-        half_arithmetic: terms.half_arithmetic(result).is_some(),
-        platform_function: None,
+) -> Option<Result<Kernel, Refusal>> {
+    match (own, usual) {
+        // A sum of `f64` has no narrower arithmetic, but for what the user has converted.
+        (Ok(own), Ok(usual)) if own.widened != usual.widened && result != Float::F64 => {
+            Some(Err(Refusal::HiddenHalves))
+        }
+        (Ok(own), Ok(usual)) => {
+            let order = if own.plan.has_order() { usual.plan.order } else { own.plan.order };
+            let is_alike = own.plan == Plan { widen: own.plan.widen, order, ..usual.plan }
+                && own.takes_factors == usual.takes_factors;
+            (!is_alike).then_some(Ok(Kernel { widened: usual.widened, ..own }))
+        }
+        (Err(_), Err(_)) => None,
+        (own, _) => Some(own),
     }
 }
 
 fn kernel(
     contract: &Contract,
-    terms: &Terms<'_, '_>,
+    terms: &Terms<'_>,
     reduction: &Reduction,
     element: Option<Float>,
     result: Float,
 ) -> Result<Kernel, Refusal> {
-    let described = described(terms, reduction, element, result);
+    let described = reduce_contract::Reduction {
+        operation: reduction.operation,
+        element,
+        term: result,
+        product: reduction.terms.iter().any(|&term| terms.is_product(term)),
+        half_arithmetic: terms.half_arithmetic(result).is_some(),
+        platform_function: None,
+    };
     let plan = contract.plan(&described).map_err(Refusal::Conflicts)?;
-    if plan.contraction == Contraction::None
-        && reduction.terms.iter().any(|term| term.factor.is_some())
-    {
+    let has_mul_add = reduction.terms.iter().any(|term| term.factor.is_some());
+    if has_mul_add && plan.contraction == Contraction::None {
         return Err(Refusal::Unfused);
     }
     let widens =
@@ -140,5 +165,5 @@ fn kernel(
         && fuses
         && plan.operation == Operation::Sum
         && plan.block == plan.term().widened();
-    Ok(Kernel { plan, takes_factors, widened: widens.then_some(plan.acc) })
+    Ok(Kernel { case: 0, plan, takes_factors, widened: widens.then_some(plan.acc) })
 }

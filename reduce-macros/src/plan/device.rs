@@ -1,52 +1,39 @@
 //! Whether a body can run with its slices on a device.
 
-use syn::{Item, Stmt};
+use syn::Item;
 
 use super::route::Route;
-use crate::ir::{Access, Body, Input, Kind, NodeId, Reduction};
-use crate::prepare::has_word;
+use crate::ir::{Access, Body, Input, NodeId, Reduction};
+use crate::syntax::has_word;
 
 /// The index of the parameter that `node` names.
 pub fn parameter_of(body: &Body<'_>, node: NodeId) -> Option<usize> {
-    let Kind::Variable(variable) = body[node].kind else { return None };
-    body.variables[variable].parameter
-}
-
-/// Whether `node` is the receiver of `len()` or `is_empty()`.
-pub fn is_measured(body: &Body<'_>, node: NodeId) -> bool {
-    body[node].parent.is_some_and(|parent| body[parent].kind == Kind::Length(node))
-}
-
-/// The inputs of `route` that are slices.
-pub fn slices_of<'r>(route: &'r Route<'_, '_>) -> impl Iterator<Item = &'r Input> {
-    route.site.chain.inputs.iter().filter(|input| input.access != Access::Counted)
+    body.variable(node)?.parameter
 }
 
 /// Those of the parameters `slices` that become buffers, or the reason why there are no such calls.
 /// A slice that only the host reads, as in `x * w[0]`, stays a slice.
 pub fn buffers(
     body: &Body<'_>,
-    routes: &[Route<'_, '_>],
+    routes: &[Route<'_>],
     slices: &[usize],
 ) -> Result<Vec<usize>, &'static str> {
     let starts_with_term = |reduction: &Reduction| {
         !reduction.has_neutral_start && reduction.start.and_then(|at| body.constant(at)).is_some()
     };
-    let is_vector = |route: &Route<'_, '_>| {
-        !route.vectors.is_empty() && !route.site.reductions.iter().any(starts_with_term)
+    let is_vector = |route: &Route<'_>| {
+        route.has_vector() && !route.site.reductions.iter().any(starts_with_term)
     };
     if !routes.iter().all(is_vector) {
         return Err("VectorRoute");
     }
-    let is_in_closure = |route: &Route<'_, '_>| {
-        body.frames_around(route.site.node).any(|(_, frame)| frame.is_closure)
-    };
-    let is_single = |stmt: &Stmt| matches!(stmt, Stmt::Item(item) if cannot_be_copied(item));
-    if routes.iter().any(is_in_closure) || body.statements.iter().any(|own| is_single(own.stmt)) {
+    let is_in_closure = |route: &Route<'_>| body.closure(body[route.site.node].context).is_some();
+    let mut items = body.statements.iter().filter_map(|statement| statement.item());
+    if routes.iter().any(is_in_closure) || items.any(cannot_be_copied) {
         return Err("PausableBody");
     }
 
-    let inputs: Vec<_> = routes.iter().flat_map(slices_of).collect();
+    let inputs: Vec<_> = routes.iter().flat_map(|route| route.site.chain.slices()).collect();
     let is_read_at = |node: NodeId| {
         inputs.iter().any(|input| {
             let indexed = input.items.iter().filter(|_| input.access == Access::Indexed);
@@ -56,7 +43,7 @@ pub fn buffers(
     let is_buffer = |&index: &usize| {
         let mut uses =
             (0..body.nodes.len()).filter(|&node| parameter_of(body, node) == Some(index));
-        uses.all(|node| is_read_at(node) || is_measured(body, node))
+        uses.all(|node| is_read_at(node) || body.is_measured(node))
     };
     let buffers: Vec<_> = slices.iter().copied().filter(is_buffer).collect();
     let is_read = |input: &&Input| {

@@ -18,75 +18,59 @@ pub enum Effect {
     Unknown,
 }
 
-/// The greatest effect among `nodes`. A site on the vector route has none.
-pub fn effect(body: &Body<'_>, routes: &[Route<'_, '_>], nodes: Range<NodeId>) -> Effect {
+/// The greatest effect among `nodes`.
+pub fn effect(body: &Body<'_>, routes: &[Route<'_>], nodes: Range<NodeId>) -> Effect {
     let (mut greatest, mut end) = (Effect::None, nodes.end);
     while end > nodes.start {
         let node = end - 1;
         let route = routes.iter().find(|route| route.site.node == node);
-        let is_vector =
-            route.is_some_and(|route| route.typed_vector().is_some() && is_read_plainly(route));
-        greatest = greatest.max(if is_vector { Effect::None } else { own_effect(body, node) });
+        let is_pure = route.is_some_and(is_pure);
+        greatest = greatest.max(if is_pure { Effect::None } else { own_effect(body, node) });
         // What a `return` evaluates happens only on the way out.
-        end = if is_vector || matches!(body[node].expr, Some(Expr::Return(_))) {
-            body[node].first
-        } else {
-            node
-        };
+        let is_covered = is_pure || matches!(body[node].expr, Some(Expr::Return(_)));
+        end = if is_covered { body[node].first } else { node };
     }
     greatest
 }
 
-/// Whether the inputs and the start of a site are variables or constants.
-pub fn is_read_plainly(route: &Route<'_, '_>) -> bool {
-    let body = route.terms.body;
-    let start = match route.site.form {
-        crate::ir::Form::Fold { start, .. } => body.code(start),
-        _ => 0..0,
-    };
-    route.site.chain.inputs.iter().all(|input| body.is_repeatable(input.source))
-        && start.into_iter().all(|node| own_effect(body, node) == Effect::None)
+/// Whether a site is on the vector route, with variables or constants as its inputs and its start.
+pub fn is_pure(route: &Route<'_>) -> bool {
+    let Route { body, site, .. } = route;
+    let mut start = site.start().map_or(0..0, |start| body.code(start));
+    route.typed_vector().is_some()
+        && site.chain.inputs.iter().all(|input| body.is_repeatable(input.source))
+        && start.all(|node| own_effect(body, node) == Effect::None)
 }
 
 pub fn own_effect(body: &Body<'_>, node: NodeId) -> Effect {
     let ty = |node: NodeId| &body[node].ty;
-    let if_known = |is_known: bool, effect| if is_known { effect } else { Effect::Unknown };
-    let are_primitive =
-        || body[node].kind.operands().into_iter().all(|operand| ty(operand).is_primitive());
-    match &body[node].kind {
-        Kind::Literal
-        | Kind::Global
-        | Kind::Item
-        | Kind::Tuple(_)
-        | Kind::Block(_)
-        | Kind::Select(Some(_), _) => Effect::None,
+    let are_primitive = body[node].kind.operands().into_iter().all(|own| ty(own).is_primitive());
+    let is_known = match body[node].kind {
+        Kind::Exit(_) | Kind::Assertion => return Effect::Exit,
+        Kind::Literal | Kind::Global | Kind::Item | Kind::Tuple(_) | Kind::Block(_) => true,
+        Kind::Select(condition, _) => condition.is_some(),
         // Any other value may be moved, and then dropped.
-        Kind::Variable(_) => if_known(
-            ty(node).is_primitive() || ty(node).is_frozen() || matches!(ty(node), Ty::Ref(_)),
-            Effect::None,
-        ),
-        Kind::Reference(_) => if_known(matches!(ty(node), Ty::Ref(_)), Effect::None),
-        &Kind::Deref(inner) => if_known(matches!(ty(inner), Ty::Ref(_)), Effect::None),
-        &Kind::Field(base, _) => if_known(matches!(ty(base).bare(), Ty::Tuple(_)), Effect::None),
-        &Kind::Length(slice) => if_known(ty(slice).slice_element().is_some(), Effect::None),
-        &Kind::Index(slice, at) => {
-            if_known(ty(slice).slice_element().is_some() && ty(at).is_integer(), Effect::Failure)
+        Kind::Variable(_) => {
+            ty(node).is_primitive() || ty(node).is_frozen() || matches!(ty(node), Ty::Ref(_))
         }
-        Kind::Copy(_) | Kind::Convert(_) => {
-            if_known(are_primitive() && ty(node).is_primitive(), Effect::None)
+        Kind::Reference(_) => matches!(ty(node), Ty::Ref(_)),
+        Kind::Deref(inner) => matches!(ty(inner), Ty::Ref(_)),
+        Kind::Field(base, _) => matches!(ty(base).bare(), Ty::Tuple(_)),
+        Kind::Length(slice) => ty(slice).slice_element().is_some(),
+        Kind::Index(slice, at) => ty(slice).slice_element().is_some() && ty(at).is_integer(),
+        Kind::Copy(_) | Kind::Convert(_) => are_primitive && ty(node).is_primitive(),
+        Kind::Operation(_, Spelling::Operator, _) => are_primitive,
+        Kind::Operation(_, Spelling::Method, ref operands) => {
+            are_primitive && matches!(ty(operands[0]), Ty::Float(_))
         }
-        Kind::Operation(op, spelling, operands) => {
-            let is_own = *spelling == Spelling::Operator
-                || (*spelling == Spelling::Method && matches!(ty(operands[0]), Ty::Float(_)));
-            let may_fail = ty(node).is_integer() || *op == Op::Clamp;
-            if_known(
-                is_own && are_primitive(),
-                if may_fail { Effect::Failure } else { Effect::None },
-            )
+        Kind::Operation(..) | Kind::Assign(..) | Kind::Call(_) | Kind::Macro | Kind::Opaque => {
+            false
         }
-        Kind::Exit(_) | Kind::Assertion => Effect::Exit,
-        Kind::Select(None, _) | Kind::Assign(..) | Kind::Call(_) | Kind::Macro | Kind::Opaque => {
-            Effect::Unknown
-        }
+    };
+    match body[node].kind {
+        _ if !is_known => Effect::Unknown,
+        Kind::Index(..) | Kind::Operation(Op::Clamp, ..) => Effect::Failure,
+        Kind::Operation(..) if ty(node).is_integer() => Effect::Failure,
+        _ => Effect::None,
     }
 }

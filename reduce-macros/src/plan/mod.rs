@@ -18,65 +18,50 @@ use reduce_contract::{Cause, Contract, Float, Operation};
 use syn::Expr;
 
 use crate::errors::Errors;
-use crate::ir::{
-    Access, Body, Form, Kind, NodeId, Op, Reduction, Site, Spelling, Ty, Warning, When,
-};
+use crate::ir::{Access, Body, Kind, NodeId, Op, Reduction, Site, Spelling, Ty, Warning, When};
 use crate::options::Options;
-use cases::Refusal;
-use passes::Shared;
-use route::{Planned, Route};
+use crate::syntax::is_among;
+use cases::{Case, Planned, Refusal};
+use route::Route;
 use terms::Terms;
 
-pub struct Layout<'b, 'a> {
-    pub body: &'b Body<'a>,
-    pub routes: Vec<Route<'b, 'a>>,
-    pub shared: Vec<Shared>,
+/// The platform's functions whose names other types have too.
+const COMMON_NAMES: &str = "gamma log";
+
+/// What is done to a body. By default it stays as it is written.
+#[derive(Default)]
+pub struct Layout<'a> {
+    pub routes: Vec<Route<'a>>,
     pub warnings: Vec<Warning<'a>>,
 }
 
-impl<'b, 'a> Layout<'b, 'a> {
-    /// Leaves `body` as it is written.
-    pub fn as_written(body: &'b Body<'a>) -> Self {
-        Self { body, routes: Vec::new(), shared: Vec::new(), warnings: Vec::new() }
+impl Layout<'_> {
+    pub fn reductions(&self) -> impl Iterator<Item = &Planned<'_>> {
+        self.routes.iter().flat_map(|route| &route.reductions)
     }
 
-    pub fn reductions(&self) -> impl Iterator<Item = &Planned<'b>> {
-        self.routes.iter().flat_map(|route| &route.reductions)
+    /// Whether `node` helps to compute a term.
+    pub fn is_in_term(&self, node: NodeId) -> bool {
+        self.routes.iter().any(|route| route.terms.code.contains(&node))
     }
 }
 
-pub fn plan<'b, 'a>(
-    body: &'b Body<'a>,
+pub fn plan<'a>(
+    body: &'a Body<'a>,
     contract: &Contract,
     options: &Options,
     errors: &mut Errors,
-) -> Layout<'b, 'a> {
-    let mut planner = Planner { body, contract, options, errors, warnings: body.warnings.clone() };
-    let (mut routes, mut count) = (Vec::new(), 0);
-    for site in &body.sites {
-        let terms = Terms::new(body, site);
-        let plan = |(at, reduction)| Planned {
-            index: count + at,
-            reduction,
-            cases: cases::cases(contract, &terms, reduction),
-        };
-        let reductions: Vec<_> = site.reductions.iter().enumerate().map(plan).collect();
-        planner.check_platform_calls(&terms);
-        planner.warn_of_foreign_fusion(site);
-        if reductions.iter().filter(|planned| !planner.accepts(&terms, planned)).count() == 0 {
-            count += reductions.len();
-            routes.push(Route::new(terms, reductions));
-        }
+) -> Layout<'a> {
+    let layout = Layout { routes: Vec::new(), warnings: body.warnings.clone() };
+    let mut planner = Planner { body, contract, options, errors, layout };
+    body.sites.iter().for_each(|site| planner.site(site));
+    if contract.is_bit_exact() {
+        planner.warn_of_platform_maths();
     }
-    planner.warn_outside_terms(&routes);
     if options.needs_vector {
-        planner.require_vectors(&routes);
+        planner.require_vectors();
     }
-    let mut warnings = planner.warnings;
-    for warning in &mut warnings {
-        warning.message.push_str(", or mark the statement `#[reduction(skip)]`");
-    }
-    Layout { body, shared: passes::across(body, &routes), routes, warnings }
+    planner.layout
 }
 
 /// The word of an expression that a message points to.
@@ -93,64 +78,77 @@ pub fn keyword<'a>(body: &Body<'a>, node: NodeId) -> &'a dyn ToTokens {
 }
 
 struct Planner<'p, 'a> {
-    body: &'p Body<'a>,
+    body: &'a Body<'a>,
     contract: &'p Contract,
     options: &'p Options,
     errors: &'p mut Errors,
-    warnings: Vec<Warning<'a>>,
+    layout: Layout<'a>,
 }
 
 /// Whether a conflict is an error. It is a warning where the site may reduce no floats, and for
 /// the forms that compile outside the contract too.
-fn is_strict(site: &Site<'_>, reduction: &Reduction) -> bool {
+fn is_strict(site: &Site, reduction: &Reduction) -> bool {
     let is_extreme = matches!(reduction.operation, Operation::Min | Operation::Max);
     let is_foreign = site.chain.is_parallel
-        || site
-            .chain
-            .inputs
-            .iter()
-            .any(|input| matches!(input.access, Access::Whole | Access::Viewed));
+        || site.chain.inputs.iter().any(|own| matches!(own.access, Access::Whole | Access::Viewed));
     reduction.ty.float().is_some() && !is_foreign && !(site.is_loop() && is_extreme)
 }
 
 impl<'a> Planner<'_, 'a> {
-    /// Whether some case of a reduction has a kernel. If none has, the user is told.
-    fn accepts(&mut self, terms: &Terms<'_, 'a>, planned: &Planned<'_>) -> bool {
-        let usual = || planned.cases.iter().filter(|case| case.element.is_none());
-        let Some(case) = usual().next().filter(|_| usual().all(|case| case.kernel.is_err())) else {
-            return true;
+    /// Gives `site` a route, unless the contract refuses one of its reductions.
+    fn site(&mut self, site: &'a Site) {
+        let terms = Terms::new(self.body, site);
+        let plan = |(reduction, index)| Planned::new(self.contract, &terms, reduction, index);
+        let indices = self.layout.reductions().count()..;
+        let reductions: Vec<_> = site.reductions.iter().zip(indices).map(plan).collect();
+        self.check_platform_calls(&terms);
+        self.warn_of_foreign_fusion(site);
+        let mut is_accepted = true;
+        for planned in reductions.iter().filter(|own| own.usual().all(|case| case.kernel.is_err()))
+        {
+            is_accepted = false;
+            self.refuse(&terms, planned);
+        }
+        if is_accepted {
+            self.layout.routes.push(Route::new(self.layout.routes.len(), terms, reductions));
+        }
+    }
+
+    fn warn(&mut self, node: NodeId, when: When, underlined: &'a dyn ToTokens, message: String) {
+        self.layout.warnings.push(Warning { node, when, underlined, message });
+    }
+
+    /// Tells the user why no usual case of a reduction has a kernel.
+    fn refuse(&mut self, terms: &Terms<'_>, planned: &Planned<'_>) {
+        let Some(Case { result, kernel: Err(refusal), .. }) = planned.usual().next() else {
+            return;
         };
-        let Err(refusal) = &case.kernel else { return true };
-        let (site, end) = (terms.site, keyword(self.body, terms.site.node));
-        let update = planned.reduction.updates.first().map_or(site.node, |update| update.node);
+        let (body, site, reduction) = (self.body, terms.site, planned.reduction);
+        let end = keyword(body, site.node);
         match refusal {
             // The type is the cause, and has a warning of its own.
-            Refusal::Unfused if self.body.is_generic && planned.reduction.ty.is_open() => {}
-            _ if !is_strict(site, planned.reduction) => {
+            Refusal::Unfused if body.is_generic && reduction.ty.is_open() => {}
+            _ if !is_strict(site, reduction) => {
                 let message =
                     format!("this reduction stays outside the contract: {}", refusal.message());
-                let node = if let Form::End { .. } = site.form {
-                    site.node
-                } else {
-                    planned.reduction.terms[0].node
-                };
-                let when = self.body.when_float(&planned.reduction.ty);
-                self.warnings.push(Warning { node, when, underlined: end, message });
+                let node = if site.is_end() { site.node } else { reduction.terms[0].node };
+                self.warn(node, body.when_float(&reduction.ty), end, message);
             }
             Refusal::Conflicts(conflicts) => {
+                let half = terms.half_arithmetic(*result).map(|node| body[node].expr);
                 for conflict in conflicts {
                     let in_body = match conflict.cause() {
-                        Some(Cause::HalfArithmetic) => terms
-                            .half_arithmetic(case.result)
-                            .map(|node| self.body[node].expr.to_token_stream()),
+                        Some(Cause::HalfArithmetic) => half.map(|expr| expr.to_token_stream()),
                         _ => conflict.keys().is_empty().then(|| end.to_token_stream()),
                     };
                     self.options.report(conflict, in_body, self.errors);
                 }
             }
-            refusal => self.errors.add(self.body[update].expr, refusal.message()),
+            _ => {
+                let update = reduction.updates.first().map_or(site.node, |update| update.node);
+                self.errors.add(body[update].expr, refusal.message());
+            }
         }
-        false
     }
 
     fn receiver(&self, call: NodeId) -> &Ty {
@@ -159,107 +157,97 @@ impl<'a> Planner<'_, 'a> {
     }
 
     /// Warns of a `mul_add` into a running value that may be of a type parameter.
-    fn warn_of_foreign_fusion(&mut self, site: &Site<'a>) {
-        let open = site.reductions.iter().filter(|reduction| reduction.ty.is_open());
-        for update in open
-            .flat_map(|reduction| &reduction.updates)
-            .filter(|update| update.terms[0].factor.is_some())
+    fn warn_of_foreign_fusion(&mut self, site: &Site) {
+        let message = "`mul_add` on a type parameter is its trait's, so this sum runs as written, \
+            outside the contract; write `sum + a * b`, and state `contraction = \"fma\"`";
+        let when = if self.body.is_generic { When::Always } else { When::NoPrimitive };
+        let open = site.reductions.iter().filter(|own| own.ty.is_open());
+        for update in open.flat_map(|own| &own.updates).filter(|own| own.terms[0].factor.is_some())
         {
-            let message = "`mul_add` on a type parameter is its trait's, so this sum runs as written, outside \
-                the contract; write `sum + a * b`, and state `contraction = \"fma\"`";
-            let (node, underlined) = (update.terms[0].node, keyword(self.body, update.joints[0]));
-            let when = if self.body.is_generic { When::Always } else { When::NoPrimitive };
-            self.warnings.push(Warning { node, when, underlined, message: message.to_owned() });
+            let underlined = keyword(self.body, update.joints[0]);
+            self.warn(update.terms[0].node, when, underlined, message.to_owned());
         }
     }
 
-    /// When the call `node` of the function `name` is the platform's. Other types have a `log` too.
+    /// When the call `node` of the function `name` is the platform's.
     fn when_platform(&self, node: NodeId, name: &str) -> When {
-        if ["gamma", "log"].contains(&name) {
-            self.body.when_float(self.receiver(node))
-        } else {
-            When::Always
-        }
+        let is_common = is_among(COMMON_NAMES, name);
+        if is_common { self.body.when_float(self.receiver(node)) } else { When::Always }
     }
 
-    fn check_platform_calls(&mut self, terms: &Terms<'_, 'a>) {
-        let is_strict =
-            terms.site.reductions.iter().any(|reduction| is_strict(terms.site, reduction));
-        for &(node, name, underlined) in
-            self.body.platform_calls.iter().filter(|call| terms.code.contains(&call.0))
-        {
-            let described = reduce_contract::Reduction {
-                platform_function: Some(name),
-                ..reduce_contract::Reduction::sum(Float::F32)
-            };
-            let conflicts = self.contract.plan(&described).err().unwrap_or_default();
-            let Some(conflict) =
-                conflicts.iter().find(|conflict| conflict.cause() == Some(Cause::PlatformFunction))
-            else {
-                continue;
-            };
+    fn check_platform_calls(&mut self, terms: &Terms<'_>) {
+        let is_strict = terms.site.reductions.iter().any(|own| is_strict(terms.site, own));
+        let calls = self.body.platform_calls.iter().filter(|call| terms.code.contains(&call.0));
+        for &(node, name, underlined) in calls {
+            let mut described = reduce_contract::Reduction::sum(Float::F32);
+            described.platform_function = Some(name);
+            let mut conflicts = self.contract.plan(&described).err().into_iter().flatten();
+            let conflict = conflicts.find(|own| own.cause() == Some(Cause::PlatformFunction));
+            let Some(conflict) = conflict else { continue };
             let receiver = self.receiver(node);
-            // Other types have methods of these names too.
-            let may_be_own = *receiver == Ty::Generic
-                || (receiver.is_open() && ["gamma", "log"].contains(&name));
+            let may_be_own =
+                *receiver == Ty::Generic || (receiver.is_open() && is_among(COMMON_NAMES, name));
             if is_strict && !may_be_own {
                 self.errors.add(underlined, conflict);
             } else {
-                let (when, message) = (
-                    self.when_platform(node, name),
-                    format!("this call is outside the contract: {conflict}"),
-                );
-                self.warnings.push(Warning { node, when, underlined, message });
+                let message = format!("this call is outside the contract: {conflict}");
+                self.warn(node, self.when_platform(node, name), underlined, message);
             }
         }
     }
 
-    /// Warns of the platform's maths outside every term.
-    fn warn_outside_terms(&mut self, routes: &[Route<'_, 'a>]) {
+    /// Warns of the platform's maths outside every term, and of a type parameter's within one.
+    fn warn_of_platform_maths(&mut self) {
         let body = self.body;
-        let own = body.nodes.iter().enumerate().filter_map(|(node, own)| match &own.kind {
-            Kind::Operation(Op::Powi, _, operands) if body.constant(operands[1]) == Some(2.0) => {
-                None
-            }
-            Kind::Operation(
-                op @ (Op::Exp | Op::Ln | Op::Powi),
-                Spelling::Method | Spelling::Path(_),
-                _,
-            ) => Some((node, op.name(), keyword(body, node))),
-            _ => None,
-        });
-        let calls = body
-            .platform_calls
-            .iter()
-            .map(|&(node, name, word)| (node, name.to_owned(), word as &dyn ToTokens));
-        for (node, name, underlined) in own.chain(calls).filter(|_| self.contract.is_bit_exact()) {
-            let in_term = routes.iter().any(|route| route.terms.code.contains(&node));
-            let may_be_generic =
-                matches!(body[node].kind, Kind::Operation(..)) && self.receiver(node).is_open();
-            let when = if in_term { When::NoPrimitive } else { self.when_platform(node, &name) };
-            let message = match name.as_str() {
-                _ if body[node].context.is_skipped || (in_term && !may_be_generic) => continue,
-                _ if in_term => format!("`{name}` on a type other than `f32` and `f64`, such as a type parameter, is that type's own, and its bits are outside the contract; write the function for one float"),
-                "exp" | "ln" => format!("`{name}` outside a term has the platform's bits, which the contract does not cover; call `reduce_runtime::math::{name}`"),
-                "powi" => "`powi` outside a term has the platform's bits, which the contract does not cover; write out the product".to_owned(),
-                _ => format!("`{name}` has the platform's bits, which the contract does not cover; call the `libm` crate, state `mode = \"relaxed\"`"),
+        for (node, own) in body.nodes.iter().enumerate().filter(|(_, own)| !own.context.is_skipped)
+        {
+            let Kind::Operation(op, Spelling::Method | Spelling::Path(_), operands) = &own.kind
+            else {
+                continue;
             };
-            self.warnings.push(Warning { node, when, underlined, message });
+            let name = op.name();
+            let fix = match op {
+                Op::Exp | Op::Ln => format!("call `reduce_runtime::math::{name}`"),
+                Op::Powi if body.constant(operands[1]) != Some(2.0) => {
+                    "write out the product".into()
+                }
+                _ => continue,
+            };
+            if !self.layout.is_in_term(node) {
+                let message = format!(
+                    "`{name}` outside a term has the platform's bits, which the contract does not \
+                     cover; {fix}"
+                );
+                self.warn(node, When::Always, keyword(body, node), message);
+            } else if self.receiver(node).is_open() {
+                let message = format!(
+                    "`{name}` on a type other than `f32` and `f64`, such as a type parameter, is that \
+                     type's own, and its bits are outside the contract; write the function for one float"
+                );
+                self.warn(node, When::NoPrimitive, keyword(body, node), message);
+            }
+        }
+        for &(node, name, underlined) in &body.platform_calls {
+            if !body[node].context.is_skipped && !self.layout.is_in_term(node) {
+                let message = format!(
+                    "`{name}` has the platform's bits, which the contract does not cover; call the \
+                     `libm` crate, state `mode = \"relaxed\"`"
+                );
+                self.warn(node, self.when_platform(node, name), underlined, message);
+            }
         }
     }
 
     /// The option `route = "vector"`.
-    fn require_vectors(&mut self, routes: &[Route<'_, 'a>]) {
-        for route in routes.iter().filter(|route| route.vectors.is_empty()) {
-            let message = "`route = \"vector\"` cannot be met, as this has no vector instructions; read slices \
-                element by element with the operations of a vector term, or remove `route`";
+    fn require_vectors(&mut self) {
+        for route in self.layout.routes.iter().filter(|route| !route.has_vector()) {
+            let message = "`route = \"vector\"` cannot be met, as this has no vector instructions; \
+                read slices element by element with the operations of a vector term, or remove `route`";
             self.errors.add(keyword(self.body, route.obstacle.unwrap_or(route.site.node)), message);
         }
         for warning in self.body.warnings.iter().filter(|warning| warning.when == When::Always) {
-            self.errors.add(
-                warning.underlined,
-                format!("`route = \"vector\"` cannot be met: {}", warning.message),
-            );
+            let message = format!("`route = \"vector\"` cannot be met: {}", warning.message);
+            self.errors.add(warning.underlined, message);
         }
     }
 }

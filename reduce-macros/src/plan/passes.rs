@@ -1,112 +1,117 @@
 //! Groups reductions into passes over memory. Sharing one never changes a bit.
 
-use reduce_contract::Plan;
+use reduce_contract::{Operation, Plan, Summation};
 
-use super::effects::{Effect, effect, is_read_plainly};
-use super::route::{Route, can_share};
-use crate::ir::{Body, Form, Input, Kind, VariableId};
+use super::cases::{Kernel, Planned};
+use super::effects::{Effect, effect, is_pure};
+use super::route::Route;
+use super::vector::Vector;
+use crate::ir::{NodeId, VariableId};
 
-/// One reduction on the vector route.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Member {
-    pub route: usize,
+/// One reduction, on one of its site's vector routes.
+#[derive(Clone, Copy)]
+pub struct Member<'a> {
+    pub route: &'a Route<'a>,
     pub vector: usize,
     pub reduction: usize,
 }
 
 /// Reductions that read their inputs together. The first reads them all.
-pub type Pass = Vec<Member>;
+pub type Pass<'a> = Vec<Member<'a>>;
 
-/// A pass of several sites, which runs ahead of a statement.
-#[derive(Debug, PartialEq)]
-pub struct Shared {
-    pub statement: usize,
-    pub pass: Pass,
+impl<'a> Member<'a> {
+    /// The first reduction of `route`.
+    pub fn first(route: &'a Route<'a>, vector: usize) -> Self {
+        Self { route, vector, reduction: 0 }
+    }
+
+    pub fn vector(self) -> &'a Vector {
+        &self.route.vectors[self.vector]
+    }
+
+    pub fn planned(self) -> &'a Planned<'a> {
+        &self.route.reductions[self.reduction]
+    }
+
+    pub fn kernel(self) -> &'a Kernel {
+        let (result, ..) = self.vector().outputs[self.reduction];
+        let kernel = self.planned().kernel(self.vector().element, result);
+        kernel.expect("a vector route has a kernel for each reduction")
+    }
+
+    fn statement(self) -> Option<usize> {
+        self.route.body[self.route.site.node].context.statement
+    }
 }
 
-pub fn plan_of<'r>(routes: &'r [Route<'_, '_>], member: Member) -> &'r Plan {
-    let route = &routes[member.route];
-    let kernel = route.vector_kernel(&route.vectors[member.vector], member.reduction);
-    &kernel.expect("a vector route has a kernel for each reduction").1.plan
+/// The first member of each site in `pass`.
+pub fn sites<'a>(pass: &[Member<'a>]) -> Vec<Member<'a>> {
+    let mut sites = pass.to_vec();
+    sites.dedup_by_key(|member| member.route.index);
+    sites
+}
+
+/// The statement that a pass of several sites runs ahead of.
+pub fn first_statement(pass: &[Member<'_>]) -> usize {
+    pass.iter().filter_map(|member| member.statement()).min().unwrap_or_default()
 }
 
 /// The passes of one site, by one of its vector routes.
-pub fn within(routes: &[Route<'_, '_>], route: usize, vector: usize) -> Vec<Pass> {
-    let mut passes: Vec<Pass> = Vec::new();
-    for reduction in 0..routes[route].reductions.len() {
-        let member = Member { route, vector, reduction };
-        match passes
-            .iter_mut()
-            .find(|pass| can_share(plan_of(routes, pass[0]), plan_of(routes, member)))
-        {
-            Some(pass) => pass.push(member),
-            None => passes.push(vec![member]),
+pub fn within<'a>(route: &'a Route<'a>, vector: usize) -> Vec<Pass<'a>> {
+    let members = (0..route.reductions.len()).map(|reduction| Member { route, vector, reduction });
+    group(members, |_| true)
+}
+
+/// The passes that several chains share.
+pub fn across<'a>(routes: &'a [Route<'a>]) -> Vec<Pass<'a>> {
+    let is_candidate = |member: &Member<'_>| {
+        let (route, site) = (member.route, member.route.site);
+        !site.is_loop()
+            && !site.is_nonempty()
+            && site.reductions.len() == 1
+            && is_pure(route)
+            && member.vector().loads.iter().all(Option::is_some)
+            && route.terms.input_variables().all(|variable| variable.is_some())
+            && member.statement().is_some()
+    };
+    let mut members: Vec<_> =
+        routes.iter().map(|route| Member::first(route, 0)).filter(is_candidate).collect();
+    // Only a zip shows that two inputs are equally long, so the widest ones lead their passes.
+    members.sort_by_key(|member| std::cmp::Reverse(member.route.site.chain.inputs.len()));
+    let passes = group(members, |pass| pass.iter().all(|member| can_move(routes, pass, member)));
+    passes.into_iter().filter(|pass| pass.len() > 1).collect()
+}
+
+/// Puts each member in the first pass that has its tree, and `is_valid` with it.
+fn group<'a>(
+    members: impl IntoIterator<Item = Member<'a>>,
+    is_valid: impl Fn(&[Member<'a>]) -> bool,
+) -> Vec<Pass<'a>> {
+    let tree = |member: Member<'_>| {
+        let Plan { summation, operation, order, .. } = member.kernel().plan;
+        (summation == Summation::Exact && operation == Operation::Sum, order)
+    };
+    let mut passes: Vec<Pass<'a>> = Vec::new();
+    for new in members {
+        let fits =
+            |pass: &Pass<'a>| tree(pass[0]) == tree(new) && is_valid(&[pass, &[new][..]].concat());
+        match passes.iter().position(fits) {
+            Some(at) => passes[at].push(new),
+            None => passes.push(vec![new]),
         }
     }
     passes
 }
 
-/// The variable that an input is, or refers to.
-pub fn variable_of(body: &Body<'_>, input: &Input) -> Option<VariableId> {
-    match body[body.resolve(input.source, usize::MAX)].kind {
-        Kind::Variable(variable) => Some(variable),
-        _ => None,
-    }
-}
-
-/// The passes that several chains share.
-pub fn across(body: &Body<'_>, routes: &[Route<'_, '_>]) -> Vec<Shared> {
-    let is_candidate = |&at: &usize| {
-        let (route, site) = (&routes[at], routes[at].site);
-        let is_chain =
-            matches!(site.form, Form::End { is_nonempty: false, .. } | Form::Fold { .. });
-        is_chain
-            && route.reductions.len() == 1
-            && route.typed_vector().is_some_and(|vector| vector.loads.iter().all(Option::is_some))
-            && is_read_plainly(route)
-            && site.chain.inputs.iter().all(|input| variable_of(body, input).is_some())
-            && body[site.node].context.statement.is_some()
+/// Whether `member` can run with `pass`, on the inputs of its lead and ahead of its first statement.
+fn can_move(routes: &[Route<'_>], pass: &[Member<'_>], member: &Member<'_>) -> bool {
+    let Route { body, site, terms, .. } = member.route;
+    let start = &body.statements[first_statement(pass)];
+    let is_declared = |(_, used): (NodeId, VariableId)| {
+        !(start.nodes.start + 1..=site.first).contains(&body.variables[used].declared)
     };
-    let mut candidates: Vec<_> = (0..routes.len()).filter(is_candidate).collect();
-    // Only a zip shows that two inputs are equally long, so the widest ones lead their passes.
-    candidates.sort_by_key(|&at| std::cmp::Reverse(routes[at].site.chain.inputs.len()));
-
-    let mut passes: Vec<Pass> = Vec::new();
-    for route in candidates {
-        let member = Member { route, vector: 0, reduction: 0 };
-        match passes.iter_mut().find(|pass| can_join(body, routes, pass, member)) {
-            Some(pass) => pass.push(member),
-            None => passes.push(vec![member]),
-        }
-    }
-    let shared = |pass: Pass| Shared { statement: first_statement(body, routes, &pass), pass };
-    passes.into_iter().filter(|pass| pass.len() > 1).map(shared).collect()
-}
-
-fn statement_of(body: &Body<'_>, routes: &[Route<'_, '_>], member: Member) -> usize {
-    body[routes[member.route].site.node].context.statement.unwrap_or_default()
-}
-
-fn first_statement(body: &Body<'_>, routes: &[Route<'_, '_>], pass: &[Member]) -> usize {
-    pass.iter().map(|&member| statement_of(body, routes, member)).min().unwrap_or_default()
-}
-
-fn can_join(body: &Body<'_>, routes: &[Route<'_, '_>], pass: &[Member], new: Member) -> bool {
-    let all = [pass, &[new]].concat();
-    let start = &body.statements[first_statement(body, routes, &all)];
-    let inputs = |member: Member| {
-        routes[member.route].site.chain.inputs.iter().map(|input| variable_of(body, input))
-    };
-    let can_move = |&member: &Member| {
-        let site = routes[member.route].site;
-        let is_declared = |(_, used): (_, VariableId)| {
-            !(start.nodes.start + 1..=site.first).contains(&body.variables[used].declared)
-        };
-        body.statements[statement_of(body, routes, member)].block == start.block
-            && body.uses(body.code(site.node)).all(is_declared)
-            && effect(body, routes, start.nodes.start..site.first) == Effect::None
-    };
-    can_share(plan_of(routes, pass[0]), plan_of(routes, new))
-        && inputs(new).all(|input| inputs(pass[0]).any(|other| other == input))
-        && all.iter().all(can_move)
+    terms.input_variables().all(|own| pass[0].route.terms.input_variables().any(|lead| lead == own))
+        && member.statement().is_some_and(|at| body.statements[at].block == start.block)
+        && body.uses(body.code(site.node)).all(is_declared)
+        && effect(body, routes, start.nodes.start..site.first) == Effect::None
 }

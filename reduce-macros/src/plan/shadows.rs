@@ -3,15 +3,15 @@
 //! The user's code runs as written. Spies note the operands that it reads, and a shadow computes
 //! from those what the vector route would have.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use reduce_contract::Float;
 
+use super::cases::Planned;
 use super::steps::{Lower, Lowered, Output, Step, StepId, Steps};
 use super::terms::Terms;
-use crate::ir::{Form, Kind, NodeId, Op, Spelling, Term, Ty};
+use crate::ir::{Kind, NodeId, Op, Spelling, Term, Ty};
 
-#[derive(Clone)]
 pub struct Shadow {
     pub steps: Vec<Step>,
     pub output: Output,
@@ -20,7 +20,6 @@ pub struct Shadow {
 }
 
 /// What happens to the value of a node.
-#[derive(Clone)]
 pub enum Wrapper {
     Spy,
     /// A spy on an operand that may not be moved.
@@ -45,7 +44,7 @@ pub enum Wrapper {
 #[derive(Default)]
 pub struct Shadows {
     /// By the node of a term.
-    pub terms: Vec<(NodeId, Shadow)>,
+    pub terms: BTreeMap<NodeId, Shadow>,
     /// In the order in which they apply.
     pub wrappers: Vec<(NodeId, Wrapper)>,
 }
@@ -62,88 +61,85 @@ impl Shadows {
     }
 }
 
-pub struct Shadower<'b, 'a> {
-    terms: &'b Terms<'b, 'a>,
-    /// Whether the vector route may run instead, which widens operands of unwritten types too.
+/// The shadows of a site. `has_vector` says that the vector route may run instead.
+pub fn of(terms: &Terms<'_>, reductions: &[Planned<'_>], has_vector: bool) -> Shadows {
+    let mut shadower =
+        Shadower { terms, has_vector, steps: Steps::default(), shadows: Shadows::default() };
+    for planned in reductions {
+        shadower.steps.widened = planned.widened();
+        planned.reduction.terms.iter().for_each(|&term| shadower.add(planned, term));
+    }
+    shadower.steps.widened = reductions.iter().find_map(Planned::widened);
+    shadower.narrow();
+    shadower.shadows
+}
+
+struct Shadower<'a> {
+    terms: &'a Terms<'a>,
+    /// The vector route widens operands of unwritten types too.
     has_vector: bool,
     steps: Steps,
     shadows: Shadows,
 }
 
-impl<'b, 'a> Shadower<'b, 'a> {
-    pub fn new(terms: &'b Terms<'b, 'a>, has_vector: bool) -> Self {
-        Self { terms, has_vector, steps: Steps::default(), shadows: Shadows::default() }
-    }
-
+impl Shadower<'_> {
     /// Adds the shadow of `term`, if it needs one.
-    pub fn add(&mut self, term: Term, float: Float, widened: Option<Float>, takes_factors: bool) {
-        self.steps.widened = widened;
-        let is_wide = widened.is_some()
-            && term.nodes().any(|node| self.is_computed(self.terms.resolve(node)));
-        let at = if let Form::End { .. } = self.terms.site.form {
-            self.terms.site.node
-        } else {
-            term.node
-        };
-        let shadow = if is_wide {
-            self.shadow(at, |this| this.term(term, float))
-        } else if takes_factors && term.factor.is_none() && self.terms.factors(term).is_some() {
+    fn add(&mut self, planned: &Planned<'_>, term: Term) {
+        let site = self.terms.site;
+        let is_wide = term.nodes().any(|node| self.is_computed(node));
+        let is_fused = planned.kernels().any(|kernel| kernel.takes_factors)
+            && term.factor.is_none()
+            && self.terms.is_product(term);
+        let lower = |this: &mut Self| {
+            if is_wide {
+                return this.term(term, planned.reduction.ty.float().unwrap_or(Float::F32));
+            }
             // Each factor is exact in `f64`, whatever its type.
-            let product = self.terms.resolve(term.node);
-            self.shadow(at, |this| {
-                let factors = this.operands(product, Float::F64)?;
-                Ok(Output {
-                    value: factors[0],
-                    factors: Some([factors[0], factors[factors.len() - 1]]),
-                })
+            let factors = this.operands(this.terms.resolve(term.node), Float::F64)?;
+            Ok(Output {
+                value: factors[0],
+                factors: Some([factors[0], factors[factors.len() - 1]]),
             })
-        } else {
-            None
         };
-        self.shadows.terms.extend(shadow.map(|shadow| (term.node, Shadow { is_wide, ..shadow })));
+        if (is_wide || is_fused)
+            && let Some(shadow) =
+                self.shadow(if site.is_end() { site.node } else { term.node }, lower)
+        {
+            self.shadows.terms.insert(term.node, Shadow { is_wide, ..shadow });
+        }
     }
 
-    /// Ends the site. Where plain Rust reads a widened value, it gets that value rounded.
-    pub fn finish(mut self, widened: Option<Float>) -> Shadows {
+    /// Where plain Rust reads a widened value, has it get that value rounded.
+    fn narrow(&mut self) {
         let Terms { body, site, code, .. } = self.terms;
-        self.steps.widened = widened;
         let is_own = |node: &&NodeId| {
             let closure = body.closure(body[**node].context);
             closure == body.closure(body[site.node].context)
                 || closure.is_some_and(|own| site.chain.closures.contains(&own))
         };
         let mut read = Vec::new();
-        for &node in code.iter().filter(is_own).filter(|_| widened.is_some()) {
-            let is_call = match body[node].kind {
-                Kind::Operation(op, ..) => {
-                    !op.is_comparison() && !op.is_logic() && !self.is_computed(node)
-                }
-                ref kind => matches!(kind, Kind::Call(_)),
-            };
-            read.extend(body[node].kind.operands().into_iter().filter(|_| is_call));
-            read.extend(body.uses([node]).filter_map(|(_, variable)| {
-                body.forward(node, site.first).and(body.variables[variable].value)
-            }));
+        for &node in code.iter().filter(is_own).filter(|_| self.steps.widened.is_some()) {
+            match &body[node].kind {
+                Kind::Operation(op, ..) if op.is_comparison() || op.is_logic() => {}
+                Kind::Operation(..) if self.is_computed(node) => {}
+                Kind::Operation(_, _, operands) | Kind::Call(operands) => read.extend(operands),
+                Kind::Variable(_) => read.extend(body.forward(node, site.first)),
+                _ => {}
+            }
         }
-        while let Some(node) = read.pop() {
-            let node = self.terms.resolve(node);
+        let mut narrowed = BTreeSet::new();
+        while let Some(node) = read.pop().map(|node| self.terms.resolve(node)) {
             if let Kind::Tuple(parts) = &body[node].kind {
                 read.extend(parts);
-            }
-            if let Ty::Float(float) = body[node].ty
+            } else if let Ty::Float(float) = body[node].ty
                 && self.steps.real(float) != float
                 && self.is_computed(node)
-                && !self
-                    .shadows
-                    .wrappers
-                    .iter()
-                    .any(|own| matches!(own, (at, Wrapper::Narrowed(_)) if *at == node))
+                && narrowed.insert(node)
                 && let Some(shadow) = self.shadow(node, |this| this.term(Term::new(node), float))
             {
                 self.wrap(node, Wrapper::Narrowed(shadow));
             }
         }
-        self.shadows
     }
 
     /// Runs `lower` on steps of its own, for a shadow that is computed at the node `at`.
@@ -152,14 +148,13 @@ impl<'b, 'a> Shadower<'b, 'a> {
         at: NodeId,
         lower: impl FnOnce(&mut Self) -> Lowered<Output>,
     ) -> Option<Shadow> {
+        let Terms { body, site, .. } = self.terms;
         let own = Steps { widened: self.steps.widened, ..Steps::default() };
         let outer = std::mem::replace(&mut self.steps, own);
-        for &map in &self.terms.site.chain.doubtful_maps {
+        for &map in &site.chain.doubtful_maps {
             _ = self.spy(map, Wrapper::LazySpy, Float::F64);
         }
-        for frame in
-            self.terms.site.chain.closures.iter().map(|&frame| &self.terms.body.frames[frame])
-        {
+        for frame in site.chain.closures.iter().map(|&frame| &body.frames[frame]) {
             // A closure's own node follows its frame.
             let closure = frame.nodes.end;
             if let Some(result) = frame.doubtful_result.filter(|_| closure < at) {
@@ -185,29 +180,27 @@ impl<'b, 'a> Shadower<'b, 'a> {
 
     /// Whether `node` has a wider value than its written one.
     fn is_computed(&self, node: NodeId) -> bool {
-        let body = self.terms.body;
-        let is_known = |node: NodeId| self.has_vector || body[node].ty.float().is_some();
-        self.steps.widened.is_some()
-            && node >= self.terms.site.first
-            && self.terms.varies(node)
-            && body[node].ty.may_be_float()
-            && match &body[node].kind {
-                Kind::Operation(Op::ToF32 | Op::ToF64, ..) | Kind::Convert(_) => {
-                    let operand = body[node].kind.operands()[0];
-                    matches!(body[node].ty, Ty::Float(Float::F32 | Float::F64) | Ty::Unknown)
-                        && is_known(operand)
-                        && self.is_computed(self.terms.resolve(operand))
-                }
-                Kind::Operation(Op::Powi, ..) if self.terms.power(node).is_none() => false,
-                Kind::Operation(op, Spelling::Operator | Spelling::Path(Some(_)), _) => op.widens(),
-                Kind::Operation(op, Spelling::Method, operands) => {
-                    op.widens()
-                        && (self.has_vector
-                            || !matches!(body[operands[0]].ty.bare(), Ty::Named | Ty::Generic))
-                }
-                Kind::Select(..) => true,
-                _ => false,
+        let (body, node) = (self.terms.body, self.terms.resolve(node));
+        let own = &body[node];
+        let may_widen = self.steps.widened.is_some() && node >= self.terms.site.first;
+        if !may_widen || !self.terms.varies(node) || !own.ty.may_be_float() {
+            return false;
+        }
+        match &own.kind {
+            Kind::Operation(Op::ToF32 | Op::ToF64, ..) | Kind::Convert(_) => {
+                let operand = own.kind.operands()[0];
+                matches!(own.ty, Ty::Float(Float::F32 | Float::F64) | Ty::Unknown)
+                    && (self.has_vector || body[operand].ty.float().is_some())
+                    && self.is_computed(operand)
             }
+            Kind::Operation(Op::Powi, ..) if self.terms.power(node).is_none() => false,
+            Kind::Operation(op, Spelling::Operator | Spelling::Path(Some(_)), _) => op.widens(),
+            Kind::Operation(op, Spelling::Method, operands) => {
+                let is_foreign = matches!(body[operands[0]].ty.bare(), Ty::Named | Ty::Generic);
+                op.widens() && (self.has_vector || !is_foreign)
+            }
+            kind => matches!(kind, Kind::Select(..)),
+        }
     }
 
     fn spy(&mut self, node: NodeId, wrapper: Wrapper, float: Float) -> Lowered<StepId> {
@@ -221,17 +214,15 @@ impl<'b, 'a> Shadower<'b, 'a> {
         let body = self.terms.body;
         let Kind::Select(condition, arms) = &body[node].kind else { return };
         condition.iter().for_each(|&condition| self.condition(condition));
-        for &arm in arms
-            .iter()
-            .filter(|&&arm| self.is_computed(self.terms.resolve(arm)))
-            .collect::<Vec<_>>()
-        {
-            let value = if let (Kind::Block(value), None) = (&body[arm].kind, body[arm].expr) {
-                *value
-            } else {
-                arm
+        for &arm in arms {
+            // The block after `if` is no expression of its own.
+            let value = match body[arm].kind {
+                Kind::Block(value) if body[arm].expr.is_none() => value,
+                _ => arm,
             };
-            if let Some(shadow) = self.shadow(node, |this| this.term(Term::new(arm), float)) {
+            if self.is_computed(arm)
+                && let Some(shadow) = self.shadow(node, |this| this.term(Term::new(arm), float))
+            {
                 self.wrap(value, Wrapper::Branch(node, shadow));
             }
         }
@@ -245,7 +236,7 @@ impl<'b, 'a> Shadower<'b, 'a> {
         }
         let known = operands.iter().find_map(|&operand| body[operand].ty.float());
         if op.is_test()
-            && operands.iter().any(|&operand| self.is_computed(self.terms.resolve(operand)))
+            && operands.iter().any(|&operand| self.is_computed(operand))
             && let Some(float) = known.or(self.has_vector.then_some(Float::F32))
             && let Some(shadow) = self.shadow(node, |this| {
                 Ok(Output { value: this.operation(node, *op, float)?, factors: None })
@@ -256,8 +247,8 @@ impl<'b, 'a> Shadower<'b, 'a> {
     }
 }
 
-impl<'b, 'a: 'b> Lower<'b, 'a> for Shadower<'b, 'a> {
-    fn terms(&self) -> &'b Terms<'b, 'a> {
+impl<'a> Lower<'a> for Shadower<'a> {
+    fn terms(&self) -> &'a Terms<'a> {
         self.terms
     }
 
@@ -265,28 +256,18 @@ impl<'b, 'a: 'b> Lower<'b, 'a> for Shadower<'b, 'a> {
         &mut self.steps
     }
 
-    fn operands(&mut self, node: NodeId, float: Float) -> Lowered<Vec<StepId>> {
+    fn operand(&mut self, node: NodeId, operand: NodeId, float: Float) -> Lowered<StepId> {
         let body = self.terms.body;
         let Kind::Operation(op, spelling, operands) = &body[node].kind else { return Err(node) };
-        let lower = |(at, &operand): (usize, &NodeId)| {
-            let is_receiver = at == 0
-                && *spelling == Spelling::Method
-                && !body[operand].ty.float().is_some_and(Float::is_half);
-            // Even a computed receiver has a spy, which sees nothing if the method is a trait's.
-            let receiver = is_receiver.then(|| self.spy(node, Wrapper::ReceiverSpy, float));
-            match receiver {
-                _ if self.is_computed(self.terms.resolve(operand)) => self.number(operand, float),
-                Some(receiver) => receiver,
-                None if op.is_comparison() => self.spy(operand, Wrapper::PlaceSpy, float),
-                None => self.number(operand, float),
-            }
-        };
-        operands
-            .iter()
-            .enumerate()
-            .take(if *op == Op::Powi { 1 } else { usize::MAX })
-            .map(lower)
-            .collect()
+        let is_receiver =
+            *spelling == Spelling::Method && operand == operands[0] && !body[operand].ty.is_half();
+        // Even a computed receiver has a spy, which sees nothing if the method is a trait's.
+        match is_receiver.then(|| self.spy(node, Wrapper::ReceiverSpy, float)) {
+            _ if self.is_computed(operand) => self.number(operand, float),
+            Some(receiver) => receiver,
+            None if op.is_comparison() => self.spy(operand, Wrapper::PlaceSpy, float),
+            None => self.number(operand, float),
+        }
     }
 
     fn number(&mut self, operand: NodeId, float: Float) -> Lowered<StepId> {
@@ -301,11 +282,8 @@ impl<'b, 'a: 'b> Lower<'b, 'a> for Shadower<'b, 'a> {
             }
             Kind::Operation(Op::ToF32 | Op::ToF64, ..) | Kind::Convert(_) => {
                 let inner = body[node].kind.operands()[0];
-                self.conversion(
-                    inner,
-                    body[inner].ty.float().unwrap_or(float),
-                    body[node].ty.float().unwrap_or(float),
-                )
+                let [from, to] = [inner, node].map(|own| body[own].ty.float().unwrap_or(float));
+                self.conversion(inner, from, to)
             }
             &Kind::Operation(op, ..) => self.operation(node, op, float),
             _ => Err(node),

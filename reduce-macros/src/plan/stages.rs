@@ -5,34 +5,32 @@
 //! the body up to it, and a batch calls the function once for each result.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use syn::{Item, Stmt};
 
 use super::effects::{Effect, effect, own_effect};
-use super::passes::variable_of;
 use super::route::Route;
-use crate::ir::{Access, Body, Form, Input, Kind, NodeId, Ty, VariableId};
+use crate::ir::{Body, Input, Kind, NodeId, Reduction, Ty, VariableId};
 
 /// A body with no branch or loop around a reduction, which uses its slices only as their inputs,
 /// and in `len()` and `is_empty()`.
-pub struct Simple<'p, 'a> {
-    body: &'p Body<'a>,
-    routes: &'p [Route<'p, 'a>],
+pub struct Simple<'a> {
+    body: &'a Body<'a>,
+    routes: &'a [Route<'a>],
     /// The indices of the slice parameters.
     slices: Vec<usize>,
     /// The routes that are not within a term.
-    pub direct: Vec<usize>,
-    /// The slice parameters whose length the body asks for.
-    pub measured: BTreeSet<VariableId>,
+    pub direct: Vec<&'a Route<'a>>,
+    /// The indices of the slice parameters whose length the body asks for.
+    pub measured: BTreeSet<usize>,
 }
 
 /// What a site needs from the body.
-#[derive(Debug, Default, PartialEq)]
-pub struct Detached {
+#[derive(Default)]
+pub struct Needs {
     pub parameters: BTreeSet<usize>,
     pub statements: BTreeSet<usize>,
-    pub uses_len: bool,
-    pub uses_result: bool,
 }
 
 /// What a stream lacks while it is fed.
@@ -45,46 +43,36 @@ pub enum Lack {
 }
 
 /// How a stream feeds one site.
-#[derive(Debug, PartialEq)]
 pub enum Feed {
-    Detached(Detached),
+    Detached(Needs),
     /// With the expressions that wait for `finish`, and what each lacks.
     Replay(Vec<(NodeId, Lack)>),
 }
 
-impl<'p, 'a> Simple<'p, 'a> {
+impl<'a> Simple<'a> {
     /// `slices` are the indices of the slice parameters.
-    pub fn of(body: &'p Body<'a>, routes: &'p [Route<'p, 'a>], slices: Vec<usize>) -> Option<Self> {
-        let is_direct = |route: &Route<'_, '_>| {
-            body[route.site.node].context.statement.is_some_and(|at| body.statements[at].block == 0)
+    pub fn of(body: &'a Body<'a>, routes: &'a [Route<'a>], slices: Vec<usize>) -> Option<Self> {
+        let direct: Vec<_> = routes.iter().filter(|route| route.is_direct()).collect();
+        let is_in_place = |route: &Route<'_>| {
+            let mut others = direct.iter().filter(|other| other.index != route.index);
+            if route.is_direct() {
+                !others.any(|other| body.code(other.site.node).contains(&route.site.node))
+            } else {
+                others.any(|other| other.site.chain.repeats(route.site.node))
+            }
         };
-        let direct: Vec<_> = (0..routes.len()).filter(|&at| is_direct(&routes[at])).collect();
-        let is_in_term = |node: NodeId| {
-            direct
-                .iter()
-                .any(|&at| routes[at].site.chain.repeated.iter().any(|code| code.contains(&node)))
-        };
-        let is_alone = |&at: &usize| {
-            !direct.iter().any(|&other| {
-                other != at && body.code(routes[other].site.node).contains(&routes[at].site.node)
-            })
-        };
-        if direct.is_empty()
-            || !routes.iter().all(|route| is_direct(route) || is_in_term(route.site.node))
-            || !direct.iter().all(is_alone)
-        {
+        if direct.is_empty() || !routes.iter().all(is_in_place) {
             return None;
         }
         let mut simple = Self { body, routes, slices, direct, measured: BTreeSet::new() };
         for (node, variable) in body.uses(0..body.nodes.len()) {
+            let mut inputs = simple.direct.iter().flat_map(|route| &route.site.chain.inputs);
             let is_input = |input: &Input| {
                 body.code(input.source).contains(&node) && simple.parameter(input).is_some()
             };
             if simple.asks_len(node) {
-                simple.measured.insert(variable);
-            } else if simple.is_slice(variable)
-                && !simple.direct.iter().flat_map(|&at| &routes[at].site.chain.inputs).any(is_input)
-            {
+                simple.measured.extend(body.variables[variable].parameter);
+            } else if simple.is_slice(variable) && !inputs.any(is_input) {
                 return None;
             }
         }
@@ -95,281 +83,234 @@ impl<'p, 'a> Simple<'p, 'a> {
         self.body.variables[variable].parameter.is_some_and(|index| self.slices.contains(&index))
     }
 
+    /// Whether code that names `variable`, or an alias of it, may change it.
+    fn may_change(&self, variable: VariableId) -> bool {
+        !self.body.variables[variable].is_frozen() && !self.is_slice(variable)
+    }
+
     fn asks_len(&self, node: NodeId) -> bool {
-        let body = self.body;
-        matches!(body[node].kind, Kind::Variable(variable) if self.is_slice(variable) && !body.variables[variable].is_mutable)
-            && body[node].parent.is_some_and(|parent| body[parent].kind == Kind::Length(node))
+        let Kind::Variable(id) = self.body[node].kind else { return false };
+        self.is_slice(id) && !self.body.variables[id].is_mutable && self.body.is_measured(node)
+    }
+
+    fn effect(&self, nodes: Range<NodeId>) -> Effect {
+        effect(self.body, self.routes, nodes)
     }
 
     /// The index of the slice parameter that `input` is.
     pub fn parameter(&self, input: &Input) -> Option<usize> {
-        let variable = &self.body.variables
-            [variable_of(self.body, input).filter(|&variable| self.is_slice(variable))?];
-        let is_plain = matches!(input.access, Access::Borrowed(_) | Access::Owned(_));
-        variable.parameter.filter(|_| {
-            is_plain && !variable.is_mutable && matches!(variable.ty.bare(), Ty::Slice(_))
-        })
+        let variable = self.body.variable(self.body.resolve(input.source, usize::MAX))?;
+        let is_plain = input.access.is_plain()
+            && !variable.is_mutable
+            && matches!(variable.ty.bare(), Ty::Slice(_));
+        variable.parameter.filter(|index| is_plain && self.slices.contains(index))
     }
 
-    /// Whether the body can return before it reaches the site.
-    pub fn may_exit_before(&self, route: &Route<'_, '_>) -> bool {
-        self.body.nodes[..route.site.first]
-            .iter()
-            .any(|node| matches!(node.kind, Kind::Exit(_) | Kind::Macro))
+    /// The items of the body's own block, if they are only constants and imports.
+    pub fn items(&self) -> Option<Vec<&'a Item>> {
+        let own = self.body.statements.iter().filter(|statement| statement.block == 0);
+        own.filter_map(|statement| statement.item())
+            .map(|item| matches!(item, Item::Const(_) | Item::Use(_)).then_some(item))
+            .collect()
     }
 
-    /// The items of the body's own block.
-    pub fn items(&self) -> impl Iterator<Item = &'a Item> {
-        self.body.statements.iter().filter(|statement| statement.block == 0).filter_map(
-            |statement| match statement.stmt {
-                Stmt::Item(item) => Some(item),
-                _ => None,
-            },
-        )
+    /// The nodes of `route`, and of the statements that it `needs`.
+    fn code(&self, route: &Route<'_>, needs: &Needs) -> impl Iterator<Item = NodeId> {
+        let statements = needs.statements.iter().map(|&at| self.body.statements[at].nodes.clone());
+        self.body.code(route.site.node).chain(statements.flatten())
     }
 
     /// What `route` needs, if it can run without the rest of the body.
-    pub fn detach(&self, route: &Route<'_, '_>) -> Option<Detached> {
-        let (body, site, before) =
-            (self.body, route.site, effect(self.body, self.routes, 0..route.site.first));
+    pub fn detach(&self, route: &Route<'_>) -> Option<Needs> {
+        let body = self.body;
+        let before = self.effect(0..route.site.first);
         let is_quiet = before < Effect::Unknown;
-        let is_running = |variable: VariableId, route: &Route<'_, '_>| {
-            route
-                .site
-                .reductions
-                .iter()
-                .filter_map(|reduction| body.place(reduction.running?))
-                .any(|place| place.variable == variable)
-        };
-        let (mut detached, mut open) = (Detached::default(), vec![body.code(site.node)]);
-        let mut may_fail = route.vectors.is_empty();
-        let mut names_globals = may_fail || !route.is_proven();
-        let captures = route.vectors.iter().flat_map(|vector| &vector.captures);
-        may_fail |= captures
-            .flat_map(|capture| body.code(capture.node))
-            .any(|node| own_effect(body, node) != Effect::None);
-        while let Some(nodes) = open.pop() {
-            for node in nodes.clone() {
-                names_globals |= body[node].kind == Kind::Global && !body[node].ty.is_primitive();
-                detached.uses_len |= self.asks_len(node);
-                detached.uses_result |= node != site.node
-                    && self.direct.iter().any(|&at| self.routes[at].site.node == node);
-                let Kind::Variable(id) = body[node].kind else { continue };
-                let variable = &body.variables[id];
-                let is_in_site = |route: &Route<'_, '_>| {
-                    (route.site.first + 1..=route.site.node).contains(&variable.declared)
-                };
-                let is_unchanged =
-                    variable.is_frozen() || self.is_slice(id) || is_quiet || is_running(id, route);
-                if self.routes.iter().any(is_in_site) {
-                    continue;
-                } else if !is_unchanged
-                    || self
-                        .routes
-                        .iter()
-                        .any(|other| other.site.node < site.first && is_running(id, other))
-                {
-                    return None;
-                } else if let Some(index) = variable.parameter {
-                    detached.parameters.insert(index);
-                    continue;
-                }
-                // In a copy, a literal that is only converted may get another type.
-                let is_converted = body
-                    .ancestors(node)
-                    .any(|around| matches!(body[around].kind, Kind::Convert(_)));
-                let at = variable.context.statement.filter(|_| {
-                    variable.ty.is_primitive() && !(variable.ty == Ty::Literal && is_converted)
-                })?;
-                let statement = &body.statements[at];
-                let own = effect(body, self.routes, statement.nodes.clone());
-                if statement.block != 0
-                    || own > Effect::Failure
-                    || !matches!(statement.stmt, Stmt::Local(_))
-                {
-                    return None;
-                }
-                may_fail |= own == Effect::Failure;
-                open.extend(detached.statements.insert(at).then(|| statement.nodes.clone()));
-            }
-        }
+        let needs = self.needs(route, is_quiet)?;
+
         let is_global =
             |node: NodeId| body[node].kind == Kind::Global && !body[node].ty.is_primitive();
-        let reads_state = route.vectors.is_empty() || site.chain.repeated().any(is_global);
-        let has_own_items = self.items().any(|item| !matches!(item, Item::Const(_) | Item::Use(_)));
+        let reads_state = !route.has_vector() || route.site.chain.repeated().any(is_global);
+        let names_items = !route.is_proven() || self.code(route, &needs).any(is_global);
+        let captures = route.vectors.iter().flat_map(|vector| &vector.captures);
+        let mut captured = captures.flat_map(|capture| body.code(capture.node));
+        let mut copied = needs.statements.iter().map(|&at| body.statements[at].nodes.clone());
+        let may_fail = !route.has_vector()
+            || captured.any(|node| own_effect(body, node) != Effect::None)
+            || copied.any(|nodes| self.effect(nodes) != Effect::None);
         let is_safe = (before < Effect::Exit || !may_fail)
             && (is_quiet || !reads_state)
-            && !(names_globals && has_own_items);
-        is_safe.then_some(detached)
+            && (!names_items || self.items().is_some());
+        is_safe.then_some(needs)
+    }
+
+    /// The parameters and the pure `let`s that declare what `route` uses. `is_quiet` says that
+    /// nothing before it changes a variable.
+    fn needs(&self, route: &Route<'_>, is_quiet: bool) -> Option<Needs> {
+        let body = self.body;
+        let mut needs = Needs::default();
+        let mut open: Vec<_> = body.uses(body.code(route.site.node)).collect();
+        while let Some((node, id)) = open.pop() {
+            let variable = &body.variables[id];
+            let is_running = |route: &Route<'_>| {
+                let places =
+                    route.site.reductions.iter().filter_map(|own| body.place(own.running?));
+                places.into_iter().any(|place| place.variable == id)
+            };
+            let declares =
+                |own: &Route<'_>| own.terms.is_own(id) && variable.declared <= own.site.node;
+            let mut earlier = self.routes.iter().filter(|own| own.site.node < route.site.first);
+            if self.routes.iter().any(declares) {
+                continue;
+            } else if earlier.any(is_running)
+                || (self.may_change(id) && !is_quiet && !is_running(route))
+            {
+                return None;
+            } else if let Some(index) = variable.parameter {
+                needs.parameters.insert(index);
+                continue;
+            }
+            // In a copy, a literal that is only converted may get another type.
+            let is_loose = variable.ty == Ty::Literal
+                && body.kinds(body.ancestors(node)).any(|kind| matches!(kind, Kind::Convert(_)));
+            let at =
+                variable.context.statement.filter(|_| variable.ty.is_primitive() && !is_loose)?;
+            let statement = &body.statements[at];
+            let is_own_let = statement.block == 0 && matches!(statement.stmt, Stmt::Local(_));
+            if !is_own_let || self.effect(statement.nodes.clone()) > Effect::Failure {
+                return None;
+            } else if needs.statements.insert(at) {
+                open.extend(body.uses(statement.nodes.clone()));
+            }
+        }
+        Some(needs)
     }
 
     /// How a stream feeds `route`, and whether that needs the length. `Err` names the reason why it cannot.
-    pub fn feed(&self, route: &Route<'_, '_>) -> Result<(Feed, Lack), &'static str> {
-        let (body, site) = (self.body, route.site);
-        // A call such as `T::zero()` is checked when it runs.
-        let starts_well = |reduction: &crate::ir::Reduction| {
-            reduction.has_neutral_start
-                || reduction.start.is_some_and(|start| body[start].kind == Kind::Call(Vec::new()))
+    pub fn feed(&self, route: &Route<'_>) -> Result<(Feed, Lack), &'static str> {
+        let site = route.site;
+        let is_plain = |reduction: &Reduction| {
+            // A call such as `T::zero()` is checked when it runs.
+            let is_call =
+                self.body.kinds(reduction.start).any(|own| *own == Kind::Call(Vec::new()));
+            (reduction.has_neutral_start || is_call)
+                && (!reduction.may_be_wrapped || route.has_vector())
         };
-        let is_plain = |reduction: &crate::ir::Reduction| {
-            !reduction.may_be_wrapped || !route.vectors.is_empty()
-        };
-        if !route.is_regular()
-            || matches!(site.form, Form::End { is_nonempty: true, .. })
-            || !site.chain.inputs.iter().all(|input| self.parameter(input).is_some())
-            || !site
-                .reductions
-                .iter()
-                .all(|reduction| starts_well(reduction) && is_plain(reduction))
-        {
-            return Err(if site.chain.has_state { "TermWithoutState" } else { "SimpleBody" });
-        }
-        if route.may_have_state() || (route.vectors.is_empty() && self.shares_locals(route)) {
+        let is_simple = route.is_regular()
+            && !site.is_nonempty()
+            && site.chain.inputs.iter().all(|input| self.parameter(input).is_some())
+            && site.reductions.iter().all(is_plain);
+        if !is_simple && !site.chain.has_state {
+            return Err("SimpleBody");
+        } else if route.may_have_state() || (!route.has_vector() && self.shares_locals(route)) {
             return Err("TermWithoutState");
         }
         // Only the whole body is sure to tell the compiler an unwritten type.
         let is_typed = site.reductions.iter().all(|reduction| reduction.ty.float().is_some());
-        let (feed, lack) = match self.detach(route).filter(|_| is_typed) {
-            Some(detached) if detached.uses_result => return Err("OnePass"),
-            Some(detached) => {
-                let lack = if detached.uses_len { Lack::Len } else { Lack::Nothing };
-                (Feed::Detached(detached), lack)
-            }
+        let (lack, feed) = match self.detach(route).filter(|_| is_typed) {
+            Some(needs) => (self.lack(route, self.code(route, &needs), &[]), Feed::Detached(needs)),
             None => self.replay(route)?,
         };
         if lack == Lack::Result { Err("OnePass") } else { Ok((feed, lack)) }
     }
 
-    /// Whether the terms reach a local that may hold state, and that later code reads.
-    fn shares_locals(&self, route: &Route<'_, '_>) -> bool {
-        let body = self.body;
-        let may_hold_state = |&id: &VariableId| {
-            let variable = &body.variables[id];
-            variable.parameter.is_none()
-                && !route.terms.is_own(id)
-                && !variable.ty.is_frozen()
-                && variable.ty.float().is_none()
+    /// What `nodes` lack while `route` is fed, given what some variables do.
+    fn lack(&self, route: &Route<'_>, nodes: impl Iterator<Item = NodeId>, lacks: &[Lack]) -> Lack {
+        let others = || self.direct.iter().filter(|other| other.index != route.index);
+        let of_node = |node: NodeId| match self.body[node].kind {
+            _ if others().any(|other| other.site.node == node) => Some(Lack::Result),
+            _ if self.asks_len(node) => Some(Lack::Len),
+            Kind::Variable(variable) => lacks.get(variable).copied(),
+            _ => None,
         };
+        nodes.filter_map(of_node).max().unwrap_or(Lack::Nothing)
+    }
+
+    /// Whether the terms reach a local that may hold state, and that later code reads.
+    fn shares_locals(&self, route: &Route<'_>) -> bool {
+        let body = self.body;
         // A reference or a closure reaches what it was made from.
-        let reached = |nodes: Vec<NodeId>| {
-            let (mut reached, mut open) = (BTreeSet::new(), nodes);
-            while let Some(node) = open.pop() {
-                for id in body
-                    .uses([node])
-                    .map(|(_, id)| id)
-                    .filter(may_hold_state)
-                    .filter(|&id| reached.insert(id))
-                {
-                    open.extend(
-                        body.variables[id].origin.into_iter().flat_map(|origin| body.code(origin)),
-                    );
+        let reached = |mut open: Vec<(NodeId, VariableId)>| {
+            let mut reached = BTreeSet::new();
+            while let Some((_, id)) = open.pop() {
+                let variable = &body.variables[id];
+                let is_local = variable.parameter.is_none() && !route.terms.is_own(id);
+                let may_hold_state = !variable.ty.is_frozen() && variable.ty.float().is_none();
+                if is_local && may_hold_state && reached.insert(id) {
+                    open.extend(body.uses(variable.origin.map_or(0..0, |own| body.code(own))));
                 }
             }
             reached
         };
-        let is_running =
-            |node: &NodeId| route.site.updates().any(|update| update.places.contains(node));
-        let terms = reached(route.site.chain.repeated().filter(|node| !is_running(node)).collect());
-        !terms.is_disjoint(&reached((route.site.node..body.nodes.len()).collect()))
+        let later = reached(body.uses(route.site.node..body.nodes.len()).collect());
+        !reached(route.outer_uses().collect()).is_disjoint(&later)
     }
 
-    /// Finds the statements before `route` that wait for `finish`, and what the site itself lacks.
-    fn replay(&self, route: &Route<'_, '_>) -> Result<(Feed, Lack), &'static str> {
+    /// Finds what `route` lacks, and the statements before it that wait for `finish`.
+    fn replay(&self, route: &Route<'_>) -> Result<(Lack, Feed), &'static str> {
         let (body, site) = (self.body, route.site);
         // A second copy of a `static` would be other state.
-        let is_static = |item: &Item| {
-            matches!(item, Item::Static(_))
-                || matches!(item, Item::Macro(call) if call.ident.is_none())
+        let may_be_static = |item: &Item| {
+            matches!(item, Item::Static(_) | Item::Macro(syn::ItemMacro { ident: None, .. }))
         };
-        if body
-            .statements
-            .iter()
-            .any(|statement| matches!(statement.stmt, Stmt::Item(item) if is_static(item)))
-        {
+        if body.statements.iter().filter_map(|statement| statement.item()).any(may_be_static) {
             return Err("SimpleBody");
         }
         let mut lacks = vec![Lack::Nothing; body.variables.len()];
-        let lack_of = |lacks: &[Lack], nodes: std::ops::Range<NodeId>| {
-            let of_node = |node: NodeId| match body[node].kind {
-                _ if node != site.node
-                    && self.direct.iter().any(|&at| self.routes[at].site.node == node) =>
-                {
-                    Lack::Result
-                }
-                Kind::Variable(_) if self.asks_len(node) => Lack::Len,
-                Kind::Variable(variable) => lacks[variable],
-                _ => Lack::Nothing,
-            };
-            nodes.map(of_node).max().unwrap_or(Lack::Nothing)
-        };
         let (mut deferred, mut needed) = (Vec::new(), Lack::Nothing);
-        for (at, statement) in body
-            .statements
-            .iter()
-            .enumerate()
-            .filter(|(_, own)| own.block == 0 && own.nodes.start <= site.first)
-        {
+        for (at, statement) in body.statements.iter().enumerate() {
             let nodes = statement.nodes.start..statement.nodes.end.min(site.first);
-            let lack = lack_of(&lacks, nodes.clone());
-            if lack == Lack::Nothing {
+            let lack = self.lack(route, nodes.clone(), &lacks);
+            if statement.block != 0 || lack == Lack::Nothing {
                 continue;
             }
-            let declared: Vec<_> = (0..lacks.len())
-                .filter(|&id| body.variables[id].context.statement == Some(at))
-                .collect();
-            let has_default = declared.iter().all(|&id| {
-                body.variables[id].ty.is_primitive()
-                    && *body.variables[id].ty.bare() == body.variables[id].ty
-            });
-            let is_whole =
-                nodes.end == statement.nodes.end && !matches!(statement.stmt, Stmt::Macro(_));
-            let is_pure = effect(body, self.routes, nodes.clone()) == Effect::None;
-            match nodes
-                .clone()
-                .rfind(|&node| body[node].expr.is_some())
-                .filter(|_| is_whole && has_default && !is_pure)
-            {
-                Some(value) => deferred.push((value, lack)),
-                None if is_pure => {}
-                None => needed = needed.max(lack),
-            }
-            // It may change what it names, and through a reference, anything that is not frozen.
-            let named: Vec<_> = body
-                .uses(nodes.clone())
-                .map(|(_, id)| id)
-                .filter(|&id| !is_pure && !body.variables[id].is_frozen() && !self.is_slice(id))
-                .collect();
-            let has_alias = named.iter().any(|&id| {
-                body.variables[id].declared < nodes.start
-                    && !matches!(
-                        body.variables[id].ty,
-                        Ty::Float(_) | Ty::Literal | Ty::Int | Ty::Bool
-                    )
-            });
-            for (id, variable) in body.variables.iter().enumerate() {
-                let is_reached = has_alias
-                    && !variable.is_frozen()
-                    && !self.is_slice(id)
-                    && variable.declared <= nodes.end;
-                if declared.contains(&id) || named.contains(&id) || is_reached {
-                    lacks[id] = lacks[id].max(lack);
+            let mut changed: Vec<_> = body.declared_by(at).map(|(id, _)| id).collect();
+            if self.effect(nodes.clone()) != Effect::None {
+                let value = self.deferrable(at).filter(|_| nodes == statement.nodes);
+                deferred.extend(value.map(|value| (value, lack)));
+                if value.is_none() || (lack == Lack::Len && self.guards(route, nodes.clone())) {
+                    needed = needed.max(lack);
                 }
+                changed.extend(self.changed_by(nodes));
             }
-            // A guard that also looks at a scalar may be all that keeps later code from failing.
-            let leaves = nodes.clone().any(|node| matches!(body[node].kind, Kind::Exit(_)));
-            let is_guard = leaves
-                && lack == Lack::Len
-                && body.uses(nodes.clone()).any(|(_, id)| !self.is_slice(id));
-            let mut after = (nodes.end..site.first).chain(route.terms.code.iter().copied());
-            if is_guard
-                && after.any(|node| {
-                    matches!(body[node].kind, Kind::Call(_))
-                        || own_effect(body, node) == Effect::Failure
-                })
-            {
-                needed = needed.max(lack);
-            }
+            changed.into_iter().for_each(|id| lacks[id] = lacks[id].max(lack));
         }
-        Ok((Feed::Replay(deferred), needed.max(lack_of(&lacks, body.code(site.node)))))
+        Ok((needed.max(self.lack(route, body.code(site.node), &lacks)), Feed::Replay(deferred)))
+    }
+
+    /// The expression of the statement `at`, if defaults can stand for what that declares.
+    fn deferrable(&self, at: usize) -> Option<NodeId> {
+        let (body, statement) = (self.body, &self.body.statements[at]);
+        let has_defaults = !matches!(statement.stmt, Stmt::Macro(_))
+            && body
+                .declared_by(at)
+                .all(|(_, own)| own.ty.is_primitive() && *own.ty.bare() == own.ty);
+        statement.nodes.clone().rfind(|&node| has_defaults && body[node].expr.is_some())
+    }
+
+    /// The variables that `nodes` may change: those that they name, and through a reference, any.
+    fn changed_by(&self, nodes: Range<NodeId>) -> Vec<VariableId> {
+        let variables = &self.body.variables;
+        let mut changed: Vec<_> = self.body.uses(nodes.clone()).map(|(_, id)| id).collect();
+        let may_be_alias = |&id: &VariableId| {
+            let is_scalar =
+                matches!(variables[id].ty, Ty::Float(_) | Ty::Literal | Ty::Int | Ty::Bool);
+            self.may_change(id) && variables[id].declared < nodes.start && !is_scalar
+        };
+        if changed.iter().any(may_be_alias) {
+            changed.extend((0..variables.len()).filter(|&id| variables[id].declared <= nodes.end));
+        }
+        changed.retain(|&id| self.may_change(id));
+        changed
+    }
+
+    /// Whether `nodes` may leave for a scalar's sake, and so be all that keeps `route` from failing.
+    fn guards(&self, route: &Route<'_>, nodes: Range<NodeId>) -> bool {
+        let body = self.body;
+        let may_fail = |node: NodeId| {
+            matches!(body[node].kind, Kind::Call(_)) || own_effect(body, node) == Effect::Failure
+        };
+        body.kinds(nodes.clone()).any(|kind| matches!(kind, Kind::Exit(_)))
+            && body.uses(nodes.clone()).any(|(_, id)| !self.is_slice(id))
+            && (nodes.end..route.site.first).chain(route.terms.code.iter().copied()).any(may_fail)
     }
 }

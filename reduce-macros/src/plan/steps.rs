@@ -29,7 +29,7 @@ pub enum Step {
 }
 
 /// A term: its value, and its factors if it is a product.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy)]
 pub struct Output {
     pub value: StepId,
     pub factors: Option<[StepId; 2]>,
@@ -44,8 +44,8 @@ pub struct Steps {
     pub list: Vec<Step>,
     /// The type that `widen = "input"` computes in.
     pub widened: Option<Float>,
-    /// The step of each node, by its written type and the type that carries it.
-    pub known: HashMap<(NodeId, [u32; 2]), StepId>,
+    /// The step of each node, by the precisions of its written type and of the type that carries it.
+    pub known: HashMap<(NodeId, Option<u32>, u32), StepId>,
 }
 
 impl Steps {
@@ -66,33 +66,49 @@ impl Steps {
 
 /// Lowers the arithmetic of a term. The vector route and the shadows of the general route differ
 /// only in their leaves.
-pub trait Lower<'b, 'a: 'b> {
-    fn terms(&self) -> &'b Terms<'b, 'a>;
+pub trait Lower<'a> {
+    fn terms(&self) -> &'a Terms<'a>;
     fn steps(&mut self) -> &mut Steps;
-    /// Lowers an operand whose written type is `float`.
+    /// Lowers a number whose written type is `float`.
     fn number(&mut self, node: NodeId, float: Float) -> Lowered<StepId>;
 
-    /// Lowers the operands of the operation `node`.
-    fn operands(&mut self, node: NodeId, float: Float) -> Lowered<Vec<StepId>> {
-        let kind = &self.terms().body[node].kind;
-        let count = if let Kind::Operation(Op::Powi, ..) = kind { 1 } else { usize::MAX };
-        kind.operands().into_iter().take(count).map(|operand| self.number(operand, float)).collect()
+    /// Lowers `operand` as a part of the operation `_node`.
+    fn operand(&mut self, _node: NodeId, operand: NodeId, float: Float) -> Lowered<StepId> {
+        self.number(operand, float)
     }
 
-    /// Lowers the operation `node`, once however often it is used.
-    fn operation(&mut self, node: NodeId, op: Op, float: Float) -> Lowered<StepId> {
-        let key = (node, [float, self.steps().real(float)].map(Float::precision));
-        if let Some(&step) = self.steps().known.get(&key) {
-            return Ok(step);
-        }
-        let operands = self.operands(node, float)?;
-        let step = match op {
-            Op::Powi => Step::Powi(operands[0], self.terms().power(node).ok_or(node)?),
-            op => Step::Apply(op, operands),
-        };
-        let step = self.steps().add(step);
+    /// Lowers `node` once, however often it is used: as a `float` in vectors of `real`, or as a mask.
+    fn once(
+        &mut self,
+        (node, float, real): (NodeId, Option<Float>, Float),
+        lower: impl FnOnce(&mut Self) -> Lowered<StepId>,
+    ) -> Lowered<StepId> {
+        let key = (node, float.map(Float::precision), real.precision());
+        let known = self.steps().known.get(&key).copied();
+        let step = known.map_or_else(|| lower(self), Ok)?;
         self.steps().known.insert(key, step);
         Ok(step)
+    }
+
+    /// Lowers the operands of the operation `node`, but for the power of a `powi`.
+    fn operands(&mut self, node: NodeId, float: Float) -> Lowered<Vec<StepId>> {
+        let Kind::Operation(op, _, operands) = &self.terms().body[node].kind else {
+            return Err(node);
+        };
+        let operands = if *op == Op::Powi { &operands[..1] } else { operands };
+        operands.iter().map(|&operand| self.operand(node, operand, float)).collect()
+    }
+
+    fn operation(&mut self, node: NodeId, op: Op, float: Float) -> Lowered<StepId> {
+        let real = self.steps().real(float);
+        self.once((node, Some(float), real), |this| {
+            let operands = this.operands(node, float)?;
+            let step = match op {
+                Op::Powi => Step::Powi(operands[0], this.terms().power(node).ok_or(node)?),
+                op => Step::Apply(op, operands),
+            };
+            Ok(this.steps().add(step))
+        })
     }
 
     /// Lowers the conversion of `operand` from one float to another. It rounds even in a widened term.
@@ -105,20 +121,16 @@ pub trait Lower<'b, 'a: 'b> {
 
     /// Lowers `term`, without the sign of a `-=`.
     fn term(&mut self, term: Term, float: Float) -> Lowered<Output> {
+        let mut value = self.number(term.node, float)?;
         if let Some(factor) = term.factor {
-            let factors = [self.number(term.node, float)?, self.number(factor, float)?];
-            return Ok(Output {
-                value: self.steps().add(Step::Apply(Op::Mul, factors.into())),
-                factors: Some(factors),
-            });
+            let factors = vec![value, self.number(factor, float)?];
+            value = self.steps().add(Step::Apply(Op::Mul, factors));
         }
-        let (value, is_product) =
-            (self.number(term.node, float)?, self.terms().factors(term).is_some());
         let factors = match self.steps().list[value] {
-            Step::Apply(Op::Mul, ref factors) if is_product => Some([factors[0], factors[1]]),
-            Step::Powi(base, 2) if is_product => Some([base; 2]),
+            Step::Apply(Op::Mul, ref factors) => Some([factors[0], factors[1]]),
+            Step::Powi(base, 2) => Some([base; 2]),
             _ => None,
         };
-        Ok(Output { value, factors })
+        Ok(Output { value, factors: factors.filter(|_| self.terms().is_product(term)) })
     }
 }

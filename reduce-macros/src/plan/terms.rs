@@ -4,19 +4,19 @@ use std::collections::BTreeSet;
 
 use reduce_contract::Float;
 
-use crate::ir::{Body, Kind, NodeId, Op, Site, Spelling, Term};
+use crate::ir::{Access, Body, Input, Kind, NodeId, Op, Site, Spelling, Term, Ty, VariableId};
 
-pub struct Terms<'b, 'a> {
-    pub body: &'b Body<'a>,
-    pub site: &'b Site<'a>,
+pub struct Terms<'a> {
+    pub body: &'a Body<'a>,
+    pub site: &'a Site,
     /// The nodes that compute the terms.
     pub code: BTreeSet<NodeId>,
     /// For each node of the site, whether its value depends on an element.
     varying: Vec<bool>,
 }
 
-impl<'b, 'a> Terms<'b, 'a> {
-    pub fn new(body: &'b Body<'a>, site: &'b Site<'a>) -> Self {
+impl<'a> Terms<'a> {
+    pub fn new(body: &'a Body<'a>, site: &'a Site) -> Self {
         Self { body, site, code: code(body, site), varying: varying(body, site) }
     }
 
@@ -31,32 +31,48 @@ impl<'b, 'a> Terms<'b, 'a> {
     }
 
     /// Whether `variable` is declared within the site.
-    pub fn is_own(&self, variable: usize) -> bool {
+    pub fn is_own(&self, variable: VariableId) -> bool {
         self.body.variables[variable].declared > self.site.first
     }
 
-    /// The two factors of `term`, if it is a product.
-    pub fn factors(&self, term: Term) -> Option<[NodeId; 2]> {
-        if let Some(factor) = term.factor {
-            return Some([term.node, factor]);
-        }
-        let node = Some(self.resolve(term.node)).filter(|&node| self.varies(node))?;
-        match &self.body[node].kind {
-            Kind::Operation(Op::Mul, Spelling::Operator, factors) => Some([factors[0], factors[1]]),
-            Kind::Operation(Op::Powi, _, operands) if self.power(node) == Some(2) => {
-                Some([operands[0]; 2])
-            }
-            _ => None,
+    /// Whether `input` is a slice of primitives by its written type, and a plain iterator reads it.
+    pub fn is_slice(&self, input: &Input) -> bool {
+        let ty = &self.body[input.source].ty;
+        let is_plain = match (input.access, ty) {
+            (Access::Borrowed(_), _) | (Access::Owned(_), Ty::Slice(_)) => true,
+            (Access::Owned(_), Ty::Ref(inner)) => matches!(**inner, Ty::Slice(_)),
+            _ => false,
+        };
+        is_plain && ty.slice_element().is_some_and(Ty::is_loadable)
+    }
+
+    /// Whether the items of `input` are `&mut`.
+    pub fn is_mutable(&self, input: &Input) -> bool {
+        input.items.iter().any(|&item| matches!(self.body[item].ty, Ty::Mut(_)))
+    }
+
+    /// For each input, the variable that it is or refers to.
+    pub fn input_variables(&self) -> impl Iterator<Item = Option<VariableId>> {
+        let sources =
+            self.site.chain.inputs.iter().map(|own| self.body.resolve(own.source, usize::MAX));
+        sources.map(|source| self.body.uses([source]).next().map(|(_, variable)| variable))
+    }
+
+    pub fn is_product(&self, term: Term) -> bool {
+        let node = self.resolve(term.node);
+        match self.body[node].kind {
+            _ if term.factor.is_some() => true,
+            Kind::Operation(Op::Mul, Spelling::Operator, _) => self.varies(node),
+            Kind::Operation(Op::Powi, ..) => self.varies(node) && self.power(node) == Some(2),
+            _ => false,
         }
     }
 
     /// The power of a `powi`, if it is a literal.
     pub fn power(&self, node: NodeId) -> Option<i32> {
-        let power = *self.body[node].kind.operands().get(1)?;
-        self.body
-            .constant(power)
-            .filter(|_| self.body[power].kind == Kind::Literal)
-            .map(|power| power as i32)
+        let power = self.body[node].kind.operands()[1];
+        let is_literal = self.body[power].kind == Kind::Literal;
+        self.body.constant(power).filter(|_| is_literal).map(|power| power as i32)
     }
 
     /// The first operation that rounds to 16 bits, given the type of the result.
@@ -71,7 +87,7 @@ impl<'b, 'a> Terms<'b, 'a> {
 }
 
 /// All closures of a chain. Of a loop's body, only what is added, and the `let`s that lead to it.
-fn code(body: &Body<'_>, site: &Site<'_>) -> BTreeSet<NodeId> {
+fn code(body: &Body<'_>, site: &Site) -> BTreeSet<NodeId> {
     let is_body = |nodes: &std::ops::Range<NodeId>| {
         site.is_loop() && site.updates().any(|update| nodes.contains(&update.node))
     };
@@ -80,9 +96,8 @@ fn code(body: &Body<'_>, site: &Site<'_>) -> BTreeSet<NodeId> {
     let mut open: Vec<_> = site.terms().flat_map(Term::nodes).filter(|_| site.is_loop()).collect();
     while let Some(root) = open.pop() {
         for node in body.code(root).filter(|&node| code.insert(node)) {
-            open.extend(
-                body.forward(node, site.first).into_iter().chain(body[node].kind.operands()),
-            );
+            open.extend(body.forward(node, site.first));
+            open.extend(body[node].kind.operands());
         }
     }
     for joint in body.sites.iter().flat_map(Site::updates).flat_map(|update| &update.joints) {
@@ -92,7 +107,7 @@ fn code(body: &Body<'_>, site: &Site<'_>) -> BTreeSet<NodeId> {
     code
 }
 
-fn varying(body: &Body<'_>, site: &Site<'_>) -> Vec<bool> {
+fn varying(body: &Body<'_>, site: &Site) -> Vec<bool> {
     // A loop may also take its elements by changing variables, or from calls.
     let is_loose = site.is_loop()
         && site.chain.repeated().any(|node| {

@@ -4,91 +4,64 @@ use std::collections::BTreeMap;
 
 use syn::Expr;
 
-use super::Reader;
-use crate::ir::{Chain, Exit, Form, Kind, NodeId, Op, Place, Ty, Update, VariableId};
+use super::{Read, Reader};
+use crate::ir::{
+    Chain, Exit, Form, Kind, NodeId, Op, Place, Reduction, Site, Ty, Update, VariableId,
+};
 
 impl<'a> Reader<'a> {
     /// Reads a `for`, `while` or `loop`.
-    pub(super) fn repetition(&mut self, expr: &'a Expr) -> NodeId {
-        let first = self.body.nodes.len();
-        let mut chain = match expr {
-            Expr::ForLoop(repetition) => {
-                let head = self.value(&repetition.expr);
-                self.iterate(head, false)
-            }
-            _ => Chain::new(self.add_implied(Kind::Item, Ty::Unknown)),
-        };
-        let (frame, _) = self.frame(false, false, |this| match expr {
-            Expr::ForLoop(repetition) => {
+    pub(super) fn repetition(&mut self, expr: &'a Expr) -> Read<'a> {
+        let (mut chain, frame);
+        if let Expr::ForLoop(repetition) = expr {
+            let head = self.value(&repetition.expr);
+            chain = self.iterate(head, false);
+            (frame, _) = self.frame(None, false, |this| {
                 this.bind(&repetition.pat, Some(chain.item), this.ty(chain.item));
                 this.block(&repetition.body, &Ty::Unknown)
-            }
-            Expr::While(repetition) => {
-                this.value(&repetition.cond);
-                this.block(&repetition.body, &Ty::Unknown)
-            }
-            Expr::Loop(repetition) => this.block(&repetition.body, &Ty::Unknown),
-            _ => unreachable!("the caller has matched a loop"),
-        });
-        let node = self.add(Some(expr), first, (Kind::Opaque, Ty::Unknown));
-        if !matches!(expr, Expr::ForLoop(_)) {
-            chain.irregular = Some(node);
+            });
+        } else {
+            chain = Chain::new(self.add_implied(Kind::Item, Ty::Unknown));
+            (frame, _) =
+                self.frame(None, false, |this| this.other(expr, Kind::Opaque, Ty::Unknown));
+            chain.irregular = Some(self.next());
         }
-        chain.closures.push(frame);
-        chain.repeated.push(self.body.frames[frame].nodes.clone());
-        self.consume(node, chain);
-        node
+        chain.add_frame(frame, &self.body.frames[frame]);
+        self.consume(chain, Ty::Unknown)
     }
 
     /// Makes a site of each loop that has a reduction, and warns of all other accumulation.
     pub(super) fn find_loops(&mut self) {
-        let is_candidate = |&node: &NodeId| {
-            matches!(self.body[node].kind, Kind::Assign(..))
-                && !self.body[node].context.is_skipped
-                && !self.folded.contains(&node)
-        };
-        let assignments: Vec<_> = (0..self.body.nodes.len()).filter(is_candidate).collect();
-        let updates: Vec<_> =
-            assignments.iter().filter_map(|&node| self.assignment(node)).collect();
+        let is_open =
+            |node: &NodeId| !self.body[*node].context.is_skipped && !self.folded.contains(node);
+        let nodes: Vec<_> = (0..self.next()).filter(is_open).collect();
+        let updates: Vec<_> = nodes.iter().filter_map(|&node| self.assignment(node)).collect();
 
         let mut loops = BTreeMap::<NodeId, Vec<(Place, Vec<Update>)>>::new();
-        for &node in &assignments {
+        for node in nodes {
             let update = updates.iter().find(|update| update.node == node);
-            let Some((update, (owner, place))) =
-                update.and_then(|update| Some((update, self.sequence(update, &updates)?)))
-            else {
+            let Some((owner, place)) = update.and_then(|own| self.sequence(own, &updates)) else {
                 self.warn_of_accumulation(node);
                 continue;
             };
             let places = loops.entry(owner).or_default();
             match places.iter_mut().find(|(own, _)| *own == place) {
-                Some((_, updates)) => updates.push(update.clone()),
-                None => places.push((place, vec![update.clone()])),
+                Some((_, updates)) => updates.extend(update.cloned()),
+                None => places.push((place, update.into_iter().cloned().collect())),
             }
         }
 
-        for (owner, places) in loops {
+        for (node, places) in loops {
             let mut is_held = false;
-            let mut reductions = Vec::new();
-            for (place, updates) in places {
+            let reduction = |(place, updates): (Place, Vec<Update>)| {
                 let running = updates[0].places[0];
-                let Some(mut reduction) =
-                    self.reduction(updates, &self.ty(running), self.start(&place, owner))
-                else {
-                    continue;
-                };
-                reduction.running = Some(running);
-                is_held |= self.can_skip_its_end(owner, running, place.variable);
-                reductions.push(reduction);
-            }
-            if !reductions.is_empty() {
-                self.add_site(
-                    owner,
-                    Form::Loop { is_held },
-                    self.chains[&owner].clone(),
-                    reductions,
-                );
-            }
+                let own = self.reduction(updates, &self.ty(running), self.start(&place, node))?;
+                is_held |= self.can_skip_its_end(node, running, place.variable);
+                Some(Reduction { running: Some(running), ..own })
+            };
+            let reductions = places.into_iter().filter_map(reduction).collect();
+            let (first, chain) = (self.body[node].first, self.chains[&node].clone());
+            self.add_site(Site { node, first, form: Form::Loop { is_held }, chain, reductions });
         }
     }
 
@@ -103,10 +76,8 @@ impl<'a> Reader<'a> {
         let is_update =
             |used: &NodeId| all.iter().filter(is_alike).any(|other| other.places.contains(used));
         let declared = self.body.variables[place.variable].declared;
-        let owners = self
-            .body
-            .frames_around(update.node)
-            .map_while(|(_, frame)| frame.owner.filter(|_| !frame.is_move));
+        let frames = self.body.frames_around(self.body[update.node].context);
+        let owners = frames.map_while(|(_, frame)| frame.owner.filter(|_| !frame.is_move));
         let is_sequence = |&owner: &NodeId| {
             declared <= self.body[owner].first
                 && self.uses_of(&place, self.body.code(owner)).iter().all(is_update)
@@ -118,10 +89,8 @@ impl<'a> Reader<'a> {
         match self.body[node].kind {
             Kind::Deref(inner) => match self.ty(inner) {
                 Ty::Pointer => true,
-                ty => {
-                    (ty.is_open() && ty.bare() == &ty && self.body[node].context.is_unsafe)
-                        || self.is_behind_pointer(inner)
-                }
+                Ty::Generic | Ty::Named | Ty::Unknown if self.body[node].context.is_unsafe => true,
+                _ => self.is_behind_pointer(inner),
             },
             Kind::Field(inner, _) => self.is_behind_pointer(inner),
             _ => false,
@@ -131,16 +100,11 @@ impl<'a> Reader<'a> {
     /// The value that `place` was declared with, if it still has that when the loop `owner` starts.
     fn start(&self, place: &Place, owner: NodeId) -> Option<NodeId> {
         let variable = &self.body.variables[place.variable];
-        let is_untouched =
-            self.uses_of(place, variable.declared..self.body[owner].first).is_empty();
-        let is_fresh = is_untouched
-            && variable.context.frame == self.body[owner].context.frame
-            && place.fields.is_empty();
-        let is_value = !matches!(variable.ty, Ty::Mut(_));
-        variable
-            .origin
-            .filter(|_| is_fresh && is_value)
-            .map(|origin| self.body.resolve(origin, variable.declared))
+        let is_fresh = self.uses_of(place, variable.declared..self.body[owner].first).is_empty()
+            && variable.context.frame == self.body[owner].context.frame;
+        let is_value = place.fields.is_empty() && !matches!(variable.ty, Ty::Mut(_));
+        let origin = variable.origin.filter(|_| is_fresh && is_value)?;
+        Some(self.body.resolve(origin, variable.declared))
     }
 
     /// Whether the loop `owner` can be left so that the code after it is skipped, while the
@@ -151,100 +115,78 @@ impl<'a> Reader<'a> {
         let is_local = matches!(body[running].kind, Kind::Variable(_))
             && body.closure(body.variables[variable].context) == closure;
         let is_own_label = |name: &syn::Ident, exit: NodeId| {
-            let around = body.ancestors(exit).take_while(|&node| node <= owner);
-            around.filter_map(|node| label(body[node].expr?)).any(|own| own == name)
+            let mut around = body.ancestors(exit).take_while(|&node| node <= owner);
+            around.any(|node| label(body[node].expr) == Some(name))
         };
-        let is_break =
-            |node: NodeId| matches!(body[node].kind, Kind::Exit(Exit::Loop { is_break: true, .. }));
-        let is_endless =
-            matches!(body[owner].expr, Some(Expr::Loop(_))) && !body.code(owner).any(is_break);
-        is_endless
-            || body.code(owner).filter(|&node| body.closure(body[node].context) == closure).any(
-                |node| match body[node].kind {
-                    Kind::Exit(Exit::Loop { label: Some(name), .. }) => !is_own_label(name, node),
-                    Kind::Exit(Exit::Function) => !is_local,
-                    // It may be given the label of an outer loop.
-                    Kind::Macro => !is_local || has_labels(body),
-                    _ => false,
-                },
-            )
+        let skips = |node: NodeId| match body[node].kind {
+            _ if body.closure(body[node].context) != closure => false,
+            Kind::Exit(Exit::Loop(Some(name))) => !is_own_label(name, node),
+            Kind::Exit(Exit::Function) => !is_local,
+            // It may be given the label of an outer loop.
+            Kind::Macro => !is_local || body.nodes.iter().any(|own| label(own.expr).is_some()),
+            _ => false,
+        };
+        let is_endless = matches!(body[owner].expr, Some(Expr::Loop(_)))
+            && !body.code(owner).any(|node| matches!(body[node].expr, Some(Expr::Break(_))));
+        is_endless || body.code(owner).any(skips)
     }
 
     /// Warns of the assignment `node` if it accumulates a float over some loop.
     fn warn_of_accumulation(&mut self, node: NodeId) {
-        let Kind::Assign(target, op, value) = self.body[node].kind else { return };
-        let reads_target = |operand: NodeId| self.body[operand].expr == self.body[target].expr;
+        let body = &self.body;
+        let Kind::Assign(target, op, value) = body[node].kind else { return };
+        let reads_target = |operand: NodeId| body[operand].expr == body[target].expr;
         let accumulates = match op {
             Some(op) => matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Div),
-            None => self
-                .body
-                .code(value)
-                .any(|inner| self.combines(inner) && self.body.code(inner).any(reads_target)),
+            None => {
+                body.code(value).any(|own| self.combines(own) && body.code(own).any(reads_target))
+            }
         };
         let ty = self.ty(target).or(self.ty(value).bare().clone());
-        let repeats = self.body.frames_around(node).find(|&(at, _)| !self.moves_with(target, at));
-        let (Some((_, frame)), Some(underlined)) = (repeats, self.body[target].expr) else {
-            return;
-        };
+        let repeats =
+            body.frames_around(body[node].context).find(|own| !self.moves_with(target, own.0));
+        let (Some((_, frame)), Some(underlined)) = (repeats, body[target].expr) else { return };
         if !accumulates || !ty.may_be_float() || self.ty(value).is_integer() {
             return;
         }
-        let name = quote::ToTokens::to_token_stream(underlined).to_string().replace(' ', "");
-        let reason = match self.body.place(target) {
-            _ if self.is_behind_pointer(target) => {
-                "it lies behind a raw pointer; add to a local, and store that after the loop"
-            }
-            None => {
-                "it is no single variable or field; add to a local in the innermost loop, or keep an `ExactSum` for each"
-            }
-            Some(_) if frame.owner.is_none() || frame.is_move => {
-                "the attribute cannot see where this closure's calls end; add to it in a loop, or in a `for_each` with no `move`"
-            }
-            Some(_) => {
-                "its loop also reads it, or changes it in another way, which makes it a recurrence; use it only after the loop"
-            }
+        let reason = if self.is_behind_pointer(target) {
+            "it lies behind a raw pointer; add to a local, and store that after the loop"
+        } else if body.place(target).is_none() {
+            "it is no single variable or field; add to a local in the innermost loop, or keep an \
+             `ExactSum` for each"
+        } else if frame.owner.is_none() || frame.is_move {
+            "the attribute cannot see where this closure's calls end; add to it in a loop, or in a \
+             `for_each` with no `move`"
+        } else {
+            "its loop also reads it, or changes it in another way, which makes it a recurrence; \
+             use it only after the loop"
         };
-        self.warn(
-            value,
-            underlined,
-            &ty,
-            format!("`{name}` accumulates outside the contract, as {reason}"),
-        );
+        let message =
+            format!("`{}` accumulates outside the contract, as {reason}", body.text(target));
+        self.warn(value, underlined, &ty, &message);
     }
 
     /// Whether `node` is another place, or another value, in each round of `frame`.
     fn moves_with(&self, node: NodeId, frame: usize) -> bool {
-        let rounds = &self.body.frames[frame].nodes;
-        match self.body[node].kind {
+        let body = &self.body;
+        match body[node].kind {
             Kind::Variable(id) => {
-                let variable = &self.body.variables[id];
-                let is_inner = variable.declared > rounds.start;
+                let variable = &body.variables[id];
                 let is_own = variable.context.frame == Some(frame)
                     || (variable.is_mutable && !matches!(variable.ty, Ty::Mut(_)));
                 // An item of an inner loop moves if what that loop runs through does.
-                let owner = variable
-                    .context
-                    .frame
-                    .and_then(|own| Some((self.body.frames[own].owner?, own)));
-                let head = owner.map_or(0..0, |(owner, own)| {
-                    self.body[owner].first..self.body.frames[own].nodes.start
-                });
-                let sources = head
-                    .chain(variable.origin.into_iter().flat_map(|origin| self.body.code(origin)));
-                is_inner
-                    && (is_own
-                        || self
-                            .body
-                            .uses(sources)
-                            .any(|(used, other)| other < id && self.moves_with(used, frame)))
+                let inner = variable.context.frame.map(|own| &body.frames[own]);
+                let head = inner.and_then(|own| Some(body[own.owner?].first..own.nodes.start));
+                let origin = variable.origin.map(|origin| body.code(origin));
+                let mut sources = body.uses(head.into_iter().chain(origin).flatten());
+                variable.declared > body.frames[frame].nodes.start
+                    && (is_own || sources.any(|(at, used)| used < id && self.moves_with(at, frame)))
             }
-            Kind::Index(base, index) => {
-                self.moves_with(base, frame) || self.counts_with(index, frame)
-            }
-            Kind::Deref(inner) | Kind::Field(inner, _) => self.moves_with(inner, frame),
-            Kind::Call(ref operands) => {
-                operands.first().is_some_and(|&receiver| self.moves_with(receiver, frame))
-                    || operands.iter().skip(1).any(|&index| self.counts_with(index, frame))
+            Kind::Deref(_) | Kind::Field(..) | Kind::Index(..) | Kind::Call(_) => {
+                body[node].kind.operands().split_first().is_some_and(|(&base, indices)| {
+                    self.moves_with(base, frame)
+                        || indices.iter().any(|&index| self.counts_with(index, frame))
+                })
             }
             _ => false,
         }
@@ -252,23 +194,24 @@ impl<'a> Reader<'a> {
 
     /// Whether the index `node` is computed from a counter of `frame`, and from no data.
     fn counts_with(&self, node: NodeId, frame: usize) -> bool {
-        let rounds = self.body.frames[frame].nodes.clone();
+        let body = &self.body;
         let is_assigned = |id: VariableId| {
-            rounds.clone().any(|at| matches!(self.body[at].kind, Kind::Assign(target, ..) if self.body[target].kind == Kind::Variable(id)))
-        };
-        let reads_data =
-            self.body.code(node).any(|inner| matches!(self.body[inner].kind, Kind::Index(..)));
-        !reads_data
-            && self.body.uses(self.body.code(node)).any(|(_, id)| match &self.body.variables[id] {
-                variable if variable.is_counter => variable.context.frame == Some(frame),
-                variable if variable.is_mutable => is_assigned(id),
-                variable => variable.value.is_some_and(|value| self.counts_with(value, frame)),
+            body.kinds(body.frames[frame].nodes.clone()).any(|kind| {
+                matches!(*kind, Kind::Assign(target, ..) if body[target].kind == Kind::Variable(id))
             })
+        };
+        let counts = |(_, id): (NodeId, VariableId)| match &body.variables[id] {
+            variable if variable.is_counter => variable.context.frame == Some(frame),
+            variable if variable.is_mutable => is_assigned(id),
+            variable => variable.value.is_some_and(|value| self.counts_with(value, frame)),
+        };
+        !body.kinds(body.code(node)).any(|kind| matches!(kind, Kind::Index(..)))
+            && body.uses(body.code(node)).any(counts)
     }
 }
 
-fn label(expr: &Expr) -> Option<&syn::Ident> {
-    let label = match expr {
+fn label(expr: Option<&Expr>) -> Option<&syn::Ident> {
+    let label = match expr? {
         Expr::ForLoop(own) => &own.label,
         Expr::While(own) => &own.label,
         Expr::Loop(own) => &own.label,
@@ -276,8 +219,4 @@ fn label(expr: &Expr) -> Option<&syn::Ident> {
         _ => return None,
     };
     label.as_ref().map(|label| &label.name.ident)
-}
-
-fn has_labels(body: &crate::ir::Body<'_>) -> bool {
-    body.nodes.iter().any(|node| node.expr.and_then(label).is_some())
 }

@@ -12,25 +12,20 @@ mod updates;
 use std::collections::HashMap;
 
 use proc_macro2::TokenStream;
+use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{BinOp, Block, Expr, FnArg, Ident, Member, ReturnType, Signature, Type, UnOp};
+use syn::{BinOp, Block, Expr, FnArg, Ident, ItemFn, Member, ReturnType, Type, UnOp};
 pub use types::written;
 
-use crate::ir::{
-    Body, Chain, Context, Exit, Kind, Node, NodeId, Op, Spelling, Ty, VariableId, Warning,
-};
+use crate::ir::{Body, Chain, Context, Kind, Node, NodeId, Op, Spelling, Ty, VariableId, Warning};
 use crate::prepare::standard_macro;
+use crate::syntax::peel;
 
 /// `generics` are the type parameters of the function and of its `impl`, and `receiver` is the
 /// name `self`.
-pub fn read<'a>(
-    signature: &'a Signature,
-    block: &'a Block,
-    generics: &'a [Ident],
-    receiver: &'a Ident,
-) -> Body<'a> {
+pub fn read<'a>(function: &'a ItemFn, generics: &'a [Ident], receiver: &'a Ident) -> Body<'a> {
     let mut reader = Reader { generics, ..Reader::default() };
-    for (index, input) in signature.inputs.iter().enumerate() {
+    for (index, input) in function.sig.inputs.iter().enumerate() {
         let first = reader.body.variables.len();
         match input {
             FnArg::Typed(typed) => reader.bind(&typed.pat, None, reader.written(&typed.ty)),
@@ -42,21 +37,21 @@ pub fn read<'a>(
     }
     // This keeps the parameters apart from the variables of a site that starts the body.
     reader.add_implied(Kind::Literal, Ty::Unknown);
-    if let ReturnType::Type(_, ty) = &signature.output {
-        reader.returns = reader.written(ty);
-    }
-    let is_generic = |ty: &Ty| [ty.bare(), &ty.element()].contains(&&Ty::Generic);
-    let has_generic_parameter =
-        reader.body.variables.iter().any(|parameter| is_generic(&parameter.ty));
-    reader.body.is_generic =
-        !generics.is_empty() || has_generic_parameter || is_generic(&reader.returns);
-    reader.block(block, &reader.returns.clone());
+    reader.returns = reader.returned(&function.sig.output);
+    let types = reader.body.variables.iter().map(|parameter| &parameter.ty);
+    let is_generic = |ty: &Ty| *ty.bare() == Ty::Generic || ty.element() == Ty::Generic;
+    reader.body.is_generic = !generics.is_empty() || types.chain([&reader.returns]).any(is_generic);
+    reader.block(&function.block, &reader.returns.clone());
     reader.find_loops();
 
     let mut body = reader.body;
+    body.warnings.retain(|warning| !body.nodes[warning.node].context.is_skipped);
     body.sites.sort_by_key(|site| site.node);
     body
 }
+
+/// The kind and the type of the node that is added next.
+type Read<'a> = (Kind<'a>, Ty);
 
 #[derive(Default)]
 struct Reader<'a> {
@@ -69,7 +64,7 @@ struct Reader<'a> {
     returns: Ty,
     blocks: usize,
     /// The iterator that a node is, or that a loop or a call runs through.
-    chains: HashMap<NodeId, Chain<'a>>,
+    chains: HashMap<NodeId, Chain>,
     /// The items of ranges, and the indices of `enumerate`.
     counters: Vec<NodeId>,
     /// The assignments that folds have accounted for.
@@ -83,21 +78,30 @@ impl<'a> Reader<'a> {
         written(ty, self.generics)
     }
 
+    fn returned(&self, output: &ReturnType) -> Ty {
+        if let ReturnType::Type(_, ty) = output { self.written(ty) } else { Ty::Unknown }
+    }
+
     fn ty(&self, node: NodeId) -> Ty {
         self.body[node].ty.clone()
     }
 
-    /// Adds a node that has no tokens.
-    fn add_implied(&mut self, kind: Kind<'a>, ty: Ty) -> NodeId {
-        let (first, context) = (self.body.nodes.len(), self.context);
-        self.body.nodes.push(Node { kind, ty, expr: None, first, parent: None, context });
-        first
+    /// The number that the next node will have.
+    fn next(&self) -> NodeId {
+        self.body.nodes.len()
     }
 
-    /// Adds the node of `expr`, whose operands start at `first`.
-    fn add(&mut self, expr: Option<&'a Expr>, first: NodeId, (kind, ty): (Kind<'a>, Ty)) -> NodeId {
-        let node = self.add_implied(kind, ty);
-        (self.body.nodes[node].expr, self.body.nodes[node].first) = (expr, first);
+    /// Adds a node that has no tokens.
+    fn add_implied(&mut self, kind: Kind<'a>, ty: Ty) -> NodeId {
+        self.add(None, |_| (kind, ty))
+    }
+
+    /// Adds the node of `expr`, after the operands that `read` adds.
+    fn add(&mut self, expr: Option<&'a Expr>, read: impl FnOnce(&mut Self) -> Read<'a>) -> NodeId {
+        let first = self.next();
+        let (kind, ty) = read(self);
+        let node = self.next();
+        self.body.nodes.push(Node { kind, ty, expr, first, parent: None, context: self.context });
         let mut end = node;
         while end > first {
             self.body.nodes[end - 1].parent = Some(node);
@@ -107,17 +111,9 @@ impl<'a> Reader<'a> {
     }
 
     /// Warns of `node` if it turns out to be a float, or is generic and so may be.
-    fn warn(
-        &mut self,
-        node: NodeId,
-        underlined: &'a dyn quote::ToTokens,
-        ty: &Ty,
-        message: String,
-    ) {
-        if !self.body[node].context.is_skipped {
-            let when = self.body.when_float(ty);
-            self.body.warnings.push(Warning { node, when, underlined, message });
-        }
+    fn warn(&mut self, node: NodeId, underlined: &'a dyn ToTokens, ty: &Ty, message: &str) {
+        let when = self.body.when_float(ty);
+        self.body.warnings.push(Warning { node, when, underlined, message: message.to_owned() });
     }
 
     fn value(&mut self, expr: &'a Expr) -> NodeId {
@@ -126,35 +122,33 @@ impl<'a> Reader<'a> {
 
     /// Reads `expr`, which stands where the type `expected` is written.
     fn expr(&mut self, expr: &'a Expr, expected: &Ty) -> NodeId {
-        let first = self.body.nodes.len();
-        let read = match expr {
-            Expr::Paren(inner) => return self.expr(&inner.expr, expected),
-            Expr::Group(inner) => return self.expr(&inner.expr, expected),
-            Expr::MethodCall(call) => return self.method_call(expr, call, expected),
-            Expr::Call(call) if standard_macro(expr).is_none() => {
-                return self.call(expr, call, expected);
-            }
-            Expr::Range(range) => return self.range(expr, range),
-            Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) => return self.repetition(expr),
-            Expr::Call(_) => self.standard_macro(expr),
-            Expr::Macro(call) => {
-                self.unknown_macro(Some(expr), &call.mac);
-                return self.body.nodes.len() - 1;
-            }
+        self.add(Some(peel(expr)), |this| this.read(peel(expr), expected))
+    }
+
+    fn read(&mut self, expr: &'a Expr, expected: &Ty) -> Read<'a> {
+        match expr {
+            Expr::MethodCall(call) => self.method_call(call, expected),
+            Expr::Call(call) => match standard_macro(expr) {
+                Some((call, arguments)) => self.standard_macro(call, &arguments),
+                None => self.call(call, expected),
+            },
+            Expr::Macro(call) => self.unknown_macro(&call.mac),
+            Expr::Range(range) => self.range(range),
+            Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) => self.repetition(expr),
             Expr::Lit(literal) => (Kind::Literal, types::of_literal(&literal.lit)),
+            Expr::Const(_) => (Kind::Global, Ty::Unknown),
             Expr::Path(path) => self.path(path),
             Expr::Unary(unary) => self.unary(unary),
             Expr::Binary(binary) => self.binary(binary),
+            Expr::Cast(cast) => (Kind::Convert(self.value(&cast.expr)), self.written(&cast.ty)),
             Expr::Assign(assign) => {
                 let value = self.value(&assign.right);
-                (Kind::Assign(self.value(&assign.left), None, value), Ty::Tuple(Vec::new()))
+                (Kind::Assign(self.value(&assign.left), None, value), Ty::UNIT)
             }
             Expr::Reference(reference) => {
                 let inner = self.value(&reference.expr);
-                let target = Box::new(self.ty(inner));
-                let ty =
-                    if reference.mutability.is_some() { Ty::Mut(target) } else { Ty::Ref(target) };
-                (Kind::Reference(inner), ty)
+                let refer = if reference.mutability.is_some() { Ty::Mut } else { Ty::Ref };
+                (Kind::Reference(inner), refer(self.ty(inner).into()))
             }
             Expr::Field(field) => {
                 let base = self.value(&field.base);
@@ -167,54 +161,48 @@ impl<'a> Reader<'a> {
             Expr::Index(index) => {
                 let (base, at) = (self.value(&index.expr), self.value(&index.index));
                 let ty = match (self.ty(at), self.ty(base).slice_element()) {
-                    (Ty::Iterator(_), Some(element)) => Ty::Slice(Box::new(element.clone())),
+                    (Ty::Iterator(_), Some(element)) => Ty::Slice(element.clone().into()),
                     (Ty::Int, _) => self.ty(base).element(),
                     _ => Ty::Unknown,
                 };
                 (Kind::Index(base, at), ty)
             }
-            Expr::Cast(cast) => (Kind::Convert(self.value(&cast.expr)), self.written(&cast.ty)),
             Expr::Tuple(tuple) => {
                 let part = |(index, part)| self.expr(part, &expected.part(index));
-                let parts: Vec<_> = tuple.elems.iter().enumerate().map(part).collect();
-                let ty = Ty::Tuple(parts.iter().map(|&part| self.ty(part)).collect());
-                (Kind::Tuple(parts), ty)
+                let parts = tuple.elems.iter().enumerate().map(part).collect();
+                self.tuple(parts)
             }
             Expr::Array(array) => {
-                let parts: Vec<_> =
-                    array.elems.iter().map(|part| self.expr(part, &expected.element())).collect();
+                let part = |part| self.expr(part, &expected.element());
+                let parts: Vec<_> = array.elems.iter().map(part).collect();
                 let element = parts.iter().fold(Ty::Unknown, |ty, &part| ty.or(self.ty(part)));
-                (Kind::Tuple(parts), Ty::Slice(Box::new(element)))
+                (Kind::Tuple(parts), Ty::Slice(element.into()))
             }
             Expr::Repeat(array) => {
                 let element = self.value(&array.expr);
-                (Kind::Opaque, Ty::Slice(Box::new(self.ty(element))))
+                (Kind::Opaque, Ty::Slice(self.ty(element).into()))
             }
-            Expr::Return(_) | Expr::Try(_) | Expr::Await(_) => {
-                let expected =
-                    if let Expr::Return(_) = expr { self.returns.clone() } else { Ty::Unknown };
-                visit::visit_expr(&mut Operands(self, expected), expr);
-                (Kind::Exit(Exit::Function), Ty::Unknown)
+            Expr::Let(test) => {
+                let subject = self.value(&test.expr);
+                self.bind_unknown(&test.pat, Some(subject));
+                (Kind::Opaque, Ty::Bool)
             }
-            Expr::Break(syn::ExprBreak { label, .. })
-            | Expr::Continue(syn::ExprContinue { label, .. }) => {
-                visit::visit_expr(&mut Operands(self, Ty::Unknown), expr);
-                let label = label.as_ref().map(|label| &label.ident);
-                (
-                    Kind::Exit(Exit::Loop { label, is_break: matches!(expr, Expr::Break(_)) }),
-                    Ty::Unknown,
-                )
-            }
-            Expr::Const(_) => (Kind::Global, Ty::Unknown),
-            _ => self.control(expr, expected).unwrap_or_else(|| {
-                visit::visit_expr(&mut Operands(self, Ty::Unknown), expr);
-                (Kind::Opaque, Ty::Unknown)
-            }),
-        };
-        self.add(Some(expr), first, read)
+            _ => self.scoped(|this| this.control(expr, expected)),
+        }
     }
 
-    fn path(&mut self, path: &'a syn::ExprPath) -> (Kind<'a>, Ty) {
+    /// Reads an expression whose operands the IR has no use for, as a node of this `kind`.
+    fn other(&mut self, expr: &'a Expr, kind: Kind<'a>, operand: Ty) -> Read<'a> {
+        visit::visit_expr(&mut Operands(self, operand), expr);
+        (kind, Ty::Unknown)
+    }
+
+    fn tuple(&self, parts: Vec<NodeId>) -> Read<'a> {
+        let ty = Ty::Tuple(parts.iter().map(|&part| self.ty(part)).collect());
+        (Kind::Tuple(parts), ty)
+    }
+
+    fn path(&mut self, path: &'a syn::ExprPath) -> Read<'a> {
         let name = path.path.get_ident().filter(|_| path.qself.is_none());
         if let Some(variable) = name.and_then(|name| self.look_up(name)) {
             return (Kind::Variable(variable), self.body.variables[variable].ty.clone());
@@ -223,7 +211,7 @@ impl<'a> Reader<'a> {
         (Kind::Global, types::of_constant(&path.path))
     }
 
-    fn unary(&mut self, unary: &'a syn::ExprUnary) -> (Kind<'a>, Ty) {
+    fn unary(&mut self, unary: &'a syn::ExprUnary) -> Read<'a> {
         if let (UnOp::Neg(_), Expr::Lit(literal)) = (unary.op, &*unary.expr) {
             return (Kind::Literal, types::of_literal(&literal.lit));
         }
@@ -237,38 +225,29 @@ impl<'a> Reader<'a> {
         (Kind::Operation(op, Spelling::Operator, vec![operand]), ty.combined(&ty))
     }
 
-    fn binary(&mut self, binary: &'a syn::ExprBinary) -> (Kind<'a>, Ty) {
-        let (op, assigns) = match binary.op {
-            BinOp::Add(_) => (Op::Add, false),
-            BinOp::Sub(_) => (Op::Sub, false),
-            BinOp::Mul(_) => (Op::Mul, false),
-            BinOp::Div(_) => (Op::Div, false),
-            BinOp::Lt(_) => (Op::Lt, false),
-            BinOp::Le(_) => (Op::Le, false),
-            BinOp::Gt(_) => (Op::Gt, false),
-            BinOp::Ge(_) => (Op::Ge, false),
-            BinOp::Eq(_) => (Op::Eq, false),
-            BinOp::Ne(_) => (Op::Ne, false),
-            BinOp::And(_) | BinOp::BitAnd(_) => (Op::And, false),
-            BinOp::Or(_) | BinOp::BitOr(_) => (Op::Or, false),
-            BinOp::Rem(_) | BinOp::BitXor(_) | BinOp::Shl(_) | BinOp::Shr(_) => (Op::Other, false),
-            BinOp::AddAssign(_) => (Op::Add, true),
-            BinOp::SubAssign(_) => (Op::Sub, true),
-            BinOp::MulAssign(_) => (Op::Mul, true),
-            BinOp::DivAssign(_) => (Op::Div, true),
-            _ => (Op::Other, true),
+    fn binary(&mut self, binary: &'a syn::ExprBinary) -> Read<'a> {
+        let op = match binary.op {
+            BinOp::Add(_) | BinOp::AddAssign(_) => Op::Add,
+            BinOp::Sub(_) | BinOp::SubAssign(_) => Op::Sub,
+            BinOp::Mul(_) | BinOp::MulAssign(_) => Op::Mul,
+            BinOp::Div(_) | BinOp::DivAssign(_) => Op::Div,
+            BinOp::Lt(_) => Op::Lt,
+            BinOp::Le(_) => Op::Le,
+            BinOp::Gt(_) => Op::Gt,
+            BinOp::Ge(_) => Op::Ge,
+            BinOp::Eq(_) => Op::Eq,
+            BinOp::Ne(_) => Op::Ne,
+            BinOp::And(_) | BinOp::BitAnd(_) => Op::And,
+            BinOp::Or(_) | BinOp::BitOr(_) => Op::Or,
+            _ => Op::Other,
         };
-        let left = self.value(&binary.left);
         let is_lazy = matches!(binary.op, BinOp::And(_) | BinOp::Or(_));
-        let outer = self.context;
-        self.context.statement = outer.statement.filter(|_| !is_lazy);
-        let right = self.value(&binary.right);
-        self.context = outer;
-        if assigns {
-            return (Kind::Assign(left, Some(op), right), Ty::Tuple(Vec::new()));
-        }
+        let left = self.value(&binary.left);
+        let right = self.branch(is_lazy, |this| this.value(&binary.right));
         let ty = if is_lazy || op.is_comparison() {
             Ty::Bool
+        } else if binary.op.to_token_stream().to_string().ends_with('=') {
+            return (Kind::Assign(left, Some(op), right), Ty::UNIT);
         } else {
             self.ty(left).combined(&self.ty(right))
         };
@@ -276,7 +255,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Reads the operands of an expression that the IR has no kind for.
+/// Reads each operand of an expression, where this type is expected.
 struct Operands<'r, 'a>(&'r mut Reader<'a>, Ty);
 
 impl<'a> Visit<'a> for Operands<'_, 'a> {

@@ -1,9 +1,11 @@
 //! Variables: which one a name means, and what patterns and macros declare.
 
+use std::collections::BTreeSet;
+
 use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
-use syn::{Ident, Member, Pat, PatIdent};
+use syn::{Ident, Pat, PatIdent};
 
 use super::Reader;
 use crate::ir::{Kind, NodeId, Ty, Variable, VariableId};
@@ -13,6 +15,11 @@ impl<'a> Reader<'a> {
     fn namesakes(&self, name: &str) -> Vec<VariableId> {
         let is_named = |variable: &VariableId| self.body.variables[*variable].name.unraw() == name;
         self.scope.iter().rev().copied().filter(is_named).collect()
+    }
+
+    /// Whether `name` is that of a variable.
+    pub(super) fn knows(&self, name: &Ident) -> bool {
+        !self.namesakes(&name.unraw().to_string()).is_empty()
     }
 
     /// The variable that `name` means, for the node that is added next.
@@ -30,58 +37,48 @@ impl<'a> Reader<'a> {
         let is_visible =
             |&variable: &VariableId| hygiene(self.body.variables[variable].name) == hygiene(name);
         let variable = namesakes.iter().copied().find(is_visible).unwrap_or(innermost);
-        self.body.namesakes.push((self.body.nodes.len(), name, namesakes));
+        self.body.namesakes.push((self.next(), name, namesakes));
         Some(variable)
     }
 
-    /// Records a use of each variable that `tokens` may name, in format strings too, and returns them.
-    pub(super) fn mention(&mut self, tokens: TokenStream) -> Vec<VariableId> {
-        let mut variables = Vec::new();
+    /// Records a use of each variable that `tokens` may name, in format strings too.
+    pub(super) fn mention(&mut self, tokens: TokenStream) {
         for token in tokens {
-            let names = match token {
-                TokenTree::Group(group) => {
-                    variables.extend(self.mention(group.stream()));
-                    continue;
+            match token {
+                TokenTree::Group(group) => self.mention(group.stream()),
+                TokenTree::Ident(name) => self.mention_name(&name.unraw().to_string()),
+                TokenTree::Literal(text) => {
+                    format_arguments(&text.to_string()).for_each(|name| self.mention_name(name));
                 }
-                TokenTree::Ident(name) => vec![name.unraw().to_string()],
-                TokenTree::Literal(text) => format_arguments(&text.to_string()),
-                TokenTree::Punct(_) => continue,
-            };
-            for variable in names.iter().flat_map(|name| self.namesakes(name)).collect::<Vec<_>>() {
-                self.add_implied(
-                    Kind::Variable(variable),
-                    self.body.variables[variable].ty.clone(),
-                );
-                variables.push(variable);
+                TokenTree::Punct(_) => {}
             }
         }
-        variables
+    }
+
+    fn mention_name(&mut self, name: &str) {
+        for variable in self.namesakes(name) {
+            self.add_implied(Kind::Variable(variable), self.body.variables[variable].ty.clone());
+        }
     }
 
     /// Declares the variables of `pattern`, which is matched against `value` of the type `ty`.
     pub(super) fn bind(&mut self, pattern: &'a Pat, value: Option<NodeId>, ty: Ty) {
-        let part = |kind: fn(NodeId, usize) -> Kind<'a>, index, ty: &Ty, this: &mut Self| {
-            value.map(|value| this.add_implied(kind(value, index), ty.clone()))
-        };
         match pattern {
-            Pat::Type(typed) => {
-                let ty = self.written(&typed.ty).or(ty);
-                self.bind(&typed.pat, value, ty);
-            }
+            Pat::Type(typed) => self.bind(&typed.pat, value, self.written(&typed.ty).or(ty)),
             Pat::Paren(inner) => self.bind(&inner.pat, value, ty),
             Pat::Reference(inner) => {
-                let target = part(|value, _| Kind::Deref(value), 0, &ty.target(), self);
+                let target = value.map(|value| self.add_implied(Kind::Deref(value), ty.target()));
                 self.bind(&inner.pat, target, ty.target());
             }
             Pat::Tuple(tuple) if !tuple.elems.iter().any(|part| matches!(part, Pat::Rest(_))) => {
                 for (index, pattern) in tuple.elems.iter().enumerate() {
                     let own = match ty {
                         Ty::Ref(_) => ty.part(index).reference(),
-                        Ty::Mut(_) => Ty::Mut(Box::new(ty.part(index))),
+                        Ty::Mut(_) => Ty::Mut(ty.part(index).into()),
                         _ => ty.part(index),
                     };
-                    let field =
-                        part(|tuple, at| Kind::Field(tuple, Member::from(at)), index, &own, self);
+                    let field = value.map(|tuple| Kind::Field(tuple, index.into()));
+                    let field = field.map(|field| self.add_implied(field, own.clone()));
                     self.bind(pattern, field, own);
                 }
             }
@@ -92,7 +89,7 @@ impl<'a> Reader<'a> {
             }
             Pat::Wild(_) => {}
             _ => {
-                self.add_implied(Kind::Opaque, Ty::Unknown);
+                self.add_barrier();
                 self.bind_unknown(pattern, value);
             }
         }
@@ -107,11 +104,17 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Hides `variable` behind one of which nothing is known, as a macro may have declared it anew.
-    pub(super) fn doubt(&mut self, variable: VariableId) {
-        let name = self.body.variables[variable].name;
-        if name != "self" {
-            self.declare(name, Ty::Unknown, true, None);
+    /// Hides `variables` behind ones of which nothing is known, as a macro may have declared them anew.
+    pub(super) fn doubt(&mut self, mut variables: BTreeSet<VariableId>) {
+        while let Some(variable) = variables.pop_first() {
+            let Variable { name, has_mut, context, .. } = self.body.variables[variable];
+            let has_mut = has_mut && context.frame == self.context.frame;
+            // One that an earlier doubt hides needs no second, or each macro would double them.
+            let is_hidden =
+                variables.iter().any(|&id| std::ptr::eq(self.body.variables[id].name, name));
+            if name != "self" && !is_hidden {
+                self.declare(name, Ty::Unknown, true, None).has_mut = has_mut;
+            }
         }
     }
 
@@ -124,15 +127,16 @@ impl<'a> Reader<'a> {
     ) -> &mut Variable<'a> {
         let is_counter =
             origin.is_some_and(|origin| self.counters.contains(&self.body.resolve(origin, 0)));
-        let (id, declared) = (self.body.variables.len(), self.body.nodes.len());
+        let id = self.body.variables.len();
         self.scope.push(id);
         self.body.variables.push(Variable {
             name,
             ty,
             is_mutable,
+            has_mut: is_mutable,
             value: None,
             origin,
-            declared,
+            declared: self.next(),
             context: self.context,
             is_counter,
             parameter: None,
@@ -153,8 +157,7 @@ impl<'a> Visit<'a> for Bindings<'a> {
 }
 
 /// The words between braces in a format string.
-fn format_arguments(literal: &str) -> Vec<String> {
+fn format_arguments(literal: &str) -> impl Iterator<Item = &str> {
     let inside = literal.split('{').skip(1).filter_map(|rest| rest.split('}').next());
-    let words = inside.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
-    words.map(str::to_owned).collect()
+    inside.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'))
 }

@@ -3,6 +3,7 @@
 use syn::{GenericArgument, Ident, Lit, PathArguments, Type, TypeParamBound};
 
 use crate::ir::Ty;
+use crate::syntax::is_among;
 
 /// `generics` are the type parameters that the macro can see.
 pub fn written(ty: &Type, generics: &[Ident]) -> Ty {
@@ -95,7 +96,7 @@ pub fn of_constant(path: &syn::Path) -> Ty {
     let names: Vec<_> = path.segments.iter().map(|segment| segment.ident.to_string()).collect();
     let owner = match names.as_slice() {
         [.., owner, module, _] if module == "consts" => owner,
-        [.., owner, name] if OF_OWN_TYPE.split(' ').any(|constant| constant == name) => owner,
+        [.., owner, name] if is_among(OF_OWN_TYPE, name) => owner,
         _ => return Ty::Unknown,
     };
     Ty::primitive(owner).unwrap_or_default()

@@ -1,5 +1,7 @@
 //! Recognises one step of a reduction: `s += x`, `s = s.max(x)`, or the `s + x` of a fold.
 
+use std::ops::Range;
+
 use reduce_contract::Operation;
 
 use super::Reader;
@@ -8,13 +10,10 @@ use crate::ir::{Kind, NodeId, Op, Place, Reduction, Term, Ty, Update};
 impl Reader<'_> {
     /// Whether `node` may add or multiply floats.
     pub(super) fn is_arithmetic(&self, node: NodeId) -> bool {
-        let (op, operands) = match &self.body[node].kind {
-            Kind::Operation(op, _, operands) => (op, operands.clone()),
-            Kind::Assign(place, Some(op), value) => (op, vec![*place, *value]),
-            _ => return false,
-        };
+        let kind = &self.body[node].kind;
+        let (Kind::Operation(op, ..) | Kind::Assign(_, Some(op), _)) = kind else { return false };
         matches!(op, Op::Add | Op::Sub | Op::Mul | Op::MulAdd)
-            && operands.iter().all(|&operand| !self.ty(operand).is_integer())
+            && kind.operands().into_iter().all(|operand| !self.ty(operand).is_integer())
     }
 
     /// Whether `node` may be a step of a reduction. A type parameter's `min` and `max` are none.
@@ -24,13 +23,13 @@ impl Reader<'_> {
     }
 
     /// The uses among `nodes` that may read or write `place`, each as its whole place.
-    pub(super) fn uses_of(
-        &self,
-        place: &Place,
-        nodes: impl IntoIterator<Item = NodeId>,
-    ) -> Vec<NodeId> {
-        let uses = self.body.uses(nodes).map(|(node, _)| self.body.whole_place(node));
-        uses.filter(|&node| self.body.place(node).is_some_and(|used| used.overlaps(place)))
+    pub(super) fn uses_of(&self, place: &Place, nodes: Range<NodeId>) -> Vec<NodeId> {
+        let overlaps =
+            |&node: &NodeId| self.body.place(node).is_some_and(|own| own.overlaps(place));
+        self.body
+            .uses(nodes)
+            .map(|(node, _)| self.body.whole_place(node))
+            .filter(overlaps)
             .collect()
     }
 
@@ -86,8 +85,7 @@ impl Reader<'_> {
     ) -> Option<Reduction> {
         let operation = updates.first()?.operation;
         let terms: Vec<_> = updates.iter().flat_map(|update| update.terms.clone()).collect();
-        let term =
-            terms.iter().fold(Ty::Unknown, |ty, term| ty.or(self.ty(term.node).bare().clone()));
+        let term = self.body.common_type(terms.iter().map(|term| term.node));
         let ty = match (ty.bare(), term) {
             (own @ Ty::Float(_), _) => own.clone(),
             (Ty::Literal, term @ Ty::Float(_)) => term,
@@ -97,17 +95,17 @@ impl Reader<'_> {
             }
             (own, _) => own.clone(),
         };
+        let constant = start.and_then(|start| self.body.constant(start));
         let has_neutral_start = match operation {
-            Operation::Sum => start.and_then(|start| self.body.constant(start)) == Some(0.0),
-            Operation::Product => start.and_then(|start| self.body.constant(start)) == Some(1.0),
+            Operation::Sum => constant == Some(0.0),
+            Operation::Product => constant == Some(1.0),
             Operation::Min | Operation::Max => true,
         };
         Some(Reduction {
             start,
             has_neutral_start,
             updates,
-            terms,
-            ..Reduction::new(operation, ty)
+            ..Reduction::new(operation, ty, terms)
         })
     }
 }

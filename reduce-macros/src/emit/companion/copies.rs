@@ -2,79 +2,61 @@
 
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::{Item, Type};
 
 use super::Function;
-use crate::emit::Emitter;
+use super::parameters::{Parameter, Slice};
 use crate::emit::code::numbered;
+use crate::emit::{Emitter, Mode};
 use crate::ir::Variable;
-use crate::plan::stages::{Detached, Simple};
+use crate::plan::stages::{Needs, Simple};
 
 impl Function<'_> {
-    /// Gives each slice whose length the body asks for the length that `caller` has.
-    pub(super) fn measured(&self, caller: &TokenStream) -> TokenStream {
-        let (Some(simple), Some(emitter)) = (&self.simple, self.emitter) else { return quote!() };
-        let measure = |(at, (index, _, slice)): (usize, (usize, _, &super::parameters::Slice))| {
-            let is_measured = simple
-                .measured
-                .iter()
-                .any(|&id| emitter.body.variables[id].parameter == Some(index));
-            let name =
-                slice.variable.as_ref().filter(|_| is_measured && slice.array_len.is_none())?;
-            Some(quote!(let #name = __reduce::Measured::new(#caller, #at, #name);))
+    /// Gives each slice whose length the body asks for the length that `__caller` has.
+    pub(super) fn measured(&self, simple: &Simple<'_>) -> TokenStream {
+        let slices = self.slices().enumerate().filter(|(_, slice)| slice.array_len.is_none());
+        let measured = slices.filter(|(_, slice)| simple.measured.contains(&slice.index));
+        let measure = |(at, slice): (usize, &Slice<'_>)| {
+            let name = self.parameters[slice.index].variable?;
+            Some(quote!(let #name = __reduce::Measured::new(__caller, #at, #name);))
         };
-        self.slices().enumerate().filter_map(measure).collect()
+        measured.filter_map(measure).collect()
     }
 
-    /// The constants and imports of the body.
-    pub(super) fn items(&self, simple: &Simple<'_, '_>) -> TokenStream {
-        let is_copied = simple.items().all(|item| matches!(item, Item::Const(_) | Item::Use(_)));
-        simple.items().filter(|_| is_copied).map(|item| unlinted(item.to_token_stream())).collect()
+    /// Declares `parameter` in the copy that `emitter` writes. A slice is a stream's piece, or else
+    /// has no more than a length.
+    pub(super) fn declare(&self, parameter: &Parameter<'_>, emitter: &Emitter<'_>) -> TokenStream {
+        let &Parameter { index, pattern, .. } = parameter;
+        let [argument, piece] = ["parameter", "piece"].map(|stem| numbered(stem, index));
+        let at = self.slices().position(|slice| slice.index == index);
+        let value = match (parameter.slice.as_ref().map(|slice| slice.element), &emitter.mode) {
+            (None, _) => quote!(__reduce::Probe(#argument).clone_argument()),
+            (_, Mode::Feed { .. }) => quote!(__reduce::Measured::new(__feeding, #at, #piece)),
+            (element, _) => {
+                let empty = quote!(<&[#element] as ::core::default::Default>::default());
+                quote!(__reduce::Measured::new(__caller, #at, #empty))
+            }
+        };
+        let uses =
+            emitter.body.variables.iter().filter(|own| own.parameter == Some(index)).map(touch);
+        quote!(let #pattern = #value; #(#uses)*)
     }
 
-    /// Declares what a detached site `needs`. Each `__parameter` that is no slice refers to its
-    /// argument, and `slice` gives a slice of these elements.
-    pub(super) fn declarations(
-        &self,
-        emitter: &Emitter<'_>,
-        needs: &Detached,
-        caller: &TokenStream,
-        slice: impl Fn(usize, &Type) -> TokenStream,
-    ) -> TokenStream {
-        let variables = &emitter.body.variables;
-        let parameter = |&index: &usize| {
-            let (own, outer) = (&self.parameters[index], numbered("parameter", index));
-            let value = match &own.slice {
-                Some(own) => {
-                    let (at, slice) = (
-                        self.slices().position(|(other, ..)| other == index),
-                        slice(index, &own.element),
-                    );
-                    quote!(__reduce::Measured::new(#caller, #at, #slice))
-                }
-                None => quote!(__reduce::Probe(#outer).clone_argument()),
-            };
-            let (pattern, uses) = (
-                &own.pattern,
-                variables.iter().filter(|variable| variable.parameter == Some(index)).map(touch),
-            );
-            quote!(let #pattern = #value; #(#uses)*)
-        };
-        let statement = |&at: &usize| {
+    /// Declares what a detached site `needs`.
+    pub(super) fn declarations(&self, needs: &Needs, emitter: &Emitter<'_>) -> TokenStream {
+        let parameters =
+            needs.parameters.iter().map(|&at| self.declare(&self.parameters[at], emitter));
+        let statements = needs.statements.iter().map(|&at| {
             let stmt = emitter.statement(emitter.body.statements[at].stmt);
-            let uses = variables
-                .iter()
-                .filter(|variable| variable.context.statement == Some(at))
-                .map(touch);
+            let uses = emitter.body.declared_by(at).map(|(_, variable)| touch(variable));
             quote!(#stmt #(#uses)*)
-        };
-        needs
-            .parameters
-            .iter()
-            .map(parameter)
-            .chain(needs.statements.iter().map(statement))
-            .collect()
+        });
+        parameters.chain(statements).collect()
     }
+}
+
+/// The constants and imports of the body.
+pub fn items(simple: &Simple<'_>) -> TokenStream {
+    simple.items().into_iter().flatten().map(|item| unlinted(item.to_token_stream())).collect()
 }
 
 /// Uses `variable`, as a copy may lack the code that does.

@@ -11,21 +11,21 @@ use crate::plan::device;
 
 impl Function<'_> {
     pub(super) fn device(&self) -> TokenStream {
-        let is_whole = |slice: &Slice, pattern: &Pat| {
-            slice.variable.is_some() || matches!(pattern, Pat::Wild(_))
-        };
-        let whole = self.slices().filter(|(_, own, slice)| is_whole(slice, &own.pattern));
-        let slices: Vec<_> = whole.map(|(index, ..)| index).collect();
-        let routes = self.emitter.map_or(&[][..], |emitter| &emitter.layout.routes);
-        let planned = match self.emitter {
-            Some(_) if self.has_transient_output() => Err("OwnedResult"),
-            Some(emitter) => device::buffers(emitter.body, routes, &slices),
-            None => Ok(slices.clone()),
+        let is_whole =
+            |own: &&Parameter<'_>| own.variable.is_some() || matches!(own.pattern, Pat::Wild(_));
+        let whole = self.parameters.iter().filter(is_whole).flat_map(|own| &own.slice);
+        let slices: Vec<_> = whole.map(|slice| slice.index).collect();
+        let routes = &self.layout.routes;
+        let planned = if self.is_stub {
+            Ok(slices.clone())
+        } else if self.has_transient_output {
+            Err("OwnedResult")
+        } else {
+            device::buffers(self.emitter.body, routes, &slices)
         };
         let (buffers, reason) =
             (planned.as_ref().unwrap_or(&slices), planned.as_ref().err().copied());
-        let is_serial =
-            routes.iter().flat_map(|route| route.plans()).any(|plan| plan.check_par().is_err());
+        let is_serial = routes.iter().any(|route| route.is_serial());
         let gpu =
             self.device_call(buffers, false, reason.or(is_serial.then_some("PartsForDevice")));
         let gpu_each = self.device_call(buffers, true, reason.or(self.no_batch()));
@@ -39,39 +39,37 @@ impl Function<'_> {
         generics
     }
 
-    /// The parameters that stay on the host, with their indices.
-    fn on_host(&self, buffers: &[usize]) -> impl Iterator<Item = (usize, &Parameter)> {
-        self.parameters.iter().enumerate().filter(|(index, _)| !buffers.contains(index))
+    /// The parameters that stay on the host.
+    fn on_host(&self, buffers: &[usize]) -> impl Iterator<Item = &Parameter<'_>> {
+        self.parameters.iter().filter(|parameter| !buffers.contains(&parameter.index))
     }
 
     /// `gpu`, or `gpu_each`. With a `reason`, it is ruled out.
     fn device_call(&self, buffers: &[usize], is_each: bool, reason: Option<&str>) -> TokenStream {
-        let Self { name, vis, output, .. } = self;
+        let Self { name, vis, output, turbofish, .. } = self;
         let (argument, convert) =
             if is_each { (quote!(Batch), quote!(batch)) } else { (quote!(View), quote!(view)) };
         let (mut generics, lifetime) = (self.with_device(), parse_quote!('buffers));
         generics.params.insert(0, parse_quote!(#lifetime));
-        let mut parameters: Vec<_> = self.parameters.iter().map(Parameter::declaration).collect();
+        let mut parameters = self.declared();
         let (mut outlives, mut inputs) = (TokenStream::new(), Vec::new());
-        let on_device = self.slices().filter(|(index, ..)| buffers.contains(index));
-        for (index, Parameter { name, .. }, slice) in on_device {
-            let element = with_lifetime(&slice.element, &lifetime);
-            parameters[index] =
+        let on_device = self.slices().filter(|slice| buffers.contains(&slice.index));
+        for Slice { index, name, element, array_len } in on_device {
+            let element = with_lifetime(element, &lifetime);
+            parameters[*index] =
                 quote!(#name: impl ::core::convert::Into<__Gpu::#argument<#lifetime, #element>>);
             outlives.extend(quote!([#element]: #lifetime,));
-            let len = slice.array_len.as_ref().map_or(quote!(None), |len| quote!(Some(#len)));
+            let len = array_len.map_or(quote!(None), |len| quote!(Some(#len)));
             inputs
                 .push(quote!(__Gpu::#convert(::core::convert::Into::into(#name), __reduce::#len)));
         }
 
         let (gpu, out) = (public("gpu"), public("out"));
-        let arguments = self.on_host(buffers).map(|(_, Parameter { name, .. })| {
+        let arguments = self.on_host(buffers).map(|Parameter { name, .. }| {
             if is_each { quote!(__reduce::Probe(&#name).clone_argument()) } else { quote!(#name) }
         });
-        let names = super::generic_names(self.generics);
-        let body =
-            quote!(|__caller| #name::__on_device::<#(#names,)* __Gpu>(__caller, #(#arguments),*));
-        let count = self.emitter.map_or(0, |emitter| emitter.layout.reductions().count());
+        let body = quote!(|__caller| #name::__on_device::<#(#turbofish,)* __Gpu>(__caller, #(#arguments),*));
+        let count = self.layout.reductions().count();
         let context = quote!(#gpu, &__reduce::device::queue(#count), &[#(#inputs),*]);
         let (signature, code) = if is_each {
             let signature = quote! {
@@ -88,39 +86,38 @@ impl Function<'_> {
             };
             (signature, quote!(__reduce::device::once(#context, #body)))
         };
-        let (hidden, code) = match reason {
-            None => (quote!(), code),
-            Some(reason) => {
-                outlives.extend(self.ruled_out(reason));
-                let names = self.parameters.iter().map(|parameter| &parameter.name);
-                (quote!(#[doc(hidden)]), quote!(#(let _ = #names;)* ::core::unreachable!()))
-            }
-        };
-        let bounds = self.bounds(outlives);
-        quote!(#hidden #[allow(clippy::too_many_arguments)] #signature #bounds { #code })
+        let code = if reason.is_some() { self.unreachable() } else { code };
+        self.define(
+            &quote!(#[allow(clippy::too_many_arguments)] #signature),
+            &outlives,
+            reason,
+            &code,
+        )
     }
 
     fn device_body(&self, buffers: &[usize]) -> TokenStream {
         let (output, bounds, generics) =
             (&self.output, &self.generics.where_clause, self.with_device());
-        let parameters = self.on_host(buffers).map(|(index, Parameter { ty, .. })| {
+        let parameters = self.on_host(buffers).map(|&Parameter { index, ty, .. }| {
             let name = numbered("parameter", index);
             quote!(#name: #ty)
         });
-        let declare = |(index, Parameter { pattern, slice, .. }): (usize, &Parameter)| {
+        let declare = |&Parameter { index, pattern, variable, ref slice, .. }: &Parameter<'_>| {
             let Some(slice) = slice.as_ref().filter(|_| buffers.contains(&index)) else {
                 let name = numbered("parameter", index);
                 return quote!(let #pattern = #name;);
             };
-            let (variable, element) = (slice.variable.iter(), &slice.element);
+            let (variable, element) = (variable.iter(), slice.element);
             quote!(#(let #variable: &[#element] = &[];)*)
         };
-        let block = self.emitter.map_or(quote!(__reduce::never()), |emitter| {
-            let declarations = self.parameters.iter().enumerate().map(declare);
-            let block = emitter.for_device(buffers).block(self.block);
-            let mention = &self.mention;
+        let block = if self.is_stub {
+            quote!(__reduce::never())
+        } else {
+            let declarations = self.parameters.iter().map(declare);
+            let block = self.emitter.for_device(buffers).block(&self.item.block);
+            let mention = self.mention();
             quote!(#mention #(#declarations)* #block)
-        });
+        };
         quote! {
             fn __on_device #generics(__caller: __reduce::device::OnDevice<'_>, #(#parameters),*)
                 -> impl ::core::future::Future<Output = #output> #bounds

@@ -11,15 +11,14 @@ mod stream;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use reduce_contract::Contract;
-use syn::{
-    AttrStyle, Attribute, Block, Generics, ItemFn, ReturnType, Signature, Visibility, parse_quote,
-};
+use reduce_contract::{Contract, Keys};
+use syn::{AttrStyle, Attribute, Generics, ItemFn, ReturnType, Type, Visibility, parse_quote};
 
-use super::{Emitter, Mode, code};
+use super::{Emitter, Mode, code, docs};
+use crate::plan::Layout;
 use crate::plan::stages::Simple;
-use crate::prepare::has_word;
-use parameters::Parameter;
+use crate::syntax::{has_word, is_among};
+use parameters::{Parameter, Slice, is_transient};
 
 /// The function's name with the macro's span, so that no lint asks for camel case.
 pub fn named_like(function: &Ident) -> Ident {
@@ -42,60 +41,47 @@ fn visible_like(function: &Visibility) -> Visibility {
 
 /// What the calls of a companion are made from.
 struct Function<'a> {
+    item: &'a ItemFn,
     name: &'a Ident,
     vis: Visibility,
     generics: &'a Generics,
-    parameters: Vec<Parameter>,
+    /// The names of its type and const parameters.
+    turbofish: Vec<&'a Ident>,
+    parameters: Vec<Parameter<'a>>,
     /// The return type.
     output: TokenStream,
-    /// The lint levels of the function, for each copy of its body.
-    lints: Vec<Attribute>,
-    /// A use of the function, which is no dead code if only its companion is called.
-    mention: Option<TokenStream>,
-    block: &'a Block,
-    /// None if the function has errors. Its calls then exist, and nothing can run them.
-    emitter: Option<&'a Emitter<'a>>,
-    simple: Option<Simple<'a, 'a>>,
+    /// Whether that borrows from a parameter, or has no name.
+    has_transient_output: bool,
+    emitter: &'a Emitter<'a>,
+    layout: &'a Layout<'a>,
+    simple: Option<Simple<'a>>,
+    /// Whether the function has errors. Its calls then exist, and nothing can run them.
+    is_stub: bool,
 }
 
 /// The function `item`, whose body `emitter` writes, and its companion.
-pub fn expand<'a>(
-    item: &'a ItemFn,
-    docs: Vec<Attribute>,
-    name: &'a Ident,
+pub fn expand(
+    item: &ItemFn,
+    name: &Ident,
     contract: &Contract,
-    emitter: &'a Emitter<'a>,
+    emitter: &Emitter<'_>,
 ) -> TokenStream {
-    let function = Function::new(item, name, Some(emitter));
-    let constant = code::from_contract(|path| contract.to_rust(path));
-    let companion = function.emit(item, &emitter.prelude(), &constant);
-
-    let call = function.call(quote!(__reduce::Best));
-    let (runtime, parameters) =
-        (&emitter.options.runtime, function.parameters.iter().map(Parameter::declaration));
+    let function = Function::new(item, name, emitter);
+    let parameters = function.declared();
     let mut plain = item.clone();
     plain.sig.inputs = parse_quote!(#(#parameters),*);
     plain.attrs.iter_mut().for_each(expect_as_allow);
-    plain.attrs.extend(docs);
+    plain.attrs.extend(docs::of(contract, emitter.layout));
+    let (runtime, call) = (&emitter.options.runtime, function.call(&quote!(__reduce::Best)));
     let plain = code::with_body(plain, quote!(use #runtime::expansion as __reduce; #call));
+    let companion = function.emit(contract);
     quote!(#plain #companion)
 }
 
 /// The companion of a function with errors, so that its callers see no follow-on errors.
-pub fn stub(item: &ItemFn, name: &Ident, prelude: &TokenStream) -> TokenStream {
-    let constant =
-        code::from_contract(|path| Contract::from_keys(reduce_contract::Keys::NONE).to_rust(path));
-    Function::new(item, name, None).emit(item, prelude, &constant)
-}
-
-/// The type and const parameters.
-fn generic_names(generics: &Generics) -> Vec<&Ident> {
-    let names = generics.params.iter().filter_map(|parameter| match parameter {
-        syn::GenericParam::Type(parameter) => Some(&parameter.ident),
-        syn::GenericParam::Const(parameter) => Some(&parameter.ident),
-        syn::GenericParam::Lifetime(_) => None,
-    });
-    names.collect()
+pub fn stub(item: &ItemFn, name: &Ident, emitter: &Emitter<'_>) -> TokenStream {
+    Function { is_stub: true, ..Function::new(item, name, emitter) }
+        .emit(&Contract::from_keys(Keys::NONE))
 }
 
 /// An expectation would go unmet in all but one of the functions that now share the code.
@@ -108,86 +94,123 @@ fn expect_as_allow(attr: &mut Attribute) {
 }
 
 impl<'a> Function<'a> {
-    fn new(item: &'a ItemFn, name: &'a Ident, emitter: Option<&'a Emitter<'a>>) -> Self {
-        let is_lint = |attr: &&Attribute| {
-            ["allow", "expect", "warn", "deny", "forbid"]
-                .iter()
-                .any(|level| attr.path().is_ident(level))
+    fn new(item: &'a ItemFn, name: &'a Ident, emitter: &'a Emitter<'a>) -> Self {
+        let generics = &item.sig.generics;
+        let turbofish = generics.params.iter().filter_map(|parameter| match parameter {
+            syn::GenericParam::Type(parameter) => Some(&parameter.ident),
+            syn::GenericParam::Const(parameter) => Some(&parameter.ident),
+            syn::GenericParam::Lifetime(_) => None,
+        });
+        let output = match &item.sig.output {
+            ReturnType::Default => &parse_quote!(()),
+            ReturnType::Type(_, ty) => &**ty,
         };
-        let mut lints: Vec<_> = item.attrs.iter().filter(is_lint).cloned().collect();
+        let parameters = parameters::of(&item.sig);
+        let slices = parameters.iter().flat_map(|own| &own.slice).map(|slice| slice.index);
+        Self {
+            item,
+            name,
+            vis: visible_like(&item.vis),
+            generics,
+            turbofish: turbofish.collect(),
+            output: output.to_token_stream(),
+            has_transient_output: matches!(output, Type::Never(_)) || is_transient(output),
+            emitter,
+            layout: emitter.layout,
+            simple: Simple::of(emitter.body, &emitter.layout.routes, slices.collect()),
+            parameters,
+            is_stub: false,
+        }
+    }
+
+    fn slices(&self) -> impl Iterator<Item = &Slice<'a>> {
+        self.parameters.iter().flat_map(|parameter| &parameter.slice)
+    }
+
+    /// The parameters that are no slices.
+    fn scalars(&self) -> impl Iterator<Item = &Parameter<'a>> {
+        self.parameters.iter().filter(|parameter| parameter.slice.is_none())
+    }
+
+    /// A variable for each slice.
+    fn for_slices(&self, stem: &'static str) -> impl Iterator<Item = Ident> {
+        self.slices().map(move |slice| code::numbered(stem, slice.index))
+    }
+
+    /// The parameters, as generated signatures have them.
+    fn declared(&self) -> Vec<TokenStream> {
+        self.parameters.iter().map(Parameter::declaration).collect()
+    }
+
+    /// The function's attributes of these `names`.
+    fn attributes(&self, names: &str) -> Vec<Attribute> {
+        let is_named = |name: &Ident| is_among(names, &name.to_string());
+        let attrs = self.item.attrs.iter();
+        attrs.filter(|attr| attr.path().get_ident().is_some_and(is_named)).cloned().collect()
+    }
+
+    /// The lint levels of the function, for each copy of its body.
+    fn lints(&self) -> Vec<Attribute> {
+        let mut lints = self.attributes("allow expect warn deny forbid");
         for lint in &mut lints {
             lint.style = AttrStyle::Outer;
             expect_as_allow(lint);
         }
         // The calls have one parameter more than the function.
-        if item.sig.inputs.len() == 7 {
+        if self.parameters.len() == 7 {
             lints.push(parse_quote!(#[allow(clippy::too_many_arguments)]));
         }
-        let output = match &item.sig.output {
-            ReturnType::Default => quote!(()),
-            ReturnType::Type(_, ty) => ty.to_token_stream(),
-        };
-        let parameters = parameters::of(&item.sig);
-        let Signature { ident, generics, inputs, .. } = &item.sig;
-        let can_be_named = !has_word(inputs, "impl");
-        let is_deprecated = item.attrs.iter().any(|attr| attr.path().is_ident("deprecated"));
-        let names = generic_names(generics);
-        let mention =
-            (can_be_named && !is_deprecated).then(|| quote!(let _ = #ident::<#(#names),*>;));
-        let slices =
-            (0..parameters.len()).filter(|&index| parameters[index].slice.is_some()).collect();
-        let simple =
-            emitter.and_then(|emitter| Simple::of(emitter.body, &emitter.layout.routes, slices));
-        Self {
-            name,
-            vis: visible_like(&item.vis),
-            generics,
-            parameters,
-            output,
-            lints,
-            mention,
-            block: &item.block,
-            emitter,
-            simple,
-        }
+        lints
     }
 
-    fn emit(&self, item: &ItemFn, prelude: &TokenStream, contract: &TokenStream) -> TokenStream {
-        let Self { name, vis, generics, output, lints, .. } = self;
-        let kept =
-            |path: &'static str| item.attrs.iter().filter(move |attr| attr.path().is_ident(path));
-        let (conditions, track_caller): (Vec<_>, Vec<_>) =
-            (kept("cfg").collect(), kept("track_caller").collect());
+    /// A use of the function, which is no dead code if only its companion is called.
+    fn mention(&self) -> Option<TokenStream> {
+        let (signature, turbofish) = (&self.item.sig, &self.turbofish);
+        let is_quiet =
+            !has_word(&signature.inputs, "impl") && self.attributes("deprecated").is_empty();
+        is_quiet.then_some(&signature.ident).map(|name| quote!(let _ = #name::<#(#turbofish),*>;))
+    }
+
+    /// The parameters and the code of `body`. With `may_finish`, its caller may have all results.
+    fn body(&self, may_finish: bool) -> (TokenStream, TokenStream) {
+        if self.is_stub {
+            let parameters = self.declared();
+            return (quote!(#(#parameters),*), self.unreachable());
+        }
+        let mention = self.mention();
+        let measured = self.simple.as_ref().filter(|_| may_finish).map(|own| self.measured(own));
+        let emitter = Emitter { mode: Mode::Body { may_finish }, ..self.emitter.clone() };
+        let block = emitter.block(&self.item.block);
+        (self.item.sig.inputs.to_token_stream(), quote!(#mention #measured #block))
+    }
+
+    /// The code of a call that never runs.
+    fn unreachable(&self) -> TokenStream {
+        let names = self.parameters.iter().map(|parameter| &parameter.name);
+        quote!(#(let _ = #names;)* ::core::unreachable!())
+    }
+
+    fn emit(&self, contract: &Contract) -> TokenStream {
+        let Self { item, name, vis, generics, output, .. } = self;
+        let [conditions, track_caller] = ["cfg", "track_caller"].map(|name| self.attributes(name));
         let hidden = item.attrs.iter().filter(|attr| attr.meta == parse_quote!(doc(hidden)));
         let doc = format!(
             " Other ways to call the function `{}`, each with the bits of the plain call.",
             item.sig.ident
         );
+        let (lints, prelude) = (self.lints(), self.emitter.prelude());
+        let contract = code::from_contract(|path| contract.to_rust(path));
 
-        let (own_parameters, bounds) = (&item.sig.inputs, &generics.where_clause);
-        let parameters: Vec<_> = self.parameters.iter().map(Parameter::declaration).collect();
         let (side_by_side, streaming) = (self.side_by_side(), self.streaming());
-        let (body, own_parameters) = match self.emitter {
-            Some(emitter) => {
-                let may_finish = side_by_side.is_some() || streaming.is_ok();
-                let emitter = Emitter { mode: Mode::Body { may_finish }, ..emitter.clone() };
-                let (mention, block) = (&self.mention, emitter.block(self.block));
-                let measured = may_finish.then(|| self.measured(&quote!(__caller)));
-                (quote!(#mention #measured #block), quote!(#own_parameters))
-            }
-            None => {
-                let names = self.parameters.iter().map(|parameter| &parameter.name);
-                (quote!(#(let _ = #names;)* ::core::unreachable!()), quote!(#(#parameters),*))
-            }
-        };
+        let (own_parameters, body) = self.body(side_by_side.is_some() || streaming.is_ok());
         let mut with_caller = (*generics).clone();
-        with_caller.params.push(
-            parse_quote!(__Caller: __reduce::Caller + ::core::marker::Send + ::core::marker::Sync),
-        );
+        let caller = quote!(__reduce::Caller + ::core::marker::Send + ::core::marker::Sync);
+        with_caller.params.push(parse_quote!(__Caller: #caller));
+        let (parameters, bounds) = (self.declared(), &generics.where_clause);
         let backend = code::public("backend");
-        let on = self.call(quote!(__reduce::On(#backend)));
-        let (par, batch, (stream, streamed)) =
-            (self.par(), self.batch(side_by_side), self.stream(streaming));
+        let on = self.call(&quote!(__reduce::On(#backend)));
+        let (par, batch, stream) = (self.par(), self.batch(side_by_side), self.stream(&streaming));
+        let streamed = streaming.ok().map(|streaming| self.implementations(&streaming));
         let device = cfg!(feature = "gpu").then(|| self.device());
         quote! {
             #(#conditions)*
@@ -229,77 +252,68 @@ impl<'a> Function<'a> {
         }
     }
 
-    /// A call of the body with these arguments.
+    /// A call of the body, with an `argument` for each parameter.
     fn call_with(
         &self,
-        caller: TokenStream,
-        arguments: impl Iterator<Item = TokenStream>,
+        caller: &TokenStream,
+        argument: impl Fn(&Parameter<'_>) -> TokenStream,
     ) -> TokenStream {
-        let (name, generics) = (self.name, generic_names(self.generics));
-        quote!(#name::body::<#(#generics,)* _>(#caller, #(#arguments),*))
+        let Self { name, turbofish, .. } = self;
+        let arguments = self.parameters.iter().map(argument);
+        quote!(#name::body::<#(#turbofish,)* _>(#caller, #(#arguments),*))
     }
 
     /// A call of the body with the function's own parameters.
-    fn call(&self, caller: TokenStream) -> TokenStream {
-        self.call_with(
-            caller,
-            self.parameters.iter().map(|parameter| parameter.name.to_token_stream()),
-        )
+    fn call(&self, caller: &TokenStream) -> TokenStream {
+        self.call_with(caller, |parameter| parameter.name.to_token_stream())
     }
 
-    /// The function's `where` clause with more bounds.
-    fn bounds(&self, more: TokenStream) -> TokenStream {
+    /// One of the companion's calls, with more `bounds` than the function's. A `reason` rules it
+    /// out, by a bound that is checked at each call and not here, as it has a lifetime.
+    fn define(
+        &self,
+        signature: &TokenStream,
+        bounds: &TokenStream,
+        reason: Option<&str>,
+        code: &TokenStream,
+    ) -> TokenStream {
+        let (name, reason) = (self.name, reason.map(|reason| format_ident!("{reason}")));
         let own = self.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-        quote!(where #(#own,)* #more)
-    }
-
-    /// A bound that never holds. It is checked at each call and not here, as it has a lifetime.
-    fn ruled_out(&self, reason: &str) -> TokenStream {
-        let (name, reason) = (self.name, format_ident!("{reason}"));
-        quote!(for<'__call> #name: __reduce::ruled_out::#reason,)
-    }
-
-    fn par(&self) -> TokenStream {
-        let Self { vis, generics, output, .. } = self;
-        let routes = || self.emitter.iter().flat_map(|emitter| &emitter.layout.routes);
-        let is_serial =
-            routes().flat_map(|route| route.plans()).any(|plan| plan.check_par().is_err());
-        let has_state = routes().any(|route| {
-            !route.site.is_loop() && (route.site.chain.has_state || route.changes_outside())
-        });
-        let reason =
-            is_serial.then_some("IndependentParts").or(has_state.then_some("TermsInAnyOrder"));
-        let (hidden, reason) =
-            (reason.map(|_| quote!(#[doc(hidden)])), reason.map(|reason| self.ruled_out(reason)));
-        let parameters = self.parameters.iter().map(Parameter::declaration);
-        let call = self.call(quote!(__reduce::Pool(__reduce::Backend::best())));
-        let signature = quote! {
-            /// Runs on the current thread pool. Needs the feature `rayon`.
-            #hidden
-            #[inline]
-            #vis fn par #generics(#(#parameters),*) -> #output
-        };
-        self.on_threads(&signature, quote!(), reason.unwrap_or_default(), &call)
+        let hidden = reason.as_ref().map(|_| quote!(#[doc(hidden)]));
+        let ruled_out =
+            reason.map(|reason| quote!(for<'__call> #name: __reduce::ruled_out::#reason,));
+        quote!(#hidden #signature where #(#own,)* #bounds #ruled_out { #code })
     }
 
     /// A call that needs the feature `rayon`. Its rustdoc leaves out the `hidden` bounds.
-    fn on_threads(
+    fn define_on_threads(
         &self,
         signature: &TokenStream,
-        shown: TokenStream,
-        hidden: TokenStream,
+        shown: &TokenStream,
+        hidden: &TokenStream,
+        reason: Option<&str>,
         code: &TokenStream,
     ) -> TokenStream {
-        let all = self.bounds(
-            quote!(#shown for<'__call> __reduce::Pool: __reduce::ruled_out::Rayon, #hidden),
-        );
-        let shown = self.bounds(shown);
-        quote! {
-            #[cfg(not(doc))]
-            #signature #all { #code }
+        let all = quote!(#shown for<'__call> __reduce::Pool: __reduce::ruled_out::Rayon, #hidden);
+        let compiled = self.define(signature, &all, reason, code);
+        let documented = self.define(signature, shown, reason, &quote!(::core::unreachable!()));
+        quote!(#[cfg(not(doc))] #compiled #[cfg(doc)] #documented)
+    }
 
-            #[cfg(doc)]
-            #signature #shown { ::core::unreachable!() }
-        }
+    fn par(&self) -> TokenStream {
+        let Self { vis, generics, output, layout, .. } = self;
+        let is_serial = layout.routes.iter().any(|route| route.is_serial());
+        let has_state =
+            layout.routes.iter().any(|route| !route.site.is_loop() && route.has_state());
+        let reason =
+            is_serial.then_some("IndependentParts").or(has_state.then_some("TermsInAnyOrder"));
+        let parameters = self.declared();
+        let signature = quote! {
+            /// Runs on the current thread pool. Needs the feature `rayon`.
+            #[inline]
+            #vis fn par #generics(#(#parameters),*) -> #output
+        };
+        let call = self.call(&quote!(__reduce::Pool(__reduce::Backend::best())));
+        self.define_on_threads(&signature, &quote!(), &quote!(), reason, &call)
     }
 }

@@ -4,61 +4,56 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, FnArg, Lifetime, Pat, Signature, Type};
+use syn::{
+    Expr, FnArg, Lifetime, ParenthesizedGenericArguments as Arguments, Pat, Signature, Type,
+};
 
 use crate::emit::code::public;
-use crate::prepare::has_word;
+use crate::syntax::{has_word, is_among};
 
-pub struct Parameter {
-    pub pattern: Pat,
-    pub ty: Type,
+pub struct Parameter<'a> {
+    pub index: usize,
+    pub pattern: &'a Pat,
+    pub ty: &'a Type,
+    /// The name that the body knows it by.
+    pub variable: Option<&'a Ident>,
     /// Its name in generated signatures.
     pub name: Ident,
-    /// Set for `&[T]` and `&[T; N]`, which a batch can vary.
-    pub slice: Option<Slice>,
+    pub slice: Option<Slice<'a>>,
 }
 
-pub struct Slice {
-    /// The name that the body knows it by.
-    pub variable: Option<Ident>,
-    pub element: Type,
-    pub array_len: Option<Expr>,
+/// A parameter of the type `&[T]` or `&[T; N]`, which a batch can vary.
+pub struct Slice<'a> {
+    pub index: usize,
+    pub name: Ident,
+    pub element: &'a Type,
+    pub array_len: Option<&'a Expr>,
 }
 
-pub fn of(signature: &Signature) -> Vec<Parameter> {
-    let typed = signature.inputs.iter().filter_map(|input| match input {
-        FnArg::Typed(typed) => Some(typed),
-        FnArg::Receiver(_) => None,
-    });
-    let parameter = |(index, typed): (usize, &syn::PatType)| {
-        let variable = match &*typed.pat {
-            Pat::Ident(name) if name.subpat.is_none() && name.by_ref.is_none() => {
-                Some(name.ident.clone())
-            }
+pub fn of(signature: &Signature) -> Vec<Parameter<'_>> {
+    let mut parameters = Vec::new();
+    for (index, input) in signature.inputs.iter().enumerate() {
+        let FnArg::Typed(syn::PatType { pat: pattern, ty, .. }) = input else { continue };
+        let variable = match &**pattern {
+            Pat::Ident(name) if name.subpat.is_none() && name.by_ref.is_none() => Some(&name.ident),
             _ => None,
         };
-        let own = variable.clone().filter(|name| !name.to_string().starts_with('_'));
-        let slice =
-            slice(&typed.ty).map(|(element, array_len)| Slice { variable, element, array_len });
-        let (pattern, ty) = ((*typed.pat).clone(), (*typed.ty).clone());
-        Parameter {
-            pattern,
-            ty,
-            name: own.unwrap_or_else(|| public(&format!("argument{index}"))),
-            slice,
-        }
-    };
-    typed.enumerate().map(parameter).collect()
+        let own = variable.filter(|name| !name.to_string().starts_with('_'));
+        let name = own.cloned().unwrap_or_else(|| public(&format!("argument{index}")));
+        let slice = slice(ty, index, name.clone());
+        parameters.push(Parameter { index, pattern, ty, variable, name, slice });
+    }
+    parameters
 }
 
-impl Parameter {
+impl Parameter<'_> {
     pub fn declaration(&self) -> TokenStream {
         let Self { name, ty, .. } = self;
         quote!(#name: #ty)
     }
 
     pub fn is_mutable_reference(&self) -> bool {
-        matches!(bare(&self.ty), Type::Reference(reference) if reference.mutability.is_some())
+        matches!(bare(self.ty), Type::Reference(reference) if reference.mutability.is_some())
     }
 }
 
@@ -70,16 +65,17 @@ fn bare(ty: &Type) -> &Type {
     }
 }
 
-fn slice(ty: &Type) -> Option<(Type, Option<Expr>)> {
+fn slice(ty: &Type, index: usize, name: Ident) -> Option<Slice<'_>> {
     let Type::Reference(reference) = bare(ty) else { return None };
     let is_static = reference.lifetime.as_ref().is_some_and(|lifetime| lifetime.ident == "static");
-    let (element, len) = match bare(&reference.elem) {
+    let (element, array_len) = match bare(&reference.elem) {
         Type::Slice(slice) => (&*slice.elem, None),
-        Type::Array(array) => (&*array.elem, Some(array.len.clone())),
+        Type::Array(array) => (&*array.elem, Some(&array.len)),
         _ => return None,
     };
     let is_nameable = !has_word(element, "impl") && !Borrows::of(element).hidden;
-    (reference.mutability.is_none() && !is_static && is_nameable).then(|| (element.clone(), len))
+    let can_vary = reference.mutability.is_none() && !is_static && is_nameable;
+    can_vary.then_some(Slice { index, name, element, array_len })
 }
 
 /// Whether a type borrows, or has no name.
@@ -115,16 +111,15 @@ impl Visit<'_> for Borrows {
 
     fn visit_path_segment(&mut self, segment: &syn::PathSegment) {
         let name = segment.ident.to_string();
+        let is_borrower = name.starts_with("ArrayView") || is_among("Batch Cow Iter Ref", &name);
         let has_lifetime = matches!(&segment.arguments, syn::PathArguments::AngleBracketed(arguments)
             if matches!(arguments.args.first(), Some(syn::GenericArgument::Lifetime(_))));
-        self.hidden |= !has_lifetime
-            && (name.starts_with("ArrayView")
-                || ["Batch", "Cow", "Iter", "Ref"].contains(&name.as_str()));
+        self.hidden |= is_borrower && !has_lifetime;
         visit::visit_path_segment(self, segment);
     }
 
     fn visit_type_bare_fn(&mut self, _: &syn::TypeBareFn) {}
-    fn visit_parenthesized_generic_arguments(&mut self, _: &syn::ParenthesizedGenericArguments) {}
+    fn visit_parenthesized_generic_arguments(&mut self, _: &Arguments) {}
 }
 
 /// `ty` with `lifetime` in place of each elided one.
@@ -143,11 +138,7 @@ pub fn with_lifetime(ty: &Type, lifetime: &Lifetime) -> Type {
         }
 
         fn visit_type_bare_fn_mut(&mut self, _: &mut syn::TypeBareFn) {}
-        fn visit_parenthesized_generic_arguments_mut(
-            &mut self,
-            _: &mut syn::ParenthesizedGenericArguments,
-        ) {
-        }
+        fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut Arguments) {}
     }
     let mut ty = ty.clone();
     Name(lifetime).visit_type_mut(&mut ty);

@@ -1,0 +1,31 @@
+//! Short questions about tokens and names.
+
+use proc_macro2::TokenTree;
+use quote::ToTokens;
+use syn::{Expr, Path};
+
+/// `expr` without the parentheses and the invisible groups around it.
+pub fn peel(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Paren(inner) => peel(&inner.expr),
+        Expr::Group(inner) => peel(&inner.expr),
+        expr => expr,
+    }
+}
+
+pub fn last_name(path: &Path) -> String {
+    path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
+}
+
+/// Whether `name` is one of the words in `names`.
+pub fn is_among(names: &str, name: &str) -> bool {
+    names.split_whitespace().any(|known| known == name)
+}
+
+/// Whether `word` occurs in `syntax`.
+pub fn has_word(syntax: impl ToTokens, word: &str) -> bool {
+    syntax.into_token_stream().into_iter().any(|token| match token {
+        TokenTree::Group(group) => has_word(group.stream(), word),
+        token => matches!(token, TokenTree::Ident(own) if own == word),
+    })
+}
