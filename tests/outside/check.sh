@@ -5,7 +5,8 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export CARGO_TARGET_DIR=$root/target/outside
+# Cargo caches packaged siblings by this path and their version, and would verify against old ones.
+export CARGO_TARGET_DIR=$work/target
 
 # Takes an edition, the keys of the dependency, and the rest of the manifest.
 try() {
@@ -36,5 +37,8 @@ for crate in "${crates[@]}"; do
 done
 
 try 2021 'version = "0.1"' "$patches"
+# Only rustdoc reads the manual, so no build has shown that the package holds it.
+(cd "$work/user" && cargo doc --quiet --no-deps --package reduce-runtime)
+grep -q 'id="presets"' "$CARGO_TARGET_DIR/doc/reduce_runtime/manual/contract/index.html"
 try 2024 'version = "0.1", default-features = false' "$patches"
 try 2024 "git = \"file://$root\""
