@@ -335,6 +335,24 @@ fn a_stream_repeats_all_that_comes_before_its_reduction() {
 }
 
 #[test]
+#[deny(unreachable_code)]
+fn a_body_that_a_stream_repeats_may_end_in_a_loop() {
+    #[reduction]
+    fn doubled_up_to(xs: &[f32], k: f32) -> f32 {
+        let k = std::convert::identity(k);
+        let mut sum: f32 = xs.iter().map(|x| x * k).sum();
+        #[reduction(skip)]
+        loop {
+            if sum > 20.0 {
+                return sum;
+            }
+            sum *= 2.0;
+        }
+    }
+    assert_eq!(all_calls!(doubled_up_to, 3.0), [36.0; 3]);
+}
+
+#[test]
 fn calls_and_drops_keep_their_order() {
     struct Loud<'a>(&'a RefCell<Vec<i8>>, Vec<f32>);
     impl Drop for Loud<'_> {

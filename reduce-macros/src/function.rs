@@ -89,10 +89,11 @@ fn companion_name(
 
 /// What to tell the user of a body with no reduction of floats.
 fn hint(body: &Body<'_>) -> Option<&'static str> {
-    let calls = |names: &str| {
-        let mut calls = body.nodes.iter().filter_map(|node| node.expr);
-        calls.any(|own| matches!(own, Expr::MethodCall(call) if is_among(names, &call.method.to_string())))
+    let method = |node: &Node<'_>| match node.expr? {
+        Expr::MethodCall(call) => Some(call.method.to_string()),
+        _ => None,
     };
+    let calls = |names| body.nodes.iter().filter_map(method).any(|name| is_among(names, &name));
     let repeated = || body.nodes.iter().filter(|node| node.context.frame.is_some());
     let orders = |node: &Node<'_>| {
         matches!(node.kind, Kind::Operation(Op::Lt | Op::Le | Op::Gt | Op::Ge, ..))
@@ -102,8 +103,8 @@ fn hint(body: &Body<'_>) -> Option<&'static str> {
     } else if calls("sum product count") {
         "it reduces integers or other exact values, so its result already depends on no order"
     } else if calls("max_by min_by max_by_key min_by_key") || repeated().any(orders) {
-        "it picks or counts elements by comparing them, which rounds nothing, so its result already \
-         depends on no order of summation"
+        "it picks or counts elements by comparing them, which rounds nothing, so its result \
+         already depends on no order of summation"
     } else if calls("fold") || repeated().any(|node| matches!(node.kind, Kind::Assign(..))) {
         "it adds only integers, or once to each element, so its result already depends on no order"
     } else {

@@ -54,23 +54,14 @@ impl Expander {
                 (block.self_ty.to_token_stream(), self.methods(block, true))
             }
             other => {
-                let message = "`#[reduction]` applies to a function with a body, an inline `mod` or an `impl` block";
+                let message = "`#[reduction]` applies to a function with a body, an inline `mod` \
+                    or an `impl` block";
                 self.errors.push(syn::Error::new(Span::call_site(), message));
                 return other.into_token_stream();
             }
         };
         if !self.found {
-            let message = match self.hint {
-                Some(hint) => format!(
-                    "`{name}` has nothing for the contract to act on: {hint}; remove the attribute"
-                ),
-                None => format!(
-                    "`{name}` has no floating-point reduction, such as a chain that ends in `.sum()` \
-                     or a loop that adds to a float; the attribute does not look into the functions \
-                     that it calls"
-                ),
-            };
-            self.errors.add(name, message);
+            self.errors.add(&name, no_reduction(&name, self.hint));
         }
         output
     }
@@ -180,4 +171,15 @@ impl Expander {
         attr.meta = parse_quote!(#path(#(#(#entries)*),*));
         true
     }
+}
+
+fn no_reduction(name: &TokenStream, hint: Option<&str>) -> String {
+    let Some(hint) = hint else {
+        return format!(
+            "`{name}` has no floating-point reduction, such as a chain that ends in `.sum()` or a \
+             loop that adds to a float; the attribute does not look into the functions that it \
+             calls"
+        );
+    };
+    format!("`{name}` has nothing for the contract to act on: {hint}; remove the attribute")
 }

@@ -6,14 +6,15 @@ use reduce_contract::{Conflict, Contract};
 
 use crate::errors::Errors;
 
-#[derive(Clone)]
+#[derive(Default)]
 pub enum Companion {
+    #[default]
     SameName,
     Named(Ident),
     Omitted,
 }
 
-#[derive(Clone)]
+#[derive(Default)]
 pub struct Options {
     /// None if the keys have errors.
     pub contract: Option<Contract>,
@@ -28,14 +29,7 @@ pub struct Options {
 
 impl Options {
     pub fn parse(tokens: TokenStream, errors: &mut Errors) -> Self {
-        let runtime = quote!(::reduce_runtime);
-        let mut options = Self {
-            contract: None,
-            companion: Companion::SameName,
-            runtime,
-            needs_vector: false,
-            stated: Vec::new(),
-        };
+        let mut options = Self { runtime: quote!(::reduce_runtime), ..Self::default() };
         let errors_before = errors.count();
         let (mut values, mut own) = (Vec::new(), Vec::new());
         for entry in entries(tokens) {

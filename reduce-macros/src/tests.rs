@@ -12,7 +12,7 @@ use crate::plan::steps::Step;
 use crate::plan::{self, Layout};
 use crate::{item, prepare, read};
 
-/// Takes `code`, as the body of a function of `xs`, `ys` and `k`, through the stages up to the plan.
+/// Takes `code`, as the body of a function of `xs`, `ys` and `k`, up to its plan.
 fn planned<R>(keys: &str, code: &str, look: impl FnOnce(&Body<'_>, &Layout<'_>, String) -> R) -> R {
     let code: proc_macro2::TokenStream = code.parse().unwrap();
     let mut function: ItemFn = parse_quote!(fn f(xs: &[f32], ys: &[f32], k: f32) -> f32 { #code });

@@ -8,7 +8,14 @@ use quote::{ToTokens, format_ident, quote};
 use reduce_contract::Float;
 use syn::spanned::Spanned;
 
-use crate::ir::Ty;
+use crate::ir::{Op, Ty};
+
+/// In generated code, an operation is its name.
+impl ToTokens for Op {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        format_ident!("{}", self.name()).to_tokens(tokens);
+    }
+}
 
 pub fn float(float: Float) -> TokenStream {
     match float {
@@ -49,7 +56,7 @@ pub fn part_of_nest(index: usize, count: usize) -> TokenStream {
 /// A pattern, and the value that it is matched against.
 pub type Binding = (TokenStream, TokenStream);
 
-/// `code` under `bindings`. Unlike `let`, `match` keeps temporaries for as long as the user's code did.
+/// `code` under `bindings`. Unlike `let`, `match` keeps temporaries as long as the user's code did.
 pub fn bound(bindings: impl IntoIterator<Item = Binding>, code: TokenStream) -> TokenStream {
     let (patterns, values): (Vec<_>, Vec<_>) = bindings.into_iter().unzip();
     if values.is_empty() {
@@ -62,6 +69,28 @@ pub fn bound(bindings: impl IntoIterator<Item = Binding>, code: TokenStream) -> 
 /// The type of `expr`, as a value. It is not evaluated.
 pub fn type_of(expr: impl ToTokens) -> TokenStream {
     quote!((if false { __reduce::type_of(&(#expr)) } else { __reduce::PhantomData }))
+}
+
+/// The answer to a `question` of `Probe`'s about the type `ty`, which is such a value.
+pub fn ask(ty: impl ToTokens, question: impl ToTokens) -> TokenStream {
+    quote!(__reduce::Probe(#ty).#question())
+}
+
+/// An attempt at `value`, after `statements`. It runs if `guards` hold, and may give up with `?`.
+pub fn attempt(
+    caller: &TokenStream,
+    guards: Vec<TokenStream>,
+    statements: &TokenStream,
+    value: &TokenStream,
+) -> TokenStream {
+    let guards = if guards.is_empty() { quote!(__reduce::Yes) } else { nest(guards) };
+    quote! {
+        __reduce::attempt(#caller, #guards, || {
+            #statements
+            let __value = #value;
+            __reduce::Some(__value)
+        })
+    }
 }
 
 /// A float, a small integer or `bool`.

@@ -1,7 +1,7 @@
 //! The marker types that carry a function's trees and terms to the runtime.
 
 use proc_macro2::{Ident, Literal, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use reduce_contract::{Contraction, Float, Load, Nan, Operation, Plan, Summation};
 
 use super::code::{self, nest, numbered};
@@ -12,8 +12,11 @@ use crate::plan::cases::{Case, Kernel, Planned};
 use crate::plan::passes::{self, Member, Pass};
 use crate::plan::steps::{Output, Step};
 
-pub fn reduction(planned: &Planned<'_>) -> Ident {
-    numbered("Reduction", planned.index)
+/// In generated code, a reduction is its marker type.
+impl ToTokens for Planned<'_> {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        numbered("Reduction", self.index).to_tokens(tokens);
+    }
 }
 
 /// The pass of one reduction for one pair of types.
@@ -42,7 +45,6 @@ pub fn all<'a>(layout: &'a Layout<'a>, shared: &[Pass<'a>]) -> TokenStream {
 }
 
 fn define_reduction(planned: &Planned<'_>) -> TokenStream {
-    let (name, index) = (reduction(planned), planned.index);
     let Some(Kernel { plan, .. }) = planned.kernels().next() else { return quote!() };
     let may_be_complex = planned.reduction.ty.float().is_none() && plan.operation == Operation::Sum;
     let key = |float: Float| match float {
@@ -66,12 +68,12 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
     };
     let imaginary =
         if may_be_complex { quote!(__reduce::IfComplex<Self::Cases>) } else { quote!(()) };
-    let has_max_len = plan.max_len.is_some();
+    let (index, has_max_len) = (planned.index, plan.max_len.is_some());
     let definitions =
         planned.cases.iter().enumerate().map(|(at, own)| define_case(&case(planned, at), own));
     quote! {
-        pub enum #name {}
-        impl __reduce::Reduction for #name {
+        pub enum #planned {}
+        impl __reduce::Reduction for #planned {
             const INDEX: ::core::primitive::usize = #index;
             const HAS_MAX_LEN: ::core::primitive::bool = #has_max_len;
             type Cases = #cases;

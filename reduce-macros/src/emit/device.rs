@@ -3,7 +3,6 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::code::nest;
 use super::vector::element_guards;
 use super::{Emitter, Mode, code, definitions};
 use crate::ir::{Access, Form, NodeId};
@@ -12,7 +11,7 @@ use crate::plan::passes::{self, Pass};
 use crate::plan::route::Route;
 
 impl Emitter<'_> {
-    /// An emitter of a body whose parameters `buffers` are empty slices that stand for the device's.
+    /// An emitter of a body in which empty slices stand for the device's `buffers`.
     pub fn for_device(&self, buffers: &[usize]) -> Self {
         let mut emitter = self.copy(Mode::Device { buffers: buffers.to_vec() });
         for (node, _) in self.body.uses(0..self.body.nodes.len()) {
@@ -85,19 +84,15 @@ impl Emitter<'_> {
         let requests = passes.iter().map(|pass| {
             let reductions = pass.iter().map(|member| member.planned().index);
             let (formula, captures) = (definitions::formula(pass), self.captures_if_any(pass));
-            quote! {
-                __caller.request::<#formula>(&[#(#loaded),*], &[#(#reductions),*], __elements.clone(), #captures)?;
-            }
+            let indices = quote!(&[#(#loaded),*], &[#(#reductions),*]);
+            quote!(__caller.request::<#formula>(#indices, __elements.clone(), #captures)?;)
         });
-        let guards = nest(guards);
-        quote! {
-            __reduce::attempt(__reduce::Best, #guards, || {
-                let __elements = __caller.#elements?;
-                let __len = ::core::iter::ExactSizeIterator::len(&__elements);
-                #(#requests)*
-                __reduce::Some(__len)
-            })
-        }
+        let statements = quote! {
+            let __elements = __caller.#elements?;
+            let __len = ::core::iter::ExactSizeIterator::len(&__elements);
+            #(#requests)*
+        };
+        code::attempt(&quote!(__reduce::Best), guards, &statements, &quote!(__len))
     }
 
     /// The index of the variable `node` among the buffers.

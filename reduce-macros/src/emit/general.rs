@@ -6,9 +6,9 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::Expr;
 
-use super::code::{self, bound, numbered, type_of};
+use super::Emitter;
+use super::code::{self, ask, bound, numbered, type_of};
 use super::wrappers::{spies, warning};
-use super::{Emitter, definitions};
 use crate::ir::{Form, Kind, NodeId, Term, Ty, Update, VariableId};
 use crate::plan::cases::Planned;
 use crate::plan::keyword;
@@ -36,12 +36,13 @@ impl Emitter<'_> {
         let mut code = self.with_typed_term(route).serial_end(route, receiver);
         if self.has_parallel_copy(route) {
             let terms = self.copy(self.mode.clone()).parallel_copy(route, receiver);
-            let reduction = definitions::reduction(&route.reductions[0]);
+            let planned = &route.reductions[0];
+            let reduction = quote!(__reduce::PhantomData::<#planned>);
+            let reduce = quote!(__reduce::reduce_terms(__caller, #reduction, __elements, __terms));
+            let is_pool = quote!(const { <__Caller as __reduce::Caller>::IS_POOL });
             code = quote! {
-                let __parallel = if const { <__Caller as __reduce::Caller>::IS_POOL } && __end.applies() {
-                    #terms.map(|__terms| {
-                        __reduce::reduce_terms(__caller, __reduce::PhantomData::<#reduction>, __elements, __terms)
-                    })
+                let __parallel = if #is_pool && __end.applies() {
+                    #terms.map(|__terms| #reduce)
                 } else {
                     __reduce::None
                 };
@@ -58,16 +59,18 @@ impl Emitter<'_> {
         let (chain, planned) = (&route.site.chain, &route.reductions[0]);
         let collect = quote!(collect::<::std::vec::Vec<_>>().into_iter());
         let (binding, items, notes, shadow);
-        if let Some(base) =
-            chain.last_maps.filter(|_| chain.is_parallel && !route.shadows.wrappers.is_empty())
-        {
+        let has_spies = !route.shadows.wrappers.is_empty();
+        if let Some(base) = chain.last_maps.filter(|_| chain.is_parallel && has_spies) {
             // Each item has spies of its own, and takes its shadow along to the calling thread.
             let one = self.one_term(route, [(base, quote!(__item))], receiver);
             let base = Self { has_spies: false, ..self.clone() }.node(base);
             binding = Some((quote!(__receiver0), quote!(#base.map(|__item| { #one }))));
             self.substitutions.insert(receiver, quote!(__receiver0.map(|(__item, _)| __item)));
-            items =
-                quote!(__receiver0.#collect.map(|(__item, __term)| { __last.set(__term); __item }));
+            let note = quote!(|(__item, __term)| {
+                __last.set(__term);
+                __item
+            });
+            items = quote!(__receiver0.#collect.map(#note));
             notes = quote!(let __last = &::core::cell::Cell::new(__reduce::None););
             shadow = quote!(|_| __last.get());
         } else if chain.is_parallel {
@@ -89,19 +92,21 @@ impl Emitter<'_> {
             true => quote!(terms().or_wrapped()),
             false => quote!(terms()),
         };
-        let (reduction, is_counted) = (definitions::reduction(planned), chain.is_counted);
-        let caller = self.caller(route);
-        let is_own = self.are_own_operations(planned, &quote!(__reduce::Probe(&#items).item()));
+        let (caller, is_counted) = (self.caller(route), chain.is_counted);
+        let setting = quote! {
+            __reduce::Setting::<_, #planned, _, _, #is_counted> {
+                caller: #caller,
+                reduction: __reduce::PhantomData,
+                elements: __elements,
+                shadow: #shadow,
+            }
+        };
+        let guards = self.update_guards(planned, &quote!(__reduce::Probe(&#items).item()));
         let written = self.written(route.site.node);
         let foreign = self.foreign_warning(route, receiver);
         let code = quote!({
-            let __value = if __end.applies() #(&& #is_own.holds())* {
-                __end.reduce((#items).__take().#terms, __reduce::Setting::<_, #reduction, _, _, #is_counted> {
-                    caller: #caller,
-                    reduction: __reduce::PhantomData,
-                    elements: __elements,
-                    shadow: #shadow,
-                })
+            let __value = if __end.applies() #(&& #guards.holds())* {
+                __end.reduce((#items).__take().#terms, #setting)
             } else {
                 __end.written(#written)
             };
@@ -112,7 +117,7 @@ impl Emitter<'_> {
         quote!({ #notes #code })
     }
 
-    /// Tells a term such as `x.into()` the type of its sum, which plain Rust would ask the user for.
+    /// Tells a term such as `x.into()` the type of its sum, where plain Rust would ask for it.
     fn with_typed_term(&self, route: &Route<'_>) -> Self {
         let reduction = route.reductions[0].reduction;
         let term = route.terms.resolve(reduction.terms[0].node);
@@ -127,8 +132,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// The statements that put one of the `items` of each iterator through the chain `receiver`, and
-    /// yield the result with its term.
+    /// Puts single `items`, in place of their iterators, through the chain `receiver`. Yields the
+    /// result with its term.
     fn one_term(
         &self,
         route: &Route<'_>,
@@ -195,29 +200,30 @@ impl Emitter<'_> {
 
     /// Warns if the receiver turns out to have an end of its own that yields a float.
     fn foreign_warning(&self, route: &Route<'_>, receiver: NodeId) -> Option<TokenStream> {
-        let message = "this is the receiver's own method, which reduces in its own order, outside the \
-            contract; call `.iter()` first, turn on the feature `ndarray` (or `ndarray-0_16`) for its arrays";
+        let message = "this is the receiver's own method, which reduces in its own order, outside \
+            the contract; call `.iter()` first, turn on the feature `ndarray` (or `ndarray-0_16`) \
+            for its arrays";
         let is_known = matches!(self.body[receiver].ty, Ty::Iterator(_) | Ty::Parallel(_));
         let is_generic = self.body.is_generic && route.site.reductions[0].ty.is_open();
         let question = if is_generic { quote!(is_foreign) } else { quote!(is_float) };
-        let answer = quote!(__reduce::Probe(__end.types()).#question());
+        let answer = ask(quote!(__end.types()), question);
         let end = keyword(self.body, route.site.node);
         (self.has_warnings && !is_known).then(|| warning(end, message, &answer))
     }
 
     /// Declares the accumulator of each reduction, for an `announced` number of terms.
-    fn accumulators(&self, route: &Route<'_>, announced: &TokenStream) -> TokenStream {
+    fn accumulators(&self, route: &Route<'_>, announced: Option<TokenStream>) -> TokenStream {
+        let announced = announced.unwrap_or(quote!(__reduce::None));
         let caller = self.caller(route);
         let declare = |planned: &Planned<'_>| {
-            let (reduction, name) = (definitions::reduction(planned), accumulator(planned));
-            let room = numbered("room", planned.index);
+            let (name, room) = (accumulator(planned), numbered("room", planned.index));
             let mut value =
                 quote!(__reduce::Accumulator::new(#caller, &mut #room, __elements, #announced));
             if route.site.form == HELD {
                 let running = self.running_value(planned, &quote!());
                 value = quote!(__reduce::Held { accumulator: #value, running: &mut #running });
             }
-            quote!(let mut #room = __reduce::Room::<#reduction>::UNUSED; let #name = &mut #value;)
+            quote!(let mut #room = __reduce::Room::<#planned>::UNUSED; let #name = &mut #value;)
         };
         route.reductions.iter().map(declare).collect()
     }
@@ -234,28 +240,22 @@ impl Emitter<'_> {
         let names: Vec<_> = route.reductions.iter().map(accumulator).collect();
         let mut this = self.clone();
         let binding = this.bind_receiver(receiver);
-        if let Some(step) =
-            site.chain.closures.last().and_then(|&own| self.body.frames[own].doubtful_result)
-        {
+        let closure = site.chain.closures.last().map(|&frame| &self.body.frames[frame]);
+        if let Some(step) = closure.and_then(|closure| closure.doubtful_result) {
             let code = this.node(step);
             let code = quote!(__reduce::changed(#code, |_| { #(#names.end_step();)* }));
             this.substitutions.insert(step, quote!({ #(#names.begin_step();)* #code }));
         }
-        let announced =
-            if route.is_regular() && site.reductions.iter().all(|own| own.has_neutral_start) {
-                let iterator = this.node(receiver);
-                quote!(__reduce::Probe(&#iterator).announced())
-            } else {
-                quote!(__reduce::None)
-            };
-        let (spies, accumulators) = (spies(route), self.accumulators(route, &announced));
+        let is_counted =
+            route.is_regular() && site.reductions.iter().all(|own| own.has_neutral_start);
+        let iterator = this.node(receiver);
+        let announced = is_counted.then(|| quote!(__reduce::Probe(&#iterator).announced()));
+        let accumulators = self.accumulators(route, announced);
         let (fold, finish) = (this.written(site.node), self.finish(route));
         // A `move` closure takes the second reference.
         let fold = quote!({ #(let #names = &mut *#names;)* #fold });
-        let code = bound(
-            binding,
-            quote!({ #accumulators __reduce::changed(#fold, |__value| { #finish }) }),
-        );
+        let fold = quote!(__reduce::changed(#fold, |__value| { #finish }));
+        let (spies, code) = (spies(route), bound(binding, quote!({ #accumulators #fold })));
         quote!(#spies #code)
     }
 
@@ -268,12 +268,11 @@ impl Emitter<'_> {
             let finish = self.finish(route);
             code = quote!(let __value = #code; #finish __value);
         }
-        let (spies, accumulators) =
-            (spies(route), self.accumulators(route, &quote!(__reduce::None)));
+        let (spies, accumulators) = (spies(route), self.accumulators(route, None));
         quote!(#spies #accumulators #code)
     }
 
-    /// `node` if it is an update, which offers its terms to the accumulator and else runs as written.
+    /// The update `node`, which offers its terms to the accumulator and else runs as written.
     pub(super) fn update(&self, node: NodeId) -> Option<TokenStream> {
         self.layout.routes.iter().filter(|route| !route.site.is_end()).find_map(|route| {
             route.reductions.iter().find_map(|planned| {
@@ -298,7 +297,7 @@ impl Emitter<'_> {
         this.substitutions.extend(operands.iter().map(|&operand| (operand, name(operand))));
 
         let running = this.node(update.places[0]);
-        let is_own = self.are_own_operations(planned, &type_of(&running));
+        let guards = self.update_guards(planned, &type_of(&running));
         let term = |&term: &Term| {
             let value = name(term.node);
             let mut code = match term.factor.map(name) {
@@ -312,8 +311,8 @@ impl Emitter<'_> {
             if term.is_negated {
                 code = quote!(__reduce::Term::negated(#code));
             }
-            if !is_own.is_empty() {
-                code = quote!(if #(#is_own.holds())&&* { #code } else { __reduce::None });
+            if !guards.is_empty() {
+                code = quote!(if #(#guards.holds())&&* { #code } else { __reduce::None });
             }
             code
         };

@@ -1,36 +1,30 @@
 //! Puts the plan's assumptions to the compiler.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 use reduce_contract::Float;
 use syn::Expr;
 
 use super::Emitter;
-use super::code::{self, type_of};
-use crate::ir::{Kind, NodeId, Op, Spelling, Ty};
+use super::code::{self, ask, type_of};
+use crate::ir::{Kind, NodeId, Op, Spelling};
 use crate::plan::captures::Guard;
 use crate::plan::cases::Planned;
 
 impl Emitter<'_> {
     pub(super) fn guard(&self, guard: &Guard) -> TokenStream {
-        let ask = |value: TokenStream, question: TokenStream| {
-            let ty = type_of(value);
-            quote!(__reduce::Probe(#ty).#question())
-        };
+        let type_at = |node| type_of(self.node(node));
         match *guard {
             Guard::Operand(node, ref ty) => {
                 let ty = code::primitive(ty);
-                ask(self.node(node), quote!(is::<#ty, 1>))
+                ask(type_at(node), quote!(is::<#ty, 1>))
             }
-            Guard::Primitive(node) => ask(self.node(node), quote!(is_primitive)),
-            Guard::Slice(node) => ask(self.node(node), quote!(is_slice)),
+            Guard::Primitive(node) => ask(type_at(node), quote!(is_primitive)),
+            Guard::Slice(node) => ask(type_at(node), quote!(is_slice)),
             Guard::OwnFields(node) => {
-                let (mut ty, mut stars, base) = (&self.body[node].ty, quote!(), self.node(node));
-                while let Ty::Ref(inner) | Ty::Mut(inner) = ty {
-                    ty = inner;
-                    stars.extend(quote!(*));
-                }
-                ask(quote!(#stars (#base)), quote!(has_own_fields))
+                let stars = vec![quote!(*); self.body[node].ty.references()];
+                let base = self.node(node);
+                ask(type_of(quote!(#(#stars)* (#base))), quote!(has_own_fields))
             }
             Guard::Inherent(op, float) => is_inherent(op, float),
             Guard::Function(node, float) => self.is_known_function(node, float),
@@ -39,27 +33,26 @@ impl Emitter<'_> {
                     return quote!(__reduce::No);
                 };
                 let (target, float) = (&cast.ty, code::float(float));
-                quote!(__reduce::Probe(__reduce::PhantomData::<fn(&#target)>).is::<#float, 0>())
+                ask(quote!(__reduce::PhantomData::<fn(&#target)>), quote!(is::<#float, 0>))
             }
             Guard::Ordered(..) => quote!(__reduce::Maybe(true)),
         }
     }
 
-    /// The guards that the methods and paths which combine two values of the type `ty` are a float's own.
-    pub(super) fn are_own_operations(
+    /// The guards that the updates of `planned`, on values of the type `ty`, are a float's own.
+    pub(super) fn update_guards(
         &self,
         planned: &Planned<'_>,
         ty: &TokenStream,
     ) -> Vec<TokenStream> {
-        let guard = |&joint: &NodeId| match self.body[joint].kind {
-            Kind::Operation(_, Spelling::Method, _) => {
-                Some(quote!(__reduce::Probe(#ty).is_primitive()))
-            }
-            Kind::Operation(_, Spelling::Path(Some(float)), _) => {
-                Some(self.is_known_function(joint, float))
-            }
-            Kind::Operation(op, Spelling::Path(None), _) => Some(self.is_known_pair(joint, op, ty)),
-            _ => None,
+        let guard = |&joint: &NodeId| {
+            let Kind::Operation(op, spelling, _) = self.body[joint].kind else { return None };
+            Some(match spelling {
+                Spelling::Method => ask(ty, quote!(is_primitive)),
+                Spelling::Path(Some(float)) => self.is_known_function(joint, float),
+                Spelling::Path(None) => self.is_known_pair(joint, op, ty),
+                Spelling::Operator | Spelling::Math => return None,
+            })
         };
         planned.reduction.updates.iter().flat_map(|own| &own.joints).filter_map(guard).collect()
     }
@@ -74,30 +67,29 @@ impl Emitter<'_> {
         let Kind::Operation(op, spelling, _) = self.body[node].kind else {
             return quote!(__reduce::No);
         };
-        let (path, name, float) =
-            (self.function(node), format_ident!("{}", op.name()), code::float(float));
+        let (path, float) = (self.function(node), code::float(float));
         match spelling {
             Spelling::Math => {
                 let path = quote!(__reduce::on_floats(<#float as __reduce::Real>::ZERO, #path));
-                is_same(&path, quote!(__reduce::math::#name::<#float>))
+                is_same(&path, quote!(__reduce::math::#op::<#float>))
             }
             Spelling::Path(None) => {
                 self.is_known_pair(node, op, &quote!(__reduce::PhantomData::<fn(&#float)>))
             }
-            _ => is_same(&quote!(#path), quote!(<#float>::#name)),
+            _ => is_same(&quote!(#path), quote!(<#float>::#op)),
         }
     }
 
     /// Whether the path of `node`, on two values of the type `ty`, is the operation `op`.
     fn is_known_pair(&self, node: NodeId, op: Op, ty: &TokenStream) -> TokenStream {
-        let (path, name) = (self.function(node), format_ident!("{}", op.name()));
+        let path = self.function(node);
         let is = |known| is_same(&quote!(__reduce::on_pairs(#ty, #path)), known);
         match op {
             Op::Add => is(quote!(__reduce::on_pairs(#ty, ::core::ops::Add::add))),
             Op::Mul => is(quote!(__reduce::on_pairs(#ty, ::core::ops::Mul::mul))),
             _ => {
-                let narrow = is(quote!(<::core::primitive::f32>::#name));
-                let wide = is(quote!(<::core::primitive::f64>::#name));
+                let narrow = is(quote!(<::core::primitive::f32>::#op));
+                let wide = is(quote!(<::core::primitive::f64>::#op));
                 quote!(__reduce::Or(#narrow, #wide))
             }
         }
@@ -105,14 +97,14 @@ impl Emitter<'_> {
 }
 
 fn is_same(function: &TokenStream, known: TokenStream) -> TokenStream {
-    quote!(__reduce::Probe((#function, #known)).is_same_function())
+    ask(quote!((#function, #known)), quote!(is_same_function))
 }
 
 /// Whether the method `op` on a reference to `float` is the float's own.
 pub fn is_inherent(op: Op, float: Float) -> TokenStream {
-    let (name, float) = (format_ident!("{}", op.name()), code::float(float));
+    let float = code::float(float);
     let argument = if op == Op::Powi { quote!(0) } else { quote!(__reduce::never::<#float>()) };
     let arguments = std::iter::repeat_n(argument, op.arity() - 1);
-    let result = type_of(quote!({ __reduce::never::<&#float>() }.#name(#(#arguments),*)));
-    quote!(__reduce::Probe({ use __reduce::Unclaimed as _; #result }).is_inherent())
+    let result = type_of(quote!({ __reduce::never::<&#float>() }.#op(#(#arguments),*)));
+    ask(quote!({ use __reduce::Unclaimed as _; #result }), quote!(is_inherent))
 }

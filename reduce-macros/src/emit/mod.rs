@@ -66,8 +66,11 @@ impl<'e> Emitter<'e> {
         let address = |node: NodeId| Some((std::ptr::from_ref(body[node].expr?), node));
         let probed = layout.warnings.iter().filter(|warning| warning.when != When::Always);
         let mut rewritten: HashSet<_> = probed.map(|warning| warning.node).collect();
+        let is_portable = |&&node: &&NodeId| match body[node].kind {
+            Kind::Operation(op, ..) => op.has_portable_version(),
+            _ => false,
+        };
         for route in &layout.routes {
-            let is_portable = |&&node: &&NodeId| matches!(body[node].kind, Kind::Operation(op, ..) if op.has_portable_version());
             rewritten.insert(route.site.node);
             rewritten.extend(route.terms.code.iter().filter(is_portable));
             rewritten.extend(route.site.updates().map(|update| update.node));
@@ -94,11 +97,14 @@ impl<'e> Emitter<'e> {
 
     /// The items that generated code refers to.
     pub fn prelude(&self) -> TokenStream {
-        let (runtime, definitions) =
-            (&self.options.runtime, definitions::all(self.layout, &self.shared));
+        let runtime = &self.options.runtime;
+        let definitions = definitions::all(self.layout, &self.shared);
         quote! {
             use #runtime::expansion as __reduce;
-            use __reduce::{Fallback as _, Guard as _, OtherEnds as _, OtherTypes as _, TakeIterator as _, TakeOther as _};
+            use __reduce::{
+                Fallback as _, Guard as _, OtherEnds as _, OtherTypes as _, TakeIterator as _,
+                TakeOther as _,
+            };
             #definitions
         }
     }
@@ -133,13 +139,8 @@ impl<'e> Emitter<'e> {
             return tokens.clone();
         }
         let site = self.layout.routes.iter().rfind(|route| route.site.node == node);
-        let tokens = match site {
-            Some(route) => self.site(route),
-            None => self
-                .update(node)
-                .or_else(|| self.portable(node))
-                .unwrap_or_else(|| self.written(node)),
-        };
+        let tokens = site.map(|route| self.site(route)).or_else(|| self.update(node));
+        let tokens = tokens.or_else(|| self.portable(node)).unwrap_or_else(|| self.written(node));
         let tokens = self.warned(node, self.wrapped(node, tokens));
         match self.deferral(node) {
             Some(lack) => self.deferred(node, lack, tokens),

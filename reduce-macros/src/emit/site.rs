@@ -4,8 +4,8 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Expr, Stmt};
 
-use super::code::{self, Binding, bound, numbered, type_of};
-use super::{Emitter, Mode, definitions};
+use super::code::{self, Binding, ask, bound, numbered, type_of};
+use super::{Emitter, Mode};
 use crate::ir::{Access, Input, Kind, NodeId};
 use crate::plan::cases::Planned;
 use crate::plan::passes::{self, Pass};
@@ -84,14 +84,15 @@ impl Emitter<'_> {
         total: impl Fn(usize) -> TokenStream,
     ) -> TokenStream {
         let settle = |(at, planned)| {
-            let (reduction, ty) = (definitions::reduction(planned), self.result_type(planned));
-            let (place, total) = (self.running_value(planned, fold), total(at));
-            quote!(__reduce::settle::<#reduction, #ty>(&mut #place, #total);)
+            let ty = self.result_type(planned);
+            let place = self.running_value(planned, fold);
+            let total = total(at);
+            quote!(__reduce::settle::<#planned, #ty>(&mut #place, #total);)
         };
         route.reductions.iter().enumerate().map(settle).collect()
     }
 
-    /// The type of a result, or `_`. A copy of a site lacks the code that would confirm a likely one.
+    /// The type of a result, or `_` to infer it. A copy of a site has no code to infer it from.
     fn result_type(&self, planned: &Planned<'_>) -> TokenStream {
         let is_copy = matches!(self.mode, Mode::Finished | Mode::Feed { deferred: None, .. });
         let reduction = planned.reduction;
@@ -109,8 +110,8 @@ impl Emitter<'_> {
     /// The value of a site whose results `__caller` has.
     pub(super) fn finished(&self, route: &Route<'_>) -> TokenStream {
         self.with_totals(route, |at| {
-            let reduction = definitions::reduction(&route.reductions[at]);
-            quote!(__reduce::finished::<#reduction>(__caller))
+            let planned = &route.reductions[at];
+            quote!(__reduce::finished::<#planned>(__caller))
         })
     }
 
@@ -185,8 +186,8 @@ impl Emitter<'_> {
             }
         }
         let elements = probed.map_or(quote!(__reduce::type_of(&())), |own| this.element_type(own));
-        let mut values =
-            Vec::from_iter((!route.is_proven()).then(|| (quote!(__elements), elements)));
+        let mut values = Vec::new();
+        values.extend((!route.is_proven()).then(|| (quote!(__elements), elements)));
         let mut sources = TokenStream::new();
         if binds_inputs {
             sources.extend((0..inputs.len()).map(|at| this.bind_input(route, at, &mut values)));
@@ -213,16 +214,12 @@ impl Emitter<'_> {
 
     /// Panics if the `__source`s of a chain are slices of different lengths.
     fn check_lengths(&self, route: &Route<'_>) -> TokenStream {
-        let (planned, count) = (&route.reductions[0], route.site.chain.inputs.len());
-        let reduction = definitions::reduction(planned);
+        let planned = &route.reductions[0];
         let running = self.running_value(planned, &quote!(__start));
-        let ty = if route.site.is_end() {
-            quote!(__result)
-        } else {
-            quote!(__reduce::type_of(&#running))
-        };
+        let ty = if route.site.is_end() { quote!(__result) } else { type_of(running) };
+        let count = route.site.chain.inputs.len();
         let sources = (0..count).map(|at| numbered("source", at));
-        quote!(__reduce::check_lengths::<#reduction, _, #count>(#ty, [#(#sources.plain_count()),*]);)
+        quote!(__reduce::check_lengths::<#planned, _, #count>(#ty, [#(#sources.plain_count()),*]);)
     }
 
     pub(super) fn bind_receiver(&mut self, receiver: NodeId) -> Option<Binding> {
@@ -235,10 +232,9 @@ impl Emitter<'_> {
             return None;
         }
         let (own, value) = (&self.body[node], self.node(node));
-        let is_place = matches!(own.kind, Kind::Index(..) | Kind::Field(..) | Kind::Deref(_));
         let call = own.parent.and_then(|parent| self.body[parent].expr);
         let is_changed = matches!(call, Some(Expr::MethodCall(call)) if call.method == "iter_mut");
-        let is_shared = is_place && !is_changed && (is_borrowed || !self.may_move(node));
+        let is_shared = own.is_place() && !is_changed && (is_borrowed || !self.may_move(node));
         if !is_shared && !is_borrowed {
             self.substitutions.insert(node, quote!(#name));
             return Some((quote!(mut #name), value));
@@ -259,11 +255,10 @@ impl Emitter<'_> {
     /// The type of the elements that `input` has.
     pub(super) fn element_type(&self, input: &Input) -> TokenStream {
         let container = if let Access::Borrowed(call) = input.access { call } else { input.source };
-        let ty = type_of(self.node(container));
-        quote!(__reduce::Probe(#ty).element())
+        ask(type_of(self.node(container)), quote!(element))
     }
 
-    /// Adds the view and the iterator of the input `at` to `values`, and returns the `let` of its elements.
+    /// Adds the view and the iterator of an input to `values`, and declares its `__source`.
     fn bind_input(
         &mut self,
         route: &Route<'_>,

@@ -52,17 +52,15 @@ pub fn cast(step: StepId, function: &str) -> TokenStream {
 }
 
 fn apply(op: Op, operands: &[StepId]) -> TokenStream {
-    let function = format_ident!("{}", op.name());
     let path = match op {
         Op::Gt => return apply(Op::Lt, &[operands[1], operands[0]]),
         Op::Ge => return apply(Op::Le, &[operands[1], operands[0]]),
         Op::IsNan => quote!(Vector::nans),
-        Op::And | Op::Or | Op::Not => quote!(Mask::#function),
-        Op::Exp | Op::Ln | Op::Clamp | Op::Recip | Op::Round | Op::Signum => quote!(#function),
-        Op::Copysign | Op::ToDegrees | Op::ToRadians | Op::IsFinite | Op::IsInfinite => {
-            quote!(#function)
-        }
-        _ => quote!(Vector::#function),
+        Op::And | Op::Or | Op::Not => quote!(Mask::#op),
+        // These are made of other operations, once for all backends.
+        Op::Exp | Op::Ln | Op::Clamp | Op::Recip | Op::Round | Op::Signum => quote!(#op),
+        Op::Copysign | Op::ToDegrees | Op::ToRadians | Op::IsFinite | Op::IsInfinite => quote!(#op),
+        _ => quote!(Vector::#op),
     };
     let operands = operands.iter().map(|&operand| name(operand));
     quote!(__reduce::#path(#(#operands),*))

@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
-use super::code::{self, blaming, nest, numbered, type_of};
+use super::code::{self, ask, blaming, nest, numbered, type_of};
 use super::{Emitter, Mode, definitions};
 use crate::ir::{Access, Form, Kind, Ty};
 use crate::plan::captures::{Capture, Guard};
@@ -20,12 +20,11 @@ impl Emitter<'_> {
     /// The guards of `vector` that the compiler confirms. Where the general route is out of sight,
     /// the term's own type must decide that of a literal.
     fn guards<'v>(&self, vector: &'v Vector) -> impl Iterator<Item = &'v Guard> {
-        vector.guards.iter().filter(|guard| match guard {
-            Guard::Operand(node, _) => {
-                self.mode != Mode::Finished || self.body[*node].ty != Ty::Literal
-            }
-            _ => true,
-        })
+        let is_literal = |node| self.mode == Mode::Finished && self.body[node].ty == Ty::Literal;
+        vector
+            .guards
+            .iter()
+            .filter(move |own| !matches!(**own, Guard::Operand(at, _) if is_literal(at)))
     }
 
     /// The guards on what `pass` computes, as opposed to what it reads and yields.
@@ -36,17 +35,17 @@ impl Emitter<'_> {
 
     /// The value of one of the captures of `vector`, in the type of its lanes.
     fn capture(&self, vector: &Vector, Capture { node, ty }: &Capture) -> TokenStream {
-        let (own, code, primitive) =
-            (&self.body[*node], self.ahead().node(*node), code::primitive(ty));
-        let value = if self.guards(vector).any(|guard| *guard == Guard::Operand(*node, ty.clone()))
-        {
+        let own = &self.body[*node];
+        let code = self.ahead().node(*node);
+        let (primitive, lanes) = (code::primitive(ty), code::lanes(ty));
+        let is_guarded = self.guards(vector).any(|own| *own == Guard::Operand(*node, ty.clone()));
+        let value = if is_guarded {
             quote!(__reduce::read::<#primitive, _>(&(#code))?)
         } else if let Kind::Convert(_) = own.kind {
             quote!(::core::convert::identity::<#primitive>(#code))
         } else {
             quote_spanned!(blaming(&own.expr)=> __reduce::value::<#primitive, _>(&(#code)))
         };
-        let lanes = code::lanes(ty);
         match ty {
             Ty::Float(_) => quote!(__reduce::Number::widen::<#lanes>(#value)),
             _ => quote!(__reduce::Element::loaded(#value)),
@@ -59,8 +58,8 @@ impl Emitter<'_> {
             let checks = vector.guards.iter().filter_map(|guard| {
                 let &Guard::Ordered(clamp, float) = guard else { return None };
                 let bounds = self.body[clamp].kind.operands().into_iter().skip(1);
-                let bounds = bounds
-                    .map(|node| self.capture(vector, &Capture { node, ty: Ty::Float(float) }));
+                let bounds = bounds.map(|node| Capture { node, ty: Ty::Float(float) });
+                let bounds = bounds.map(|bound| self.capture(vector, &bound));
                 Some(quote!((#(#bounds)<=*).then_some(())?;))
             });
             let values = nest(vector.captures.iter().map(|own| self.capture(vector, own)));
@@ -140,9 +139,9 @@ impl Emitter<'_> {
             let source = self.ahead().node(pass[0].route.site.chain.inputs[at].source);
             quote!((#source).iter().as_slice())
         });
-        let guards = nest(self.term_guards(pass).into_iter().chain([quote!(__reduce::Yes)]));
-        let (caller, run) = (self.caller(pass[0].route), self.run(pass));
-        quote!(let #name = __reduce::attempt(#caller, #guards, || { #slices __reduce::Some(#run) });)
+        let caller = self.caller(pass[0].route);
+        let attempt = code::attempt(&caller, self.term_guards(pass), &slices, &self.run(pass));
+        quote!(let #name = #attempt;)
     }
 
     /// The attempts at each of a site's vector routes, and then its `general` route.
@@ -173,20 +172,18 @@ impl Emitter<'_> {
                 range = Some(quote!(.get(__range.clone())?));
                 continue;
             }
+            let element = quote!(#source.element());
             guards.push(quote!(#source.guard()));
             if let Some(ty) = load.as_ref().map(code::primitive) {
-                guards.extend(element_guards(&quote!(#source.element()), &ty, vector.has_methods));
+                guards.extend(element_guards(&element, &ty, vector.has_methods));
                 slices.push(quote!(let #slice = #source.get::<#ty>()? #range;));
                 lens.push(quote!(#slice.len()));
                 continue;
             }
             // An item may have a destructor, and an index must be in range.
-            if !matches!(
-                (input.access, &self.body[input.source].ty),
-                (Access::Borrowed(_), _) | (_, Ty::Ref(_))
-            ) {
-                guards.push(quote!(__reduce::Probe(#source.element()).is_primitive()));
-            }
+            let is_borrowed = matches!(input.access, Access::Borrowed(_))
+                || matches!(self.body[input.source].ty, Ty::Ref(_));
+            guards.extend((!is_borrowed).then(|| ask(element, quote!(is_primitive))));
             guards.extend(range.is_some().then(|| quote!(__reduce::No)));
             lens.push(quote!(#source.count()));
         }
@@ -199,15 +196,8 @@ impl Emitter<'_> {
         if site.is_end() && !site.reductions[0].ty.is_certain_float() {
             value = quote!(__reduce::typed(__result, #value)?);
         }
-        let (caller, guards) = (self.caller(lead.route), nest(guards));
-        quote! {
-            __reduce::attempt(#caller, #guards, || {
-                #(#slices)*
-                let __len = __reduce::shortest([#(#lens),*]);
-                let __value = #value;
-                __reduce::Some(__value)
-            })
-        }
+        let slices = quote!(#(#slices)* let __len = __reduce::shortest([#(#lens),*]););
+        code::attempt(&self.caller(lead.route), guards, &slices, &value)
     }
 
     /// The guards on the types and the starts of the running values.
@@ -223,8 +213,8 @@ impl Emitter<'_> {
                 guards.push(quote!(__reduce::identical::<#expected, _>(#actual)));
             }
             if !planned.reduction.has_neutral_start {
-                let name = definitions::reduction(planned);
-                guards.push(quote!(__reduce::Maybe(__reduce::is_neutral::<#name, _>(&#running))));
+                let is_neutral = quote!(__reduce::is_neutral::<#planned, _>(&#running));
+                guards.push(quote!(__reduce::Maybe(#is_neutral)));
             }
         }
         guards
@@ -250,6 +240,6 @@ pub fn element_guards(
     expected: &TokenStream,
     has_methods: bool,
 ) -> Vec<TokenStream> {
-    let methods = has_methods.then(|| quote!(__reduce::Probe(#actual).is_primitive()));
-    [quote!(__reduce::Probe(#actual).is::<#expected, 0>())].into_iter().chain(methods).collect()
+    let methods = has_methods.then(|| ask(actual, quote!(is_primitive)));
+    [ask(actual, quote!(is::<#expected, 0>))].into_iter().chain(methods).collect()
 }

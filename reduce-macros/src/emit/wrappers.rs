@@ -1,11 +1,11 @@
 //! What is put around the user's expressions: portable maths, spies, warnings and deferrals.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use reduce_contract::Float;
 use syn::Stmt;
 
-use super::code::{self, blaming, numbered};
+use super::code::{self, ask, blaming, numbered};
 use super::guards::is_inherent;
 use super::{Emitter, steps};
 use crate::ir::{Kind, NodeId, Op, Spelling, Term, Ty, Warning, When};
@@ -27,23 +27,18 @@ impl Emitter<'_> {
                 Some(self.substituting(operands[0], receiver).written(node))
             }
             Spelling::Path(Some(float)) if !float.is_half() => {
-                let (name, float) = (format_ident!("{}", op.name()), code::float(float));
-                let others: Vec<_> =
-                    (1..operands.len()).map(|at| numbered("operand", at)).collect();
-                let portable = quote! {
-                    |__operand0: #float, #(#others),*| __reduce::Portable(__operand0).#name(#(#others),*)
-                };
-                let (path, arguments) =
-                    (self.function(node), operands.iter().map(|&own| self.node(own)));
-                Some(quote! {
-                    __reduce::Probe((#path, <#float>::#name)).portable_function(#portable)(#(#arguments),*)
-                })
+                let (path, float) = (self.function(node), code::float(float));
+                let names: Vec<_> = (1..operands.len()).map(|at| numbered("operand", at)).collect();
+                let call = quote!(__reduce::Portable(__operand0).#op(#(#names),*));
+                let portable = quote!(portable_function(|__operand0: #float, #(#names),*| #call));
+                let arguments = operands.iter().map(|&operand| self.node(operand));
+                Some(quote!(__reduce::Probe((#path, <#float>::#op)).#portable(#(#arguments),*)))
             }
             _ => None,
         }
     }
 
-    /// The receiver `node` of the method `op`, as a value that has the portable version if it is a float.
+    /// The receiver `node` of the method `op`. If it is a float, it gets the portable version.
     fn portable_receiver(&self, op: Op, node: NodeId, spy: Option<syn::Ident>) -> TokenStream {
         let (body, receiver, value) = (self.body, &self.body[node], self.node(node));
         let inherent = [Float::F32, Float::F64].map(|float| {
@@ -57,11 +52,7 @@ impl Emitter<'_> {
         // A variable of this closure is moved, as a method by value needs.
         let is_moved = local.is_some_and(|own| !own.is_mutable && !matches!(own.ty, Ty::Mut(_)))
             && body.nodes.iter().filter(|own| own.kind == receiver.kind).count() == 1;
-        let is_place = matches!(
-            receiver.kind,
-            Kind::Variable(_) | Kind::Field(..) | Kind::Index(..) | Kind::Deref(_)
-        );
-        if !is_place || is_moved || receiver.ty.is_primitive() {
+        if !receiver.is_place() || is_moved || receiver.ty.is_primitive() {
             let portable = seen(quote!(__reduce::Probe(#value).portable(#(#inherent),*)));
             return quote!((#portable));
         }
@@ -146,7 +137,7 @@ impl Emitter<'_> {
                 When::NoInteger => quote!(is_no_integer),
                 When::NoPrimitive => quote!(is_no_primitive),
             };
-            let answer = quote!(__reduce::Probe(__reduce::type_of(&__value)).#question());
+            let answer = ask(quote!(__reduce::type_of(&__value)), question);
             let warning = warning(underlined, message, &answer);
             quote!((match #value { __value => { #warning __value } }))
         })
@@ -165,7 +156,11 @@ impl Emitter<'_> {
                 && namesakes.iter().any(|&id| variables[id].ty == Ty::Unknown);
             let ids = namesakes.iter().rev();
             let names: Vec<_> = ids.clone().map(|&id| variables[id].name).collect();
-            let check = quote!({ #(let #names = [(); #ids]; let _ = #names;)* let _: [(); #chosen] = #name; });
+            // Each namesake is declared with a type of its own, which the name must then have.
+            let check = quote!({
+                #(let #names = [(); #ids]; let _ = #names;)*
+                let _: [(); #chosen] = #name;
+            });
             (!may_be_constant && !self.layout.routes.is_empty()).then_some(check)
         };
         warnings.chain(self.body.namesakes.iter().filter_map(check)).collect()

@@ -200,6 +200,10 @@ impl Variable<'_> {
 }
 
 impl Node<'_> {
+    pub fn is_place(&self) -> bool {
+        matches!(self.kind, Kind::Variable(_) | Kind::Field(..) | Kind::Index(..) | Kind::Deref(_))
+    }
+
     /// Whether it is surely no reference, so that a method of a float's is the float's own.
     pub fn is_value(&self) -> bool {
         matches!(self.ty, Ty::Float(_) | Ty::Likely(_))

@@ -68,6 +68,11 @@ impl Ty {
         }
     }
 
+    /// The number of those references.
+    pub fn references(&self) -> usize {
+        if let Self::Ref(inner) | Self::Mut(inner) = self { inner.references() + 1 } else { 0 }
+    }
+
     /// The float that this is or refers to, certainly or probably.
     pub fn float(&self) -> Option<Float> {
         match *self.bare() {

@@ -112,7 +112,7 @@ impl Guards<'_> {
         self.capture(node, is_float)
     }
 
-    /// A field, an index or a `*` is read once even if it is overloaded, but never ahead of a branch.
+    /// A field, an index or a `*` is read once even if overloaded, but never ahead of its branch.
     fn place(&mut self, node: NodeId) -> Lowered<()> {
         let (body, is_in_branch) = (self.terms.body, self.is_in_branch(node));
         match body[node].kind {

@@ -48,8 +48,9 @@ impl Refusal {
         match self {
             Self::Conflicts(conflicts) => conflicts[0].to_string(),
             Self::Unfused => String::from(
-                "`mul_add` into the running sum conflicts with `contraction = \"none\"`: the contract \
-                 would round a product that this fuses; state `contraction = \"fma\"`, or write `+= a * b`",
+                "`mul_add` into the running sum conflicts with `contraction = \"none\"`: the \
+                 contract would round a product that this fuses; state `contraction = \"fma\"`, or \
+                 write `+= a * b`",
             ),
             Self::HiddenHalves => String::from(
                 "16-bit elements widen this term, but the attribute cannot see their type; name it \

@@ -103,13 +103,10 @@ impl<'a> Planner<'_, 'a> {
         let reductions: Vec<_> = site.reductions.iter().zip(indices).map(plan).collect();
         self.check_platform_calls(&terms);
         self.warn_of_foreign_fusion(site);
-        let mut is_accepted = true;
-        for planned in reductions.iter().filter(|own| own.usual().all(|case| case.kernel.is_err()))
-        {
-            is_accepted = false;
-            self.refuse(&terms, planned);
-        }
-        if is_accepted {
+        let is_refused = |own: &&Planned<'_>| own.usual().all(|case| case.kernel.is_err());
+        let refused: Vec<_> = reductions.iter().filter(is_refused).collect();
+        refused.iter().for_each(|planned| self.refuse(&terms, planned));
+        if refused.is_empty() {
             self.layout.routes.push(Route::new(self.layout.routes.len(), terms, reductions));
         }
     }
@@ -221,8 +218,9 @@ impl<'a> Planner<'_, 'a> {
                 self.warn(node, When::Always, keyword(body, node), message);
             } else if self.receiver(node).is_open() {
                 let message = format!(
-                    "`{name}` on a type other than `f32` and `f64`, such as a type parameter, is that \
-                     type's own, and its bits are outside the contract; write the function for one float"
+                    "`{name}` on a type other than `f32` and `f64`, such as a type parameter, is \
+                     that type's own, and its bits are outside the contract; write the function \
+                     for one float"
                 );
                 self.warn(node, When::NoPrimitive, keyword(body, node), message);
             }
@@ -242,7 +240,8 @@ impl<'a> Planner<'_, 'a> {
     fn require_vectors(&mut self) {
         for route in self.layout.routes.iter().filter(|route| !route.has_vector()) {
             let message = "`route = \"vector\"` cannot be met, as this has no vector instructions; \
-                read slices element by element with the operations of a vector term, or remove `route`";
+                read slices element by element with the operations of a vector term, or remove \
+                `route`";
             self.errors.add(keyword(self.body, route.obstacle.unwrap_or(route.site.node)), message);
         }
         for warning in self.body.warnings.iter().filter(|warning| warning.when == When::Always) {

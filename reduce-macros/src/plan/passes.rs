@@ -103,7 +103,7 @@ fn group<'a>(
     passes
 }
 
-/// Whether `member` can run with `pass`, on the inputs of its lead and ahead of its first statement.
+/// Whether `member` can read the inputs of the lead of `pass`, ahead of its first statement.
 fn can_move(routes: &[Route<'_>], pass: &[Member<'_>], member: &Member<'_>) -> bool {
     let Route { body, site, terms, .. } = member.route;
     let start = &body.statements[first_statement(pass)];

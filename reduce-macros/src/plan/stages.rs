@@ -185,7 +185,7 @@ impl<'a> Simple<'a> {
         Some(needs)
     }
 
-    /// How a stream feeds `route`, and whether that needs the length. `Err` names the reason why it cannot.
+    /// How a stream feeds `route`, and what that lacks. `Err` names the reason why it cannot.
     pub fn feed(&self, route: &Route<'_>) -> Result<(Feed, Lack), &'static str> {
         let site = route.site;
         let is_plain = |reduction: &Reduction| {
@@ -303,7 +303,8 @@ impl<'a> Simple<'a> {
         changed
     }
 
-    /// Whether `nodes` may leave for a scalar's sake, and so be all that keeps `route` from failing.
+    /// Whether `nodes` test a scalar and may leave. That may be all that keeps later code from
+    /// failing, as in `if xs.len() < k { return 0.0; }` before an index by `k`.
     fn guards(&self, route: &Route<'_>, nodes: Range<NodeId>) -> bool {
         let body = self.body;
         let may_fail = |node: NodeId| {

@@ -44,7 +44,7 @@ pub struct Steps {
     pub list: Vec<Step>,
     /// The type that `widen = "input"` computes in.
     pub widened: Option<Float>,
-    /// The step of each node, by the precisions of its written type and of the type that carries it.
+    /// The step of each node, by the precisions of its written type and of its vectors.
     pub known: HashMap<(NodeId, Option<u32>, u32), StepId>,
 }
 
@@ -77,7 +77,7 @@ pub trait Lower<'a> {
         self.number(operand, float)
     }
 
-    /// Lowers `node` once, however often it is used: as a `float` in vectors of `real`, or as a mask.
+    /// Lowers `node` once however often it is used, as a `float` or a mask, for vectors of `real`.
     fn once(
         &mut self,
         (node, float, real): (NodeId, Option<Float>, Float),
@@ -111,7 +111,7 @@ pub trait Lower<'a> {
         })
     }
 
-    /// Lowers the conversion of `operand` from one float to another. It rounds even in a widened term.
+    /// Lowers a conversion between floats, which rounds even in a widened term.
     fn conversion(&mut self, operand: NodeId, from: Float, to: Float) -> Lowered<StepId> {
         let value = self.number(operand, from)?;
         let (steps, to) = (self.steps(), to.widened());

@@ -25,7 +25,7 @@ impl<'a> Terms<'a> {
         self.body.resolve(node, self.site.first)
     }
 
-    /// Whether `node` depends on an element. A part that does not keeps its own type, and is no product.
+    /// Whether `node` depends on an element. If not, it keeps its own type and is no product.
     pub fn varies(&self, node: NodeId) -> bool {
         self.varying[node - self.site.first]
     }

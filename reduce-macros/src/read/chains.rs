@@ -148,7 +148,7 @@ impl<'a> Reader<'a> {
         self.yield_chain(chain, Ty::Iterator(Ty::Int.into()))
     }
 
-    /// Reads a function that `chain` calls for each item, and returns its result if it is a closure.
+    /// Reads a function that `chain` calls for each item. Returns the result, if it is a closure.
     pub(super) fn apply(
         &mut self,
         chain: &mut Chain,
@@ -253,9 +253,8 @@ impl<'a> Reader<'a> {
         if call.method != "for_each" {
             chain.irregular.get_or_insert(self.next());
         }
-        let (_, ty) =
-            self.consume(chain, if call.method == "count" { Ty::Int } else { Ty::Unknown });
-        (Kind::Call(operands), ty)
+        self.consume(chain, Ty::Unknown);
+        (Kind::Call(operands), if call.method == "count" { Ty::Int } else { Ty::Unknown })
     }
 
     /// An adaptor that is not one item in, one item out, or a source that is no plain slice.
@@ -337,14 +336,8 @@ impl<'a> Reader<'a> {
     /// Makes a site of the next node, which ends `chain`.
     pub(super) fn add_end(&mut self, form: Form, chain: &Chain, reductions: Vec<Reduction>) {
         if let Some(receiver) = form.receiver().filter(|_| !self.context.is_skipped) {
-            let first = self.body[receiver].first;
-            self.add_site(Site {
-                node: self.next(),
-                first,
-                form,
-                chain: chain.clone(),
-                reductions,
-            });
+            let (first, node) = (self.body[receiver].first, self.next());
+            self.add_site(Site { node, first, form, chain: chain.clone(), reductions });
         }
     }
 

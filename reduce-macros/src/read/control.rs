@@ -59,10 +59,8 @@ impl<'a> Reader<'a> {
                 };
                 self.context.statement = None;
                 let otherwise = self.expr(otherwise, expected);
-                (
-                    Kind::Select(condition, vec![then, otherwise]),
-                    self.ty(then).or(self.ty(otherwise)),
-                )
+                let ty = self.ty(then).or(self.ty(otherwise));
+                (Kind::Select(condition, vec![then, otherwise]), ty)
             }
             Expr::Match(cases) => {
                 let subject = self.value(&cases.expr);
@@ -173,7 +171,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Reads code that may run many times, and returns its frame. That of a closure `returns` a type.
+    /// Reads code that may run many times, and returns its frame. Only a closure `returns` a type.
     pub(super) fn frame<R>(
         &mut self,
         returns: Option<Ty>,
@@ -252,8 +250,8 @@ impl<'a> Reader<'a> {
         self.mention(call.tokens.clone());
         self.mention(self.macros.clone());
         let may_be_float = |ty: Ty| ty.may_be_float() || ty.element().float().is_some();
-        if may_reduce(call.tokens.clone()) && (first..self.next()).any(|n| may_be_float(self.ty(n)))
-        {
+        let names_float = (first..self.next()).any(|node| may_be_float(self.ty(node)));
+        if names_float && may_reduce(call.tokens.clone()) {
             let message = "a reduction inside this macro call is outside the contract, as the \
                 attribute cannot see what the macro does with it; give it a `let` before the call";
             self.warn(self.next(), &call.path, &Ty::Literal, message);

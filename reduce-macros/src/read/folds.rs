@@ -144,7 +144,8 @@ impl<'a> Reader<'a> {
         Some(Reduction { fields: part.fields.clone(), is_in_array: part.is_in_array, ..reduction })
     }
 
-    /// Checks that each value of `node` has at `fields` either `place`, which is `kept`, or an update of it.
+    /// Checks that each value of `node` has, at `fields`, either `place` itself, which is then
+    /// `kept`, or one of its `updates`.
     fn yields(
         &self,
         node: NodeId,
@@ -187,8 +188,8 @@ impl<'a> Reader<'a> {
                 && self.body.uses(self.body.code(node)).any(|(_, used)| variables.contains(&used))
         });
         let message = "this fold is outside the contract, as its step is not `sum + term`, a \
-            product, a `min` or a `max`, with no other use of `sum` and no `return`; keep each such \
-            value alone, or in a tuple";
+            product, a `min` or a `max`, with no other use of `sum` and no `return`; keep each \
+            such value alone, or in a tuple";
         self.warn_of_step(call, step, message);
     }
 

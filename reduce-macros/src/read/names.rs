@@ -104,7 +104,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Hides `variables` behind ones of which nothing is known, as a macro may have declared them anew.
+    /// Hides `variables` behind unknown ones, as a macro may have declared their names anew.
     pub(super) fn doubt(&mut self, mut variables: BTreeSet<VariableId>) {
         while let Some(variable) = variables.pop_first() {
             let Variable { name, has_mut, context, .. } = self.body.variables[variable];

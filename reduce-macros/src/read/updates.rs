@@ -76,7 +76,7 @@ impl Reader<'_> {
         Some(update)
     }
 
-    /// The reduction that `updates` make of a running value of the type `ty`, unless that is no float.
+    /// The reduction that `updates` make of a running value of the type `ty`, if it may be a float.
     pub(super) fn reduction(
         &self,
         updates: Vec<Update>,

@@ -5,8 +5,8 @@ use quote::quote;
 use reduce_contract::Summation;
 use syn::{Lifetime, parse_quote};
 
-use super::Function;
 use super::parameters::{Parameter, Slice, with_lifetime};
+use super::{Function, copies};
 use crate::emit::code::{self, nest, numbered};
 use crate::emit::{Mode, definitions};
 use crate::plan::passes::{self, Member, Pass};
@@ -31,8 +31,9 @@ impl<'a> Function<'a> {
         let names: Vec<_> = self.parameters.iter().map(|parameter| &parameter.name).collect();
 
         if let reason @ Some(_) = self.no_batch() {
+            parameters.push(quote!(_: impl ::core::marker::Sized));
             let call = |call| {
-                let signature = quote!(#[inline] #vis fn #call #generics(#(#parameters,)* _: impl ::core::marker::Sized));
+                let signature = quote!(#[inline] #vis fn #call #generics(#(#parameters),*));
                 self.define(&signature, &outlives, reason, &quote!(#(let _ = #names;)*))
             };
             return [quote!(each), quote!(par_each)].map(call).into_iter().collect();
@@ -104,7 +105,7 @@ impl<'a> Function<'a> {
         }
     }
 
-    /// Checks the lengths of a chain's inputs. A body that can leave early may deal with them by itself.
+    /// Checks the lengths of a chain's inputs, unless an early exit may deal with them.
     fn check_zip(&self, simple: &Simple<'_>, route: &Route<'_>) -> Option<TokenStream> {
         let planned = &route.reductions[0];
         let is_sure = route.checks_lengths()
@@ -127,10 +128,11 @@ impl<'a> Function<'a> {
             None => quote!(&(#ty)),
         });
         let (readers, batches) = (self.for_slices("reader"), self.for_slices("parameter"));
+        let parameters = quote!(__tile: __reduce::Tile<'_, #output>, (#(#names,)*): (#(#types,)*));
         let call = self.call_for_result(&quote!(__caller), true);
         quote! {
             #[inline]
-            fn __tile #generics(__tile: __reduce::Tile<'_, #output>, (#(#names,)*): (#(#types,)*)) #bounds {
+            fn __tile #generics(#parameters) #bounds {
                 #(let mut #readers = __reduce::reader(#batches);)*
                 #side_by_side
                 let __caller = __reduce::On(__tile.backend());
@@ -159,14 +161,13 @@ impl<'a> Function<'a> {
     pub(super) fn side_by_side(&self) -> Option<TokenStream> {
         let simple = self.simple.as_ref().filter(|_| self.no_batch().is_none())?;
         let mut results = vec![quote!(0.0); self.layout.reductions().count()];
-        let caller = |results: &[_]| quote!(__reduce::Finishing { results: &[#(#results),*], lens: &__lens });
+        let caller = |results: &[_]| copies::finishing(results, &quote!(__lens));
+        let give_up = quote!(else { break '__side_by_side });
         let mut code = TokenStream::new();
         for (index, pass) in self.tile_passes(simple)?.iter().enumerate() {
             let outputs = numbered("outputs", index);
             let run = self.tile_pass(simple, pass, &caller(&results))?;
-            code.extend(
-                quote!(let __reduce::Some(#outputs) = (#run) else { break '__side_by_side };),
-            );
+            code.extend(quote!(let __reduce::Some(#outputs) = (#run) #give_up;));
             for (at, member) in pass.iter().enumerate() {
                 let part = code::part_of_nest(at, pass.len());
                 results[member.planned().index] =
@@ -178,7 +179,7 @@ impl<'a> Function<'a> {
         let call = self.call_for_result(&caller(&results), false);
         Some(quote! {
             '__side_by_side: {
-                #(let __reduce::Some(#lens) = __reduce::common_len(#batches) else { break '__side_by_side };)*
+                #(let __reduce::Some(#lens) = __reduce::common_len(#batches) #give_up;)*
                 let __lens = [#(#lens),*];
                 #code
                 return __tile.fill(|__slot, __index| #call);
@@ -186,7 +187,7 @@ impl<'a> Function<'a> {
         })
     }
 
-    /// The passes of the body in order, if all are on the vector route, with written types and a tree.
+    /// The passes of the body in order, if all have vectors, written types and a tree.
     fn tile_passes(&self, simple: &Simple<'a>) -> Option<Vec<Pass<'a>>> {
         let mut all: Vec<Pass<'a>> = Vec::new();
         for &route in &simple.direct {
@@ -220,7 +221,8 @@ impl<'a> Function<'a> {
             needs.parameters.extend(own.parameters);
             needs.statements.extend(own.statements);
         }
-        let (lead, mut fixed, mut batches) = (pass[0].route, Vec::new(), Vec::new());
+        let lead = pass[0].route;
+        let (mut fixed, mut batches) = (Vec::new(), Vec::new());
         for (at, input) in lead.site.chain.inputs.iter().enumerate() {
             let ty = code::primitive(pass[0].vector().loads[at].as_ref()?);
             match simple.parameter(input) {
@@ -232,9 +234,8 @@ impl<'a> Function<'a> {
                     let (batch, source) = (numbered("fixed", at), emitter.node(input.source));
                     fixed.push(quote! {
                         let __source = &(#source);
-                        let __reduce::Some(__slice) = __reduce::Probe(__source).view().plain::<#ty>() else {
-                            break '__side_by_side
-                        };
+                        let __slice = __reduce::Probe(__source).view().plain::<#ty>();
+                        let __reduce::Some(__slice) = __slice else { break '__side_by_side };
                         let #batch = &__reduce::Batch::from(__slice);
                     });
                     batches.push(batch);
@@ -245,11 +246,11 @@ impl<'a> Function<'a> {
         let scalars =
             self.scalars().filter(|own| !fixed.is_empty() && needs.parameters.contains(&own.index));
         let scalars = scalars.map(|parameter| self.declare(parameter, &emitter));
-        let (items, declarations) =
-            (super::copies::items(simple), self.declarations(&needs, &emitter));
-        let guards = nest(emitter.term_guards(pass).into_iter().chain([quote!(__reduce::Yes)]));
-        let (formula, batches, captures) =
-            (definitions::formula(pass), nest(batches), emitter.captures(pass));
+        let items = copies::items(simple);
+        let declarations = self.declarations(&needs, &emitter);
+        let (guards, captures) = (emitter.term_guards(pass), emitter.captures(pass));
+        let captures = code::attempt(&quote!(__reduce::Best), guards, &quote!(), &captures);
+        let (formula, batches) = (definitions::formula(pass), nest(batches));
         Some(quote!({
             #items
             #(#scalars)*
@@ -257,11 +258,7 @@ impl<'a> Function<'a> {
             let __captures = |__slot: ::core::primitive::usize| {
                 let __caller = #caller;
                 #declarations
-                __reduce::attempt(__reduce::Best, #guards, || {
-                    let __value = #captures;
-                    __reduce::Some(__value)
-                })
-                .get()
+                #captures.get()
             };
             // Without elements no term runs, so what it would capture need not exist.
             if __lens.contains(&0) || __captures(0).is_none() {

@@ -68,7 +68,8 @@ impl Function<'_> {
         let arguments = self.on_host(buffers).map(|Parameter { name, .. }| {
             if is_each { quote!(__reduce::Probe(&#name).clone_argument()) } else { quote!(#name) }
         });
-        let body = quote!(|__caller| #name::__on_device::<#(#turbofish,)* __Gpu>(__caller, #(#arguments),*));
+        let body = quote!(#name::__on_device::<#(#turbofish,)* __Gpu>);
+        let body = quote!(|__caller| #body(__caller, #(#arguments),*));
         let count = self.layout.reductions().count();
         let context = quote!(#gpu, &__reduce::device::queue(#count), &[#(#inputs),*]);
         let (signature, code) = if is_each {

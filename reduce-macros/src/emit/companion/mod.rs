@@ -80,8 +80,8 @@ pub fn expand(
 
 /// The companion of a function with errors, so that its callers see no follow-on errors.
 pub fn stub(item: &ItemFn, name: &Ident, emitter: &Emitter<'_>) -> TokenStream {
-    Function { is_stub: true, ..Function::new(item, name, emitter) }
-        .emit(&Contract::from_keys(Keys::NONE))
+    let function = Function { is_stub: true, ..Function::new(item, name, emitter) };
+    function.emit(&Contract::from_keys(Keys::NONE))
 }
 
 /// An expectation would go unmet in all but one of the functions that now share the code.
@@ -237,7 +237,9 @@ impl<'a> Function<'a> {
                     /// Runs on the given backend.
                     #[inline]
                     #(#track_caller)*
-                    #vis fn on #generics(#backend: __reduce::Backend, #(#parameters),*) -> #output #bounds {
+                    #vis fn on #generics(#backend: __reduce::Backend, #(#parameters),*) -> #output
+                    #bounds
+                    {
                         #on
                     }
 

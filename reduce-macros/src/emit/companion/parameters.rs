@@ -2,7 +2,6 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     Expr, FnArg, Lifetime, ParenthesizedGenericArguments as Arguments, Pat, Signature, Type,
@@ -73,7 +72,7 @@ fn slice(ty: &Type, index: usize, name: Ident) -> Option<Slice<'_>> {
         Type::Array(array) => (&*array.elem, Some(&array.len)),
         _ => return None,
     };
-    let is_nameable = !has_word(element, "impl") && !Borrows::of(element).hidden;
+    let is_nameable = !has_word(element, "impl") && !Borrows::of(element).is_hidden;
     let can_vary = reference.mutability.is_none() && !is_static && is_nameable;
     can_vary.then_some(Slice { index, name, element, array_len })
 }
@@ -81,66 +80,56 @@ fn slice(ty: &Type, index: usize, name: Ident) -> Option<Slice<'_>> {
 /// Whether a type borrows, or has no name.
 pub fn is_transient(ty: &Type) -> bool {
     let borrows = Borrows::of(ty);
-    borrows.visible || borrows.hidden || has_word(ty, "impl")
-}
-
-#[derive(Default)]
-struct Borrows {
-    visible: bool,
-    /// By its name, it has a lifetime that is not written, as in `ArrayView1<f32>`.
-    hidden: bool,
-}
-
-impl Borrows {
-    fn of(ty: &Type) -> Self {
-        let mut borrows = Self::default();
-        borrows.visit_type(ty);
-        borrows
-    }
-}
-
-impl Visit<'_> for Borrows {
-    fn visit_type_reference(&mut self, reference: &syn::TypeReference) {
-        self.visible |= reference.lifetime.is_none();
-        visit::visit_type_reference(self, reference);
-    }
-
-    fn visit_lifetime(&mut self, lifetime: &Lifetime) {
-        self.visible |= lifetime.ident != "static";
-    }
-
-    fn visit_path_segment(&mut self, segment: &syn::PathSegment) {
-        let name = segment.ident.to_string();
-        let is_borrower = name.starts_with("ArrayView") || is_among("Batch Cow Iter Ref", &name);
-        let has_lifetime = matches!(&segment.arguments, syn::PathArguments::AngleBracketed(arguments)
-            if matches!(arguments.args.first(), Some(syn::GenericArgument::Lifetime(_))));
-        self.hidden |= is_borrower && !has_lifetime;
-        visit::visit_path_segment(self, segment);
-    }
-
-    fn visit_type_bare_fn(&mut self, _: &syn::TypeBareFn) {}
-    fn visit_parenthesized_generic_arguments(&mut self, _: &Arguments) {}
+    borrows.is_visible || borrows.is_hidden || has_word(ty, "impl")
 }
 
 /// `ty` with `lifetime` in place of each elided one.
 pub fn with_lifetime(ty: &Type, lifetime: &Lifetime) -> Type {
-    struct Name<'a>(&'a Lifetime);
-    impl VisitMut for Name<'_> {
-        fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
-            reference.lifetime.get_or_insert_with(|| self.0.clone());
-            visit_mut::visit_type_reference_mut(self, reference);
-        }
-
-        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
-            if lifetime.ident == "_" {
-                *lifetime = self.0.clone();
-            }
-        }
-
-        fn visit_type_bare_fn_mut(&mut self, _: &mut syn::TypeBareFn) {}
-        fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut Arguments) {}
-    }
     let mut ty = ty.clone();
-    Name(lifetime).visit_type_mut(&mut ty);
+    Borrows { name: Some(lifetime), ..Borrows::default() }.visit_type_mut(&mut ty);
     ty
+}
+
+/// Finds the lifetimes of a type, and gives the elided ones a `name` if it has one.
+#[derive(Default)]
+struct Borrows<'a> {
+    name: Option<&'a Lifetime>,
+    is_visible: bool,
+    /// By its name, it has a lifetime that is not written, as in `ArrayView1<f32>`.
+    is_hidden: bool,
+}
+
+impl Borrows<'_> {
+    fn of(ty: &Type) -> Self {
+        let mut borrows = Self::default();
+        borrows.visit_type_mut(&mut ty.clone());
+        borrows
+    }
+}
+
+impl VisitMut for Borrows<'_> {
+    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
+        reference.lifetime.get_or_insert_with(|| syn::parse_quote!('_));
+        visit_mut::visit_type_reference_mut(self, reference);
+    }
+
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        self.is_visible |= lifetime.ident != "static";
+        if let Some(name) = self.name.filter(|_| lifetime.ident == "_") {
+            *lifetime = name.clone();
+        }
+    }
+
+    fn visit_path_segment_mut(&mut self, segment: &mut syn::PathSegment) {
+        let name = segment.ident.to_string();
+        let is_borrower = name.starts_with("ArrayView") || is_among("Batch Cow Iter Ref", &name);
+        let has_lifetime = matches!(&segment.arguments, syn::PathArguments::AngleBracketed(own)
+            if matches!(own.args.first(), Some(syn::GenericArgument::Lifetime(_))));
+        self.is_hidden |= is_borrower && !has_lifetime;
+        visit_mut::visit_path_segment_mut(self, segment);
+    }
+
+    // The lifetimes in the type of a function are its own.
+    fn visit_type_bare_fn_mut(&mut self, _: &mut syn::TypeBareFn) {}
+    fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut Arguments) {}
 }

@@ -136,14 +136,19 @@ impl Function<'_> {
                     __len: ::core::primitive::usize,
                     (#(#pieces,)*): (#(&[#elements],)*),
                 ) {
-                    let __feeding = __reduce::Feeding { states: &::core::cell::RefCell::new(__state), len: __len };
+                    let __states = &::core::cell::RefCell::new(__state);
+                    let __feeding = __reduce::Feeding { states: __states, len: __len };
                     #push
                 }
             }
 
             impl #generics __reduce::Finish<#output> for #streamed #bounds {
                 #[inline]
-                fn finish(__state: Self::State, #scalars: Self::Scalars, __len: ::core::primitive::usize) -> #output {
+                fn finish(
+                    __state: Self::State,
+                    #scalars: Self::Scalars,
+                    __len: ::core::primitive::usize,
+                ) -> #output {
                     #finish
                 }
             }
@@ -183,14 +188,17 @@ impl Function<'_> {
         for (at, planned) in reductions.iter().enumerate() {
             results[planned.index] = quote!(__closed[#at]);
         }
-        let caller =
-            quote!(__reduce::Finishing { results: &[#(#results),*], lens: &[__len; #slices] });
+        let caller = copies::finishing(&results, &quote!([__len; #slices]));
         let call = self.call_with(&caller, |parameter| match parameter.slice {
             Some(_) => quote!(&[]),
             None => numbered("parameter", parameter.index).into_token_stream(),
         });
         let count = reductions.len();
-        let finish = quote!(let mut __closed = [0.0; #count]; __reduce::Fed::close(__state, &mut __closed); #call);
+        let finish = quote! {
+            let mut __closed = [0.0; #count];
+            __reduce::Fed::close(__state, &mut __closed);
+            #call
+        };
         Ok(Streaming { state: nest(reductions.into_iter().map(state)), finish, ..streaming })
     }
 
@@ -200,8 +208,8 @@ impl Function<'_> {
         let emitter = match feed {
             Feed::Replay(deferred) => copy(Some(deferred)),
             Feed::Detached(needs) => {
-                let (items, declarations) =
-                    (copies::items(simple), self.declarations(&needs, &copy(None)));
+                let items = copies::items(simple);
+                let declarations = self.declarations(&needs, &copy(None));
                 let site = copy(None).node(route.site.node);
                 return quote!({ #items #declarations let _ = #site; });
             }
@@ -218,7 +226,7 @@ impl Function<'_> {
                 }
                 let __caller = __reduce::Finishing { results: &[0.0; #count], lens: &[] };
                 #(#declarations)*
-                ::core::convert::identity::<#output>(#block)
+                #block
             });
         }
     }
