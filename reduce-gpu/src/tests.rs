@@ -69,7 +69,8 @@ fn a_compiler_that_contracts_is_caught() {
     // The second product rounds to 1 + 2^-11, so only a fused step keeps its 2^-24.
     let x = 1.0 + 2f32.powi(-12);
     let (a, b) = ([-(x * x), x], [1.0, x]);
-    for gpu in devices().iter().filter(|gpu| gpu.name().starts_with("pthread")) {
+    let is_pocl = |gpu: &&Gpu| ["pthread-", "cpu-"].iter().any(|name| gpu.name().starts_with(name));
+    for gpu in devices().iter().filter(is_pocl) {
         let on = |gpu: &Gpu| dot::gpu(gpu, &gpu.upload(&a)?, &gpu.upload(&b)?);
         let contract =
             |source: &str| source.replace("OPENCL FP_CONTRACT OFF", "clang fp contract(fast)");
