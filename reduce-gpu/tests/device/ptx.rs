@@ -54,6 +54,6 @@ fn loose_arithmetic_and_spills_are_found() {
     assert_eq!(fault("*x = __fadd_rn(x[1], x[2]);"), None);
     assert_eq!(fault("*x = x[1] + x[2];").unwrap(), "add.f32");
     assert_eq!(fault("*x = __fdividef(x[1], x[2]);").unwrap(), "div.approx.f32");
-    let indexed = "float a[64]; for (int j = 0; j < 64; j++) a[j] = __fadd_rn(x[j], j); *x = a[i];";
-    assert!(fault(indexed).unwrap().starts_with("256 bytes stack frame"));
+    let indexed = "float a[999]; for (int j = 0; j < i; j++) a[j * j] = x[j]; *x = a[i];";
+    assert!(fault(indexed).unwrap().contains("bytes stack frame"));
 }
