@@ -54,6 +54,7 @@
 //! | `ndarray-0_16` | Reductions over arrays of `ndarray` 0.16 |
 //! | `num-complex` | Sums of complex numbers, part by part |
 //! | `serde` | Serialised exact sums: streams, [`ExactSum`], [`Moments`] and [`Covariance`] |
+//! | `gpu` | Nothing by itself. The crate `reduce-gpu` turns it on, for the calls `gpu` and `gpu_each` |
 
 #![cfg_attr(not(any(feature = "std", test)), no_std)]
 #![cfg_attr(docsrs, feature(doc_cfg))]

@@ -78,13 +78,13 @@ macro_rules! contracts {
 }
 
 contracts! {
-    default()
     fused(lanes = 8, contraction = "fma", tail = "lanes")
 }
 
 // Each contract takes the compiler about ten seconds.
 #[cfg(feature = "slow")]
 contracts! {
+    default()
     cascade(preset = "torch-2.16")
     split(preset = "numpy-2.3")
     exact(summation = "exact")

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds, lints and runs the crate beside this script as an outside user would: once from the
-# output of `cargo package`, and once from a git URL.
+# output of `cargo package`, and once from a git URL. It needs an OpenCL device, such as PoCL, or a GPU.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
@@ -8,7 +8,7 @@ trap 'rm -rf "$work"' EXIT
 # Cargo caches packaged siblings by this path and their version, and would verify against old ones.
 export CARGO_TARGET_DIR=$work/target
 
-# Takes an edition, the keys of the dependency, and the rest of the manifest.
+# Takes an edition, the keys of the dependencies, the features, and the rest of the manifest.
 try() {
   rm -rf "$work/user"
   mkdir "$work/user"
@@ -18,16 +18,21 @@ try() {
 name = "outside"
 edition = "$1"
 
+[features]
+default = [$3]
+gpu = ["dep:reduce-gpu"]
+
 [dependencies]
+reduce-gpu = { optional = true, $2 }
 rr = { package = "reduce-runtime", $2 }
 
-${3:-}
+${4:-}
 TOML
   (cd "$work/user" && cargo clippy --quiet && cargo run --quiet)
   echo "edition $1 with $2: ok"
 }
 
-crates=(reduce-contract reduce-macros reduce-runtime reduce-cli)
+crates=(reduce-contract reduce-macros reduce-runtime reduce-gpu reduce-cli)
 (cd "$root" && cargo package --quiet --allow-dirty "${crates[@]/#/--package=}")
 patches='[patch.crates-io]'
 for crate in "${crates[@]}"; do
@@ -36,9 +41,9 @@ for crate in "${crates[@]}"; do
   patches+=$'\n'"$crate = { path = \"$work/$crate\" }"
 done
 
-try 2021 'version = "0.1"' "$patches"
+try 2021 'version = "0.1"' '"gpu"' "$patches"
 # Only rustdoc reads the manual, so no build has shown that the package holds it.
 (cd "$work/user" && cargo doc --quiet --no-deps --package reduce-runtime)
 grep -q 'id="presets"' "$CARGO_TARGET_DIR/doc/reduce_runtime/manual/contract/index.html"
-try 2024 'version = "0.1", default-features = false' "$patches"
-try 2024 "git = \"file://$root\""
+try 2024 'version = "0.1", default-features = false' '' "$patches"
+try 2024 "git = \"file://$root\"" '"gpu"'

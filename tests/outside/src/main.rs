@@ -11,7 +11,21 @@ fn l2_norm(xs: &[f32]) -> f32 {
     xs.iter().map(|x| x * x).sum::<f32>().sqrt()
 }
 
+#[cfg(feature = "gpu")]
+fn on_a_device() -> Result<(), reduce_gpu::Error> {
+    let gpu = reduce_gpu::Gpu::new()?;
+    let rows =
+        gpu.upload(&[0.60962, 2.0169, -3.36223, 4.05906, 2.73588, 0.0, 3.0, 0.0, 4.0, 0.0])?;
+    let mut norms = [0.0; 2];
+    l2_norm::gpu_each(&gpu, rows.rows(5), &mut norms)?;
+    assert_eq!(norms.map(f32::to_bits), [0x40c9_a36e, 5f32.to_bits()]);
+    assert_eq!(statistics::variance::gpu(&gpu, &gpu.upload(&[0.0, 4.0])?, 2)?, Some(4.0));
+    Ok(())
+}
+
 fn main() {
+    #[cfg(feature = "gpu")]
+    on_a_device().unwrap();
     let row = [0.60962, 2.0169, -3.36223, 4.05906, 2.73588];
     for backend in Backend::available() {
         assert_eq!(l2_norm::on(backend, &row).to_bits(), 0x40c9_a36e);
@@ -25,5 +39,8 @@ fn main() {
         (squares_f32(&[3.0, 4.0]), squares_f64(&[]), sample.apply(&[1.0, 2.0])),
         (variances, stream.finish(), statistics::affine(&[2.0], &[3.0], 0.5)),
     );
-    assert_eq!(format!("{results:?}"), "((25.0, -0.0, 9.0), ([Some(1.0), Some(4.0)], 6.0, (7.0, 2.0)))");
+    assert_eq!(
+        format!("{results:?}"),
+        "((25.0, -0.0, 9.0), ([Some(1.0), Some(4.0)], 6.0, (7.0, 2.0)))"
+    );
 }
