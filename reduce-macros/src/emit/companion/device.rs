@@ -119,9 +119,10 @@ impl Function<'_> {
             let mention = self.mention();
             quote!(#mention #(#declarations)* #block)
         };
+        // With `impl Future`, clippy's `future_not_send` would fire in the user's crate.
         quote! {
             fn __on_device #generics(__caller: __reduce::device::OnDevice<'_>, #(#parameters),*)
-                -> impl ::core::future::Future<Output = #output> #bounds
+                -> impl ::core::future::IntoFuture<Output = #output> #bounds
             {
                 async move {
                     if __reduce::runs(false) {

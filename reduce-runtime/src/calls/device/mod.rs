@@ -51,25 +51,26 @@ pub fn queue(reductions: usize) -> RefCell<Queue> {
 }
 
 /// `gpu`
-pub fn once<'q, D: Device, F: Future>(
+pub fn once<'q, D: Device, F: IntoFuture>(
     device: &D,
     queue: &'q RefCell<Queue>,
     inputs: &[D::Input<'_>],
     body: impl FnOnce(OnDevice<'q>) -> F,
 ) -> Result<F::Output, D::Error> {
     let mut body = Some(body);
-    let body = |caller| body.take().expect("there is one result")(caller);
+    let body = |caller| body.take().expect("there is one result")(caller).into_future();
     Ok(device.call(queue, inputs, None, body)?.remove(0))
 }
 
 /// `gpu_each`. It writes nothing unless it has all results.
-pub fn each<'q, D: Device, F: Future>(
+pub fn each<'q, D: Device, F: IntoFuture>(
     device: &D,
     queue: &'q RefCell<Queue>,
     inputs: &[D::Input<'_>],
     out: &mut [F::Output],
-    body: impl FnMut(OnDevice<'q>) -> F,
+    mut body: impl FnMut(OnDevice<'q>) -> F,
 ) -> Result<(), D::Error> {
+    let body = |caller| body(caller).into_future();
     let results = device.call(queue, inputs, Some(out.len()), body)?;
     out.iter_mut().zip(results).for_each(|(out, result)| *out = result);
     Ok(())
