@@ -1,4 +1,5 @@
 #![doc = include_str!("../README.md")]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 // Lets the tests of this crate share a file with those outside it.
 #[cfg(test)]
