@@ -159,8 +159,9 @@ fn combine(plan: &Plan) -> TokenStream {
 
 fn operation(kernel: &Kernel) -> TokenStream {
     let plan = &kernel.plan;
-    let (term, acc, result) = (term(kernel), code::float(plan.acc), code::float(plan.result));
-    let (negative, options, combine) = (plan.negative_init, sum_options(plan), combine(plan));
+    let [acc, result] = [plan.acc, plan.result].map(code::float);
+    let (options, combine) = (sum_options(plan), combine(plan));
+    let (term, negative) = (term(kernel), plan.negative_init);
     match plan.summation {
         Summation::Exact => quote!(__reduce::ExactTotal<#term, #result, #negative>),
         Summation::Compensated => quote!(__reduce::Compensated<#options, #term, #acc, #result>),
@@ -169,7 +170,8 @@ fn operation(kernel: &Kernel) -> TokenStream {
 }
 
 fn define_formula(pass: &[Member<'_>]) -> TokenStream {
-    let (name, lead, sites) = (formula(pass), pass[0], passes::sites(pass));
+    let name = formula(pass);
+    let (lead, sites) = (pass[0], passes::sites(pass));
     let kernels: Vec<_> = pass.iter().map(|member| member.kernel()).collect();
     let definition = define_pass(&name, &case(lead.planned(), lead.kernel().case), &kernels);
     let elements = nest(lead.vector().loaded().map(|(_, ty)| code::lanes(ty)));
@@ -204,7 +206,8 @@ fn define_formula(pass: &[Member<'_>]) -> TokenStream {
 
 /// The block that computes the terms of one `site` of `pass`, from the vectors that its lead loads.
 fn terms(pass: &[Member<'_>], site: Member<'_>) -> TokenStream {
-    let (lead, route, vector) = (pass[0].route, site.route, site.vector());
+    let (lead, route) = (pass[0].route, site.route);
+    let vector = site.vector();
     let element = |input: usize| {
         let variable = route.terms.input_variables().nth(input);
         let shared = lead.terms.input_variables().position(|own| Some(own) == variable);

@@ -15,6 +15,9 @@ use crate::plan::keyword;
 use crate::plan::route::Route;
 use crate::syntax::is_among;
 
+/// The form of a loop whose accumulators hold its running values, and write to them when dropped.
+const HELD: Form = Form::Loop { is_held: true };
+
 impl Emitter<'_> {
     /// The statements and the value of `route`.
     pub(super) fn general(&self, route: &Route<'_>) -> TokenStream {
@@ -324,8 +327,6 @@ impl Emitter<'_> {
         quote!((#code))
     }
 }
-
-const HELD: Form = Form::Loop { is_held: true };
 
 fn accumulator(planned: &Planned<'_>) -> Ident {
     numbered("accumulator", planned.index)

@@ -40,7 +40,8 @@ impl Emitter<'_> {
 
     /// The receiver `node` of the method `op`. If it is a float, it gets the portable version.
     fn portable_receiver(&self, op: Op, node: NodeId, spy: Option<syn::Ident>) -> TokenStream {
-        let (body, receiver, value) = (self.body, &self.body[node], self.node(node));
+        let body = self.body;
+        let (receiver, value) = (&body[node], self.node(node));
         let inherent = [Float::F32, Float::F64].map(|float| {
             if receiver.is_value() { quote!(__reduce::Yes) } else { is_inherent(op, float) }
         });

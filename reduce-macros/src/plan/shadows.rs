@@ -96,14 +96,12 @@ impl Shadower<'_> {
             }
             // Each factor is exact in `f64`, whatever its type.
             let factors = this.operands(this.terms.resolve(term.node), Float::F64)?;
-            Ok(Output {
-                value: factors[0],
-                factors: Some([factors[0], factors[factors.len() - 1]]),
-            })
+            let (first, last) = (factors[0], factors[factors.len() - 1]);
+            Ok(Output { value: first, factors: Some([first, last]) })
         };
+        let at = if site.is_end() { site.node } else { term.node };
         if (is_wide || is_fused)
-            && let Some(shadow) =
-                self.shadow(if site.is_end() { site.node } else { term.node }, lower)
+            && let Some(shadow) = self.shadow(at, lower)
         {
             self.shadows.terms.insert(term.node, Shadow { is_wide, ..shadow });
         }

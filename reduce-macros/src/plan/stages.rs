@@ -137,6 +137,8 @@ impl<'a> Simple<'a> {
         let may_fail = !route.has_vector()
             || captured.any(|node| own_effect(body, node) != Effect::None)
             || copied.any(|nodes| self.effect(nodes) != Effect::None);
+        // A copy runs without the exits that guard it, the code that changes what it reads, and
+        // the items that give its names their meaning.
         let is_safe = (before < Effect::Exit || !may_fail)
             && (is_quiet || !reads_state)
             && (!names_items || self.items().is_some());
@@ -152,9 +154,9 @@ impl<'a> Simple<'a> {
         while let Some((node, id)) = open.pop() {
             let variable = &body.variables[id];
             let is_running = |route: &Route<'_>| {
-                let places =
+                let mut places =
                     route.site.reductions.iter().filter_map(|own| body.place(own.running?));
-                places.into_iter().any(|place| place.variable == id)
+                places.any(|place| place.variable == id)
             };
             let declares =
                 |own: &Route<'_>| own.terms.is_own(id) && variable.declared <= own.site.node;

@@ -41,7 +41,8 @@ impl Vector {
 
 /// Lowers a site whose unwritten floats are `assumed`.
 pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> Lowered<Vector> {
-    let (body, site, inputs) = (terms.body, terms.site, &terms.site.chain.inputs);
+    let Terms { body, site, .. } = terms;
+    let inputs = &site.chain.inputs;
     let first = first_slice(terms)?;
     let mut lowerer = Lowerer {
         terms,
@@ -231,8 +232,8 @@ impl Lowerer<'_> {
             Kind::Select(Some(condition), ref arms) if arms.len() == 2 => {
                 self.once((node, Some(float), real), |this| {
                     let mask = this.mask(condition, real)?;
-                    let (then, otherwise) =
-                        (this.number(arms[0], float)?, this.number(arms[1], float)?);
+                    let then = this.number(arms[0], float)?;
+                    let otherwise = this.number(arms[1], float)?;
                     Ok(this.steps.add(Step::Select([mask, then, otherwise])))
                 })
             }

@@ -32,9 +32,9 @@ impl<'a> Reader<'a> {
 
     /// Makes a site of each loop that has a reduction, and warns of all other accumulation.
     pub(super) fn find_loops(&mut self) {
-        let is_open =
+        let is_candidate =
             |node: &NodeId| !self.body[*node].context.is_skipped && !self.folded.contains(node);
-        let nodes: Vec<_> = (0..self.next()).filter(is_open).collect();
+        let nodes: Vec<_> = (0..self.next()).filter(is_candidate).collect();
         let updates: Vec<_> = nodes.iter().filter_map(|&node| self.assignment(node)).collect();
 
         let mut loops = BTreeMap::<NodeId, Vec<(Place, Vec<Update>)>>::new();

@@ -23,8 +23,8 @@ impl Function<'_> {
         } else {
             device::buffers(self.emitter.body, routes, &slices)
         };
-        let (buffers, reason) =
-            (planned.as_ref().unwrap_or(&slices), planned.as_ref().err().copied());
+        let buffers = planned.as_ref().unwrap_or(&slices);
+        let reason = planned.as_ref().err().copied();
         let is_serial = routes.iter().any(|route| route.is_serial());
         let gpu =
             self.device_call(buffers, false, reason.or(is_serial.then_some("PartsForDevice")));
@@ -97,8 +97,8 @@ impl Function<'_> {
     }
 
     fn device_body(&self, buffers: &[usize]) -> TokenStream {
-        let (output, bounds, generics) =
-            (&self.output, &self.generics.where_clause, self.with_device());
+        let (output, bounds) = (&self.output, &self.generics.where_clause);
+        let generics = self.with_device();
         let parameters = self.on_host(buffers).map(|&Parameter { index, ty, .. }| {
             let name = numbered("parameter", index);
             quote!(#name: #ty)
