@@ -7,7 +7,7 @@ use reduce_contract::{Fold, Load, Merge, Order, Short, Spare, Tail, TailAt};
 
 use super::element::Stored;
 use crate::Batch;
-use crate::calls::batch::{self, Tile};
+use crate::calls::batch::{self, Tiles};
 use crate::calls::pass::Pass;
 use crate::kernel::bundle::Vectors;
 use crate::kernel::feed::Formula;
@@ -163,16 +163,20 @@ impl<T: Stored> Matrices<'_, T> {
         let matrices = T::as_elements(self.elements).chunks(self.height * self.width);
         for (matrix, sums) in matrices.zip(sums.chunks_mut(self.width)) {
             let columns = Batch::columns(&matrix[band.start..], band.len()).stride(self.width);
-            let tile = |tile: Tile<'_, T::Wide>| {
-                let sums = tile.pass::<Column<K, P, FUSE>, _>(&columns, |_| Some(()));
-                let sums = sums.expect("one lane has room to run across");
-                tile.fill(|slot, _| sums[slot]);
+            let fill = |tiles: Tiles<'_, T::Wide>| {
+                let mut scratch = Default::default();
+                for tile in tiles {
+                    let sums =
+                        tile.pass::<Column<K, P, FUSE>, _>(&mut scratch, &columns, |_| Some(()));
+                    let sums = sums.expect("one lane has room to run across");
+                    tile.finish(|slot, _| sums.get(slot));
+                }
             };
             let (extents, sums) = (&[batch::extent(&columns)], &mut sums[band.clone()]);
             #[cfg(feature = "rayon")]
-            batch::par_each(extents, sums, tile);
+            batch::par_each(extents, sums, fill);
             #[cfg(not(feature = "rayon"))]
-            batch::each(extents, sums, tile);
+            batch::each(extents, sums, fill);
         }
     }
 }

@@ -26,7 +26,7 @@ pub use values::*;
 pub use warning::OtherTypes;
 
 pub use crate::calls::batch::{
-    Tile, array, check_array, check_results, check_zip, common_len, each, extent, reader,
+    Tiles, array, check_array, check_results, check_zip, common_len, each, extent, reader,
 };
 pub use crate::calls::caller::{Best, Caller, Finishing, Measured, On, Pool, on_pool};
 #[cfg(feature = "gpu")]

@@ -10,7 +10,7 @@ use super::guard::{Identical, Known, Maybe, No, Primitive, Type, Yes};
 use super::receiver::{Choice, Inherent, Receiver};
 use super::source::{Contiguous, Elements, NO_SOURCE, Source, View};
 use super::spy::Spy;
-use crate::calls::batch::{Extent, Tile};
+use crate::calls::batch::{Extent, Tiles};
 use crate::calls::general::parallel::{self, InOrder};
 use crate::calls::general::term::Term;
 use crate::simd::portable::{InPlace, Portable};
@@ -139,7 +139,7 @@ pub trait Fallback<T>: Sized {
         const { panic!("a batch or stream repeats each parameter: make it `Clone`, or take it by `&`") }
     }
 
-    fn par_each<R>(self, _: &[Extent], _: &mut [R], _: fn(Tile<'_, R>, T)) {
+    fn par_each<R>(self, _: &[Extent], _: &mut [R], _: fn(Tiles<'_, R>, T)) {
         const { panic!("`par_each` needs parameters that threads can share: make them `Sync`") }
     }
 }
@@ -334,7 +334,7 @@ impl<T: Copy + Send + Sync> Probe<T> {
     /// Runs a batch on rayon's current pool.
     #[cfg(feature = "rayon")]
     #[track_caller]
-    pub fn par_each<R: Send>(self, extents: &[Extent], out: &mut [R], tile: fn(Tile<'_, R>, T)) {
-        crate::calls::batch::par_each(extents, out, |part| tile(part, self.0));
+    pub fn par_each<R: Send>(self, extents: &[Extent], out: &mut [R], fill: fn(Tiles<'_, R>, T)) {
+        crate::calls::batch::par_each(extents, out, |tiles| fill(tiles, self.0));
     }
 }

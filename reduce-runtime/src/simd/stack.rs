@@ -70,6 +70,13 @@ impl<T: Copy, Room: Copy> Stack<T, Room> {
     }
 }
 
+impl<T: Copy, Room: Copy> Default for Stack<T, Room> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl<T, Room: Copy> Deref for Stack<T, Room> {
     type Target = [T];
 

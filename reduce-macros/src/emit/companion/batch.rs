@@ -1,6 +1,6 @@
 //! Emits `each` and `par_each`.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use reduce_contract::Summation;
 use syn::{Lifetime, parse_quote};
@@ -13,8 +13,15 @@ use crate::plan::passes::{self, Member, Pass};
 use crate::plan::route::Route;
 use crate::plan::stages::{Needs, Simple};
 
+/// The code that fills a tile side by side, and the scratch memory of each of its passes.
+#[derive(Default)]
+pub struct SideBySide {
+    scratch: Vec<Ident>,
+    code: TokenStream,
+}
+
 impl<'a> Function<'a> {
-    pub(super) fn batch(&self, side_by_side: Option<TokenStream>) -> TokenStream {
+    pub(super) fn batch(&self, side_by_side: Option<SideBySide>) -> TokenStream {
         let Self { name, vis, output, turbofish, .. } = self;
         let mut generics = self.generics.clone();
         let mut parameters = self.declared();
@@ -53,13 +60,13 @@ impl<'a> Function<'a> {
             }
         };
         let checks = self.checks();
-        let tile = quote!(#name::__tile::<#(#turbofish),*>);
+        let tile = quote!(#name::__tiles::<#(#turbofish),*>);
         let summary =
             " Computes one result for each slice of a `Batch`. A plain slice is the same for all.";
         let code = quote! {
             let __out = #out;
             #checks
-            __reduce::each(&__extents, __out, |__tile| #tile(__tile, (#(&#names,)*)));
+            __reduce::each(&__extents, __out, |__tiles| #tile(__tiles, (#(&#names,)*)));
         };
         let each = self.define(&signature(summary, quote!(each)), &outlives, None, &code);
 
@@ -118,8 +125,8 @@ impl<'a> Function<'a> {
         Some(quote!(__reduce::check_zip::<#case, #count>(__out.len(), [#(&#inputs),*]);))
     }
 
-    /// The function that fills one tile: side by side if it can, and else with one call per result.
-    fn tile(&self, side_by_side: Option<TokenStream>) -> TokenStream {
+    /// The function that fills tiles: side by side if it can, and else with one call per result.
+    fn tile(&self, side_by_side: Option<SideBySide>) -> TokenStream {
         let Self { generics, output, .. } = self;
         let bounds = &generics.where_clause;
         let names = (0..self.parameters.len()).map(|index| numbered("parameter", index));
@@ -128,15 +135,20 @@ impl<'a> Function<'a> {
             None => quote!(&(#ty)),
         });
         let (readers, batches) = (self.for_slices("reader"), self.for_slices("parameter"));
-        let parameters = quote!(__tile: __reduce::Tile<'_, #output>, (#(#names,)*): (#(#types,)*));
+        let parameters =
+            quote!(__tiles: __reduce::Tiles<'_, #output>, (#(#names,)*): (#(#types,)*));
         let call = self.call_for_result(&quote!(__caller), true);
+        let SideBySide { scratch, code } = side_by_side.unwrap_or_default();
         quote! {
             #[inline]
-            fn __tile #generics(#parameters) #bounds {
+            fn __tiles #generics(#parameters) #bounds {
                 #(let mut #readers = __reduce::reader(#batches);)*
-                #side_by_side
-                let __caller = __reduce::On(__tile.backend());
-                __tile.fill(|_, __index| #call);
+                #(let mut #scratch = ::core::default::Default::default();)*
+                '__tiles: for __tile in __tiles {
+                    #code
+                    let __caller = __reduce::On(__tile.backend());
+                    __tile.fill(|_, __index| #call);
+                }
             }
         }
     }
@@ -158,33 +170,36 @@ impl<'a> Function<'a> {
     }
 
     /// Runs each pass for all results of a tile at once, and then the body on the results.
-    pub(super) fn side_by_side(&self) -> Option<TokenStream> {
+    pub(super) fn side_by_side(&self) -> Option<SideBySide> {
         let simple = self.simple.as_ref().filter(|_| self.no_batch().is_none())?;
         let mut results = vec![quote!(0.0); self.layout.reductions().count()];
         let caller = |results: &[_]| copies::finishing(results, &quote!(__lens));
         let give_up = quote!(else { break '__side_by_side });
-        let mut code = TokenStream::new();
+        let (mut scratch, mut code) = (Vec::new(), TokenStream::new());
         for (index, pass) in self.tile_passes(simple)?.iter().enumerate() {
             let outputs = numbered("outputs", index);
-            let run = self.tile_pass(simple, pass, &caller(&results))?;
+            scratch.push(numbered("scratch", index));
+            let run = self.tile_pass(simple, pass, &scratch[index], &caller(&results))?;
             code.extend(quote!(let __reduce::Some(#outputs) = (#run) #give_up;));
             for (at, member) in pass.iter().enumerate() {
                 let part = code::part_of_nest(at, pass.len());
                 results[member.planned().index] =
-                    quote!(__reduce::Number::widen(#outputs[__slot] #part));
+                    quote!(__reduce::Number::widen(#outputs.get(__slot) #part));
             }
         }
         let batches = self.for_slices("parameter");
         let lens: Vec<_> = self.for_slices("len").collect();
         let call = self.call_for_result(&caller(&results), false);
-        Some(quote! {
+        let code = quote! {
             '__side_by_side: {
                 #(let __reduce::Some(#lens) = __reduce::common_len(#batches) #give_up;)*
                 let __lens = [#(#lens),*];
                 #code
-                return __tile.fill(|__slot, __index| #call);
+                __tile.finish(|__slot, __index| #call);
+                continue '__tiles;
             }
-        })
+        };
+        Some(SideBySide { scratch, code })
     }
 
     /// The passes of the body in order, if all have vectors, written types and a tree.
@@ -212,6 +227,7 @@ impl<'a> Function<'a> {
         &self,
         simple: &Simple<'_>,
         pass: &[Member<'_>],
+        scratch: &Ident,
         caller: &TokenStream,
     ) -> Option<TokenStream> {
         let emitter = self.emitter.copy(Mode::Finished);
@@ -264,7 +280,7 @@ impl<'a> Function<'a> {
             if __lens.contains(&0) || __captures(0).is_none() {
                 break '__side_by_side;
             }
-            __tile.pass::<#formula, _>(#batches, __captures)
+            __tile.pass::<#formula, _>(&mut #scratch, #batches, __captures)
         }))
     }
 }

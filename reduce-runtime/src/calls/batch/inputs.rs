@@ -57,7 +57,7 @@ pub trait Layouts: Copy {
     /// The same part of consecutive rows.
     type Down;
     /// Room for a copy of some rows of each input.
-    type Buffers;
+    type Buffers: Default;
     /// The same type, borrowing that room.
     type Copied<'b>: Layouts<Elements = Self::Elements>
     where
@@ -69,8 +69,6 @@ pub trait Layouts: Copy {
     fn skip(self, results: usize) -> Self;
     /// The `len` elements of each result from `start`.
     fn slice(self, start: usize, len: usize) -> Self;
-    /// Empty buffers.
-    fn buffers() -> Self::Buffers;
     /// The inputs, and how many results have room after them for [`Layouts::down`]. An input that
     /// is the same for all is copied, to give it that room. Needs `has_rows`.
     fn padded<'b>(self, buffers: &'b mut Self::Buffers) -> (Self::Copied<'b>, usize)
@@ -130,11 +128,6 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
     #[inline(always)]
     fn slice(self, start: usize, len: usize) -> Self {
         Self { data: &self.data[start * self.within..], len, ..self }
-    }
-
-    #[inline(always)]
-    fn buffers() -> Self::Buffers {
-        Stack::new()
     }
 
     fn padded<'b>(self, buffer: &'b mut Self::Buffers) -> (Strided<'b, E>, usize)
@@ -261,11 +254,6 @@ impl<A: Layouts, B: Layouts> Layouts for (A, B) {
     #[inline(always)]
     fn slice(self, start: usize, len: usize) -> Self {
         (self.0.slice(start, len), self.1.slice(start, len))
-    }
-
-    #[inline(always)]
-    fn buffers() -> Self::Buffers {
-        (A::buffers(), B::buffers())
     }
 
     #[inline]

@@ -15,4 +15,4 @@ pub use kinds::Batch;
 pub use layout::{Extent, array, check_array, check_zip, common_len, extent, reader};
 #[cfg(feature = "rayon")]
 pub use tile::par_each;
-pub use tile::{Tile, check_results, each};
+pub use tile::{Tiles, check_results, each};

@@ -30,6 +30,7 @@ pub const fn suits<K: Shape, O: Operation>() -> bool {
 pub fn totals<K, O, F, L>(
     backend: Backend,
     results: &Results<'_, F, L>,
+    buffers: &mut L::Buffers,
     totals: &mut [O::Total],
 ) -> usize
 where
@@ -40,8 +41,7 @@ where
 {
     let Results { layouts, captures, ref slots } = *results;
     layouts.prefetch_rows(slots.len());
-    let mut buffers = L::buffers();
-    let (layouts, padded) = layouts.padded(&mut buffers);
+    let (layouts, padded) = layouts.padded(buffers);
     let count = slots.len().min(padded) / MAX_WIDTH * MAX_WIDTH;
     let results = &Results { layouts, captures, slots: slots.start..slots.start + count };
     dispatch(

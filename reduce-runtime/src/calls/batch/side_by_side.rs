@@ -3,16 +3,14 @@
 use super::inputs::{Batches, COPIED, GROUP, Layouts};
 use super::slots::{Results, Slots};
 use super::{across, rows, short_rows};
-use crate::calls::pass::{OutputOf, Pass};
+use crate::calls::pass::Pass;
 use crate::kernel::feed::Formula;
 use crate::kernel::operation::Operation;
 use crate::kernel::reducer::Reducer;
 use crate::kernel::tree::ordered::Ordered;
 use crate::kernel::tree::shape::Shape;
-use crate::simd::array::{Aligned, Count};
-use crate::simd::backend::{Backend, Task, dispatch};
-use crate::simd::isa::Isa;
-use crate::simd::stack::Stack;
+use crate::simd::array::Count;
+use crate::simd::backend::Backend;
 use crate::simd::transpose::QUAD;
 
 /// The fewest rows that are worth copying anything for.
@@ -44,7 +42,8 @@ impl<K: Shape, O: Operation> Tree for Ordered<K, O> {
 }
 
 type ShapeOf<P> = <<P as Pass>::Reducer as Tree>::Shape;
-type OperationOf<P> = <<P as Pass>::Reducer as Tree>::Operation;
+pub type OperationOf<P> = <<P as Pass>::Reducer as Tree>::Operation;
+pub type TotalOf<P> = <OperationOf<P> as Operation>::Total;
 
 /// The layouts of `batches`, if the pass `P` can run over them side by side. If not, plain calls
 /// take over, and they report what is wrong with the lengths.
@@ -57,23 +56,26 @@ pub fn layouts<P: Pass<Reducer: Tree>, B: Batches>(batches: B) -> Option<B::Layo
     (allowed && (layouts.has_rows() || across)).then_some(layouts)
 }
 
-/// Fills the slots of `results`, which start at the first, in `outputs`.
-pub fn reduce<P, L>(backend: Backend, results: &Results<'_, P, L>, outputs: &mut Slots<OutputOf<P>>)
-where
+/// Fills the slots of `results`, which start at the first, in `totals`.
+#[inline(always)]
+pub fn totals<P, L>(
+    backend: Backend,
+    results: &Results<'_, P, L>,
+    buffers: &mut L::Buffers,
+    totals: &mut Slots<TotalOf<P>>,
+) where
     P: Pass<Reducer: Tree<Term = <P as Formula>::Term>> + Formula,
     L: Layouts<Elements = P::Elements>,
 {
-    let (mut room, count) = (
-        Stack::<_, Aligned<Slots<<OperationOf<P> as Operation>::Total>>>::new(),
-        results.slots.end,
-    );
-    let all = room.first(count.next_multiple_of(GROUP), Default::default());
-    totals::<ShapeOf<P>, OperationOf<P>, P, L>(backend, results, all);
-    dispatch(backend, Finish::<OperationOf<P>>(&all[..count], &mut outputs[..count]));
+    choose::<ShapeOf<P>, OperationOf<P>, P, L>(backend, results, buffers, totals);
 }
 
-fn totals<K, O, F, L>(backend: Backend, results: &Results<'_, F, L>, totals: &mut [O::Total])
-where
+fn choose<K, O, F, L>(
+    backend: Backend,
+    results: &Results<'_, F, L>,
+    buffers: &mut L::Buffers,
+    totals: &mut [O::Total],
+) where
     K: Shape,
     O: Operation,
     F: Formula<Term = O::Term>,
@@ -89,11 +91,10 @@ where
         if (1..=const { longest_transposed::<K, O>() }).contains(&len) && is_worth_it {
             let at_once = COPIED / len.next_multiple_of(QUAD) / GROUP * GROUP;
             layouts.prefetch_rows(count);
-            let mut buffers = L::buffers();
             for first in (0..count).step_by(at_once) {
                 let Results { layouts, captures, slots } =
                     results.only(first..count.min(first + at_once));
-                let layouts = layouts.transposed(backend, slots.len(), &mut buffers);
+                let layouts = layouts.transposed(backend, slots.len(), buffers);
                 across::totals::<K, O, F, _>(
                     backend,
                     &Results { layouts, captures, slots },
@@ -105,28 +106,7 @@ where
     }
     let mut done = 0;
     if const { short_rows::suits::<K, O>() } && len <= short_rows::LONGEST && is_worth_it {
-        done = short_rows::totals::<K, O, F, L>(backend, results, totals);
+        done = short_rows::totals::<K, O, F, L>(backend, results, buffers, totals);
     }
     rows::totals::<K, O, F, L>(backend, &results.only(done..count), totals);
-}
-
-/// Turns totals into results.
-struct Finish<'a, O: Operation>(&'a [O::Total], &'a mut [O::Output]);
-
-impl<O: Operation> Task for Finish<'_, O> {
-    type Output = ();
-    const WIDTH: usize = 8;
-
-    fn run<I: Isa>(self, isa: I) {
-        let Self(totals, outputs) = self;
-        isa.enter(
-            #[inline(always)]
-            move || {
-                outputs
-                    .iter_mut()
-                    .zip(totals)
-                    .for_each(|(output, total)| *output = O::finish(*total))
-            },
-        );
-    }
 }

@@ -2,14 +2,47 @@
 
 use super::inputs::{Batches, Layouts};
 use super::layout::Extent;
-use super::side_by_side;
+use super::side_by_side::{self, OperationOf, TotalOf};
 use super::slots::{Results, SLOTS, Slots};
-use crate::calls::pass::{OutputOf, Pass};
+use crate::calls::pass::Pass;
 use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::Formula;
-use crate::simd::array::Len;
-use crate::simd::backend::Backend;
+use crate::kernel::operation::Operation;
+use crate::simd::array::{Aligned, Len};
+use crate::simd::backend::{Backend, Task, dispatch};
+use crate::simd::isa::Isa;
 use crate::simd::scalar::Scalar;
+use crate::simd::stack::Stack;
+
+/// The tiles of a batch, or of one thread's part of it.
+pub struct Tiles<'a, R>(Tile<'a, R>);
+
+impl<'a, R> Iterator for Tiles<'a, R> {
+    type Item = Tile<'a, R>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Tile<'a, R>> {
+        let Tile { backend, first, ref mut out } = self.0;
+        let own = out.split_off_mut(..out.len().min(SLOTS)).filter(|own| !own.is_empty())?;
+        self.0.first += own.len();
+        Some(Tile { backend, first, out: own })
+    }
+}
+
+/// The totals of a pass, and room for copies of its inputs. Clearing these for each tile would take as
+/// long as short rows do.
+pub type Scratch<T, Buffers> = (Stack<T, Aligned<Slots<T>>>, Buffers);
+
+/// The results of a pass for each slot.
+pub struct Outputs<'s, O: Operation>(&'s Slots<O::Total>);
+
+impl<O: Operation> Outputs<'_, O> {
+    /// Those of one slot.
+    #[inline(always)]
+    pub fn get(&self, slot: usize) -> O::Output {
+        O::finish(self.0[slot])
+    }
+}
 
 /// Consecutive results of a batch. Each has a slot, counted from zero.
 pub struct Tile<'a, R> {
@@ -29,11 +62,12 @@ impl<R> Tile<'_, R> {
     ///
     /// `captures` has none for a slot whose body returns before the pass.
     #[inline(always)]
-    pub fn pass<P, B>(
+    pub fn pass<'s, P, B>(
         &self,
+        (totals, buffers): &'s mut Scratch<TotalOf<P>, <B::Layouts as Layouts>::Buffers>,
         batches: B,
         mut captures: impl FnMut(usize) -> Option<P::Captures>,
-    ) -> Option<Slots<OutputOf<P>>>
+    ) -> Option<Outputs<'s, OperationOf<P>>>
     where
         P: Pass<Reducer: side_by_side::Tree<Term = <P as Formula>::Term>> + Formula,
         B: Batches<Elements = P::Elements>,
@@ -47,13 +81,16 @@ impl<R> Tile<'_, R> {
                 P::Captures::write::<Scalar, Len<SLOTS>>(own, &mut all, slot, 1);
             }
         }
-        let mut outputs = [OutputOf::<P>::default(); SLOTS];
-        side_by_side::reduce::<P, _>(
-            self.backend,
-            &Results { layouts, captures: &all, slots },
-            &mut outputs,
-        );
-        Some(outputs)
+        let totals = totals.first(SLOTS, Default::default()).first_chunk_mut()?;
+        let results = Results { layouts, captures: &all, slots };
+        side_by_side::totals::<P, _>(self.backend, &results, buffers, totals);
+        Some(Outputs(totals))
+    }
+
+    /// As [`Tile::fill`], in the backend's entry, where a small `value` becomes vector instructions.
+    #[inline(always)]
+    pub fn finish(self, value: impl FnMut(usize, usize) -> R) {
+        dispatch(self.backend, Finish(self, value));
     }
 
     /// Stores `value(slot, result)` for each result.
@@ -63,6 +100,21 @@ impl<R> Tile<'_, R> {
         for (slot, out) in self.out[..len].iter_mut().enumerate() {
             *out = value(slot, self.first + slot);
         }
+    }
+}
+
+struct Finish<'a, R, F>(Tile<'a, R>, F);
+
+impl<R, F: FnMut(usize, usize) -> R> Task for Finish<'_, R, F> {
+    type Output = ();
+    const WIDTH: usize = 8;
+
+    #[inline(always)]
+    fn run<I: Isa>(self, isa: I) {
+        isa.enter(
+            #[inline(always)]
+            move || self.0.fill(self.1),
+        );
     }
 }
 
@@ -81,14 +133,14 @@ pub fn check_results(extents: &[Extent], out: usize) {
     assert!(results == out, "the batch has {results} results, but the output has room for {out}");
 }
 
-/// Calls `tile` until all of `out` is filled.
-pub fn each<R>(_: &[Extent], out: &mut [R], tile: impl Fn(Tile<'_, R>)) {
-    tiles(Backend::best(), 0, out, &tile);
+/// Calls `fill` on the tiles of `out`.
+pub fn each<R>(_: &[Extent], out: &mut [R], fill: impl Fn(Tiles<'_, R>)) {
+    fill(Tiles(Tile { backend: Backend::best(), first: 0, out }));
 }
 
 /// [`each`] on rayon's current pool.
 #[cfg(feature = "rayon")]
-pub fn par_each<R: Send>(extents: &[Extent], out: &mut [R], tile: impl Fn(Tile<'_, R>) + Sync) {
+pub fn par_each<R: Send>(extents: &[Extent], out: &mut [R], fill: impl Fn(Tiles<'_, R>) + Sync) {
     use rayon::prelude::*;
 
     let backend = Backend::best();
@@ -97,7 +149,7 @@ pub fn par_each<R: Send>(extents: &[Extent], out: &mut [R], tile: impl Fn(Tile<'
     let work = extents.iter().fold(overhead, |work, extent| work.saturating_add(extent.elements));
     let grain = crate::kernel::threads::grain(work, true);
     if work <= grain {
-        return tiles(backend, 0, out, &tile);
+        return each(extents, out, fill);
     }
     let mut piece = out.len().div_ceil(work.div_ceil(grain));
     if extents.iter().any(|extent| extent.interleaved) {
@@ -106,12 +158,7 @@ pub fn par_each<R: Send>(extents: &[Extent], out: &mut [R], tile: impl Fn(Tile<'
         piece = piece.max(share.min(SLOTS)).next_multiple_of(super::inputs::GROUP / 2);
     }
     let pieces = out.par_chunks_mut(piece).enumerate();
-    crate::kernel::threads::for_each(pieces, |(i, out)| tiles(backend, i * piece, out, &tile));
-}
-
-/// Cuts `out`, which starts at result `first`, into tiles.
-fn tiles<R>(backend: Backend, first: usize, out: &mut [R], tile: &dyn Fn(Tile<'_, R>)) {
-    for (i, out) in out.chunks_mut(SLOTS).enumerate() {
-        tile(Tile { backend, first: first + i * SLOTS, out });
-    }
+    crate::kernel::threads::for_each(pieces, |(i, out)| {
+        fill(Tiles(Tile { backend, first: i * piece, out }))
+    });
 }
