@@ -85,8 +85,9 @@ impl Device for Gpu {
     ) -> Result<Vec<F::Output>, Error> {
         let count = self.check(inputs, results)?;
         let (mut outputs, mut bodies) = (Vec::with_capacity(count), Vec::new());
-        for first in (0..count).step_by(TILE) {
-            let tile = first..count.min(first + TILE);
+        let at_once = if queue.borrow().takes_turns { TILE } else { 1 };
+        for first in (0..count).step_by(at_once) {
+            let tile = first..count.min(first + at_once);
             let start = |slot| Body::Waiting(Box::pin(body(OnDevice { queue, slot })));
             open(&mut queue.borrow_mut(), inputs, tile.clone());
             bodies.extend((0..tile.len()).map(start));

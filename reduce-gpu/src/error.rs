@@ -27,7 +27,7 @@ pub enum Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NoDevice(reasons) => write!(f, "no GPU was found: {reasons}"),
+            Self::NoDevice(reasons) => write!(f, "no GPU can be used: {reasons}"),
             Self::Unsupported(text) | Self::Size(text) => f.write_str(text),
             Self::OutOfMemory(bytes) => {
                 write!(f, "the device has too little memory for {bytes} more bytes")

@@ -48,18 +48,19 @@ impl Geometry {
             Algorithm::Exact(sums) => (1, Bins::rows_of(sums, &recording.term) * size_of::<i64>()),
         };
 
+        // A group of one thread could merge nothing.
+        let least = team.next_power_of_two().max(2);
         let most = floor_power(device.max_group.min(device.shared_bytes / shared_bytes));
-        if team > most || shared_bytes > device.shared_bytes {
-            let bytes = team.next_power_of_two() * shared_bytes;
+        if least > most {
+            let bytes = least * shared_bytes;
             return Err(lacks(
                 device,
-                &format!("groups of {team} threads that share {bytes} bytes"),
+                &format!("groups of {least} threads that share {bytes} bytes"),
             ));
         }
-        let group = floor_power(group_size).clamp(team.next_power_of_two(), most);
+        let group = floor_power(group_size).clamp(least, most);
         let loads = floor_power(LOOP_INSTRUCTIONS / (width * instructions)).min(8);
-        // A group of one thread could merge nothing.
-        Ok(Self { group: group.max(2), width, loads, team })
+        Ok(Self { group, width, loads, team })
     }
 
     /// The teams in a group: a power of two.

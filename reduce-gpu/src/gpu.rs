@@ -22,23 +22,28 @@ impl Gpu {
         Self { driver, cache: Arc::default(), group_size: 256 }
     }
 
-    /// The first of [`Gpu::available`].
+    /// The first device of CUDA if it has any, and else of OpenCL.
     ///
     /// # Errors
     ///
-    /// [`Error::NoDevice`], with what each route lacks.
+    /// [`Error::NoDevice`] if there is none, or if that one cannot be used, as without NVRTC.
     pub fn new() -> Result<Self, Error> {
         let mut reasons = Vec::new();
-        let found = driver::all().find_map(|found| found.map_err(|why| reasons.push(why)).ok());
-        if reasons.is_empty() {
-            reasons.push("the features `cuda` and `opencl` are off".to_owned());
-        }
-        found.map(Self::of).ok_or_else(|| Error::NoDevice(reasons.join("; ")))
+        let mut routes =
+            driver::routes().filter_map(|route| route.map_err(|why| reasons.push(why)).ok());
+        let found = routes.find_map(|mut devices| devices.next()).unwrap_or_else(|| {
+            Err(if reasons.is_empty() {
+                "the features `cuda` and `opencl` are off".to_owned()
+            } else {
+                reasons.join("; ")
+            })
+        });
+        found.map(Self::of).map_err(Error::NoDevice)
     }
 
-    /// The devices of CUDA, then the GPUs of OpenCL, and then its other devices, such as a CPU.
+    /// The usable devices of CUDA, then the GPUs of OpenCL, and then its other devices, such as a CPU.
     pub fn available() -> impl Iterator<Item = Self> {
-        driver::all().flatten().map(Self::of)
+        driver::routes().flatten().flatten().flatten().map(Self::of)
     }
 
     /// The name of the device and its route, such as `NVIDIA H100 (CUDA)`.

@@ -84,14 +84,18 @@ pub struct Schedule {
     pub launches: Vec<Launch>,
 }
 
-/// One segment's part of one launch: `trees` times `count` items, whose nodes merge in runs of `span`.
+/// One segment's part of one launch.
 #[derive(Clone, Copy, Default)]
 struct Share {
     segment: usize,
     groups: u64,
+    /// What merges into one node each: results, or their chunks or parts if the host merges those.
     trees: u64,
+    /// The items of a tree: runs, slots or nodes.
     count: u64,
+    /// The neighbours that a group merges: blocks, nodes, or the threads of an exact sum.
     span: u64,
+    /// The places of the nodes that it reads and writes.
     from: u64,
     to: u64,
 }

@@ -190,3 +190,20 @@ fn an_expansion_matches_its_snapshot() {
     }
     assert_eq!(text, std::fs::read_to_string(path).unwrap().replace("\r\n", "\n"));
 }
+
+#[test]
+fn bodies_take_turns_on_a_device_only_if_they_share_no_state() {
+    let takes_turns = |before: &str, after: &str| {
+        let code = format!("{before} let s: f32 = xs.iter().map(|x| x * k).sum(); {after}");
+        planned("", &code, |body, layout, _| plan::device::can_take_turns(body, &layout.routes))
+    };
+    assert!(takes_turns("assert!(k > 0.0); if xs.is_empty() { return 0.0; }", "log(s)"));
+    assert!(takes_turns(
+        "let mut m = 0.0; for y in ys { m += y; } let k = m / ys.len() as f32;",
+        "s"
+    ));
+    assert!(takes_turns("let k = ys.iter().fold(f32::MIN, |m, y| m.max(*y)).min(f32::MAX);", "s"));
+    assert!(takes_turns("let mut k: f32 = k; for _ in 0..3 {", "k = s.sqrt(); } k"));
+    assert!(!takes_turns("let guard = lock();", "s"));
+    assert!(!takes_turns("loop {", "log(s); }"));
+}

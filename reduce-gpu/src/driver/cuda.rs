@@ -10,7 +10,7 @@ use cudarc::driver::{
 };
 use cudarc::nvrtc::{CompileError, CompileOptions, Ptx};
 
-use super::{Address, Allocation, Driver, Found, Launch, Module, Properties};
+use super::{Address, Allocation, Driver, Found, Launch, Module, Properties, Route};
 use crate::error::Error;
 
 pub struct Cuda {
@@ -18,15 +18,15 @@ pub struct Cuda {
     properties: Properties,
 }
 
-pub fn all() -> Box<dyn Iterator<Item = Found>> {
-    let count = find_library("cuda").and_then(|()| CudaContext::device_count().map_err(reason));
+pub fn devices() -> Route {
+    find_library("cuda")?;
     let open = |ordinal| -> Found {
         let context = CudaContext::new(ordinal).map_err(reason)?;
         Ok(Arc::new(Cuda::on(context.default_stream())?))
     };
-    match count {
-        Ok(count @ 1..) => Box::new((0..count as usize).map(open)),
-        other => Box::new([Err(other.err().unwrap_or("CUDA has no device".into()))].into_iter()),
+    match CudaContext::device_count().map_err(reason)? {
+        0 => Err("CUDA has no device".to_owned()),
+        count => Ok(Box::new((0..count as usize).map(open))),
     }
 }
 
@@ -46,9 +46,7 @@ fn failed(error: DriverError) -> Error {
     Error::Driver(reason(error))
 }
 
-/// The PTX of `source`. That needs NVRTC, but no device.
-pub fn ptx(source: &str) -> Result<Ptx, Error> {
-    find_library("nvrtc").map_err(Error::NoDevice)?;
+fn ptx(source: &str) -> Result<Ptx, Error> {
     let options = CompileOptions { ftz: Some(false), fmad: Some(false), ..Default::default() };
     cudarc::nvrtc::compile_ptx_with_opts(source, options).map_err(|error| match error {
         CompileError::CompileError { log, .. } => Error::Driver(log.to_string_lossy().into_owned()),

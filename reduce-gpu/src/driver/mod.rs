@@ -15,18 +15,19 @@ use std::sync::Arc;
 
 use crate::error::Error;
 
-/// A device that has opened, or why one has not.
+/// A device that has opened, or why it has not.
 pub type Found = Result<Arc<dyn Driver>, String>;
+/// The devices of CUDA or of OpenCL, each opened in turn, or why there are none.
+pub type Route = Result<Box<dyn Iterator<Item = Found>>, String>;
 
-/// Opens each device in turn.
-pub fn all() -> impl Iterator<Item = Found> {
-    let routes: &[fn() -> Box<dyn Iterator<Item = Found>>] = &[
+pub fn routes() -> impl Iterator<Item = Route> {
+    let routes: &[fn() -> Route] = &[
         #[cfg(feature = "cuda")]
-        cuda::all,
+        cuda::devices,
         #[cfg(feature = "opencl")]
-        opencl::all,
+        opencl::devices,
     ];
-    routes.iter().flat_map(|route| route())
+    routes.iter().map(|devices| devices())
 }
 
 /// One device, with one queue that runs its work in order.

@@ -20,7 +20,7 @@ use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::program::Program;
 use opencl3::types::{CL_BLOCKING, cl_mem};
 
-use super::{Address, Allocation, Driver, Found, Launch, Module, Properties};
+use super::{Address, Allocation, Driver, Launch, Module, Properties, Route};
 use crate::error::Error;
 
 /// The memories among the parameters of every entry, as in `source/dialects.h`.
@@ -32,20 +32,19 @@ struct OpenCl {
     properties: Properties,
 }
 
-pub fn all() -> Box<dyn Iterator<Item = Found>> {
-    let reason = match get_all_devices(CL_DEVICE_TYPE_ALL) {
+pub fn devices() -> Route {
+    match get_all_devices(CL_DEVICE_TYPE_ALL) {
         Ok(ids) if !ids.is_empty() => {
             let mut devices: Vec<_> = ids.into_iter().map(Device::new).collect();
             devices.sort_by_key(|device| !is_gpu(device));
-            return Box::new(devices.into_iter().map(|device| open(device).map_err(reason)));
+            Ok(Box::new(devices.into_iter().map(|device| open(device).map_err(reason))))
         }
-        Ok(_) | Err(ClError(CL_PLATFORM_NOT_FOUND_KHR)) => "OpenCL has no device".to_owned(),
+        Ok(_) | Err(ClError(CL_PLATFORM_NOT_FOUND_KHR)) => Err("OpenCL has no device".to_owned()),
         Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => {
-            "OpenCL's library is not on the library path".to_owned()
+            Err("OpenCL's library is not on the library path".to_owned())
         }
-        Err(error) => reason(error),
-    };
-    Box::new([Err(reason)].into_iter())
+        Err(error) => Err(reason(error)),
+    }
 }
 
 fn is_gpu(device: &Device) -> bool {

@@ -22,7 +22,8 @@ typedef long i64;
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define LEADING_ZEROS(x) clz(x)
 
-/* A kernel can reach only the buffers among its parameters. */
+/* A kernel can reach only the buffers among its parameters. Their numbers are pasted together,
+   as the octal literals 000 to 077. */
 #define EIGHT(X, i) X(i##0) X(i##1) X(i##2) X(i##3) X(i##4) X(i##5) X(i##6) X(i##7)
 #define OCTAL(X) \
   EIGHT(X, 00) EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03) EIGHT(X, 04) EIGHT(X, 05) EIGHT(X, 06) EIGHT(X, 07)

@@ -109,7 +109,7 @@ ENTRY runs(PARAMETERS) {
   u64 room = segment->levels[level].room, index = item / room, run = item % room;
   Block block = block_of(segment, item % share.count / room);
   u32 bits = run_bits(block.len / ROUND);
-  if (!block.is_present || run >= block.len / ROUND >> (level + 1) * bits) return;
+  if (!block.is_present || run >= (block.len / ROUND) >> ((level + 1) * bits)) return;
 
   u64 first = run << bits, end = (run + 1) << bits;
   entries_of(scratch, segment, level + 1, index, member)[run * TEAM] = level == 0
@@ -165,7 +165,7 @@ FUNCTION Running short_block(SHARED Running *sums, Feed feed, u32 len) {
     for (u32 done = 1; done <= rounds; done++) {
       levels[0] = step_unfused(levels[0], term_at(feed, (done - 1) * UNROLL + nth));
       EACH(level, CASCADE - 1) {
-        if (done & (((u64)1 << (level + 1) * bits) - 1)) continue;
+        if (done & (((u64)1 << ((level + 1) * bits)) - 1)) continue;
         levels[level + 1] = join(levels[level + 1], levels[level]);
         levels[level] = start();
       }

@@ -1,6 +1,7 @@
 //! Bodies, batches and bad arguments.
 
 use std::cell::RefCell;
+use std::sync::Mutex;
 
 use reduce_gpu::{Batch, Error, Gpu};
 use reduce_runtime::{math, reduction};
@@ -38,6 +39,25 @@ mod functions {
                 scale /= 4.0;
             }
         }
+    }
+
+    /// The same with no code that could share state, so that the bodies take turns.
+    pub fn halvings(xs: &[f32]) -> u32 {
+        let (mut scale, mut steps) = (1f32, 0u32);
+        while xs.iter().map(|x| x * x * scale).sum::<f32>() > xs.len() as f32 {
+            #[reduction(skip)]
+            {
+                scale /= 4.0;
+            }
+            steps += 1;
+        }
+        steps
+    }
+
+    pub fn locked(xs: &[f32], log: &Mutex<Vec<f32>>) -> usize {
+        let mut log = log.try_lock().unwrap();
+        log.push(xs.iter().sum());
+        log.len()
     }
 
     /// `weights` stays on the host.
@@ -108,16 +128,23 @@ fn the_body_runs_once_for_each_result_with_its_branches_and_loops() {
     for gpu in devices() {
         let xs = ordinary(1, 200);
         let (buffer, lens) = (gpu.upload(&xs).unwrap(), [200, 0, 1, 30]);
-        let (mut found, mut expected) = (RefCell::default(), RefCell::default());
+        let (mut found, expected) = (RefCell::default(), RefCell::default());
         let mut out = [None; 4];
         let batch = Batch::buffers(lens.map(|len| buffer.slice(..len)));
         shrink::gpu_each(gpu, batch, &found, &mut out).unwrap();
         assert_eq!(out, lens.map(|len| shrink(&xs[..len], &expected)));
-        for steps in [&mut found, &mut expected] {
-            steps.get_mut().sort_unstable();
-        }
         assert_eq!(found, expected);
         assert!(found.get_mut().len() > 6);
+
+        let mut out = [0; 50];
+        halvings::gpu_each(gpu, buffer.rows(4), &mut out).unwrap();
+        assert!(
+            out.into_iter().eq(xs.chunks(4).map(halvings)) && out.contains(&0) && out.contains(&2)
+        );
+
+        let mut out = [0; 2];
+        locked::gpu_each(gpu, buffer.rows(100), &Mutex::default(), &mut out).unwrap();
+        assert_eq!(out, [1, 2]);
     }
 }
 
@@ -224,4 +251,27 @@ fn a_slice_of_cudarc_is_used_in_place_on_its_stream() {
             );
         }
     }
+}
+
+/// The copy of a body for a device must not break a function that never runs on one.
+#[test]
+fn other_functions_compile_as_they_did() {
+    #[reduction]
+    mod unusual {
+        pub fn shared_len(xs: &[f32], #[allow(unused_variables)] unused: u8) -> f32 {
+            let len = std::thread::scope(|scope| scope.spawn(|| xs.len()).join().unwrap());
+            xs.iter().sum::<f32>() / len as f32
+        }
+
+        pub fn opaque(xs: &[f32]) -> impl std::fmt::Display {
+            xs.iter().sum::<f32>()
+        }
+
+        pub fn diverging(xs: &[f32]) -> ! {
+            panic!("{}", xs.iter().sum::<f32>())
+        }
+    }
+    assert_eq!(unusual::shared_len(&[1.0, 3.0], 0), 2.0);
+    assert_eq!(unusual::opaque(&[1.0, 3.0]).to_string(), "4");
+    assert!(std::panic::catch_unwind(|| unusual::diverging(&[1.0])).is_err());
 }

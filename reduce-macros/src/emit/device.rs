@@ -16,9 +16,8 @@ impl Emitter<'_> {
         let mut emitter = self.copy(Mode::Device { buffers: buffers.to_vec() });
         for (node, _) in self.body.uses(0..self.body.nodes.len()) {
             if let Some(at) = emitter.buffer_of(node).filter(|_| self.body.is_measured(node)) {
-                let slice = self.node(node);
-                let measured = quote!(__reduce::Measured::new(__caller, #at, #slice));
-                emitter.substitutions.insert(node, measured);
+                let measured = code::numbered("measured", at);
+                emitter.substitutions.insert(node, quote!(#measured));
             }
         }
         emitter
@@ -104,5 +103,5 @@ impl Emitter<'_> {
 
 fn wait(attempts: impl Iterator<Item = TokenStream>) -> TokenStream {
     let attempts = attempts.reduce(|first, second| quote!(#first.or(#second)));
-    quote!(__caller.wait(#attempts.for_device::<__Gpu>()).await)
+    quote!(__caller.wait(#attempts.for_device::<AnyGpu>()).await)
 }

@@ -1,9 +1,10 @@
 //! Whether a body can run with its slices on a device.
 
-use syn::Item;
+use syn::{Expr, Item};
 
+use super::effects::{Effect, own_effect};
 use super::route::Route;
-use crate::ir::{Access, Body, Input, NodeId, Reduction};
+use crate::ir::{Access, Body, Kind, NodeId, Reduction};
 use crate::syntax::has_word;
 
 /// The index of the parameter that `node` names.
@@ -46,13 +47,44 @@ pub fn buffers(
         uses.all(|node| is_read_at(node) || body.is_measured(node))
     };
     let buffers: Vec<_> = slices.iter().copied().filter(is_buffer).collect();
-    let is_read = |input: &&Input| {
-        parameter_of(body, input.source).is_some_and(|index| buffers.contains(&index))
-    };
-    if inputs.is_empty() || !inputs.iter().all(is_read) {
-        return Err("SlicesOnDevice");
+    let read: Vec<_> = inputs.iter().map(|input| parameter_of(body, input.source)).collect();
+    let are_among =
+        |all: &[usize]| read.iter().all(|own| own.is_some_and(|own| all.contains(&own)));
+    if read.is_empty() || !are_among(slices) {
+        Err("WholeParameters")
+    } else if !are_among(&buffers) {
+        Err("SlicesOnDevice")
+    } else {
+        Ok(buffers)
     }
-    Ok(buffers)
+}
+
+/// Whether the bodies of a batch can wait at a pass together. The code before their last pass must
+/// then share no state: one could hold a lock there that the next needs.
+pub fn can_take_turns(body: &Body<'_>, routes: &[Route<'_>]) -> bool {
+    let end_of = |route: &Route<'_>| {
+        let outermost = body.frames_around(body[route.site.node].context).last();
+        outermost.map_or(route.site.node, |(_, frame)| frame.nodes.end)
+    };
+    let is_on_device = |node: NodeId| {
+        routes.iter().any(|Route { site, .. }| {
+            let counters = site.chain.inputs.iter().filter(|own| own.access == Access::Counted);
+            let mut on_host = counters.map(|own| own.source).chain(site.start());
+            body.code(site.node).contains(&node)
+                && !on_host.any(|own| body.code(own).contains(&node))
+        })
+    };
+    let is_private = |node: NodeId| match (&body[node].kind, body[node].expr) {
+        _ if own_effect(body, node) < Effect::Unknown => true,
+        (Kind::Variable(_), _) => parameter_of(body, node).is_none(),
+        (&Kind::Assign(place, _, value), _) => {
+            [place, value].iter().all(|&own| body[own].ty.is_primitive())
+        }
+        (_, Some(Expr::ForLoop(own))) => matches!(*own.expr, Expr::Range(_)),
+        (_, expr) => matches!(expr, Some(Expr::Loop(_) | Expr::While(_) | Expr::Range(_))),
+    };
+    (0..routes.iter().map(end_of).max().unwrap_or(0))
+        .all(|node| is_on_device(node) || is_private(node))
 }
 
 /// Whether a second copy of `item` would be other state, or clash with the first.

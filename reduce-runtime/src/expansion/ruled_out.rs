@@ -49,9 +49,12 @@ reasons! {
     PartsForDevice:
         "`{Self}` cannot spread one input over a GPU: each addition in its tree waits for the one before",
         "add `chunk`, `split` or `cascade` to the contract, or use `gpu_each` over many inputs";
+    WholeParameters:
+        "`{Self}` cannot run on a GPU: a reduction reads something other than a parameter that is written as `&[T]`",
+        "take each input as `&[T]` and reduce all of it, and move sums of other values to a function of their own";
     SlicesOnDevice:
-        "`{Self}` cannot run on a GPU: a reduction reads what is no `&[T]` parameter, or a slice that the host reads too",
-        "reduce whole `&[T]` parameters, and use those only in reductions, `len()` and `is_empty()`";
+        "`{Self}` cannot run on a GPU: code on the host names a slice that a reduction reads",
+        "use that slice only in reductions, `len()` and `is_empty()`, and give its length a `let` before a macro uses it";
     PausableBody:
         "`{Self}` cannot run on a GPU: a reduction is inside a closure, or the body has a `static` or an `impl`",
         "write a loop in place of the closure, and move such items out of the function";

@@ -7,7 +7,7 @@ use super::Function;
 use super::parameters::{Parameter, Slice};
 use crate::emit::code::numbered;
 use crate::emit::{Emitter, Mode};
-use crate::ir::Variable;
+use crate::ir::{Body, Variable};
 use crate::plan::stages::{Needs, Simple};
 
 impl Function<'_> {
@@ -36,9 +36,8 @@ impl Function<'_> {
                 quote!(__reduce::Measured::new(__caller, #at, #empty))
             }
         };
-        let uses =
-            emitter.body.variables.iter().filter(|own| own.parameter == Some(index)).map(touch);
-        quote!(let #pattern = #value; #(#uses)*)
+        let uses = uses(emitter.body, index);
+        quote!(let #pattern = #value; #uses)
     }
 
     /// Declares what a detached site `needs`.
@@ -62,6 +61,11 @@ pub fn finishing(results: &[TokenStream], lens: &TokenStream) -> TokenStream {
 /// The constants and imports of the body.
 pub fn items(simple: &Simple<'_>) -> TokenStream {
     simple.items().into_iter().flatten().map(|item| unlinted(item.to_token_stream())).collect()
+}
+
+/// Uses the variables of the parameter `index`.
+pub fn uses(body: &Body<'_>, index: usize) -> TokenStream {
+    body.variables.iter().filter(|own| own.parameter == Some(index)).flat_map(touch).collect()
 }
 
 /// Uses `variable`, as a copy may lack the code that does.

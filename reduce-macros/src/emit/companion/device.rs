@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Generics, Pat, parse_quote};
 
-use super::Function;
 use super::parameters::{Parameter, Slice, with_lifetime};
+use super::{Function, copies};
 use crate::emit::code::{numbered, public};
 use crate::plan::device;
 
@@ -35,7 +35,7 @@ impl Function<'_> {
 
     fn with_device(&self) -> Generics {
         let mut generics = self.generics.clone();
-        generics.params.push(parse_quote!(__Gpu: __reduce::device::Device));
+        generics.params.push(parse_quote!(AnyGpu: __reduce::device::Device));
         generics
     }
 
@@ -46,10 +46,11 @@ impl Function<'_> {
 
     /// `gpu`, or `gpu_each`. With a `reason`, it is ruled out.
     fn device_call(&self, buffers: &[usize], is_each: bool, reason: Option<&str>) -> TokenStream {
-        let Self { name, vis, output, turbofish, .. } = self;
+        let Self { name, vis, turbofish, .. } = self;
+        let output = if self.has_transient_output { &quote!(()) } else { &self.output };
         let (argument, convert) =
             if is_each { (quote!(Batch), quote!(batch)) } else { (quote!(View), quote!(view)) };
-        let (mut generics, lifetime) = (self.with_device(), parse_quote!('buffers));
+        let (mut generics, lifetime) = (self.with_device(), parse_quote!('buffer0));
         generics.params.insert(0, parse_quote!(#lifetime));
         let mut parameters = self.declared();
         let (mut outlives, mut inputs) = (TokenStream::new(), Vec::new());
@@ -57,43 +58,39 @@ impl Function<'_> {
         for Slice { index, name, element, array_len } in on_device {
             let element = with_lifetime(element, &lifetime);
             parameters[*index] =
-                quote!(#name: impl ::core::convert::Into<__Gpu::#argument<#lifetime, #element>>);
+                quote!(#name: impl ::core::convert::Into<AnyGpu::#argument<#lifetime, #element>>);
             outlives.extend(quote!([#element]: #lifetime,));
             let len = array_len.map_or(quote!(None), |len| quote!(Some(#len)));
             inputs
-                .push(quote!(__Gpu::#convert(::core::convert::Into::into(#name), __reduce::#len)));
+                .push(quote!(AnyGpu::#convert(::core::convert::Into::into(#name), __reduce::#len)));
         }
 
         let (gpu, out) = (public("gpu"), public("out"));
         let arguments = self.on_host(buffers).map(|Parameter { name, .. }| {
             if is_each { quote!(__reduce::Probe(&#name).clone_argument()) } else { quote!(#name) }
         });
-        let body = quote!(#name::__on_device::<#(#turbofish,)* __Gpu>);
+        let body = quote!(#name::__on_device::<#(#turbofish,)* AnyGpu>);
         let body = quote!(|__caller| #body(__caller, #(#arguments),*));
         let count = self.layout.reductions().count();
-        let context = quote!(#gpu, &__reduce::device::queue(#count), &[#(#inputs),*]);
+        let takes_turns = device::can_take_turns(self.emitter.body, &self.layout.routes);
+        let context = quote!(#gpu, &__reduce::device::queue(#count, #takes_turns), &[#(#inputs),*]);
         let (signature, code) = if is_each {
             let signature = quote! {
                 /// `each` on a `reduce_gpu::Gpu`, with batches and buffers in place of slices.
-                #vis fn gpu_each #generics(#gpu: &__Gpu, #(#parameters,)* #out: &mut [#output])
-                    -> ::core::result::Result<(), __Gpu::Error>
+                #vis fn gpu_each #generics(#gpu: &AnyGpu, #(#parameters,)* #out: &mut [#output])
+                    -> ::core::result::Result<(), AnyGpu::Error>
             };
             (signature, quote!(__reduce::device::each(#context, #out, #body)))
         } else {
             let signature = quote! {
                 /// Runs the reductions on a `reduce_gpu::Gpu`, with buffers in place of slices.
-                #vis fn gpu #generics(#gpu: &__Gpu, #(#parameters),*)
-                    -> ::core::result::Result<#output, __Gpu::Error>
+                #vis fn gpu #generics(#gpu: &AnyGpu, #(#parameters),*)
+                    -> ::core::result::Result<#output, AnyGpu::Error>
             };
             (signature, quote!(__reduce::device::once(#context, #body)))
         };
         let code = if reason.is_some() { self.unreachable() } else { code };
-        self.define(
-            &quote!(#[allow(clippy::too_many_arguments)] #signature),
-            &outlives,
-            reason,
-            &code,
-        )
+        self.define(&signature, &outlives, reason, &code)
     }
 
     fn device_body(&self, buffers: &[usize]) -> TokenStream {
@@ -104,26 +101,36 @@ impl Function<'_> {
             quote!(#name: #ty)
         });
         let declare = |&Parameter { index, pattern, variable, ref slice, .. }: &Parameter<'_>| {
-            let Some(slice) = slice.as_ref().filter(|_| buffers.contains(&index)) else {
-                let name = numbered("parameter", index);
-                return quote!(let #pattern = #name;);
+            let (Some(slice), Some(at)) = (slice, buffers.iter().position(|&own| own == index))
+            else {
+                let (name, uses) =
+                    (numbered("parameter", index), copies::uses(self.emitter.body, index));
+                return quote!(let #pattern = #name; #uses);
             };
-            let (variable, element) = (variable.iter(), slice.element);
-            quote!(#(let #variable: &[#element] = &[];)*)
+            let (element, measured) = (slice.element, numbered("measured", at));
+            let declare = |variable| {
+                quote! {
+                    let #variable: &[#element] = &[];
+                    let #measured = __reduce::Measured::new(__caller, #at, #variable);
+                }
+            };
+            variable.map(declare).unwrap_or_default()
         };
-        let block = if self.is_stub {
-            quote!(__reduce::never())
-        } else {
+        let block = (!self.is_stub).then(|| {
             let declarations = self.parameters.iter().map(declare);
             let block = self.emitter.for_device(buffers).block(&self.item.block);
-            let mention = self.mention();
-            quote!(#mention #(#declarations)* #block)
-        };
-        // With `impl Future`, clippy's `future_not_send` would fire in the user's crate.
+            quote!(#(#declarations)* #block)
+        });
+        let (block, mention) = (block.unwrap_or(quote!(__reduce::never())), self.mention());
+        // Clippy sees the user's code once, and not the waits in this copy.
         quote! {
             fn __on_device #generics(__caller: __reduce::device::OnDevice<'_>, #(#parameters),*)
                 -> impl ::core::future::IntoFuture<Output = #output> #bounds
             {
+                #mention
+                #[cfg(clippy)]
+                return ::core::future::pending();
+                #[cfg(not(clippy))]
                 async move {
                     if __reduce::runs(false) {
                         return __reduce::never::<#output>();

@@ -156,8 +156,8 @@ impl<'a> Function<'a> {
             lint.style = AttrStyle::Outer;
             expect_as_allow(lint);
         }
-        // The calls have one parameter more than the function.
-        if self.parameters.len() == 7 {
+        // The calls have up to two parameters more than the function.
+        if (6..=7).contains(&self.parameters.len()) {
             lints.push(parse_quote!(#[allow(clippy::too_many_arguments)]));
         }
         lints

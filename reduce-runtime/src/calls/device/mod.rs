@@ -18,7 +18,7 @@ pub use crate::simd::trace::{Instruction, Opcode, Primitive, Routine};
 /// `reduce_gpu::Gpu`, which this crate cannot name.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is no device",
-    note = "pass a `&reduce_gpu::Gpu` first"
+    note = "the first argument is a `&reduce_gpu::Gpu`; write `&*gpu` for one behind a pointer"
 )]
 pub trait Device {
     /// Why a call failed.
@@ -45,9 +45,9 @@ pub trait Device {
     ) -> Result<Vec<F::Output>, Self::Error>;
 }
 
-/// The queue of a body with so many reductions.
-pub fn queue(reductions: usize) -> RefCell<Queue> {
-    RefCell::new(Queue { reductions, ..Queue::default() })
+/// An empty queue with these fields.
+pub fn queue(reductions: usize, takes_turns: bool) -> RefCell<Queue> {
+    RefCell::new(Queue { reductions, takes_turns, ..Queue::default() })
 }
 
 /// `gpu`

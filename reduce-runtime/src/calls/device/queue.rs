@@ -18,6 +18,8 @@ pub struct Queue {
     pub inputs: usize,
     /// The number of reductions in the body.
     pub reductions: usize,
+    /// Whether a body may run while another waits.
+    pub takes_turns: bool,
     /// For each slot, the length of each input.
     pub lens: Vec<usize>,
     /// For each slot, the latest result of each reduction.
