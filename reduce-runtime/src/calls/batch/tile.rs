@@ -95,11 +95,16 @@ impl<R> Tile<'_, R> {
 
     /// Stores `value(slot, result)` for each result.
     #[inline(always)]
-    pub fn fill(self, mut value: impl FnMut(usize, usize) -> R) {
-        let len = self.out.len().min(SLOTS);
-        for (slot, out) in self.out[..len].iter_mut().enumerate() {
-            *out = value(slot, self.first + slot);
+    pub fn fill(self, value: impl FnMut(usize, usize) -> R) {
+        // As a parameter, `out` is known to be nothing that `value` reads.
+        #[inline]
+        fn fill<R>(out: &mut [R], first: usize, mut value: impl FnMut(usize, usize) -> R) {
+            let len = out.len().min(SLOTS);
+            for (slot, out) in out[..len].iter_mut().enumerate() {
+                *out = value(slot, first + slot);
+            }
         }
+        fill(self.out, self.first, value);
     }
 }
 
