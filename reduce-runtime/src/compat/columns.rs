@@ -18,10 +18,9 @@ use crate::kernel::tree::shape::Shape;
 use crate::kernel::tree::source::Source;
 use crate::simd::array::{Len, count};
 use crate::simd::backend::{Backend, Task, dispatch};
-use crate::simd::hints::cold_path;
-use crate::simd::isa::{Isa, MAX_WIDTH, Real, Vector, VectorOf};
+use crate::simd::isa::{Isa, Real, Vector, VectorOf};
 use crate::simd::number::Number;
-use crate::simd::slices::chunk_at;
+use crate::simd::slices::Steps;
 
 /// `lanes = 1`, with these values of `unroll` and `cascade`, and `spare = "fma"` or `"serial"`.
 pub enum OneLane<const UNROLL: usize, const CASCADE: usize, const FUSES_SPARE: bool> {}
@@ -100,8 +99,10 @@ impl<K, P: Power, const FUSE: bool> Formula for Column<K, P, FUSE> {
 
 /// The elements that stay in L2 while their columns are read in strips.
 const IN_CACHE: usize = 1 << 15;
+/// The most columns in a vector of a small matrix.
+const VECTOR: usize = 8;
 /// The columns that one strip covers.
-const STRIP: usize = 32;
+const STRIP: usize = 4 * VECTOR;
 
 /// Whole matrices, one after the other.
 #[derive(Clone, Copy)]
@@ -154,7 +155,7 @@ impl<T: Stored> Matrices<'_, T> {
         if band.is_empty() {
             return;
         }
-        if self.is_small() {
+        if self.is_small() && self.elements.len() >= (self.height - 1) * self.width + VECTOR {
             return dispatch(
                 Backend::best(),
                 Small::<K, P, T, FUSE> { matrices: self, band, sums, column: PhantomData },
@@ -193,7 +194,7 @@ impl<K: Shape, P: Power<Real = T::Wide>, T: Stored, const FUSE: bool> Task
     for Small<'_, K, P, T, FUSE>
 {
     type Output = ();
-    const WIDTH: usize = STRIP / 4;
+    const WIDTH: usize = VECTOR;
 
     fn run<I: Isa>(self, isa: I) {
         let Self { matrices: Matrices { elements, height, width }, band, sums, .. } = self;
@@ -209,12 +210,15 @@ impl<K: Shape, P: Power<Real = T::Wide>, T: Stored, const FUSE: bool> Task
                         places[v] = (matrix, column);
                         (matrix, column) = if column + I::WIDTH < band.end { (matrix, column + I::WIDTH) } else { (matrix + 1, band.start) }
                     });
-                    let starts = places.map(|(matrix, column)| matrix * height * width + column);
-                    let strips = Strips::<I, P, T, FUSE> { isa, elements, starts, width, first: 0, len: height, power: PhantomData };
+                    // A vector that would end past the input starts earlier, and its columns lie in later lanes.
+                    let latest = elements.len() - (height - 1) * width - I::WIDTH;
+                    let start = |v: usize| places[v].0 * height * width + places[v].1;
+                    let strip = |v| Steps::new(elements, start(v).min(latest), width, height, I::WIDTH);
+                    let strips = Strips::<I, P, T, FUSE>(isa, [strip(0), strip(1), strip(2), strip(3)], PhantomData);
                     let ((a, b), (c, d)) = block::folded::<K, _>(strips);
                     count!(v in 0..4 => {
                         let (matrix, column) = places[v];
-                        store([a, b, c, d][v], &mut sums[matrix * width..][column..band.end])
+                        store([a, b, c, d][v], start(v).saturating_sub(latest), &mut sums[matrix * width..][column..band.end])
                     });
                 }
             },
@@ -222,45 +226,23 @@ impl<K: Shape, P: Power<Real = T::Wide>, T: Stored, const FUSE: bool> Task
     }
 }
 
-/// Writes as many lanes as `to` has room for.
+/// Writes as many lanes from `first` as `to` has room for.
 #[inline(always)]
-fn store<V: Vector>(vector: V, to: &mut [V::Real]) {
+fn store<V: Vector>(vector: V, first: usize, to: &mut [V::Real]) {
     if to.len() >= V::WIDTH {
         return vector.store(to);
     }
-    let mut lanes = [V::Real::ZERO; MAX_WIDTH];
+    let mut lanes = [V::Real::ZERO; 2 * VECTOR];
     vector.store(&mut lanes);
     // A constant bound keeps this from becoming a call to `memcpy`.
     count!(i in 0..V::WIDTH => if i < to.len() {
-        to[i] = lanes[i];
+        to[i] = lanes[first % VECTOR + i];
     });
 }
 
-/// `len` rows from `first` of four vectors of columns. Lanes past a row hold anything.
+/// The rows of four vectors of columns. Lanes outside the columns hold anything.
 #[derive(Clone, Copy)]
-struct Strips<'a, I, P, T, const FUSE: bool> {
-    isa: I,
-    elements: &'a [T],
-    starts: [usize; 4],
-    width: usize,
-    first: usize,
-    len: usize,
-    power: PhantomData<P>,
-}
-
-impl<I: Isa, P: Power<Real = T::Wide>, T: Stored, const FUSE: bool> Strips<'_, I, P, T, FUSE> {
-    #[inline(always)]
-    fn vector(self, v: usize, row: usize) -> Vectors<P, I> {
-        let start = self.starts[v] + (self.first + row) * self.width;
-        P::of::<I>(match chunk_at(self.elements, start, I::WIDTH) {
-            Some(whole) => T::load_wide(self.isa, whole),
-            None => {
-                cold_path();
-                T::load_wide(self.isa, &self.elements[start..])
-            }
-        })
-    }
-}
+struct Strips<'a, I, P, T, const FUSE: bool>(I, [Steps<'a, T>; 4], PhantomData<P>);
 
 impl<I: Isa, P: Power<Real = T::Wide>, T: Stored, const FUSE: bool> Source
     for Strips<'_, I, P, T, FUSE>
@@ -271,21 +253,29 @@ impl<I: Isa, P: Power<Real = T::Wide>, T: Stored, const FUSE: bool> Source
 
     #[inline(always)]
     fn isa(self) -> I {
-        self.isa
+        self.0
     }
 
     #[inline(always)]
     fn count(self) -> usize {
-        self.len
+        self.1[0].count()
     }
 
     #[inline(always)]
     fn slice(self, start: usize, len: usize) -> Self {
-        Self { first: self.first + start, len, ..self }
+        let Self(isa, [a, b, c, d], power) = self;
+        Self(
+            isa,
+            [a.slice(start, len), b.slice(start, len), c.slice(start, len), d.slice(start, len)],
+            power,
+        )
     }
 
     #[inline(always)]
     fn terms(self, at: usize, _count: usize) -> Terms<Self::Operation, I> {
-        ((self.vector(0, at), self.vector(1, at)), (self.vector(2, at), self.vector(3, at)))
+        let Self(isa, [a, b, c, d], _) = self;
+        let (a, b) = (T::load_wide(isa, a.at(at)), T::load_wide(isa, b.at(at)));
+        let (c, d) = (T::load_wide(isa, c.at(at)), T::load_wide(isa, d.at(at)));
+        ((P::of::<I>(a), P::of::<I>(b)), (P::of::<I>(c), P::of::<I>(d)))
     }
 }

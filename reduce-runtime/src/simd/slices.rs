@@ -30,13 +30,21 @@ pub fn chunk_at<T>(xs: &[T], start: usize, len: usize) -> Option<&[T]> {
     Some(unsafe { &*core::ptr::slice_from_raw_parts(xs.as_ptr().add(start), len) })
 }
 
-/// Short slices that start equally far apart, with one bounds check for all.
+/// Short slices that start equally far apart, with one check of their memory for all.
 pub struct Steps<'a, T> {
-    next: *const T,
+    first: *const T,
     stride: usize,
-    left: usize,
+    count: usize,
     len: usize,
     data: PhantomData<&'a [T]>,
+}
+
+impl<T> Copy for Steps<'_, T> {}
+
+impl<T> Clone for Steps<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
 }
 
 impl<'a, T> Steps<'a, T> {
@@ -44,18 +52,37 @@ impl<'a, T> Steps<'a, T> {
     #[inline(always)]
     pub fn new(xs: &'a [T], start: usize, stride: usize, count: usize, len: usize) -> Self {
         let reach = stride.saturating_mul(count.saturating_sub(1)).saturating_add(len);
-        let next = sub_slice(xs, start, reach).as_ptr();
-        Self { next, stride, left: count, len, data: PhantomData }
+        let first = sub_slice(xs, start, reach).as_ptr();
+        Self { first, stride, count, len, data: PhantomData }
     }
 
-    /// The next slice. Panics after the last.
+    /// The number of slices.
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        self.count
+    }
+
+    /// The `count` slices from the one at `start`.
+    #[inline(always)]
+    pub fn slice(self, start: usize, count: usize) -> Self {
+        assert!(start <= self.count && count <= self.count - start);
+        Self { first: self.first.wrapping_add(start.wrapping_mul(self.stride)), count, ..self }
+    }
+
+    /// The slice at `index`.
+    #[inline(always)]
+    pub fn at(self, index: usize) -> &'a [T] {
+        let slice = core::ptr::slice_from_raw_parts(self.slice(index, 1).first, self.len);
+        // SAFETY: `new` has checked that each of the `count` slices lies within `xs`.
+        unsafe { &*slice }
+    }
+
+    /// Takes the first slice.
     #[inline(always)]
     pub fn step(&mut self) -> &'a [T] {
-        assert!(self.left > 0);
-        let slice = core::ptr::slice_from_raw_parts(self.next, self.len);
-        (self.next, self.left) = (self.next.wrapping_add(self.stride), self.left - 1);
-        // SAFETY: `new` has checked that each of the first `count` slices lies within `xs`.
-        unsafe { &*slice }
+        let first = self.at(0);
+        *self = self.slice(1, self.count - 1);
+        first
     }
 }
 
