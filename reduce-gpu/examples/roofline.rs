@@ -17,13 +17,14 @@ use reduce_gpu::{Gpu, View};
 use reduce_runtime::{Batch, reduction};
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
+type OnDevice = fn(&Gpu, View<'_, f32>, View<'_, bf16>) -> Result<f32, reduce_gpu::Error>;
 
 /// A sum of the first elements of the input.
 struct Kernel {
     name: &'static str,
     element_bytes: usize,
     plain: fn(&Input, usize) -> f32,
-    on_device: fn(&Gpu, View<'_, f32>, View<'_, bf16>) -> Result<f32, reduce_gpu::Error>,
+    on_device: OnDevice,
 }
 
 macro_rules! sum {

@@ -15,7 +15,7 @@ pub fn devices() -> &'static [Gpu] {
     }
     if ALL.is_empty() {
         let test = thread::current().name().unwrap_or("a test").to_owned();
-        writeln!(stderr(), "skipped {test}: {}", Gpu::new().unwrap_err()).unwrap();
+        _ = writeln!(stderr(), "skipped {test}: {}", Gpu::new().unwrap_err());
     }
     &ALL
 }

@@ -60,12 +60,17 @@ impl<K: Shape, F: Feed> Input<K, F> {
     /// The `len` terms from `start`. If they reach a new stretch, the next one is asked for.
     #[inline(always)]
     fn slice(&self, start: usize, len: usize) -> F {
-        if start ^ (start + len) >= STRETCH {
+        if reaches_stretch(start, len) {
             cold_path();
             self.feed.prefetch_stretch(start + len + STRETCH);
         }
         self.feed.slice(start, len)
     }
+}
+
+#[inline(always)]
+fn reaches_stretch(start: usize, len: usize) -> bool {
+    start ^ (start + len) >= STRETCH
 }
 
 /// The kernels of one input.
@@ -74,6 +79,8 @@ trait Kernels<O: Operation> {
     fn block(&self, start: usize, len: usize) -> O::Total;
     /// The totals of four blocks that start `distance` apart.
     fn four(&self, start: usize, distance: usize, len: usize) -> [O::Total; 4];
+    /// Asks for the stretch that starts at `start`.
+    fn prefetch(&self, start: usize);
 }
 
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F> {
@@ -90,6 +97,10 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F>
             self.backend,
             FourBlocks::<K, O, F> { input: self, start, distance, len, operation: PhantomData },
         )
+    }
+
+    fn prefetch(&self, start: usize) {
+        self.feed.prefetch_stretch(start);
     }
 }
 
@@ -114,7 +125,18 @@ impl<O: Operation, const FOUR: bool> Blocks for Erased<'_, O, FOUR> {
     }
 
     fn four(&self, start: usize, distance: usize) -> [O::Total; 4] {
-        let blocks = |start, len| self.kernels.four(start, distance, len);
+        // Subtrees shorter than a stretch are one stream, and longer ones are four.
+        let is_long = distance >= STRETCH;
+        if !is_long && reaches_stretch(start, 4 * distance) {
+            self.kernels.prefetch(start + 4 * distance + STRETCH);
+        }
+        let blocks = move |start, len| {
+            if reaches_stretch(start, len) && is_long {
+                cold_path();
+                (0..4).for_each(|i| self.kernels.prefetch(start + i * distance + len + STRETCH));
+            }
+            self.kernels.four(start, distance, len)
+        };
         self.cuts.total(&SideBySide::<O, _, 4>::new(blocks), start, distance)
     }
 }
@@ -142,8 +164,9 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for FourBlocks<'_, K,
         isa.enter(
             #[inline(always)]
             move || {
+                let feed = input.feed;
                 let part =
-                    |i: usize| Along::<I, O, F>::new(isa, input.slice(start + i * distance, len));
+                    |i: usize| Along::<I, O, F>::new(isa, feed.slice(start + i * distance, len));
                 Four([part(0), part(1), part(2), part(3)]).totals::<K>()
             },
         )
