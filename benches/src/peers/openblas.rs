@@ -70,6 +70,7 @@ impl OpenBlas {
     }
 
     /// Multiplies a row-major matrix by a vector.
+    #[expect(clippy::type_complexity, reason = "`impl Fn` can have no alias")]
     pub fn sgemv(&self) -> Result<impl Fn(&[f32], &[f32], &mut [f32])> {
         const ROW_MAJOR: c_int = 101;
         const NOT_TRANSPOSED: c_int = 111;
