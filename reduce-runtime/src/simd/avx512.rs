@@ -144,9 +144,12 @@ impl Isa for Avx512 {
                 let halves = _mm256_maskz_loadu_epi16(mask, from.cast());
                 match P::ENCODING {
                     Encoding::F16 => _mm512_cvtph_ps(halves),
-                    Encoding::Bf16 => {
-                        _mm512_castsi512_ps(_mm512_slli_epi32::<16>(_mm512_cvtepu16_epi32(halves)))
-                    }
+                    // One shuffle replaces a widening and a shift.
+                    Encoding::Bf16 => _mm512_castsi512_ps(_mm512_maskz_permutexvar_epi16(
+                        0xaaaa_aaaa,
+                        transmute::<Words, __m512i>(TO_UPPER_HALVES),
+                        _mm512_castsi256_si512(halves),
+                    )),
                     Encoding::I16 => _mm512_cvtepi32_ps(_mm512_cvtepi16_epi32(halves)),
                     _ => _mm512_cvtepi32_ps(_mm512_cvtepu16_epi32(halves)),
                 }
@@ -172,8 +175,15 @@ where
     }
 }
 
-/// For each 32-bit word of a result, its index among the 32 words of two registers.
+/// The indices of a shuffle, for each 32-bit word of its result.
 type Words = [u32; 16];
+
+/// 16-bit indices that put element `i` in the upper half of lane `i`.
+const TO_UPPER_HALVES: Words = {
+    let mut words = [0; 16];
+    count!(lane in 0..16 => words[lane] = (lane as u32) << 16);
+    words
+};
 
 /// The two results of [`Vector::transpose`] at the distances 1, 2, 4 and 8, for lanes of `words` words.
 const fn transpositions(words: u32) -> [[Words; 2]; 4] {
