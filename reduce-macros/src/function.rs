@@ -98,6 +98,10 @@ fn hint(body: &Body<'_>) -> Option<&'static str> {
     let orders = |node: &Node<'_>| {
         matches!(node.kind, Kind::Operation(Op::Lt | Op::Le | Op::Gt | Op::Ge, ..))
     };
+    let adds_integers = |node: &Node<'_>| {
+        matches!(node.kind, Kind::Assign(_, Some(_), _) | Kind::Operation(Op::Add, ..))
+            && node.kind.operands().into_iter().all(|operand| body[operand].ty.is_integer())
+    };
     Some(if body.nodes.iter().any(|node| node.context.is_skipped) {
         "all that it reduces is marked `skip`"
     } else if calls("sum product count") {
@@ -105,8 +109,8 @@ fn hint(body: &Body<'_>) -> Option<&'static str> {
     } else if calls("max_by min_by max_by_key min_by_key") || repeated().any(orders) {
         "it picks or counts elements by comparing them, which rounds nothing, so its result \
          already depends on no order of summation"
-    } else if calls("fold") || repeated().any(|node| matches!(node.kind, Kind::Assign(..))) {
-        "it adds only integers, or once to each element, so its result already depends on no order"
+    } else if repeated().any(adds_integers) && !repeated().any(|node| node.ty.float().is_some()) {
+        "it adds only integers, so its result already depends on no order"
     } else {
         return None;
     })

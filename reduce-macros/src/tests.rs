@@ -100,6 +100,39 @@ fn each_spelling_takes_its_route() {
 }
 
 #[test]
+fn an_accumulation_that_is_no_reduction_is_warned_of() {
+    let is_warned = |code: &&str| {
+        let code = format!("let mut s = 0.0; for (i, x) in xs.iter().enumerate() {{ {code} }} s");
+        planned("", &code, |_, layout, _| !layout.warnings.is_empty())
+    };
+    let accumulations = [
+        "let next = s + x; s = next;",
+        "(s, t) = (s + x, t);",
+        "s.add_assign(x);",
+        "cell.set(cell.get() + x);",
+        "o = Some(o.unwrap_or(0.0) + x);",
+        "out[i % 2] += x;",
+        "*map.entry(i / 4).or_default() += x;",
+        "let group = &mut out[i & 1]; group.0 += x;",
+        "if let Some(total) = map.get_mut(&k) { *total += x; }",
+        "for (column, y) in out.iter_mut().zip(row(i)) { *column += y; }",
+        "out[i] += out[i - 1];",
+        "out[i + 1] = out[i] + x;",
+    ];
+    let others = [
+        "let next = k + x; s = next;",
+        "cell.set(k + x);",
+        "out[2 * i + k as usize % 4] += x;",
+        "out[i] = out[i] + x * out[0];",
+        "let own = &mut out[i]; *own += x;",
+        "if let Some(own) = outs.next() { *own += x; }",
+        "for (own, y) in out.row_mut(i).iter_mut().zip(ys) { *own += y; }",
+    ];
+    assert_eq!(accumulations.into_iter().find(|code| !is_warned(code)), None);
+    assert_eq!(others.into_iter().find(is_warned), None);
+}
+
+#[test]
 fn a_method_on_a_reference_is_guarded_against_the_users_traits() {
     let guards = planned("", "xs.iter().map(|x| x.abs().sqrt()).sum()", |_, layout, _| {
         layout.routes[0].vectors[0].guards.clone()

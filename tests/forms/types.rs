@@ -57,6 +57,42 @@ mod kernels {
         [sum, zs.iter().sum()]
     }
 
+    pub fn complex_scaled(zs: &[Complex<f64>], scale: f64) -> [Complex<f64>; 3] {
+        let (mut sum, mut real) = (Complex::new(0.0, 0.0), Complex::new(0.0, 0.0));
+        for z in zs {
+            sum += z * scale;
+            real += z.re * scale;
+        }
+        [sum, zs.iter().map(|z| z * scale).sum(), real]
+    }
+
+    pub fn by_key<T>(xs: &[T], key: impl FnMut(&T) -> f64) -> f64 {
+        xs.iter().map(key).sum()
+    }
+
+    pub fn by_reference<'a, T: Sum<&'a T>>(xs: &'a [T]) -> T {
+        xs.iter().sum()
+    }
+
+    pub fn by_lasting_key<'a, T>(xs: &'a [T], key: impl Fn(&'a T) -> f64) -> f64 {
+        xs.iter().map(key).sum()
+    }
+
+    pub fn by_conversion<'a, T>(xs: &'a [T]) -> f64
+    where
+        &'a T: Into<&'a f64>,
+    {
+        xs.iter().map(|x| *x.into()).sum()
+    }
+
+    pub fn rayon_adaptors(xs: &[f64]) -> [f64; 3] {
+        [
+            xs.par_iter().map_init(|| (), |(), x| *x).sum(),
+            xs.par_chunks(7).flat_map_iter(|chunk| chunk.iter()).sum(),
+            xs.par_iter().zip_eq(xs).map(|(x, _)| x).sum(),
+        ]
+    }
+
     pub fn present(xs: &[Option<f32>]) -> Option<f32> {
         xs.iter().copied().sum()
     }
@@ -119,6 +155,16 @@ fn a_complex_sum_is_the_sum_of_each_part() {
     let (re, im) = (input::<f64>(), values::<f64>(KINDS[2], 5000, &mut rng(9)));
     let zs: Vec<_> = re.iter().zip(&im).map(|(&re, &im)| Complex::new(re, im)).collect();
     assert_eq!(complex(&zs), [Complex::new(wide(&re), wide(&im)); 2]);
+    let (re, im) = (2.0 * wide(&re), 2.0 * wide(&im));
+    assert_eq!(complex_scaled(&zs, 2.0), [im, im, 0.0].map(|im| Complex::new(re, im)));
+}
+
+#[test]
+fn a_signature_may_take_closures_and_bind_the_lifetime_of_a_slice() {
+    let xs: Vec<f64> = input();
+    let sums = [by_key(&xs, |x| *x), by_key::par(&xs, |x| *x), by_lasting_key(&xs, |x| *x)];
+    assert_eq!(sums, [wide(&xs); 3]);
+    assert_eq!([by_reference(&xs), by_conversion(&xs)], [wide(&xs); 2]);
 }
 
 #[test]
@@ -131,6 +177,7 @@ fn a_sum_into_an_option_stops_at_none() {
 fn a_rayon_chain_keeps_its_bits_and_its_threads() {
     let xs: Vec<f32> = input().repeat(60);
     assert_eq!(on_threads(&xs), (narrow(&xs), rayon::current_num_threads() > 1));
+    assert_eq!(rayon_adaptors(&input()), [wide(&input()); 3]);
 }
 
 #[test]

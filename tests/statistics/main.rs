@@ -257,6 +257,10 @@ fn a_refused_call_changes_nothing() {
         refusal(|| all.1.remove(-f64::INFINITY)),
         "cannot remove -inf: none is left to remove"
     );
+    assert_eq!(
+        refusal(|| Covariance::new().remove(f64::INFINITY, 1.0)),
+        "cannot remove (inf, 1): no pair with an infinity or NaN is left to remove"
+    );
     assert_eq!(refusal(|| all.2.add_slice(&[1.0], &[])), "cannot pair 1 values with 0");
     assert_eq!(all, before);
 }

@@ -46,7 +46,9 @@ pub fn all<'a>(layout: &'a Layout<'a>, shared: &[Pass<'a>]) -> TokenStream {
 
 fn define_reduction(planned: &Planned<'_>) -> TokenStream {
     let Some(Kernel { plan, .. }) = planned.kernels().next() else { return quote!() };
-    let may_be_complex = planned.reduction.ty.float().is_none() && plan.operation == Operation::Sum;
+    let ty = &planned.reduction.ty;
+    let may_be_complex =
+        !ty.is_certain_float() && !ty.is_half() && plan.operation == Operation::Sum;
     let key = |float: Float| match float {
         Float::F16 => quote!(__reduce::halves::F16),
         Float::Bf16 => quote!(__reduce::halves::Bf16),

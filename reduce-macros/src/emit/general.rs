@@ -124,8 +124,9 @@ impl Emitter<'_> {
     fn with_typed_term(&self, route: &Route<'_>) -> Self {
         let reduction = route.reductions[0].reduction;
         let term = route.terms.resolve(reduction.terms[0].node);
-        let is_open =
-            self.body[term].expr.is_some_and(is_inferred) && route.terms.code.contains(&term);
+        let is_open = self.body[term].expr.is_some_and(is_inferred)
+            && route.terms.code.contains(&term)
+            && self.body.kinds(self.body[term].parent).all(|own| *own != Kind::Deref(term));
         match reduction.ty {
             Ty::Float(float) if is_open && !reduction.may_be_wrapped => {
                 let (float, code) = (code::float(float), self.node(term));
@@ -160,9 +161,13 @@ impl Emitter<'_> {
     /// Whether `par` has a copy of the site's term, which threads can call.
     pub(super) fn has_parallel_copy(&self, route: &Route<'_>) -> bool {
         let site = route.site;
-        // A macro's arguments cannot be rewritten, and a local closure cannot be probed for `Sync`.
+        // A macro's arguments cannot be rewritten, a local closure cannot be probed for `Sync`, and
+        // `.map(function)` moves its function.
         let can_share = |(node, id): (NodeId, VariableId)| {
-            self.body[node].expr.is_some() && self.body.variables[id].ty != Ty::Closure
+            let (own, ty) = (&self.body[node], &self.body.variables[id].ty);
+            let is_moved = own.context.frame == self.body[site.node].context.frame
+                && !matches!(ty, Ty::Ref(_));
+            own.expr.is_some() && *ty != Ty::Closure && !is_moved
         };
         let is_plain_end =
             site.is_end() && !site.is_nonempty() && !site.reductions[0].may_be_wrapped;
@@ -204,8 +209,8 @@ impl Emitter<'_> {
     /// Warns if the receiver turns out to have an end of its own that yields a float.
     fn foreign_warning(&self, route: &Route<'_>, receiver: NodeId) -> Option<TokenStream> {
         let message = "this is the receiver's own method, which reduces in its own order, outside \
-            the contract; call `.iter()` first, turn on the feature `ndarray` (or `ndarray-0_16`) \
-            for its arrays";
+            the contract; call `.iter()` first, `.collect()` a parallel iterator, turn on the \
+            feature `ndarray` (or `ndarray-0_16`) for its arrays";
         let is_known = matches!(self.body[receiver].ty, Ty::Iterator(_) | Ty::Parallel(_));
         let is_generic = self.body.is_generic && route.site.reductions[0].ty.is_open();
         let question = if is_generic { quote!(is_foreign) } else { quote!(is_float) };

@@ -135,6 +135,7 @@ impl Emitter<'_> {
             let question = match when {
                 When::Always => return value,
                 When::Float => quote!(is_float),
+                When::FloatArray => quote!(is_float_array),
                 When::NoInteger => quote!(is_no_integer),
                 When::NoPrimitive => quote!(is_no_primitive),
             };

@@ -173,6 +173,7 @@ pub struct Warning<'a> {
 pub enum When {
     Always,
     Float,
+    FloatArray,
     /// In generic code, where the compiler cannot say that a type parameter is a float.
     NoInteger,
     NoPrimitive,

@@ -14,7 +14,7 @@ pub mod terms;
 pub mod vector;
 
 use quote::ToTokens;
-use reduce_contract::{Cause, Contract, Float, Operation};
+use reduce_contract::{Cause, Contract, Float, Operation, Plan};
 use syn::Expr;
 
 use crate::errors::Errors;
@@ -27,6 +27,8 @@ use terms::Terms;
 
 /// The platform's functions whose names other types have too.
 const COMMON_NAMES: &str = "gamma log";
+/// rayon's adaptors whose items have no fixed order.
+const BY_TIMING: &str = "par_bridge skip_any skip_any_while take_any take_any_while";
 
 /// What is done to a body. By default it stays as it is written.
 #[derive(Default)]
@@ -107,7 +109,53 @@ impl<'a> Planner<'_, 'a> {
         let refused: Vec<_> = reductions.iter().filter(is_refused).collect();
         refused.iter().for_each(|planned| self.refuse(&terms, planned));
         if refused.is_empty() {
-            self.layout.routes.push(Route::new(self.layout.routes.len(), terms, reductions));
+            let route = Route::new(self.layout.routes.len(), terms, reductions);
+            if route.has_plan(Plan::has_order) {
+                self.warn_of_timing(site);
+            }
+            self.warn_of_arrays(site);
+            self.layout.routes.push(route);
+        }
+    }
+
+    /// Warns of a parallel chain whose terms depend on the pool's timing.
+    fn warn_of_timing(&mut self, site: &Site) {
+        let body = self.body;
+        let steps = (site.first..site.node).filter(|&node| !site.chain.repeats(node));
+        for node in steps.filter(|_| site.chain.is_parallel) {
+            if let Some(Expr::MethodCall(call)) = body[node].expr
+                && is_among(BY_TIMING, &call.method.to_string())
+            {
+                let message = format!(
+                    "`{}` yields its items by the pool's timing, so the contract cannot fix their \
+                     order; collect them and call `par_iter`, state `summation = \"exact\"`",
+                    call.method
+                );
+                self.warn(
+                    site.node,
+                    body.when_float(&site.reductions[0].ty),
+                    &call.method,
+                    message,
+                );
+            }
+        }
+    }
+
+    /// Warns of a running value that turns out to be an array of floats.
+    fn warn_of_arrays(&mut self, site: &Site) {
+        let message = "this adds whole arrays, each element in a plain order, outside the contract; \
+            sum each element's terms in a function of their own, and call its `each` on the columns";
+        let open = site.reductions.iter().filter(|own| own.ty.is_open() && !site.is_end());
+        // Asking about every term would break those whose type is inferred later.
+        let body = self.body;
+        let has_arrays = body.variables.iter().any(|own| matches!(own.ty.bare(), Ty::Array(_)));
+        let may_be_array = |&term: &NodeId| match body[term].kind {
+            Kind::Reference(_) => true,
+            Kind::Variable(_) | Kind::Operation(..) => has_arrays,
+            _ => false,
+        };
+        for term in open.map(|own| own.terms[0].node).filter(may_be_array) {
+            self.warn(term, When::FloatArray, keyword(body, term), message.to_owned());
         }
     }
 

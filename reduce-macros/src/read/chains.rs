@@ -13,12 +13,17 @@ const KEEPING: &str = "by_ref chain cycle enumerate filter fuse inspect into_par
     peekable rev skip skip_while step_by take take_while with_max_len with_min_len";
 /// Adaptors that yield other items.
 const CHANGING: &str = "filter_map flat_map flatten map_while par_chunks_mut par_iter_mut scan";
+/// rayon's further adaptors, whose names other types have too.
+const PARALLEL: &str = "flat_map_iter flatten_iter interleave interleave_shortest intersperse \
+    map_init map_with panic_fuse positions skip_any skip_any_while take_any take_any_while update \
+    while_some zip_eq";
 /// Sources that yield parts of a slice.
-const SLICING: &str = "chunks chunks_exact par_chunks par_chunks_exact par_windows windows";
+const SLICING: &str = "chunks chunks_exact par_chunks par_chunks_exact par_rchunks par_split \
+    par_windows windows";
 /// Adaptors after which a counted loop is still one.
 const COUNTED: &str = "enumerate inspect rev skip step_by take";
 /// Methods that call their closure for each item, and are then done with it.
-const CONSUMING: &str = "all any apply collect count find find_map for_each last map_inplace \
+const CONSUMING: &str = "all any apply collect count find find_map fold_while for_each last map_inplace \
     mapv_inplace max_by min_by partition position try_fold try_for_each unzip zip_mut_with";
 
 impl<'a> Reader<'a> {
@@ -75,6 +80,9 @@ impl<'a> Reader<'a> {
                 self.zip(own, other)
             }
             (name, _) if [KEEPING, CHANGING, SLICING].iter().any(|all| is_among(all, name)) => {
+                self.adaptor(call, receiver)
+            }
+            (name, _) if matches!(own, Ty::Parallel(_)) && is_among(PARALLEL, name) => {
                 self.adaptor(call, receiver)
             }
             _ => return None,
@@ -234,7 +242,7 @@ impl<'a> Reader<'a> {
             "all" | "any" | "filter_map" | "flat_map" | "map_while" | "try_for_each" => {
                 vec![(None, item)]
             }
-            "scan" | "try_fold" => vec![(None, Ty::Unknown), (None, item)],
+            "fold_while" | "scan" | "try_fold" => vec![(None, Ty::Unknown), (None, item)],
             _ => Vec::new(),
         };
         let mut operands = Vec::new();
@@ -282,7 +290,7 @@ impl<'a> Reader<'a> {
         chain
     }
 
-    /// Warns of a `scan` or `try_fold` whose state is a float.
+    /// Warns of a `scan`, or of a fold that can stop, whose state is a float.
     fn warn_of_state(&mut self, call: &'a ExprMethodCall, arguments: &[NodeId]) {
         let message = match call.method.to_string().as_str() {
             "scan" => {
@@ -293,6 +301,7 @@ impl<'a> Reader<'a> {
                 "`try_fold` is outside the contract; write `.map(..).sum::<Result<_, _>>()`, or a \
                  `for` loop with `?`"
             }
+            "fold_while" => "`fold_while` is outside the contract; write a `for` loop with `break`",
             _ => return,
         };
         if let &[start, function] = arguments

@@ -253,7 +253,7 @@ impl<'a> Reader<'a> {
         let names_float = (first..self.next()).any(|node| may_be_float(self.ty(node)));
         if names_float && may_reduce(call.tokens.clone()) {
             let message = "a reduction inside this macro call is outside the contract, as the \
-                attribute cannot see what the macro does with it; give it a `let` before the call";
+                attribute cannot see what the macro does with it; move it out of the call";
             self.warn(self.next(), &call.path, &Ty::Literal, message);
         }
         (Kind::Macro, Ty::Unknown)

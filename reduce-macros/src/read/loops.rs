@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use syn::Expr;
 
 use super::{Read, Reader};
-use crate::ir::{
-    Chain, Exit, Form, Kind, NodeId, Op, Place, Reduction, Site, Ty, Update, VariableId,
-};
+use crate::ir::{Chain, Exit, Form, Kind, NodeId, Place, Reduction, Site, Ty, Update, VariableId};
 
 impl<'a> Reader<'a> {
     /// Reads a `for`, `while` or `loop`.
@@ -85,7 +83,7 @@ impl<'a> Reader<'a> {
         owners.take_while(is_sequence).last().map(|owner| (owner, place))
     }
 
-    fn is_behind_pointer(&self, node: NodeId) -> bool {
+    pub(super) fn is_behind_pointer(&self, node: NodeId) -> bool {
         match self.body[node].kind {
             Kind::Deref(inner) => match self.ty(inner) {
                 Ty::Pointer => true,
@@ -129,84 +127,6 @@ impl<'a> Reader<'a> {
         let is_endless = matches!(body[owner].expr, Some(Expr::Loop(_)))
             && !body.code(owner).any(|node| matches!(body[node].expr, Some(Expr::Break(_))));
         is_endless || body.code(owner).any(skips)
-    }
-
-    /// Warns of the assignment `node` if it accumulates a float over some loop.
-    fn warn_of_accumulation(&mut self, node: NodeId) {
-        let body = &self.body;
-        let Kind::Assign(target, op, value) = body[node].kind else { return };
-        let reads_target = |operand: NodeId| body[operand].expr == body[target].expr;
-        let accumulates = match op {
-            Some(op) => matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Div),
-            None => {
-                body.code(value).any(|own| self.combines(own) && body.code(own).any(reads_target))
-            }
-        };
-        let ty = self.ty(target).or(self.ty(value).bare().clone());
-        let repeats =
-            body.frames_around(body[node].context).find(|own| !self.moves_with(target, own.0));
-        let (Some((_, frame)), Some(underlined)) = (repeats, body[target].expr) else { return };
-        if !accumulates || !ty.may_be_float() || self.ty(value).is_integer() {
-            return;
-        }
-        let reason = if self.is_behind_pointer(target) {
-            "it lies behind a raw pointer; add to a local, and store that after the loop"
-        } else if body.place(target).is_none() {
-            "it is no single variable or field; add to a local in the innermost loop, or keep an \
-             `ExactSum` for each"
-        } else if frame.owner.is_none() || frame.is_move {
-            "the attribute cannot see where this closure's calls end; add to it in a loop, or in a \
-             `for_each` with no `move`"
-        } else {
-            "its loop also reads it, or changes it in another way, which makes it a recurrence; \
-             use it only after the loop"
-        };
-        let message =
-            format!("`{}` accumulates outside the contract, as {reason}", body.text(target));
-        self.warn(value, underlined, &ty, &message);
-    }
-
-    /// Whether `node` is another place, or another value, in each round of `frame`.
-    fn moves_with(&self, node: NodeId, frame: usize) -> bool {
-        let body = &self.body;
-        match body[node].kind {
-            Kind::Variable(id) => {
-                let variable = &body.variables[id];
-                let is_own = variable.context.frame == Some(frame)
-                    || (variable.is_mutable && !matches!(variable.ty, Ty::Mut(_)));
-                // An item of an inner loop moves if what that loop runs through does.
-                let inner = variable.context.frame.map(|own| &body.frames[own]);
-                let head = inner.and_then(|own| Some(body[own.owner?].first..own.nodes.start));
-                let origin = variable.origin.map(|origin| body.code(origin));
-                let mut sources = body.uses(head.into_iter().chain(origin).flatten());
-                variable.declared > body.frames[frame].nodes.start
-                    && (is_own || sources.any(|(at, used)| used < id && self.moves_with(at, frame)))
-            }
-            Kind::Deref(_) | Kind::Field(..) | Kind::Index(..) | Kind::Call(_) => {
-                body[node].kind.operands().split_first().is_some_and(|(&base, indices)| {
-                    self.moves_with(base, frame)
-                        || indices.iter().any(|&index| self.counts_with(index, frame))
-                })
-            }
-            _ => false,
-        }
-    }
-
-    /// Whether the index `node` is computed from a counter of `frame`, and from no data.
-    fn counts_with(&self, node: NodeId, frame: usize) -> bool {
-        let body = &self.body;
-        let is_assigned = |id: VariableId| {
-            body.kinds(body.frames[frame].nodes.clone()).any(|kind| {
-                matches!(*kind, Kind::Assign(target, ..) if body[target].kind == Kind::Variable(id))
-            })
-        };
-        let counts = |(_, id): (NodeId, VariableId)| match &body.variables[id] {
-            variable if variable.is_counter => variable.context.frame == Some(frame),
-            variable if variable.is_mutable => is_assigned(id),
-            variable => variable.value.is_some_and(|value| self.counts_with(value, frame)),
-        };
-        !body.kinds(body.code(node)).any(|kind| matches!(kind, Kind::Index(..)))
-            && body.uses(body.code(node)).any(counts)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reads a function's body into the IR, in one walk.
 
+mod accumulations;
 mod calls;
 mod chains;
 mod control;

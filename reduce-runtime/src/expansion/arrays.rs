@@ -3,7 +3,7 @@
 use super::guard::{Maybe, Type, Yes};
 use super::probe::Probe;
 use super::source::{Elements, Source, View};
-use super::warning::Floating;
+use super::warning::{FloatArray, Floating};
 use crate::calls::general::ends::{Borrowed, Items};
 
 /// An array in any layout, or a reference to one.
@@ -37,6 +37,7 @@ macro_rules! arrays {
     ($ndarray:ident: $([$($generics:tt)*] $ty:ty;)*) => {
         impl<P, D> ArrayZip for $ndarray::Zip<P, D> {}
         impl<S: $ndarray::RawData<Elem: Floating>, D> Floating for $ndarray::ArrayBase<S, D> {}
+        impl<S: $ndarray::RawData<Elem: Floating>, D> FloatArray for $ndarray::ArrayBase<S, D> {}
 
         impl<T, D> Elements for $ndarray::iter::Iter<'_, T, D> {
             type Element = T;

@@ -38,8 +38,8 @@ reasons! {
         "`{Self}` has no batch calls: a parameter is `&mut`",
         "take that parameter by `&` or by value, or call the function in a loop";
     SliceParameter:
-        "`{Self}` has no batch calls: no parameter is a slice",
-        "take the input as `&[T]`";
+        "`{Self}` has no batch calls: no parameter is a slice that may have any lifetime",
+        "take the input as `&[T]`, and write a bound on its references with `for<'a>`";
     OwnedResult:
         "`{Self}` has no batch or GPU calls: its result borrows or is an `impl Trait`",
         "return a named type that borrows from no parameter";

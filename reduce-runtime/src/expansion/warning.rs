@@ -15,6 +15,11 @@ pub trait OtherTypes: Sized {
     }
 
     #[inline(always)]
+    fn is_float_array(self) -> No {
+        No
+    }
+
+    #[inline(always)]
     fn is_foreign(self) -> No {
         No
     }
@@ -54,6 +59,19 @@ impl<T: Floating> Probe<Type<T>> {
     /// Whether it is a float, or holds floats.
     #[inline(always)]
     pub fn is_float(self) -> Yes {
+        Yes
+    }
+}
+
+/// An `ndarray` of floats, or a reference to one.
+pub trait FloatArray {}
+
+impl<T: FloatArray> FloatArray for &T {}
+
+impl<T: FloatArray> Probe<Type<T>> {
+    /// Whether adding it adds many floats.
+    #[inline(always)]
+    pub fn is_float_array(self) -> Yes {
         Yes
     }
 }

@@ -69,6 +69,10 @@ impl<T: ExactElement> Covariance<T> {
     #[track_caller]
     pub fn remove(&mut self, x: T, y: T) {
         let (x, y) = (x.exact_widen(), y.exact_widen());
+        assert!(
+            counted_as(x, y) == 0.0 || self.0.not_finite != [0; 3],
+            "cannot remove ({x}, {y}): no pair with an infinity or NaN is left to remove"
+        );
         if self.0.count_out(counted_as(x, y)) {
             self.add_signed(-1.0, x, y);
         }

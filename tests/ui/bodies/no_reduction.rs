@@ -8,6 +8,15 @@ fn integer_dot(a: &[i32], b: &[i32]) -> i32 {
 }
 
 #[reduction]
+fn integer_loop(xs: &[u32]) -> u32 {
+    let mut sum = 0;
+    for x in xs {
+        sum += x;
+    }
+    sum
+}
+
+#[reduction]
 fn argmax(xs: &[f32]) -> Option<usize> {
     (0..xs.len()).max_by(|&a, &b| xs[a].total_cmp(&xs[b]))
 }

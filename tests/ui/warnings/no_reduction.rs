@@ -7,6 +7,11 @@ use reduce_runtime::reduction;
 
 struct Totals {
     by_key: Vec<f64>,
+    all: f64,
+}
+
+fn weight(totals: &Totals) -> f64 {
+    totals.by_key[0]
 }
 
 fn log_add(a: f32, b: f32) -> f32 {
@@ -72,6 +77,24 @@ mod kernels {
 
     pub fn another_library(xs: ndarray::ArrayView1<f32>) -> f32 {
         xs.dot(&xs)
+    }
+
+    pub fn by_timing(xs: &[f32]) -> f32 {
+        xs.iter().par_bridge().sum()
+    }
+
+    pub fn whole_arrays(rows: ndarray::ArrayView2<f32>) -> ndarray::Array1<f32> {
+        let mut total = ndarray::Array1::zeros(rows.ncols());
+        for row in rows.rows() {
+            total += &row;
+        }
+        total
+    }
+
+    pub fn beside_its_owner(totals: &mut Totals, xs: &[f64]) {
+        for x in xs {
+            totals.all += x * weight(totals);
+        }
     }
 
     pub fn in_a_macro(xs: &[f32]) -> f32 {

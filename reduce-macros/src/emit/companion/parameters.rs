@@ -1,7 +1,8 @@
 //! The parameters of a function, as batches and streams see them.
 
-use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     Expr, FnArg, Lifetime, ParenthesizedGenericArguments as Arguments, Pat, Signature, Type,
@@ -39,7 +40,7 @@ pub fn of(signature: &Signature) -> Vec<Parameter<'_>> {
         };
         let own = variable.filter(|name| !name.to_string().starts_with('_'));
         let name = own.cloned().unwrap_or_else(|| public(&format!("argument{index}")));
-        let slice = slice(ty, index, name.clone());
+        let slice = slice(ty, index, name.clone()).filter(|_| !is_pinned(ty, signature));
         parameters.push(Parameter { index, pattern, ty, variable, name, slice });
     }
     parameters
@@ -66,15 +67,59 @@ fn bare(ty: &Type) -> &Type {
 
 fn slice(ty: &Type, index: usize, name: Ident) -> Option<Slice<'_>> {
     let Type::Reference(reference) = bare(ty) else { return None };
-    let is_static = reference.lifetime.as_ref().is_some_and(|lifetime| lifetime.ident == "static");
     let (element, array_len) = match bare(&reference.elem) {
         Type::Slice(slice) => (&*slice.elem, None),
         Type::Array(array) => (&*array.elem, Some(&array.len)),
         _ => return None,
     };
     let is_nameable = !has_word(element, "impl") && !Borrows::of(element).is_hidden;
-    let can_vary = reference.mutability.is_none() && !is_static && is_nameable;
+    let can_vary = reference.mutability.is_none() && is_nameable;
     can_vary.then_some(Slice { index, name, element, array_len })
+}
+
+/// Whether the reference `ty` has a lifetime that a batch's copies cannot have: `'static`, or one
+/// that a trait or a function type depends on, as in `T: Sum<&'a T>`.
+fn is_pinned(ty: &Type, signature: &Signature) -> bool {
+    struct Search<'a>(&'a Ident, bool);
+
+    impl Search<'_> {
+        fn look_in(&mut self, syntax: impl ToTokens) {
+            self.1 |= has_lifetime(syntax.into_token_stream(), self.0);
+        }
+    }
+
+    impl Visit<'_> for Search<'_> {
+        fn visit_trait_bound(&mut self, bound: &syn::TraitBound) {
+            self.look_in(bound);
+        }
+
+        fn visit_type_bare_fn(&mut self, function: &syn::TypeBareFn) {
+            self.look_in(function);
+        }
+
+        fn visit_predicate_type(&mut self, predicate: &syn::PredicateType) {
+            self.look_in(&predicate.bounded_ty);
+            visit::visit_predicate_type(self, predicate);
+        }
+    }
+
+    let Type::Reference(syn::TypeReference { lifetime: Some(lifetime), .. }) = bare(ty) else {
+        return false;
+    };
+    let mut search = Search(&lifetime.ident, lifetime.ident == "static");
+    search.visit_signature(signature);
+    search.1
+}
+
+fn has_lifetime(tokens: TokenStream, name: &Ident) -> bool {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    (0..tokens.len()).any(|at| match &tokens[at..] {
+        [TokenTree::Group(group), ..] => has_lifetime(group.stream(), name),
+        [TokenTree::Punct(tick), TokenTree::Ident(own), ..] => {
+            tick.as_char() == '\'' && own == name
+        }
+        _ => false,
+    })
 }
 
 /// Whether a type borrows, or has no name.
