@@ -145,10 +145,9 @@ impl Isa for Avx512 {
                 match P::ENCODING {
                     Encoding::F16 => _mm512_cvtph_ps(halves),
                     // One shuffle replaces a widening and a shift.
-                    Encoding::Bf16 => _mm512_castsi512_ps(_mm512_maskz_permutexvar_epi16(
-                        0xaaaa_aaaa,
+                    Encoding::Bf16 => _mm512_castsi512_ps(_mm512_permutexvar_epi16(
                         transmute::<Words, __m512i>(TO_UPPER_HALVES),
-                        _mm512_castsi256_si512(halves),
+                        _mm512_zextsi256_si512(halves),
                     )),
                     Encoding::I16 => _mm512_cvtepi32_ps(_mm512_cvtepi16_epi32(halves)),
                     _ => _mm512_cvtepi32_ps(_mm512_cvtepu16_epi32(halves)),
@@ -178,10 +177,10 @@ where
 /// The indices of a shuffle, for each 32-bit word of its result.
 type Words = [u32; 16];
 
-/// 16-bit indices that put element `i` in the upper half of lane `i`.
+/// 16-bit indices that put element `i` in the upper half of lane `i`. Element 16 is zero.
 const TO_UPPER_HALVES: Words = {
     let mut words = [0; 16];
-    count!(lane in 0..16 => words[lane] = (lane as u32) << 16);
+    count!(lane in 0..16 => words[lane] = (lane as u32) << 16 | 16);
     words
 };
 
