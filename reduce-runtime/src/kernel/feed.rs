@@ -4,15 +4,13 @@ use core::marker::PhantomData;
 
 use super::bundle::{Arrays, Bundle, Vectors};
 use crate::simd::array::Count;
-use crate::simd::hints::{prefetch_page_ahead, prefetch_pages};
+use crate::simd::hints::prefetch_pages;
 use crate::simd::isa::{Isa, own_frame};
 use crate::simd::number::Element;
 use crate::simd::slices::sub_slice;
 
 /// The elements whose pages are asked for at once, while those before them are read.
 pub const STRETCH: usize = 1 << 16;
-/// From this many elements an input is unlikely to be in L2.
-pub const BEYOND_CACHE: usize = 1 << 20;
 
 /// A sequence of terms, computed on demand. A term has no effects, so it may be asked for twice.
 pub trait Feed: Copy {
@@ -20,8 +18,6 @@ pub trait Feed: Copy {
     type Term: Bundle;
     /// As [`Formula::IS_CHEAP`].
     const IS_CHEAP: bool = true;
-    /// The slices that are read together.
-    const INPUTS: usize = 1;
 
     /// The number of terms.
     fn count(self) -> usize;
@@ -39,10 +35,6 @@ pub trait Feed: Copy {
     /// Prepares to read the [`STRETCH`] of elements from `start`, as far as there are any.
     #[inline(always)]
     fn prefetch_stretch(self, _start: usize) {}
-
-    /// Asks for the memory that lies a page after these elements.
-    #[inline(always)]
-    fn prefetch_ahead(self) {}
 }
 
 /// A term in vector instructions. The macro writes one for each pass.
@@ -110,16 +102,10 @@ impl<E: Element> Feed for &[E] {
             prefetch_pages(&rest[..rest.len().min(STRETCH)]);
         }
     }
-
-    #[inline(always)]
-    fn prefetch_ahead(self) {
-        prefetch_page_ahead(self);
-    }
 }
 
 impl<A: Feed, B: Feed> Feed for (A, B) {
     type Term = (A::Term, B::Term);
-    const INPUTS: usize = A::INPUTS + B::INPUTS;
 
     #[inline(always)]
     fn count(self) -> usize {
@@ -145,12 +131,6 @@ impl<A: Feed, B: Feed> Feed for (A, B) {
     fn prefetch_stretch(self, start: usize) {
         self.0.prefetch_stretch(start);
         self.1.prefetch_stretch(start);
-    }
-
-    #[inline(always)]
-    fn prefetch_ahead(self) {
-        self.0.prefetch_ahead();
-        self.1.prefetch_ahead();
     }
 }
 
@@ -222,7 +202,6 @@ impl<F: Formula, In: Feed<Term = F::Elements>> Vectorised<F, In> {
 impl<F: Formula, In: Feed<Term = F::Elements>> Feed for Vectorised<F, In> {
     type Term = F::Term;
     const IS_CHEAP: bool = F::IS_CHEAP;
-    const INPUTS: usize = In::INPUTS;
 
     #[inline(always)]
     fn count(self) -> usize {
@@ -247,10 +226,5 @@ impl<F: Formula, In: Feed<Term = F::Elements>> Feed for Vectorised<F, In> {
     #[inline(always)]
     fn prefetch_stretch(self, start: usize) {
         self.inputs.prefetch_stretch(start);
-    }
-
-    #[inline(always)]
-    fn prefetch_ahead(self) {
-        self.inputs.prefetch_ahead();
     }
 }

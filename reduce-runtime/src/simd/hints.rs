@@ -6,16 +6,12 @@
 #[inline]
 pub fn cold_path() {}
 
-/// The bytes in a cache line and in a page.
-const LINE: usize = 64;
-const PAGE: usize = 4096;
-
-/// Asks for one cache line in each `step` bytes of `xs`, or `ahead` bytes after those. They go to an
-/// outer cache, which can await more lines than L1. Only x86-64 has the instruction on stable Rust.
+/// Asks for one cache line in each `step` bytes of `xs`. They go to an outer cache, which can await
+/// more lines than L1. Only x86-64 has the instruction on stable Rust.
 #[inline(always)]
-fn prefetch<T>(xs: &[T], step: usize, ahead: usize) {
-    let mut at = ahead;
-    while at < ahead + size_of_val(xs) {
+fn prefetch<T>(xs: &[T], step: usize) {
+    let mut at = 0;
+    while at < size_of_val(xs) {
         #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
         // SAFETY: the target has SSE, and a prefetch has no effect that a program can see.
         unsafe {
@@ -29,18 +25,12 @@ fn prefetch<T>(xs: &[T], step: usize, ahead: usize) {
 /// Asks for all of `xs`, ahead of reads whose order the CPU cannot foresee.
 #[inline(always)]
 pub fn prefetch_lines<T>(xs: &[T]) {
-    prefetch(xs, LINE, 0);
-}
-
-/// Asks for the memory that lies a page after `xs`. If there is none, nothing happens.
-#[inline(always)]
-pub fn prefetch_page_ahead<T>(xs: &[T]) {
-    prefetch(xs, LINE, PAGE);
+    prefetch(xs, 64);
 }
 
 /// Asks for the start of each page of `xs`, ahead of reading it in order. A CPU's own prefetcher
 /// stops at each page, to wait for its address. This way it looks up many addresses at once.
 #[inline(never)]
 pub fn prefetch_pages<T>(xs: &[T]) {
-    prefetch(xs, PAGE, 0);
+    prefetch(xs, 4096);
 }

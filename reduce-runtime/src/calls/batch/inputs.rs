@@ -3,7 +3,7 @@
 use super::kinds::Batch;
 use super::layout::Strided;
 use crate::kernel::bundle::{Bundle, Vectors};
-use crate::kernel::feed::{BEYOND_CACHE, Feed, STRETCH};
+use crate::kernel::feed::{Feed, STRETCH};
 use crate::simd::array::Aligned;
 use crate::simd::backend::Backend;
 use crate::simd::hints::{prefetch_lines, prefetch_pages};
@@ -17,6 +17,9 @@ use crate::simd::transpose::{QUAD, Rows};
 pub const GROUP: usize = 4 * MAX_WIDTH;
 /// The elements of one input that a buffer has room for.
 pub const COPIED: usize = 2048;
+
+/// From this many elements a matrix is unlikely to be in L2.
+const BEYOND_CACHE: usize = 1 << 20;
 
 /// The batch of one input, or a pair of such.
 pub trait Batches: Copy {

@@ -6,18 +6,15 @@ use super::block::{self, Block, PausedOf};
 use super::shape::Shape;
 use super::source::Source;
 use crate::kernel::bundle::Bundle;
-use crate::kernel::feed::{BEYOND_CACHE, Feed};
+use crate::kernel::feed::Feed;
 use crate::kernel::operation::{Operation, Running, Terms};
 use crate::simd::backend::{Backend, Task, dispatch};
-use crate::simd::hints::cold_path;
 use crate::simd::isa::Isa;
 
 /// One result, with consecutive terms in the lanes of a vector.
 pub struct Along<I, O, F> {
     isa: I,
     feed: F,
-    /// Whether each round asks for the memory of a later one.
-    reads_ahead: bool,
     operation: PhantomData<fn() -> O>,
 }
 
@@ -33,7 +30,7 @@ impl<I, O, F> Along<I, O, F> {
     /// The terms of `feed`.
     #[inline(always)]
     pub fn new(isa: I, feed: F) -> Self {
-        Self { isa, feed, reads_ahead: false, operation: PhantomData }
+        Self { isa, feed, operation: PhantomData }
     }
 }
 
@@ -71,14 +68,6 @@ impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Source for Along<I, O, F> {
     fn prefetch_stretch(self, start: usize) {
         self.feed.prefetch_stretch(start);
     }
-
-    #[inline(always)]
-    fn prefetch_ahead(self) {
-        if const { F::INPUTS > 1 } && self.reads_ahead {
-            cold_path();
-            self.feed.prefetch_ahead();
-        }
-    }
 }
 
 /// The total of a block whose lanes are folded into lane 0.
@@ -87,29 +76,16 @@ pub fn first_lane<O: Operation, I: Isa>(folded: Running<O, I>) -> O::Total {
     O::total(O::Running::extract::<I>(folded, 0))
 }
 
-/// Whether the blocks of an input of `len` elements ask for each cache line ahead. Where memory
-/// delivers several inputs to a wide kernel, the CPU's own prefetcher falls behind.
-#[inline(always)]
-pub fn reads_ahead<K: Shape, F: Feed>(len: usize) -> bool {
-    F::INPUTS > 1 && !K::NARROW && len >= BEYOND_CACHE
-}
-
-/// The total of `feed` as one block, of an input of `len` elements.
+/// The total of `feed` as one block.
 #[inline(always)]
 pub fn block<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
     backend: Backend,
     feed: F,
-    len: usize,
 ) -> O::Total {
-    let reads_ahead = reads_ahead::<K, F>(len);
-    dispatch(backend, Whole::<K, O, F> { feed, reads_ahead, tree: PhantomData })
+    dispatch(backend, Whole::<K, O, F>(feed, PhantomData))
 }
 
-struct Whole<K, O, F> {
-    feed: F,
-    reads_ahead: bool,
-    tree: PhantomData<(K, O)>,
-}
+struct Whole<K, O, F>(F, PhantomData<(K, O)>);
 
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for Whole<K, O, F> {
     type Output = O::Total;
@@ -117,18 +93,10 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for Whole<K, O, F> {
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> O::Total {
-        let Self { feed, reads_ahead, .. } = self;
-        if const { F::INPUTS == 1 } {
-            // Without the flag, a lone slice reaches the entry in registers.
-            return isa.enter(
-                #[inline(always)]
-                move || first_lane::<O, I>(block::folded::<K, _>(Along::<I, O, F>::new(isa, feed))),
-            );
-        }
-        let source = Along::<I, O, F> { reads_ahead, ..Along::new(isa, feed) };
+        let feed = self.0;
         isa.enter(
             #[inline(always)]
-            move || first_lane::<O, I>(block::folded::<K, _>(source)),
+            move || first_lane::<O, I>(block::folded::<K, _>(Along::<I, O, F>::new(isa, feed))),
         )
     }
 }

@@ -184,9 +184,6 @@ impl<K: Shape, S: Source> Block<K, S> {
     pub fn add_rounds(&mut self, mut source: S) -> S {
         while source.count() >= K::Round::N {
             let round = source.slice(0, K::Round::N);
-            if const { !K::NARROW && Self::SPAN > 1 } {
-                round.prefetch_ahead();
-            }
             count!(u in 0..K::Unroll::N => {
                 Self::add_load(self.levels.at_mut(0).at_mut(u), round, u * K::LOAD, Step::Main)
             });

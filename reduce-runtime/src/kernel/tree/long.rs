@@ -30,7 +30,7 @@ impl<K: Shape, F: Feed> Input<K, F> {
     pub fn total<O: Operation<Term = F::Term>>(&self) -> O::Total {
         let (len, cuts) = (self.feed.count(), const { &K::CUTS });
         if const { K::CUTS.longest_block == u64::MAX } {
-            along::block::<K, O, F>(self.backend, self.feed, len)
+            along::block::<K, O, F>(self.backend, self.feed)
         } else if const { K::NARROW } {
             cuts.total(&Erased::<O, true> { kernels: self, cuts }, 0, len)
         } else {
@@ -60,7 +60,7 @@ impl<K: Shape, F: Feed> Input<K, F> {
     /// The `len` terms from `start`. If they reach a new stretch, the next one is asked for.
     #[inline(always)]
     fn slice(&self, start: usize, len: usize) -> F {
-        if reaches_stretch(start, len) && !along::reads_ahead::<K, F>(self.feed.count()) {
+        if reaches_stretch(start, len) {
             cold_path();
             self.feed.prefetch_stretch(start + len + STRETCH);
         }
@@ -86,7 +86,7 @@ trait Kernels<O: Operation> {
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F> {
     #[inline(never)]
     fn block(&self, start: usize, len: usize) -> O::Total {
-        along::block::<K, O, F>(self.backend, self.slice(start, len), self.feed.count())
+        along::block::<K, O, F>(self.backend, self.slice(start, len))
     }
 
     fn four(&self, start: usize, distance: usize, len: usize) -> [O::Total; 4] {

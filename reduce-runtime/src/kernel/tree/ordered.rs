@@ -35,7 +35,7 @@ impl<K: Shape, O: Operation> Ordered<K, O> {
         }
         match backend() {
             Some(backend) if len as u64 <= const { K::CUTS.longest_block } => {
-                along::block::<K, O, F>(backend, feed, len)
+                along::block::<K, O, F>(backend, feed)
             }
             _ => {
                 cold_path();

@@ -59,8 +59,4 @@ pub trait Source: Copy {
     /// As `Feed::prefetch_stretch`.
     #[inline(always)]
     fn prefetch_stretch(self, _start: usize) {}
-
-    /// As `Feed::prefetch_ahead`, where that pays.
-    #[inline(always)]
-    fn prefetch_ahead(self) {}
 }
