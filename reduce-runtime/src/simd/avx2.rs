@@ -6,7 +6,7 @@ use core::mem::transmute;
 use super::array::{Half, PowerOfTwo};
 use super::bit_mask::BitMask;
 use super::hints::cold_path;
-use super::isa::{Isa, Vector};
+use super::isa::{Isa, Vector, own_frame};
 use super::operations::operations;
 use super::packed::{Encoding, Packed};
 use super::slices::{padded, sub_slice};
@@ -76,7 +76,10 @@ impl Avx2 {
             match xs.len() {
                 4.. => transmute::<[f64; 4], __m256d>(*from.cast()),
                 1 => _mm256_zextpd128_pd256(_mm_set_sd(*from)),
-                len => transmute::<__m256, __m256d>(self.load_words(from.cast(), 2 * len)),
+                len => transmute::<__m256, __m256d>(own_frame!(
+                    self.splat_f32(0.0),
+                    self.load_words(from.cast(), 2 * len)
+                )),
             }
         })
     }
@@ -143,7 +146,7 @@ impl Isa for Avx2 {
             match xs.len() {
                 // Unlike the load intrinsic, this is no call in a debug build.
                 8.. => transmute::<[f32; 8], __m256>(*from.cast()),
-                len => self.load_words(from, len),
+                len => own_frame!(self.splat_f32(0.0), self.load_words(from, len)),
             }
         })
     }

@@ -6,6 +6,23 @@
 #[inline]
 pub fn cold_path() {}
 
+/// `$function`, for a call behind `if const { $condition }`.
+///
+/// The compiler emits no code for a branch that a constant rules out, but it still instantiates all
+/// that the branch names, which for a kernel is most of its work. What a constant does not yield, it
+/// leaves alone.
+macro_rules! only_if {
+    ($condition:expr, $function:expr) => {
+        const { if $condition { $function as fn(_) -> _ } else { $crate::simd::hints::ruled_out } }
+    };
+}
+pub(crate) use only_if;
+
+/// What [`only_if`] yields without its condition.
+pub fn ruled_out<A, R>(_: A) -> R {
+    unreachable!("a constant has ruled out this call")
+}
+
 /// Asks for one cache line in each `step` bytes of `xs`. They go to an outer cache, which can await
 /// more lines than L1. Only x86-64 has the instruction on stable Rust.
 #[inline(always)]

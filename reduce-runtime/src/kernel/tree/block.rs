@@ -11,7 +11,7 @@ use crate::kernel::bundle::{Arrays, Bundle};
 use crate::kernel::feed::STRETCH;
 use crate::kernel::operation::{Operation, Step};
 use crate::simd::array::{Array, ArrayOf, Count, Len, count};
-use crate::simd::hints::cold_path;
+use crate::simd::hints::{cold_path, only_if};
 use crate::simd::isa::{Isa, MAX_WIDTH};
 
 /// For each level of the cascade, a `T` for each accumulator.
@@ -220,12 +220,17 @@ impl<K: Shape, S: Source> Block<K, S> {
             && self.clock.rounds == 0
             && rest.count() < K::LOAD
         {
-            let clock = Clock::new::<OneLane<K>>(rest.count() as u64);
-            let mut block = Block::<OneLane<K>, S>::new(rest.isa(), clock);
-            let rest = block.add_rounds(rest);
-            return block.fold_with(rest);
+            return only_if!(matches!(K::ORDER.short, Short::Scalar), Self::in_one_lane)(rest);
         }
         self.fold_with(rest)
+    }
+
+    #[inline(always)]
+    fn in_one_lane(source: S) -> Value<S> {
+        let clock = Clock::new::<OneLane<K>>(source.count() as u64);
+        let mut block = Block::<OneLane<K>, S>::new(source.isa(), clock);
+        let rest = block.add_rounds(source);
+        block.fold_with(rest)
     }
 
     #[inline(always)]

@@ -31,7 +31,7 @@ pub fn vectors<K: Shape, O: Operation, I: Isa, C: Count, const COMBINE: bool>(
         return halves::<O, I, C>(values);
     } else if const { matches!(key::<K>(COMBINE), Fold::Pairwise) } {
         count!(step in 1..C::N => {
-            let from = const { &pairwise_order(C::N) }[step] as usize;
+            let from = const { &pairwise_order(key::<K>(COMBINE), C::N) }[step] as usize;
             join!(from & (from - 1), from)
         });
     } else if let Fold::Tree(tree) = const { &key::<K>(COMBINE) } {
@@ -57,8 +57,12 @@ fn halves<O: Operation, I: Isa, C: Count>(mut values: ArrayOf<C, Running<O, I>>)
 
 /// From index 1, the positions below `len` in the order in which a pairwise fold uses them up:
 /// the odd ones, then the odd multiples of two, and so on.
-const fn pairwise_order(len: usize) -> [u8; 256] {
+const fn pairwise_order(fold: Fold, len: usize) -> [u8; 256] {
     let (mut order, mut next) = ([0; 256], 1);
+    // The compiler evaluates this for every fold, and slowly.
+    if !matches!(fold, Fold::Pairwise) {
+        return order;
+    }
     count!(level in 0..8 => count!(position in 1usize..len => if position.trailing_zeros() == level {
         order[next] = position as u8;
         next += 1;

@@ -8,8 +8,9 @@ use super::shape::Shape;
 use super::walk::{Blocks, Cuts, SideBySide};
 use crate::kernel::feed::{Feed, STRETCH};
 use crate::kernel::operation::Operation;
+use crate::simd::array::count;
 use crate::simd::backend::{Backend, Task, dispatch};
-use crate::simd::hints::cold_path;
+use crate::simd::hints::{cold_path, only_if};
 use crate::simd::isa::Isa;
 
 /// A feed on a backend.
@@ -90,13 +91,10 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F>
     }
 
     fn four(&self, start: usize, distance: usize, len: usize) -> [O::Total; 4] {
-        if const { !K::NARROW } {
-            unreachable!("a wide block hides its own latency");
-        }
-        dispatch(
-            self.backend,
-            FourBlocks::<K, O, F> { input: self, start, distance, len, operation: PhantomData },
-        )
+        let four =
+            FourBlocks::<K, O, F> { input: self, start, distance, len, operation: PhantomData };
+        // A wide block hides its own latency.
+        only_if!(K::NARROW, FourBlocks::totals)(four)
     }
 
     fn prefetch(&self, start: usize) {
@@ -133,7 +131,7 @@ impl<O: Operation, const FOUR: bool> Blocks for Erased<'_, O, FOUR> {
         let blocks = move |start, len| {
             if reaches_stretch(start, len) && is_long {
                 cold_path();
-                (0..4).for_each(|i| self.kernels.prefetch(start + i * distance + len + STRETCH));
+                count!(i in 0..4 => self.kernels.prefetch(start + i * distance + len + STRETCH));
             }
             self.kernels.four(start, distance, len)
         };
@@ -148,6 +146,13 @@ struct FourBlocks<'a, K, O, F> {
     distance: usize,
     len: usize,
     operation: PhantomData<O>,
+}
+
+impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> FourBlocks<'_, K, O, F> {
+    #[inline(always)]
+    fn totals(self) -> [O::Total; 4] {
+        dispatch(self.input.backend, self)
+    }
 }
 
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for FourBlocks<'_, K, O, F> {

@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use reduce_contract::{Merge, Order};
 
 use crate::kernel::operation::Operation;
+use crate::simd::array::count;
 
 /// The keys that cut an input into blocks.
 #[derive(Clone, Copy)]
@@ -95,7 +96,8 @@ impl Cuts {
                 let (chunk, end) = (chunk as usize, start + len);
                 let (mut merged, mut at) = (self.total(blocks, start, chunk), start + chunk);
                 while const { B::HAS_FOUR } && (end - at) / 4 >= chunk {
-                    merged = blocks.four(at, chunk).into_iter().fold(merged, B::merge);
+                    let [a, b, c, d] = blocks.four(at, chunk);
+                    merged = B::merge(B::merge(B::merge(B::merge(merged, a), b), c), d);
                     at += 4 * chunk;
                 }
                 while at < end {
@@ -144,7 +146,7 @@ impl<O: Operation, F: Fn(usize, usize) -> [O::Total; N], const N: usize> Blocks
 
     #[inline]
     fn merge(mut a: Self::Total, b: Self::Total) -> Self::Total {
-        a.iter_mut().zip(b).for_each(|(a, b)| *a = O::merge(*a, b));
+        count!(i in 0..N => a[i] = O::merge(a[i], b[i]));
         a
     }
 }
