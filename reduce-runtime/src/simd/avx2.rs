@@ -6,7 +6,7 @@ use core::mem::transmute;
 use super::array::{Half, PowerOfTwo};
 use super::bit_mask::BitMask;
 use super::hints::cold_path;
-use super::isa::{Isa, Vector, own_frame};
+use super::isa::{Isa, Vector};
 use super::operations::operations;
 use super::packed::{Encoding, Packed};
 use super::slices::{padded, sub_slice};
@@ -36,12 +36,14 @@ impl Avx2 {
         Self(())
     }
 
-    /// Loads `count` 32-bit words, fewer than eight, and zeros after them.
+    /// Loads `count` 32-bit words, fewer than eight, and zeros after them. Most loads never come
+    /// here, so it is inlined only once the optimiser has removed their calls.
     ///
     /// # Safety
     ///
     /// That many words must be readable at `from`.
-    #[inline(always)]
+    #[inline]
+    #[target_feature(enable = "avx2")]
     unsafe fn load_words(self, from: *const f32, count: usize) -> __m256 {
         const PAGE: usize = 4096;
         // SAFETY: `self` proves the features, and each mask selects only the `count` words.
@@ -76,10 +78,7 @@ impl Avx2 {
             match xs.len() {
                 4.. => transmute::<[f64; 4], __m256d>(*from.cast()),
                 1 => _mm256_zextpd128_pd256(_mm_set_sd(*from)),
-                len => transmute::<__m256, __m256d>(own_frame!(
-                    self.splat_f32(0.0),
-                    self.load_words(from.cast(), 2 * len)
-                )),
+                len => transmute::<__m256, __m256d>(self.load_words(from.cast(), 2 * len)),
             }
         })
     }
@@ -146,7 +145,7 @@ impl Isa for Avx2 {
             match xs.len() {
                 // Unlike the load intrinsic, this is no call in a debug build.
                 8.. => transmute::<[f32; 8], __m256>(*from.cast()),
-                len => own_frame!(self.splat_f32(0.0), self.load_words(from, len)),
+                len => self.load_words(from, len),
             }
         })
     }
