@@ -32,6 +32,25 @@ pub struct Order {
 }
 
 impl Order {
+    /// The order of `preset = "default"`, which has more or fewer `lanes` by the type of its elements.
+    pub const fn default_with(lanes: usize) -> Self {
+        Self {
+            lanes,
+            fold: Fold::Halves,
+            tail: Tail::Lanes,
+            tail_at: TailAt::After,
+            unroll: 1,
+            combine: Fold::Left,
+            spare: Spare::Serial,
+            load: Load::Single,
+            short: Short::Tail,
+            cascade: 1,
+            split: None,
+            chunk: Some(4096),
+            merge: Merge::Pairwise,
+        }
+    }
+
     /// The number of elements in one load.
     pub const fn load_width(&self) -> usize {
         if matches!(self.load, Load::Single) { self.lanes } else { 2 * self.lanes }

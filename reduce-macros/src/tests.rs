@@ -206,6 +206,16 @@ fn the_optimisers_operations_conflict_with_exact_bits() {
     assert_eq!(errors("mode = \"relaxed\""), "");
 }
 
+#[test]
+fn functions_share_the_type_of_the_default_order() {
+    let is_shared = |keys, float| {
+        let function = quote!(fn f(xs: &[#float]) -> #float { xs.iter().sum() });
+        item::expand(keys, function).to_string().contains("DefaultOrder")
+    };
+    assert!(is_shared(quote!(), quote!(f32)) && is_shared(quote!(), quote!(f64)));
+    assert!(!is_shared(quote!(lanes = 64, fold = "halves", tail = "lanes"), quote!(f32)));
+}
+
 /// The expansion that `docs/internals.md` walks through. `SNAPSHOT=overwrite` rewrites it.
 #[test]
 fn an_expansion_matches_its_snapshot() {

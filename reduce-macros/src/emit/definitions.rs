@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use reduce_contract::{Contraction, Float, Load, Nan, Operation, Plan, Summation};
+use reduce_contract::{Contraction, Float, Nan, Operation, Order, Plan, Summation};
 
 use super::code::{self, nest, numbered};
 use super::steps;
@@ -100,16 +100,29 @@ fn define_case(name: &Ident, case: &Case) -> TokenStream {
         }
     };
     let (order, needs_len) = (&kernel.plan.order, kernel.plan.check_stream().is_err());
-    let constant = code::from_contract(|path| order.to_rust(path));
-    let load = order.lanes * if order.load == Load::Single { 1 } else { 2 };
-    let counts = [order.lanes, order.unroll, order.cascade, load * order.unroll];
-    let [lanes, unroll, cascade, round] = counts.map(Literal::usize_unsuffixed);
+    let shape = shared_shape(order).is_none().then(|| define_shape(name, order));
     let pass = define_pass(name, name, &[kernel]);
     quote! {
         #pass
         impl __reduce::Case for #name {
             const NEEDS_LEN: ::core::primitive::bool = #needs_len;
         }
+        #shape
+    }
+}
+
+/// The runtime's own type for `order`, if it has one.
+fn shared_shape(order: &Order) -> Option<TokenStream> {
+    let lanes = Literal::usize_unsuffixed(order.lanes);
+    (*order == Order::default_with(order.lanes))
+        .then(|| quote!(__reduce::DefaultOrder<__reduce::Len<#lanes>>))
+}
+
+fn define_shape(name: &Ident, order: &Order) -> TokenStream {
+    let constant = code::from_contract(|path| order.to_rust(path));
+    let counts = [order.lanes, order.unroll, order.cascade, order.load_width() * order.unroll];
+    let [lanes, unroll, cascade, round] = counts.map(Literal::usize_unsuffixed);
+    quote! {
         impl __reduce::Shape for #name {
             const ORDER: __reduce::contract::Order = #constant;
             type Lanes = __reduce::Len<#lanes>;
@@ -120,12 +133,13 @@ fn define_case(name: &Ident, case: &Case) -> TokenStream {
     }
 }
 
-fn define_pass(name: &Ident, shape: &Ident, kernels: &[&Kernel]) -> TokenStream {
+fn define_pass(name: &Ident, case: &Ident, kernels: &[&Kernel]) -> TokenStream {
     let plan = &kernels[0].plan;
     let operations = nest(kernels.iter().map(|kernel| operation(kernel)));
     let reducer = if plan.summation == Summation::Exact {
         quote!(__reduce::Exact<#operations>)
     } else {
+        let shape = shared_shape(&plan.order).unwrap_or_else(|| quote!(#case));
         quote!(__reduce::Ordered<#shape, #operations>)
     };
     let max_len = plan.max_len.map_or(quote!(None), |max_len| quote!(Some(#max_len)));

@@ -49,7 +49,7 @@ pub use crate::kernel::exact::{Exact, ExactTotal};
 pub use crate::kernel::feed::{Formula, Vectorised};
 pub use crate::kernel::operation::{Compensated, Extreme, Product, Sum, SumOptions, Uncompensated};
 pub use crate::kernel::tree::ordered::Ordered;
-pub use crate::kernel::tree::shape::Shape;
+pub use crate::kernel::tree::shape::{DefaultOrder, Shape};
 pub use crate::simd::array::Len;
 pub use crate::simd::backend::{Task, dispatch};
 pub use crate::simd::identity::read;

@@ -1,11 +1,13 @@
 //! The order keys as a type.
 
+use core::marker::PhantomData;
+
 use reduce_contract::{Fold, Load, Order, Short, Tail};
 
 use super::walk::Cuts;
-use crate::simd::array::{Count, PowerOfTwo};
+use crate::simd::array::{Count, Len, PowerOfTwo};
 
-/// An order, with its counts as types. The macro writes one for each pass.
+/// An order, with its counts as types. The macro writes one for each pass, but for [`DefaultOrder`].
 pub trait Shape {
     /// The order.
     const ORDER: Order;
@@ -46,4 +48,16 @@ pub trait Shape {
     const WIDTH: usize = if Self::Lanes::N > 1 { Self::Lanes::N } else { 2 };
     /// Whether one block has too few accumulators to hide the latency of its additions.
     const NARROW: bool = Self::Lanes::N.div_ceil(8) * Self::Unroll::N <= 2;
+}
+
+/// The default order with `L` lanes. As one type for all functions, it lets them share the kernels
+/// that have no term of their own, such as those of the general route.
+pub struct DefaultOrder<L>(PhantomData<L>);
+
+impl<L: PowerOfTwo> Shape for DefaultOrder<L> {
+    const ORDER: Order = Order::default_with(L::N);
+    type Lanes = L;
+    type Unroll = Len<1>;
+    type Cascade = Len<1>;
+    type Round = L;
 }
