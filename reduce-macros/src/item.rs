@@ -9,7 +9,7 @@ use crate::function;
 use crate::limits::check_depth;
 use crate::options::{Companion, Options, entries};
 use crate::position;
-use crate::prepare::{asks_to_skip, keep_groups};
+use crate::prepare::{asks_to_skip, keep_groups, with_and_without_parameter};
 use crate::syntax::{has_word, last_name};
 
 pub fn expand(options: TokenStream, tokens: TokenStream) -> TokenStream {
@@ -89,6 +89,12 @@ impl Expander {
         owner: Option<&[syn::Ident]>,
         is_annotated: bool,
     ) -> TokenStream {
+        if let Some(versions) = with_and_without_parameter(&function) {
+            return versions
+                .map(|own| self.function(own, owner, is_annotated))
+                .into_iter()
+                .collect();
+        }
         let expansion =
             function::expand(function, owner, is_annotated, &self.options, &mut self.errors);
         self.hint = self.hint.or(expansion.hint);

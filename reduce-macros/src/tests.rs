@@ -118,6 +118,8 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "for (column, y) in out.iter_mut().zip(row(i)) { *column += y; }",
         "out[i] += out[i - 1];",
         "out[i + 1] = out[i] + x;",
+        "if x > k { s = 0.0; } s *= x; f(s);",
+        "for j in (0..4).chain(0..2) { rows[i][j] += x; }",
     ];
     let others = [
         "let next = k + x; s = next;",
@@ -125,6 +127,11 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "out[2 * i + k as usize % 4] += x;",
         "out[i] = out[i] + x * out[0];",
         "let own = &mut out[i]; *own += x;",
+        "s = x - k; s *= s;",
+        "out[2 * i + 1] = out[2 * i] - x;",
+        "for j in (0..4).step_by(2) { rows[i][j] *= x; }",
+        "for (j, y) in ys.iter().enumerate().skip(1) { rows[i][j] += y; }",
+        "for ((j, l), y) in grid.indexed_iter() { grids[i][[j, l]] += y; }",
         "if let Some(own) = outs.next() { *own += x; }",
         "for (own, y) in out.row_mut(i).iter_mut().zip(ys) { *own += y; }",
     ];

@@ -85,6 +85,23 @@ mod kernels {
         xs.iter().map(|x| *x.into()).sum()
     }
 
+    pub fn noted<'a>(xs: &'a [f64], seen: &std::cell::RefCell<Vec<&'a [f64]>>) -> f64 {
+        seen.borrow_mut().push(xs);
+        xs.iter().sum()
+    }
+
+    pub fn scale<T: Float + Sum>(xs: &[T], scale: T) -> T {
+        xs.iter().map(|&x| x * scale).sum()
+    }
+
+    pub fn repeated(xs: &[f64]) -> impl Iterator<Item = f64> + use<> {
+        std::iter::repeat(xs.iter().sum())
+    }
+
+    pub fn configured(#[cfg(not(test))] absent: f64, xs: &[f64], #[cfg(test)] by: f64) -> f64 {
+        xs.iter().sum::<f64>() * by
+    }
+
     pub fn rayon_adaptors(xs: &[f64]) -> [f64; 3] {
         [
             xs.par_iter().map_init(|| (), |(), x| *x).sum(),
@@ -160,11 +177,18 @@ fn a_complex_sum_is_the_sum_of_each_part() {
 }
 
 #[test]
-fn a_signature_may_take_closures_and_bind_the_lifetime_of_a_slice() {
+fn any_signature_keeps_compiling() {
     let xs: Vec<f64> = input();
     let sums = [by_key(&xs, |x| *x), by_key::par(&xs, |x| *x), by_lasting_key(&xs, |x| *x)];
     assert_eq!(sums, [wide(&xs); 3]);
-    assert_eq!([by_reference(&xs), by_conversion(&xs)], [wide(&xs); 2]);
+    assert_eq!(
+        [by_reference(&xs), by_conversion(&xs), noted(&xs, &Default::default())],
+        [wide(&xs); 3]
+    );
+    assert_eq!(
+        [scale(&xs, 1.0), repeated(&xs).next().unwrap(), configured::par(&xs, 1.0)],
+        [wide(&xs); 3]
+    );
 }
 
 #[test]

@@ -121,8 +121,8 @@ impl Reader<'_> {
                  store that after the loop"
             )
         } else if self.assignment(node).is_none() {
-            "its step is not `sum += term`, a product, a `min` or a `max`; write it so, and use it \
-             only after the loop"
+            "it is a recurrence, or a sum in an unknown form; write a sum as `sum += term`, and use \
+             it only after the loop"
                 .into()
         } else {
             "its loop also reads it, or changes it in another way; use it only after the loop"
@@ -151,8 +151,13 @@ impl Reader<'_> {
         else {
             return false;
         };
-        let counts =
-            |index| body[node].context.frame.is_some_and(|own| self.counts_with(index, own));
+        // With a stride, as in `2 * i + 1`, the two may belong to one round.
+        let counts = |index| {
+            body[node].context.frame.is_some_and(|own| self.counts_with(index, own))
+                && !body
+                    .kinds(body.code(index))
+                    .any(|own| matches!(own, Kind::Operation(Op::Mul, ..)))
+        };
         body[array].expr == body[own].expr
             && body[at].expr != body[own_at].expr
             && counts(at)
@@ -179,7 +184,7 @@ impl Reader<'_> {
     fn variable_moves_with(&self, id: VariableId, frame: usize) -> bool {
         let (body, variable) = (&self.body, &self.body.variables[id]);
         if variable.declared <= body.frames[frame].nodes.start {
-            return false;
+            return self.is_reset(id, frame);
         }
         if variable.is_mutable && !matches!(variable.ty, Ty::Mut(_)) {
             return true;
@@ -208,10 +213,25 @@ impl Reader<'_> {
         sources.any(|(_, used)| used < id && self.variable_moves_with(used, frame))
     }
 
+    /// Whether each round of `frame` assigns to the variable `id` before it reads it.
+    fn is_reset(&self, id: VariableId, frame: usize) -> bool {
+        let (body, nodes) = (&self.body, &self.body.frames[frame].nodes);
+        let first = body.uses(nodes.clone()).find(|&(_, used)| used == id);
+        first.is_some_and(|(first, _)| {
+            let mut around =
+                body.kinds(body.ancestors(first).skip(1).take_while(|&own| own < nodes.end));
+            matches!(around.next(), Some(&Kind::Assign(target, None, _)) if target == first)
+                && around.all(|kind| matches!(kind, Kind::Block(_)))
+        })
+    }
+
     /// Whether the index `node` is another in each round of `frame`: it is computed from a counter
     /// of that, from no data, and by nothing such as `i % 2` that gives two rounds one value.
     fn counts_with(&self, node: NodeId, frame: usize) -> bool {
         let body = &self.body;
+        let own = &body.frames[frame];
+        let mut head = own.owner.into_iter().flat_map(|owner| body[owner].first..own.nodes.start);
+        let is_indexed = head.any(|node| self.calls(node, "indexed_iter indexed_iter_mut"));
         let is_assigned = |id: VariableId| {
             body.kinds(body.frames[frame].nodes.clone()).any(|kind| {
                 matches!(*kind, Kind::Assign(target, ..) if body[target].kind == Kind::Variable(id))
@@ -221,6 +241,7 @@ impl Reader<'_> {
             &Kind::Variable(id) => match &body.variables[id] {
                 variable if variable.is_counter => variable.context.frame == Some(frame),
                 variable if variable.is_mutable => is_assigned(id),
+                variable if variable.context.frame == Some(frame) && is_indexed => true,
                 variable => variable.value.is_some_and(|value| self.counts_with(value, frame)),
             },
             Kind::Index(..)

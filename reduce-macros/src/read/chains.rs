@@ -272,15 +272,25 @@ impl<'a> Reader<'a> {
         self.arguments(&mut chain, call);
         chain.is_counted &= is_among(COUNTED, &name);
         chain.is_counted |= is_among("windows chunks_exact", &name);
-        let ty = match self.body[receiver].ty.slice_element().cloned() {
+        let mut ty = match self.body[receiver].ty.slice_element().cloned() {
             Some(element) if is_among(SLICING, &name) => Ty::Slice(element.into()).reference(),
             _ if is_among(KEEPING, &name) => self.ty(chain.item),
             _ => Ty::Unknown,
         };
+        // A counter stays one where no item comes twice.
+        let keeps = is_among(KEEPING, &name) && !is_among("chain cycle enumerate", &name);
+        let counts = |item: &NodeId| keeps && self.counters.contains(item);
+        let is_enumerated = matches!(&self.body[chain.item].kind, Kind::Tuple(parts) if matches!(&parts[..], [first, _] if counts(first)))
+            && matches!(ty, Ty::Tuple(_));
+        if counts(&chain.item) {
+            self.counters.push(self.next());
+        } else if is_enumerated {
+            ty = ty.part(1);
+        }
         chain.item = self.add_implied(Kind::Item, ty);
         chain.roots.push(chain.item);
         chain.doubtful_maps.clear();
-        if name == "enumerate" {
+        if name == "enumerate" || is_enumerated {
             let counter = self.add_implied(Kind::Item, Ty::Int);
             self.counters.push(counter);
             chain.roots.push(counter);

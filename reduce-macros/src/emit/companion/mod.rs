@@ -12,6 +12,7 @@ mod stream;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use reduce_contract::{Contract, Keys};
+use syn::visit_mut::VisitMut;
 use syn::{AttrStyle, Attribute, Generics, ItemFn, ReturnType, Type, Visibility, parse_quote};
 
 use super::{Emitter, Mode, code, docs};
@@ -93,6 +94,15 @@ fn expect_as_allow(attr: &mut Attribute) {
     }
 }
 
+/// Adds the caller to each `use<..>`, which must list every type parameter.
+struct CaptureCaller;
+
+impl VisitMut for CaptureCaller {
+    fn visit_precise_capture_mut(&mut self, capture: &mut syn::PreciseCapture) {
+        capture.params.push(parse_quote!(__Caller));
+    }
+}
+
 impl<'a> Function<'a> {
     fn new(item: &'a ItemFn, name: &'a Ident, emitter: &'a Emitter<'a>) -> Self {
         let generics = &item.sig.generics;
@@ -166,8 +176,11 @@ impl<'a> Function<'a> {
     /// A use of the function, which is no dead code if only its companion is called.
     fn mention(&self) -> Option<TokenStream> {
         let (signature, turbofish) = (&self.item.sig, &self.turbofish);
-        let is_quiet =
-            !has_word(&signature.inputs, "impl") && self.attributes("deprecated").is_empty();
+        let mut parameters =
+            self.emitter.body.variables.iter().filter(|own| own.parameter.is_some());
+        let is_quiet = !has_word(&signature.inputs, "impl")
+            && parameters.all(|own| *own.name != signature.ident)
+            && self.attributes("deprecated").is_empty();
         is_quiet.then_some(&signature.ident).map(|name| quote!(let _ = #name::<#(#turbofish),*>;))
     }
 
@@ -206,6 +219,8 @@ impl<'a> Function<'a> {
         let mut with_caller = (*generics).clone();
         let caller = quote!(__reduce::Caller + ::core::marker::Send + ::core::marker::Sync);
         with_caller.params.push(parse_quote!(__Caller: #caller));
+        let mut own_output = item.sig.output.clone();
+        CaptureCaller.visit_return_type_mut(&mut own_output);
         let (parameters, bounds) = (self.declared(), &generics.where_clause);
         let backend = code::public("backend");
         let on = self.call(&quote!(__reduce::On(#backend)));
@@ -230,7 +245,7 @@ impl<'a> Function<'a> {
 
                     #[inline]
                     #(#track_caller)*
-                    fn body #with_caller(__caller: __Caller, #own_parameters) -> #output #bounds {
+                    fn body #with_caller(__caller: __Caller, #own_parameters) #own_output #bounds {
                         #body
                     }
 

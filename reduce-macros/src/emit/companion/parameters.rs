@@ -11,6 +11,9 @@ use syn::{
 use crate::emit::code::public;
 use crate::syntax::{has_word, is_among};
 
+/// The standard types in which a lifetime cannot shorten.
+const INVARIANT: &str = "Cell Mutex OnceCell OnceLock RefCell RwLock Scope Sender SyncSender";
+
 pub struct Parameter<'a> {
     pub index: usize,
     pub pattern: &'a Pat,
@@ -78,7 +81,7 @@ fn slice(ty: &Type, index: usize, name: Ident) -> Option<Slice<'_>> {
 }
 
 /// Whether the reference `ty` has a lifetime that a batch's copies cannot have: `'static`, or one
-/// that a trait or a function type depends on, as in `T: Sum<&'a T>`.
+/// that a trait, a function type or a cell depends on, as in `T: Sum<&'a T>`.
 fn is_pinned(ty: &Type, signature: &Signature) -> bool {
     struct Search<'a>(&'a Ident, bool);
 
@@ -95,6 +98,13 @@ fn is_pinned(ty: &Type, signature: &Signature) -> bool {
 
         fn visit_type_bare_fn(&mut self, function: &syn::TypeBareFn) {
             self.look_in(function);
+        }
+
+        fn visit_path_segment(&mut self, segment: &syn::PathSegment) {
+            if is_among(INVARIANT, &segment.ident.to_string()) {
+                self.look_in(segment);
+            }
+            visit::visit_path_segment(self, segment);
         }
 
         fn visit_predicate_type(&mut self, predicate: &syn::PredicateType) {
