@@ -27,8 +27,6 @@ use terms::Terms;
 
 /// The platform's functions whose names other types have too.
 const COMMON_NAMES: &str = "gamma log";
-/// rayon's adaptors whose items have no fixed order.
-const BY_TIMING: &str = "par_bridge skip_any skip_any_while take_any take_any_while";
 
 /// What is done to a body. By default it stays as it is written.
 #[derive(Default)]
@@ -111,32 +109,24 @@ impl<'a> Planner<'_, 'a> {
         if refused.is_empty() {
             let route = Route::new(self.layout.routes.len(), terms, reductions);
             if route.has_plan(Plan::has_order) {
-                self.warn_of_timing(site);
+                self.warn_of_bridge(site);
             }
             self.warn_of_arrays(site);
             self.layout.routes.push(route);
         }
     }
 
-    /// Warns of a parallel chain whose terms depend on the pool's timing.
-    fn warn_of_timing(&mut self, site: &Site) {
-        let body = self.body;
-        let steps = (site.first..site.node).filter(|&node| !site.chain.repeats(node));
-        for node in steps.filter(|_| site.chain.is_parallel) {
+    /// Warns of a parallel chain whose order depends on the pool's timing.
+    fn warn_of_bridge(&mut self, site: &Site) {
+        let message = "`par_bridge` yields its items by the pool's timing, so the contract cannot \
+            fix their order; collect them and call `par_iter`, state `summation = \"exact\"`";
+        let (body, when) = (self.body, self.body.when_float(&site.reductions[0].ty));
+        for node in (site.first..site.node).filter(|&node| !site.chain.repeats(node)) {
             if let Some(Expr::MethodCall(call)) = body[node].expr
-                && is_among(BY_TIMING, &call.method.to_string())
+                && call.method == "par_bridge"
+                && site.chain.is_parallel
             {
-                let message = format!(
-                    "`{}` yields its items by the pool's timing, so the contract cannot fix their \
-                     order; collect them and call `par_iter`, state `summation = \"exact\"`",
-                    call.method
-                );
-                self.warn(
-                    site.node,
-                    body.when_float(&site.reductions[0].ty),
-                    &call.method,
-                    message,
-                );
+                self.warn(site.node, when, &call.method, message.to_owned());
             }
         }
     }

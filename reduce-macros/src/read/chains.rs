@@ -280,8 +280,10 @@ impl<'a> Reader<'a> {
         // A counter stays one where no item comes twice.
         let keeps = is_among(KEEPING, &name) && !is_among("chain cycle enumerate", &name);
         let counts = |item: &NodeId| keeps && self.counters.contains(item);
-        let is_enumerated = matches!(&self.body[chain.item].kind, Kind::Tuple(parts) if matches!(&parts[..], [first, _] if counts(first)))
-            && matches!(ty, Ty::Tuple(_));
+        let is_enumerated = match (&self.body[chain.item].kind, &ty) {
+            (Kind::Tuple(parts), Ty::Tuple(_)) => parts.len() == 2 && counts(&parts[0]),
+            _ => false,
+        };
         if counts(&chain.item) {
             self.counters.push(self.next());
         } else if is_enumerated {
