@@ -50,8 +50,12 @@ impl<T: ExactElement> Covariance<T> {
     pub fn add_slice(&mut self, xs: &[T], ys: &[T]) {
         assert!(xs.len() == ys.len(), "cannot pair {} values with {}", xs.len(), ys.len());
         for (xs, ys) in xs.chunks(RUN).zip(ys.chunks(RUN)) {
-            let sums = || [T::exact_sum(xs), T::exact_sum(ys), T::exact_dot(xs, ys)];
-            if !self.0.try_add_run(xs.len(), sums) {
+            let is_added = self.0.try_add_run(xs.len(), |[firsts, seconds, products]| {
+                T::exact_sum(xs, firsts);
+                T::exact_sum(ys, seconds);
+                T::exact_dot(xs, ys, products);
+            });
+            if !is_added {
                 xs.iter().zip(ys).for_each(|(&x, &y)| self.add(x, y));
             }
         }

@@ -1,9 +1,9 @@
 //! The two element types, and their way to the vector kernels.
 
-use crate::kernel::exact::accumulator::Accumulator;
 use crate::kernel::exact::finite::Finite;
 use crate::kernel::exact::kind::Kind;
 use crate::kernel::exact::summand::Summand;
+use crate::kernel::exact::tally::Tally;
 use crate::kernel::exact::{Exact, ExactTotal};
 use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;
@@ -26,8 +26,8 @@ pub trait Sealed: Sized {
     fn exact_widen(self) -> f64;
     fn exact_narrow(x: f64) -> Self;
     fn exact_round(x: &Finite) -> Self;
-    fn exact_sum(xs: &[Self]) -> Accumulator;
-    fn exact_dot(xs: &[Self], ys: &[Self]) -> Accumulator;
+    fn exact_sum(xs: &[Self], tally: &mut Tally);
+    fn exact_dot(xs: &[Self], ys: &[Self], tally: &mut Tally);
 }
 
 // Every function is `#[inline]`, so only the programs that call one compile its kernels.
@@ -54,13 +54,13 @@ macro_rules! elements {
             }
 
             #[inline]
-            fn exact_sum(xs: &[Self]) -> Accumulator {
-                total(xs)
+            fn exact_sum(xs: &[Self], tally: &mut Tally) {
+                add(xs, tally);
             }
 
             #[inline]
-            fn exact_dot(xs: &[Self], ys: &[Self]) -> Accumulator {
-                total((xs, ys))
+            fn exact_dot(xs: &[Self], ys: &[Self], tally: &mut Tally) {
+                add((xs, ys), tally);
             }
         }
     )*};
@@ -68,9 +68,6 @@ macro_rules! elements {
 
 elements!(f32, f64);
 
-fn total<F: Feed<Term: Summand>>(feed: F) -> Accumulator {
-    type Sum<Term> = Exact<ExactTotal<Term, f64, false>>;
-    let mut tally = Sum::<F::Term>::open(None);
-    Sum::<F::Term>::push(Backend::best(), &mut tally, feed);
-    tally.sum
+fn add<F: Feed<Term: Summand>>(feed: F, tally: &mut Tally) {
+    Exact::<ExactTotal<F::Term, f64, false>>::push(Backend::best(), tally, feed);
 }

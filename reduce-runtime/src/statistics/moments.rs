@@ -44,7 +44,11 @@ impl<T: ExactElement> Moments<T> {
     /// Adds each of `xs`, in vector instructions.
     pub fn add_slice(&mut self, xs: &[T]) {
         for xs in xs.chunks(RUN) {
-            if !self.0.try_add_run(xs.len(), || [T::exact_sum(xs), T::exact_dot(xs, xs)]) {
+            let is_added = self.0.try_add_run(xs.len(), |[values, squares]| {
+                T::exact_sum(xs, values);
+                T::exact_dot(xs, xs, squares);
+            });
+            if !is_added {
                 self.extend(xs);
             }
         }

@@ -27,9 +27,10 @@ impl Running {
         let high = self.high + x;
         let taken = high - self.high;
         let error = (self.high - (high - taken)) + (x - taken);
-        // Subtracting the larger operand of a sum is exact, so it shows any rounding.
+        // Subtracting the larger operand of a sum is exact, so it shows any rounding. One test of
+        // the bits takes fewer jumps than two comparisons.
         let low = self.low + error;
-        let is_exact = low - self.low == error && low - error == self.low;
+        let is_exact = (low - self.low - error).to_bits() | (low - error - self.low).to_bits() == 0;
         if is_exact {
             (self.high, self.low) = (high, low);
         }
@@ -64,6 +65,9 @@ impl Running {
 
     /// The sum, where zero is +0.
     pub fn value(&self) -> Finite {
+        if self.high == 0.0 && self.low == 0.0 {
+            return self.rest.finite();
+        }
         let mut sum = self.rest.clone();
         sum.add(self.high);
         sum.add(self.low);

@@ -7,12 +7,13 @@ use super::running::Running;
 use crate::kernel::exact::accumulator::Accumulator;
 use crate::kernel::exact::finite::Finite;
 use crate::kernel::exact::kind::Kind;
+use crate::kernel::exact::tally::Tally;
 
 /// The elements of a slice that go to the vector kernels at a time. They stay in cache for each
 /// sum, and a NaN among them slows no others.
 pub const RUN: usize = 4096;
 /// The fewest elements for which the vector kernels are faster than adding each alone.
-const SHORTEST_RUN: usize = 64;
+const SHORTEST_RUN: usize = 32;
 
 /// `N` sums over the finite values. The last of several is a sum of products.
 ///
@@ -82,17 +83,19 @@ impl<T: ExactElement, const N: usize> State<T, N> {
         x.is_finite()
     }
 
-    /// Adds `len` values by their `sums`, unless they are too few for that or not all finite.
+    /// Adds `len` values, which `add` puts into a tally for each sum, unless they are too few for
+    /// that or not all finite.
     #[track_caller]
-    pub fn try_add_run(&mut self, len: usize, sums: impl FnOnce() -> [Accumulator; N]) -> bool {
+    pub fn try_add_run(&mut self, len: usize, add: impl FnOnce(&mut [Tally; N])) -> bool {
         if len < SHORTEST_RUN {
             return false;
         }
-        let sums = sums();
-        let is_finite = sums.iter().all(|sum| sum.not_finite().is_none());
+        let mut tallies = core::array::from_fn(|sum| Tally::new(Self::kind(sum), 0.0));
+        add(&mut tallies);
+        let is_finite = tallies.iter().all(|tally| tally.sum.not_finite().is_none());
         if is_finite {
             self.count = self.grown(len as u64);
-            self.sums.iter_mut().zip(&sums).for_each(|(ours, sum)| ours.add_sum(sum));
+            self.sums.iter_mut().zip(&tallies).for_each(|(sum, tally)| sum.add_sum(&tally.sum));
         }
         is_finite
     }
@@ -135,11 +138,11 @@ impl<T: ExactElement, const N: usize> State<T, N> {
         if self.count <= ddof || self.not_finite != [0; 3] {
             return None;
         }
-        let [mut xs, ys, products] = [0, N - 2, N - 1].map(|sum| self.sums[sum].value());
+        let mut xs = self.sums[0].value();
         xs.negative ^= true;
         let mut numerator = Accumulator::new(0.0);
-        numerator.add_long_product(&Finite::scaled(self.count, 0), &products);
-        numerator.add_long_product(&xs, &ys);
+        numerator.add_long_product(&Finite::scaled(self.count, 0), &self.sums[N - 1].value());
+        numerator.add_long_product(&xs, &self.sums[N - 2].value());
         let mut covariance = numerator.finite();
         covariance.divide([self.count, self.count - ddof]);
         Some(covariance)

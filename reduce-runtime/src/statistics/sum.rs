@@ -46,7 +46,7 @@ impl<T: ExactElement> ExactSum<T> {
     /// Adds each of `xs`, in vector instructions.
     pub fn add_slice(&mut self, xs: &[T]) {
         for xs in xs.chunks(RUN) {
-            if !self.0.try_add_run(xs.len(), || [T::exact_sum(xs)]) {
+            if !self.0.try_add_run(xs.len(), |[values]| T::exact_sum(xs, values)) {
                 self.extend(xs);
             }
         }

@@ -24,6 +24,7 @@ use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;
 use crate::simd::array::Aligned;
 use crate::simd::backend::{Backend, dispatch};
+use crate::simd::stack::Stack;
 use block::{Block, Draft, GRAIN, Spill};
 use sums::{Sums, Tallies, Tops};
 use tally::Drafted;
@@ -34,8 +35,6 @@ pub use sums::ExactTotal;
 
 /// The `f64` values that a spilled block may take, over all sums.
 const BUFFER: usize = 2 * span::BLOCK;
-/// A buffer that is cheap enough to clear for a short input.
-const SHORT_BUFFER: usize = 256;
 
 /// The exact sums `L`, which share a pass.
 pub struct Exact<L>(PhantomData<L>);
@@ -138,19 +137,10 @@ impl<L: Sums> Exact<L> {
     }
 
     fn add(backend: Backend, tallies: &mut Tallies<L>, terms: Range<usize>, reader: &dyn Read<L>) {
-        let is_short = terms.len() <= SHORT_BUFFER / L::PARTS / spilled::ROUND * spilled::ROUND;
         let mut blocks = Block::cover(terms, Self::BLOCK);
-        let mut next = Self::next_to_spill(tallies, &mut blocks, reader);
-        if next.is_none() {
-            return;
+        if let Some(first) = Self::next_to_spill(tallies, &mut blocks, reader) {
+            Self::add_from_spilled(backend, tallies, first, &mut blocks, reader);
         }
-        let work = &mut |buffer: &mut [f64]| {
-            while let Some(block) = &next {
-                Self::add_spilled(backend, tallies, block, reader, buffer);
-                next = Self::next_to_spill(tallies, &mut blocks, reader);
-            }
-        };
-        if is_short { with_buffer::<SHORT_BUFFER>(work) } else { with_buffer::<BUFFER>(work) }
     }
 
     /// Adds blocks by their drafts, up to the first that no draft takes.
@@ -178,26 +168,28 @@ impl<L: Sums> Exact<L> {
         holds
     }
 
-    fn add_spilled(
+    /// Spills `first`, and adds the later `blocks`. Never inlined, so that only a call that spills
+    /// pays for the stack.
+    #[inline(never)]
+    fn add_from_spilled(
         backend: Backend,
         tallies: &mut Tallies<L>,
-        block: &Block,
+        first: Block,
+        blocks: &mut impl Iterator<Item = Block>,
         reader: &dyn Read<L>,
-        buffer: &mut [f64],
     ) {
-        let stride = block.len().next_multiple_of(spilled::ROUND);
-        let mut rest = &mut buffer[..stride * L::PARTS];
-        reader.spill(block, rest);
-        for tally in L::iter_mut(tallies) {
-            let parts;
-            (parts, rest) = rest.split_at_mut(stride * tally.kind.parts());
-            tally.add_spilled(backend, parts, block.len());
+        let mut buffer = Stack::<f64, Aligned<[f64; BUFFER]>>::new();
+        let mut next = Some(first);
+        while let Some(block) = &next {
+            let stride = block.len().next_multiple_of(spilled::ROUND);
+            let mut rest = buffer.first(stride * L::PARTS, 0.0);
+            reader.spill(block, rest);
+            for tally in L::iter_mut(tallies) {
+                let parts;
+                (parts, rest) = rest.split_at_mut(stride * tally.kind.parts());
+                tally.add_spilled(backend, parts, block.len());
+            }
+            next = Self::next_to_spill(tallies, blocks, reader);
         }
     }
-}
-
-/// Never inlined, so that only a call that spills pays for the stack.
-#[inline(never)]
-fn with_buffer<const N: usize>(work: &mut dyn FnMut(&mut [f64])) {
-    work(&mut Aligned([0.0; N]).0);
 }
