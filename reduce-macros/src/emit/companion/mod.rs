@@ -207,6 +207,9 @@ impl<'a> Function<'a> {
         let Self { item, name, vis, generics, output, .. } = self;
         let [conditions, track_caller] = ["cfg", "track_caller"].map(|name| self.attributes(name));
         let hidden = item.attrs.iter().filter(|attr| attr.meta == parse_quote!(doc(hidden)));
+        let always: Attribute = parse_quote!(#[inline(always)]);
+        let inline = item.attrs.iter().find(|attr| attr.meta == always.meta);
+        let inline = inline.map_or_else(|| quote!(#[inline]), |_| always.to_token_stream());
         let doc = format!(
             " Other ways to call the function `{}`, each with the bits of the plain call.",
             item.sig.ident
@@ -243,7 +246,7 @@ impl<'a> Function<'a> {
                     /// The contract, which prints as the text inside the attribute.
                     #vis const CONTRACT: __reduce::Contract = #contract;
 
-                    #[inline]
+                    #inline
                     #(#track_caller)*
                     fn body #with_caller(__caller: __Caller, #own_parameters) #own_output #bounds {
                         #body

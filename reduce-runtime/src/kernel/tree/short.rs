@@ -13,10 +13,11 @@ use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::Feed;
 use crate::kernel::operation::{Operation, Running};
 use crate::simd::array::{Count, count};
+use crate::simd::hints::cold_path;
 use crate::simd::scalar::Scalar;
 
 /// The most terms.
-const MOST: usize = 8;
+const MOST: usize = 12;
 
 /// The lengths below this are short.
 pub const fn limit<K: Shape, O: Operation>() -> usize {
@@ -45,9 +46,11 @@ pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term>>(feed: F) -> O::Tot
         O::lift::<Scalar>(feed.terms(Scalar, index, 1))
     }
     let (len, start) = (feed.count(), O::start().broadcast(Scalar));
-    let (term, join) = (|index| term::<O, F>(feed.slice(0, len), index), O::join::<Scalar>);
+    let feed = feed.slice(0, len);
+    let (term, join) = (|index| term::<O, F>(feed, index), O::join::<Scalar>);
     let value = 'fold: {
         if len < 2 {
+            cold_path();
             // Seeing a lone square root, the optimiser would keep its NaN for the canonical one.
             break 'fold if len == 0 { start } else { black_box(join(start, term(0))) };
         }
@@ -65,9 +68,10 @@ pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term>>(feed: F) -> O::Tot
             break 'fold join(join(a, c), b);
         }
         let mut lanes = [a, b, c, term(3)];
-        count!(i in 0..MOST / 2 => if MOST / 2 + i < len {
-            lanes[i] = join(lanes[i], term(MOST / 2 + i))
-        });
+        if len > 8 {
+            count!(i in 0..4 => if 8 + i < len { lanes[i] = join(lanes[i], term(8 + i)) });
+        }
+        count!(i in 0..4 => if 4 + i < len { lanes[i] = join(lanes[i], term(4 + i)) });
         let [a, b, c, d] = lanes;
         join(join(a, c), join(b, d))
     };
@@ -75,7 +79,7 @@ pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term>>(feed: F) -> O::Tot
 }
 
 /// The most terms that [`fresh`] takes.
-const MOST_FRESH: usize = 4 * MOST;
+const MOST_FRESH: usize = 32;
 
 /// The total of somewhat more terms than [`total`] takes, if the lanes fold by halves.
 #[inline(always)]
@@ -88,12 +92,10 @@ pub fn fresh<K: Shape, O: Operation, F: Feed<Term = O::Term>>(feed: F) -> Option
         return None;
     }
     let (term, join) = (|index| O::lift::<Scalar>(feed.terms(Scalar, index, 1)), O::join::<Scalar>);
-    let half = |i| if i + 2 * MOST < len { join(term(i), term(i + 2 * MOST)) } else { term(i) };
-    let mut lanes = [O::start().broadcast(Scalar); MOST];
+    let half = |i| if i + 16 < len { join(term(i), term(i + 16)) } else { term(i) };
+    let mut lanes = [O::start().broadcast(Scalar); 8];
     let start = lanes[0];
-    count!(i in 0..MOST => {
-        lanes[i] = if i + MOST < len { join(half(i), half(i + MOST)) } else { half(i) }
-    });
+    count!(i in 0..8 => lanes[i] = if i + 8 < len { join(half(i), half(i + 8)) } else { half(i) });
     let [a, b, c, d, e, f, g, h] = lanes;
     let (even, odd) = (join(join(a, e), join(c, g)), join(join(b, f), join(d, h)));
     Some(first_lane::<O, Scalar>(join(start, join(even, odd))))
