@@ -3,6 +3,7 @@
 use core::marker::PhantomData;
 
 use super::along::{self, Along};
+use super::chunks::Chunks;
 use super::four::Four;
 use super::shape::Shape;
 use super::walk::{Blocks, Cuts, SideBySide};
@@ -34,8 +35,29 @@ impl<K: Shape, F: Feed> Input<K, F> {
             along::block::<K, O, F>(self.backend, self.feed)
         } else if const { K::NARROW } {
             cuts.total(&Erased::<O, true> { kernels: self, cuts }, 0, len)
+        } else if const { K::CUTS.has_chunks_of_one_block() } {
+            self.chunk_by_chunk::<O>()
         } else {
             cuts.total(&Erased::<O, false> { kernels: self, cuts }, 0, len)
+        }
+    }
+
+    /// The walk's calls between two chunks would stall the reads, which costs up to a tenth.
+    #[inline(always)]
+    fn chunk_by_chunk<O: Operation<Term = F::Term>>(&self) -> O::Total {
+        let (len, chunk) = (
+            self.feed.count(),
+            usize::try_from(const { K::CUTS.longest_block }).unwrap_or(usize::MAX),
+        );
+        let (mut chunks, mut start) = (Chunks::<O>::new(), 0);
+        loop {
+            let feed = self.slice(start, chunk.min(len - start));
+            let total = along::block::<K, O, F>(self.backend, feed);
+            start += feed.count();
+            if start == len {
+                return chunks.end_with(total);
+            }
+            chunks.push(const { K::CUTS.merge }, total);
         }
     }
 

@@ -6,6 +6,7 @@
 
 pub mod along;
 pub mod block;
+mod chunks;
 mod fold;
 pub mod four;
 pub mod halves;

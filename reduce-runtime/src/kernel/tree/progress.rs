@@ -1,9 +1,8 @@
 //! The tree of a stream: its place in the walk, in memory that does not grow with the input.
 
-use reduce_contract::Merge;
-
 use super::along;
 use super::block::{self, Clock, PausedOf};
+use super::chunks::Chunks;
 use super::shape::Shape;
 use super::walk::Node;
 use crate::kernel::bundle::{Arrays, Bundle};
@@ -12,22 +11,16 @@ use crate::kernel::operation::Operation;
 use crate::simd::array::{Count, count};
 use crate::simd::backend::Backend;
 use crate::simd::scalar::Scalar;
-use crate::simd::stack::Stack;
-
-/// The most totals that wait at a time. No tree over a `u64` length is that deep.
-const DEPTH: usize = 72;
 
 /// What a stream holds between pushes.
 pub struct Progress<K: Shape, O: Operation> {
     /// The elements after the current chunk. Without an announced length, more than can come.
     after_chunk: u64,
     /// The chunks that are complete, and the length of the current one.
-    chunks: u64,
+    chunks: Chunks<O>,
     chunk_len: u64,
     /// A one, and then a bit for each cut down to the current block: set where that is on the second side.
     path: u128,
-    /// The totals that wait for later ones, earliest first.
-    totals: Stack<O::Total, [O::Total; DEPTH]>,
     /// The whole rounds of the current block, and the number of its terms beyond those.
     block: PausedOf<K, O>,
     left: u64,
@@ -48,10 +41,9 @@ impl<K: Shape, O: Operation> Progress<K, O> {
     pub fn new(len: Option<u64>) -> Self {
         let mut progress = Self {
             after_chunk: len.unwrap_or(u64::MAX),
-            chunks: 0,
+            chunks: Chunks::new(),
             chunk_len: 0,
             path: 1,
-            totals: Stack::new(),
             block: block::paused::<K, O>(Clock::new::<K>(0)),
             left: 0,
             waiting: O::Term::default().filled(),
@@ -97,11 +89,11 @@ impl<K: Shape, O: Operation> Progress<K, O> {
 
     /// The total of all that has come. It ends the stream.
     pub fn total(&mut self, backend: Backend) -> O::Total {
-        if self.held > 0 || self.block.clock.rounds > 0 || self.chunks == 0 {
+        if self.held > 0 || self.block.clock.rounds > 0 || self.chunks.count == 0 {
             self.end_held_block(backend);
         }
-        let totals = self.totals.iter().rev().copied();
-        totals.reduce(|later, earlier| O::merge(earlier, later)).expect("one chunk has ended")
+        let last = self.chunks.waiting.pop().expect("one chunk has ended");
+        self.chunks.end_with(last)
     }
 
     #[inline(always)]
@@ -156,22 +148,14 @@ impl<K: Shape, O: Operation> Progress<K, O> {
     fn end_block(&mut self, mut total: O::Total) {
         while self.path > 1 {
             if self.path & 1 == 0 {
-                self.totals.push(total);
+                self.chunks.waiting.push(total);
                 self.path |= 1;
                 return self.begin_block();
             }
-            total = O::merge(self.totals.pop().expect("the first side has ended"), total);
+            total = O::merge(self.chunks.waiting.pop().expect("the first side has ended"), total);
             self.path >>= 1;
         }
-        // Pairwise merging carries like a binary counter.
-        let carries = match K::CUTS.merge {
-            Merge::Left => 1,
-            Merge::Pairwise => self.chunks.trailing_ones(),
-        };
-        let earlier = (0..carries).map_while(|_| self.totals.pop());
-        let total = earlier.fold(total, |later, earlier| O::merge(earlier, later));
-        self.totals.push(total);
-        self.chunks += 1;
+        self.chunks.push(K::CUTS.merge, total);
         self.begin_chunk();
     }
 }

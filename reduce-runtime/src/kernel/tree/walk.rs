@@ -7,6 +7,10 @@ use reduce_contract::{Merge, Order};
 use crate::kernel::operation::Operation;
 use crate::simd::array::count;
 
+/// The most terms whose quarters run side by side. In AMD's L1, addresses a multiple of 256 MiB apart
+/// evict each other, and a longer input whose length is a power of two would have such quarters.
+const LONGEST_FOUR: usize = 1 << 24;
+
 /// The keys that cut an input into blocks.
 #[derive(Clone, Copy)]
 pub struct Cuts {
@@ -57,6 +61,11 @@ impl Cuts {
         Self { chunk, merge, longest_block, lanes: lanes as u64 }
     }
 
+    /// Whether there are chunks, and `split` cuts none of them.
+    pub const fn has_chunks_of_one_block(&self) -> bool {
+        matches!(self.chunk, Some(len) if len == self.longest_block)
+    }
+
     /// The top of the tree for `len` elements.
     #[inline(always)]
     pub fn node(&self, len: u64) -> Node {
@@ -82,6 +91,7 @@ impl Cuts {
             Node::Cut(cut) => {
                 // Subtrees of equal length have equal trees, so they can run side by side.
                 if const { B::HAS_FOUR }
+                    && len <= LONGEST_FOUR
                     && len.is_multiple_of(4)
                     && cut == len as u64 / 2
                     && self.node(cut) == Node::Cut(cut / 2)
