@@ -77,6 +77,41 @@ shapes! {
     cascade: f32 [lanes = 1, cascade = 2];
 }
 
+/// Beyond the cache, columns are read in bands, and as many lanes at a time as their width allows.
+#[test]
+fn columns_of_a_large_matrix() {
+    #[reduction]
+    fn single(xs: &[f32]) -> f32 {
+        xs.iter().sum()
+    }
+    #[reduction(lanes = 4, fold = "halves", tail = "lanes", summation = "compensated", acc = f64)]
+    fn few_lanes(xs: &[f32]) -> f32 {
+        xs.iter().map(|x| x * x).sum()
+    }
+    #[reduction(lanes = 256, fold = "halves", tail = "lanes")]
+    fn many_lanes(xs: &[f32]) -> f32 {
+        xs.iter().sum()
+    }
+    type Calls = (fn(&[f32]) -> f32, fn(Batch<'_, f32>, &mut [f32]));
+    let calls: [Calls; 3] = [
+        (single, |xs, out| single::each(xs, out)),
+        (few_lanes, |xs, out| few_lanes::each(xs, out)),
+        (many_lanes, |xs, out| many_lanes::each(xs, out)),
+    ];
+    let all = values::<f32>(Kind::Mild, 1_200_000, &mut rng(3));
+    for (len, count) in [(59_001, 20), (9001, 130), (2049, 530), (257, 4500), (17, 70_000)] {
+        let matrix = &all[..len * count];
+        for (plain, each) in calls {
+            let mut out = vec![0.0; count];
+            each(Batch::columns(matrix, count), &mut out);
+            for c in (0..count).step_by(count / 19).chain([count - 1]) {
+                let column: Vec<f32> = matrix[c..].iter().step_by(count).copied().collect();
+                assert_eq!(out[c].bits(), plain(&column).bits(), "column {c} of {len} × {count}");
+            }
+        }
+    }
+}
+
 #[test]
 fn each_result_has_its_own_captures() {
     #[reduction]

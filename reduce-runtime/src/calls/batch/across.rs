@@ -1,7 +1,7 @@
 //! Results that start at consecutive elements, as columns and windows do, a group at a time.
 //!
-//! A group is a narrow strip of a matrix, and memory serves those badly. So all groups take a band of a
-//! few rows before any takes the next, and wait on a stack in between.
+//! A group is a narrow strip of a matrix, and memory serves those badly. So in a tall matrix all groups
+//! take a band of a few rows before any takes the next, and wait on a stack in between.
 
 use core::marker::PhantomData;
 
@@ -25,6 +25,10 @@ use crate::simd::stack::Stack;
 
 /// The rows in a band.
 const BAND: usize = 8;
+/// The most rows of a large matrix that one group can read before the next does.
+const MOST_ROWS: usize = 128;
+/// The rows that a CPU follows at a time, without being asked to.
+const STREAMS: usize = 16;
 
 /// Where the running values of groups wait.
 type Room = Aligned<[u8; 32 << 10]>;
@@ -59,14 +63,18 @@ where
 {
     let backend = backend.narrowed(results.slots.len().div_ceil(4));
     let blocks = |results: &Results<'_, F, L>, totals: &mut [O::Total]| {
-        if const { matches!(K::ORDER.short, Short::Scalar) } && results.layouts.count() < K::LOAD {
+        let (len, shape) = (results.layouts.count(), PhantomData);
+        if const { matches!(K::ORDER.short, Short::Scalar) } && len < K::LOAD {
             // The block would do the same, after starting all its other lanes.
-            return dispatch(
-                backend,
-                Blocks::<OneLane<K>, O, F, L> { results, totals, shape: PhantomData },
-            );
+            let shape = PhantomData;
+            dispatch(backend, Blocks::<OneLane<K>, O, F, L, true> { results, totals, shape });
+        } else if const { K::HALVES }
+            && (len <= MOST_ROWS.max(K::Lanes::N) || !results.layouts.has_far_columns())
+        {
+            dispatch(backend, Blocks::<K, O, F, L, false> { results, totals, shape });
+        } else {
+            dispatch(backend, Blocks::<K, O, F, L, true> { results, totals, shape });
         }
-        dispatch(backend, Blocks::<K, O, F, L> { results, totals, shape: PhantomData });
     };
     let len = results.layouts.count();
     if const { K::CUTS.longest_block == u64::MAX } || len as u64 <= K::CUTS.longest_block {
@@ -84,14 +92,14 @@ where
     totals[slots.clone()].copy_from_slice(&all[slots.clone()]);
 }
 
-/// Results that are one block each.
-struct Blocks<'a, K, O: Operation, F: Formula, L> {
+/// Results that are one block each. Only a fold of halves can do without bands, and their stack.
+struct Blocks<'a, K, O: Operation, F: Formula, L, const IN_BANDS: bool> {
     results: &'a Results<'a, F, L>,
     totals: &'a mut [O::Total],
     shape: PhantomData<K>,
 }
 
-impl<K, O, F, L> Task for Blocks<'_, K, O, F, L>
+impl<K, O, F, L, const IN_BANDS: bool> Task for Blocks<'_, K, O, F, L, IN_BANDS>
 where
     K: Shape,
     O: Operation,
@@ -107,6 +115,9 @@ where
         isa.enter(
             #[inline(always)]
             move || {
+                if const { !IN_BANDS } {
+                    return by_groups::<K, O, F, L, I>(isa, results, totals);
+                }
                 let at_once = const {
                     let group = Group::<I, O, F, L>::RESULTS;
                     size_of::<Room>() / (group * (values::<K>() + 2) * size_of::<O::Running>())
@@ -164,7 +175,72 @@ where
     }
 }
 
-/// Takes one lane after the other.
+/// Takes one group after the other, for rows that are in cache or few.
+#[inline(always)]
+fn by_groups<K, O, F, L, I>(isa: I, results: &Results<'_, F, L>, totals: &mut [O::Total])
+where
+    K: Shape,
+    O: Operation,
+    F: Formula<Term = O::Term>,
+    L: Layouts<Elements = F::Elements>,
+    I: Isa,
+{
+    // A copy stays in registers, as the stores below cannot change it.
+    let results = &results.only(results.slots.clone());
+    let len = results.layouts.count();
+    let is_far = len > STREAMS && results.layouts.has_far_columns();
+    let (leaves, start) = (Leaves::new::<K>(len, 1), Fourfold::<O>::start().broadcast(isa));
+    let mut waiting = Stack::<Running<Fourfold<O>, I>, [Running<Fourfold<O>, I>; 8]>::new();
+    let waiting = waiting.first(leaves.count.ilog2() as usize, start);
+    count!(index in 0..results.slots.len().div_ceil(Group::<I, O, F, L>::RESULTS) => {
+        let (group, mut turn) = (Group::<I, O, F, L>::new(isa, results, index), 0);
+        macro_rules! leaf {
+            () => {{
+                let (mut value, mut row) = (start, leaves.at(turn).index);
+                while row < len {
+                    if is_far {
+                        group.prefetch(row, SLOTS);
+                    }
+                    value = Fourfold::<O>::step::<I>(value, group.terms(row, 1), leaves.step);
+                    row += leaves.count;
+                }
+                value
+            }};
+        }
+        let value = loop {
+            // A leaf has so few rows that storing each would take longer than reading them.
+            let mut value = leaf!();
+            if leaves.count > 1 {
+                turn += 1;
+                value = Fourfold::<O>::join::<I>(value, leaf!());
+            }
+            let Leaf { waiting: depth, joins, .. } = leaves.at(turn);
+            count!(below in 1..joins => value = Fourfold::<O>::join::<I>(waiting[depth - 1 - below], value));
+            turn += 1;
+            if turn == leaves.count {
+                break value;
+            }
+            waiting[depth - joins] = value;
+        };
+        group.store(value, totals)
+    });
+}
+
+/// Where the running values of [`by_lanes`] wait. The more there is, the longer its reads can be.
+type LaneRoom = [Room; 2];
+
+/// The most neighbouring lanes that can be one leaf, if `values` of `room` serve each lane.
+#[inline(always)]
+fn widest_leaf<K: Shape>(values: usize, room: usize) -> usize {
+    let mut span = K::Lanes::N;
+    while span > 1 && span * values * ((K::Lanes::N / span).ilog2() as usize + 1) > room {
+        span /= 2;
+    }
+    span
+}
+
+/// Takes one leaf of the fold after the other. A leaf is some neighbouring lanes, whose rows are one
+/// long read.
 #[inline(always)]
 fn by_lanes<K, O, F, L, I>(isa: I, results: &Results<'_, F, L>, totals: &mut [O::Total])
 where
@@ -174,47 +250,47 @@ where
     L: Layouts<Elements = F::Elements>,
     I: Isa,
 {
+    type Waiting<O, I> = Stack<Running<Fourfold<O>, I>, LaneRoom>;
     let len = results.layouts.count();
     let groups = results.slots.len().div_ceil(Group::<I, O, F, L>::RESULTS);
-    let (leaves, is_far) = (Leaves::new::<K>(len, 1), results.layouts.has_far_columns());
-    let band = if groups == 1 { usize::MAX } else { BAND * leaves.count };
-    let mut waiting = Stack::<Running<Fourfold<O>, I>, Room>::new();
+    let span = widest_leaf::<K>(groups, Waiting::<O, I>::CAPACITY);
+    let leaves = Leaves::new::<K>(len, span);
+    let (stride, values) = (leaves.count * span, groups * span);
+    let band = BAND * stride;
+    let mut waiting = Waiting::<O, I>::new();
     count!(turn in 0..leaves.count => {
-        let Leaf { index: lane, waiting: depth, joins } = leaves.at(turn);
-        let mut first = lane;
+        let Leaf { index, waiting: depth, joins } = leaves.at(turn);
+        let mut first = index * span;
         loop {
-            let is_last = len - first <= band;
+            let (is_first, is_last) = (first < stride, len - first <= band);
             let (end, joins) = if is_last { (len, joins) } else { (first + band, 0) };
-            // What is read next, unless that is so soon that the next tile is the better guess.
-            let (next, later) = match is_last {
-                false => (end, 0),
-                true if len > K::Lanes::N => (leaves.at(turn + 1).index, 0),
-                true => (first, SLOTS),
-            };
-            count!(index in 0..groups => {
-                let group = Group::<I, O, F, L>::new(isa, results, index);
-                let mut value = if first == lane { Fourfold::<O>::start().broadcast(isa) } else { waiting[depth * groups + index] };
-                let mut row = first;
+            // The first row of what is read next.
+            let next = if is_last && turn + 1 < leaves.count { leaves.at(turn + 1).index * span } else { end };
+            count!(lane in 0..span => count!(index in 0..groups => {
+                let (group, at) = (Group::<I, O, F, L>::new(isa, results, index), lane * groups + index);
+                let mut value = if is_first { Fourfold::<O>::start().broadcast(isa) } else { waiting[depth * values + at] };
+                let mut row = first + lane;
                 while row < end {
-                    if is_far {
-                        group.prefetch(next + (row - first), later);
-                    }
+                    group.prefetch(next + (row - first), 0);
                     value = Fourfold::<O>::step::<I>(value, group.terms(row, 1), leaves.step);
-                    row += leaves.count;
+                    row += stride;
                 }
                 count!(below in 0..joins => {
-                    value = Fourfold::<O>::join::<I>(waiting[(depth - 1 - below) * groups + index], value)
+                    value = Fourfold::<O>::join::<I>(waiting[(depth - 1 - below) * values + at], value)
                 });
-                if is_last && turn == leaves.count - 1 {
-                    group.store(value, totals)
-                } else {
-                    waiting.set((depth - joins) * groups + index, value)
-                }
-            });
+                waiting.set((depth - joins) * values + at, value)
+            }));
             if is_last {
                 break;
             }
             first = end;
         }
     });
+    // The lanes of a leaf are the last to fold.
+    let mut half = values;
+    while half > groups {
+        half /= 2;
+        count!(at in 0..half => waiting.set(at, Fourfold::<O>::join::<I>(waiting[at], waiting[at + half])));
+    }
+    count!(index in 0..groups => Group::<I, O, F, L>::new(isa, results, index).store(waiting[index], totals));
 }
