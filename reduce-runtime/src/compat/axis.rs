@@ -4,6 +4,8 @@ use super::columns::Matrices;
 use super::element::Stored;
 use super::pool;
 use crate::Batch;
+use crate::kernel::feed::STRETCH;
+use crate::simd::hints::prefetch_pages;
 
 /// An array whose middle dimension is reduced.
 #[derive(Clone, Copy)]
@@ -59,6 +61,7 @@ impl<'a, T: Stored> Array<'a, T> {
                     sums,
                     count * inner,
                     |elements, sums| {
+                        prefetch_pages(&elements[..elements.len().min(STRETCH)]);
                         columns(Matrices { elements, ..all }, sums);
                     },
                 );

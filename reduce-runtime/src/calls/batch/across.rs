@@ -153,7 +153,7 @@ where
     // A band must outweigh the moves of the running values.
     let band = const { (BAND + 2 * values::<K>()).next_multiple_of(K::Round::N) };
     let mut waiting = Stack::<Block<K, Group<I, O, F, L>>, Room>::new();
-    let is_far = groups > 1 && results.layouts.has_far_columns();
+    let is_far = groups > 1 && len > STREAMS && results.layouts.has_far_columns();
     let mut done = 0;
     loop {
         let is_last = groups == 1 || len - done < 2 * band;
