@@ -8,8 +8,10 @@ use super::source::Source;
 use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::Feed;
 use crate::kernel::operation::{Operation, Running, Terms};
+use crate::simd::array::Count;
 use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::isa::Isa;
+use crate::simd::scalar::Scalar;
 
 /// One result, with consecutive terms in the lanes of a vector.
 pub struct Along<I, O, F> {
@@ -82,7 +84,12 @@ pub fn block<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
     backend: Backend,
     feed: F,
 ) -> O::Total {
-    dispatch(backend, Whole::<K, O, F>(feed, PhantomData))
+    let whole = Whole::<K, O, F>(feed, PhantomData);
+    // Unoptimised, a vector with one lane in use takes over twice as long as a float.
+    if const { cfg!(debug_assertions) && K::Round::N == 1 && !O::MAY_FUSE } {
+        return whole.run(Scalar);
+    }
+    dispatch(backend, whole)
 }
 
 struct Whole<K, O, F>(F, PhantomData<(K, O)>);
