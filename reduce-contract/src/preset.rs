@@ -20,7 +20,7 @@ mod keys {
     use super::Preset;
     use crate::value::Word;
     use crate::{
-        Contraction, Float, Fold, Init, Keys, Load, Merge, Short, Summation, Tail, TailAt, Tree,
+        Contraction, Float, Fold, Init, Keys, Load, Order, Short, Summation, Tail, TailAt, Tree,
     };
 
     impl Preset {
@@ -49,14 +49,12 @@ mod keys {
                 Keys { lanes: Some(8), fold: Some(Fold::Pairwise), split: Some(128), ..Keys::NONE };
             let serial = Keys { lanes: Some(1), ..Keys::NONE };
             match self {
-                Self::Default => Keys {
-                    lanes: Some(if input == Float::F64 { 32 } else { 64 }),
-                    fold: Some(Fold::Halves),
-                    tail: Some(Tail::Lanes),
-                    chunk: Some(4096),
-                    merge: Some(Merge::Pairwise),
-                    ..Keys::NONE
-                },
+                Self::Default => {
+                    let Order { lanes, fold, tail, chunk, merge, .. } =
+                        Order::default_with(if input == Float::F64 { 32 } else { 64 });
+                    let (lanes, fold, tail) = (Some(lanes), Some(fold), Some(tail));
+                    Keys { lanes, fold, tail, chunk, merge: Some(merge), ..Keys::NONE }
+                }
                 Self::Torch2_11Sum => torch_sum,
                 Self::Torch2_11Norm => match input {
                     Float::F16 => serial,

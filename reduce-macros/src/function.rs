@@ -2,14 +2,13 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
-use syn::{Expr, Ident, ItemFn};
+use syn::{Ident, ItemFn};
 
 use crate::emit::{Emitter, code, companion, docs};
 use crate::errors::Errors;
 use crate::ir::{Body, Kind, Node, Op};
 use crate::options::{Companion, Options};
 use crate::plan;
-use crate::syntax::is_among;
 use crate::{prepare, read};
 
 pub struct Expansion {
@@ -89,11 +88,7 @@ fn companion_name(
 
 /// What to tell the user of a body with no reduction of floats.
 fn hint(body: &Body<'_>) -> Option<&'static str> {
-    let method = |node: &Node<'_>| match node.expr? {
-        Expr::MethodCall(call) => Some(call.method.to_string()),
-        _ => None,
-    };
-    let calls = |names| body.nodes.iter().filter_map(method).any(|name| is_among(names, &name));
+    let calls = |names| (0..body.nodes.len()).any(|node| body.method(node, names).is_some());
     let repeated = || body.nodes.iter().filter(|node| node.context.frame.is_some());
     let orders = |node: &Node<'_>| {
         matches!(node.kind, Kind::Operation(Op::Lt | Op::Le | Op::Gt | Op::Ge, ..))

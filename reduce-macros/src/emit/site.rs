@@ -232,8 +232,7 @@ impl Emitter<'_> {
             return None;
         }
         let (own, value) = (&self.body[node], self.node(node));
-        let call = own.parent.and_then(|parent| self.body[parent].expr);
-        let is_changed = matches!(call, Some(Expr::MethodCall(call)) if call.method == "iter_mut");
+        let is_changed = own.parent.and_then(|call| self.body.method(call, "iter_mut")).is_some();
         let is_shared = own.is_place() && !is_changed && (is_borrowed || !self.may_move(node));
         if !is_shared && !is_borrowed {
             self.substitutions.insert(node, quote!(#name));

@@ -17,7 +17,7 @@ pub use site::{Access, Chain, Form, Input, Reduction, Site, Term, Update};
 use syn::{Expr, Ident, Item, Lit, Member, Stmt};
 pub use ty::Ty;
 
-use crate::syntax::{last_name, peel};
+use crate::syntax::{is_among, last_name, peel};
 
 pub type NodeId = usize;
 pub type VariableId = usize;
@@ -296,6 +296,12 @@ impl<'a> Body<'a> {
     /// The type that `nodes` have in common, behind their references.
     pub fn common_type(&self, nodes: impl IntoIterator<Item = NodeId>) -> Ty {
         nodes.into_iter().fold(Ty::Unknown, |ty, node| ty.or(self[node].ty.bare().clone()))
+    }
+
+    /// The name in `node`, if it calls one of the methods `names`.
+    pub fn method(&self, node: NodeId, names: &str) -> Option<&'a Ident> {
+        let Expr::MethodCall(call) = self[node].expr? else { return None };
+        is_among(names, &call.method.to_string()).then_some(&call.method)
     }
 
     /// A place, as a message names it.

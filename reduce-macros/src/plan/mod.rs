@@ -108,7 +108,7 @@ impl<'a> Planner<'_, 'a> {
         refused.iter().for_each(|planned| self.refuse(&terms, planned));
         if refused.is_empty() {
             let route = Route::new(self.layout.routes.len(), terms, reductions);
-            if route.has_plan(Plan::has_order) {
+            if site.chain.is_parallel && route.has_plan(Plan::has_order) {
                 self.warn_of_bridge(site);
             }
             self.warn_of_arrays(site);
@@ -121,13 +121,9 @@ impl<'a> Planner<'_, 'a> {
         let message = "`par_bridge` yields its items by the pool's timing, so the contract cannot \
             fix their order; collect them and call `par_iter`, state `summation = \"exact\"`";
         let (body, when) = (self.body, self.body.when_float(&site.reductions[0].ty));
-        for node in (site.first..site.node).filter(|&node| !site.chain.repeats(node)) {
-            if let Some(Expr::MethodCall(call)) = body[node].expr
-                && call.method == "par_bridge"
-                && site.chain.is_parallel
-            {
-                self.warn(site.node, when, &call.method, message.to_owned());
-            }
+        let head = (site.first..site.node).filter(|&node| !site.chain.repeats(node));
+        for name in head.filter_map(|node| body.method(node, "par_bridge")) {
+            self.warn(site.node, when, name, message.to_owned());
         }
     }
 

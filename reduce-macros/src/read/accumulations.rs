@@ -7,7 +7,6 @@ use syn::Expr;
 
 use super::Reader;
 use crate::ir::{Frame, Kind, NodeId, Op, Place, Ty, VariableId};
-use crate::syntax::is_among;
 
 /// Methods that are `+=` and its siblings.
 const COMPOUND: &str = "add_assign sub_assign mul_assign div_assign";
@@ -79,8 +78,7 @@ impl Reader<'_> {
     }
 
     fn calls(&self, node: NodeId, methods: &str) -> bool {
-        matches!(self.body[node].expr, Some(Expr::MethodCall(call))
-            if is_among(methods, &call.method.to_string()))
+        self.body.method(node, methods).is_some()
     }
 
     /// The last arithmetic in `write` that takes in an `earlier` value.
