@@ -50,7 +50,7 @@ fn sweep<T: Number>(plain: fn(&[T], &[T]) -> T, each: Each<T>) {
             check(plain, each, 33 + len, len, kind);
         }
     }
-    // More results than a tile, more rows than a band, and more than a chunk.
+    // More results than a tile, many rows, and more than a chunk.
     for (count, len) in [(1100, 2), (530, 13), (70, 600), (3, 4200)] {
         check(plain, each, count, len, Kind::Mild);
     }
@@ -77,7 +77,7 @@ shapes! {
     cascade: f32 [lanes = 1, cascade = 2];
 }
 
-/// Beyond the cache, columns are read in bands, and as many lanes at a time as their width allows.
+/// Beyond the cache, tall columns are read in bands, and as many lanes at a time as their width allows.
 #[test]
 fn columns_of_a_large_matrix() {
     #[reduction]
@@ -92,8 +92,15 @@ fn columns_of_a_large_matrix() {
     fn many_lanes(xs: &[f32]) -> f32 {
         xs.iter().sum()
     }
+    #[reduction]
+    fn two_passes(xs: &[f32]) -> f32 {
+        let max = xs.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+        let sum: f32 = xs.iter().sum();
+        sum + xs.iter().map(|x| x - max).sum::<f32>()
+    }
     type Calls = (fn(&[f32]) -> f32, fn(Batch<'_, f32>, &mut [f32]));
-    let calls: [Calls; 3] = [
+    let calls: [Calls; 4] = [
+        (two_passes, |xs, out| two_passes::each(xs, out)),
         (single, |xs, out| single::each(xs, out)),
         (few_lanes, |xs, out| few_lanes::each(xs, out)),
         (many_lanes, |xs, out| many_lanes::each(xs, out)),
@@ -110,6 +117,15 @@ fn columns_of_a_large_matrix() {
             }
         }
     }
+}
+
+#[test]
+fn fused_products_of_a_large_matrix() {
+    #[reduction(lanes = 16, fold = "halves", tail = "lanes", contraction = "fma", init = -0.0)]
+    fn dot(a: &[f32], b: &[f32]) -> f32 {
+        a.iter().zip(b).map(|(a, b)| a * b).sum()
+    }
+    check(dot, |a, b, out| dot::each(a, b, out), 130, 8100, Kind::Mild);
 }
 
 #[test]

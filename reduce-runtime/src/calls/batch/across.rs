@@ -25,9 +25,9 @@ use crate::simd::stack::Stack;
 
 /// The rows in a band.
 const BAND: usize = 8;
-/// The most rows of a large matrix that one group can read before the next does.
+/// Up to this many rows, even a large matrix is read faster without bands.
 const MOST_ROWS: usize = 128;
-/// The rows that a CPU follows at a time, without being asked to.
+/// The rows that a CPU's own prefetcher follows at a time.
 const STREAMS: usize = 16;
 
 /// Where the running values of groups wait.
@@ -62,15 +62,14 @@ where
     L: Layouts<Elements = F::Elements>,
 {
     let backend = backend.narrowed(results.slots.len().div_ceil(4));
+    let is_far = results.layouts.has_far_columns();
     let blocks = |results: &Results<'_, F, L>, totals: &mut [O::Total]| {
         let (len, shape) = (results.layouts.count(), PhantomData);
         if const { matches!(K::ORDER.short, Short::Scalar) } && len < K::LOAD {
             // The block would do the same, after starting all its other lanes.
             let shape = PhantomData;
             dispatch(backend, Blocks::<OneLane<K>, O, F, L, true> { results, totals, shape });
-        } else if const { K::HALVES }
-            && (len <= MOST_ROWS.max(K::Lanes::N) || !results.layouts.has_far_columns())
-        {
+        } else if const { K::HALVES } && (len <= MOST_ROWS.max(K::Lanes::N) || !is_far) {
             dispatch(backend, Blocks::<K, O, F, L, false> { results, totals, shape });
         } else {
             dispatch(backend, Blocks::<K, O, F, L, true> { results, totals, shape });
@@ -92,7 +91,8 @@ where
     totals[slots.clone()].copy_from_slice(&all[slots.clone()]);
 }
 
-/// Results that are one block each. Only a fold of halves can do without bands, and their stack.
+/// Results that are one block each. Unless `IN_BANDS`, they need [`Shape::HALVES`], and their kernel
+/// has no [`Room`] in its frame.
 struct Blocks<'a, K, O: Operation, F: Formula, L, const IN_BANDS: bool> {
     results: &'a Results<'a, F, L>,
     totals: &'a mut [O::Total],
@@ -208,13 +208,14 @@ where
             }};
         }
         let value = loop {
-            // A leaf has so few rows that storing each would take longer than reading them.
+            // Leaves go in pairs, as storing one can take longer than reading its rows.
             let mut value = leaf!();
             if leaves.count > 1 {
                 turn += 1;
                 value = Fourfold::<O>::join::<I>(value, leaf!());
             }
             let Leaf { waiting: depth, joins, .. } = leaves.at(turn);
+            // The pair has made the first join.
             count!(below in 1..joins => value = Fourfold::<O>::join::<I>(waiting[depth - 1 - below], value));
             turn += 1;
             if turn == leaves.count {
@@ -229,18 +230,19 @@ where
 /// Where the running values of [`by_lanes`] wait. The more there is, the longer its reads can be.
 type LaneRoom = [Room; 2];
 
-/// The most neighbouring lanes that can be one leaf, if `values` of `room` serve each lane.
+/// The most neighbouring lanes that can be one leaf, if a lane has a running value for each of
+/// `groups` and the stack holds `capacity`.
 #[inline(always)]
-fn widest_leaf<K: Shape>(values: usize, room: usize) -> usize {
+fn widest_leaf<K: Shape>(groups: usize, capacity: usize) -> usize {
     let mut span = K::Lanes::N;
-    while span > 1 && span * values * ((K::Lanes::N / span).ilog2() as usize + 1) > room {
+    while span > 1 && span * groups * ((K::Lanes::N / span).ilog2() as usize + 1) > capacity {
         span /= 2;
     }
     span
 }
 
 /// Takes one leaf of the fold after the other. A leaf is some neighbouring lanes, whose rows are one
-/// long read.
+/// long read if the matrix is no wider than a tile.
 #[inline(always)]
 fn by_lanes<K, O, F, L, I>(isa: I, results: &Results<'_, F, L>, totals: &mut [O::Total])
 where

@@ -86,7 +86,7 @@ pub fn block<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
 ) -> O::Total {
     let whole = Whole::<K, O, F>(feed, PhantomData);
     // Unoptimised, a vector with one lane in use takes over twice as long as a float.
-    if const { cfg!(debug_assertions) && K::Round::N == 1 && !O::MAY_FUSE } {
+    if const { cfg!(debug_assertions) && K::Round::N == 1 && F::IS_CHEAP && !O::MAY_FUSE } {
         return whole.run(Scalar);
     }
     dispatch(backend, whole)

@@ -12,7 +12,8 @@ const DEPTH: usize = 72;
 pub struct Chunks<O: Operation> {
     /// How many have ended.
     pub count: u64,
-    /// The totals that wait for later ones, earliest first. Those of the current chunk may follow.
+    /// The totals that wait for later ones, earliest first. A stream puts the first sides of its
+    /// current chunk's splits on top.
     pub waiting: Stack<O::Total, [O::Total; DEPTH]>,
 }
 

@@ -1,4 +1,4 @@
-//! An input of several blocks. Its term's type is erased here, so that functions share this code.
+//! An input of several blocks. Its term's type is erased for the walk, which functions then share.
 
 use core::marker::PhantomData;
 
@@ -42,7 +42,8 @@ impl<K: Shape, F: Feed> Input<K, F> {
         }
     }
 
-    /// The walk's calls between two chunks would stall the reads, which costs up to a tenth.
+    /// The total of chunks that are one block each, in a plain loop. Each instruction between two
+    /// chunks delays the reads of the second, and the walk has many.
     #[inline(always)]
     fn chunk_by_chunk<O: Operation<Term = F::Term>>(&self) -> O::Total {
         let (len, chunk) = (

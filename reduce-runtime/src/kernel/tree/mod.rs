@@ -3,6 +3,7 @@
 //! [`block`] has the keys from `lanes` to `cascade`. Every decision on one of those sits in a `const`
 //! block, so that a kernel is compiled from only the branches that its contract takes. [`walk`] has
 //! `split`, `chunk` and `merge`, and knows neither the term nor the backend, so all functions share it.
+//! Where chunks come strictly in order, `chunks` merges them instead.
 
 pub mod along;
 pub mod block;

@@ -16,7 +16,7 @@ use crate::simd::array::{Count, count};
 use crate::simd::hints::cold_path;
 use crate::simd::scalar::Scalar;
 
-/// The most terms.
+/// The most terms. [`total`] writes out the fold of that many.
 const MOST: usize = 12;
 
 /// The lengths below this are short.
@@ -67,6 +67,7 @@ pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term>>(feed: F) -> O::Tot
         if len == 3 {
             break 'fold join(join(a, c), b);
         }
+        const { assert!(MOST <= 8 + 4) };
         let mut lanes = [a, b, c, term(3)];
         if len > 8 {
             count!(i in 0..4 => if 8 + i < len { lanes[i] = join(lanes[i], term(8 + i)) });

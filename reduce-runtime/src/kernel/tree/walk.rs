@@ -8,7 +8,7 @@ use crate::kernel::operation::Operation;
 use crate::simd::array::count;
 
 /// The most terms whose quarters run side by side. In AMD's L1, addresses a multiple of 256 MiB apart
-/// evict each other, and a longer input whose length is a power of two would have such quarters.
+/// evict each other, as two quarters of 2^26 `f64` would.
 const LONGEST_FOUR: usize = 1 << 24;
 
 /// The keys that cut an input into blocks.
