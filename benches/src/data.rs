@@ -15,6 +15,16 @@ use rustix::fs::{MemfdFlags, memfd_create};
 pub const L2: usize = 1 << 16;
 /// A length that fits no cache.
 pub const DRAM: usize = 1 << 26;
+/// The bytes in a page.
+pub const PAGE: usize = 4096;
+
+/// Two inputs that cover `xs`. Long ones leave two pages between them, so that they are not exactly
+/// 256 MiB apart: `compare` has a race of its own for that.
+pub fn halves(xs: &[f32]) -> (&[f32], &[f32]) {
+    let gap = if xs.len() >= 2 * DRAM { PAGE / size_of::<f32>() } else { 0 };
+    let len = xs.len() / 2 - gap;
+    (&xs[..len], &xs[xs.len() - len..])
+}
 
 /// An element type. Every bit pattern of it is a value.
 pub trait Element: bytemuck::Pod + Into<f64> + Send + Sync {
@@ -68,10 +78,11 @@ impl<T: Element> Array<T> {
         const RUN: usize = 1000;
 
         let file = File::from(memfd_create("input", MemfdFlags::CLOEXEC)?);
-        file.set_len(((offset + len) * size_of::<T>()) as u64)?;
+        // One page more, as an allocator would add, keeps neighbours from being a power of two apart.
+        file.set_len(((offset + len) * size_of::<T>() + PAGE) as u64)?;
         // SAFETY: the file has no name, and the Python processes that are told of it only read.
         let mut map = unsafe { memmap2::MmapOptions::new().populate().map_mut(&file)? };
-        let values: &mut [T] = &mut bytemuck::cast_slice_mut(&mut map)[offset..];
+        let values: &mut [T] = &mut bytemuck::cast_slice_mut(&mut map)[offset..][..len];
 
         // Drawing a gigabyte would take longer than timing it, so later values repeat early ones.
         let mut rng = fastrand::Rng::with_seed(seed);
@@ -94,7 +105,7 @@ impl<T: Element> Deref for Array<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        &bytemuck::cast_slice(&self.map)[self.offset..]
+        &bytemuck::cast_slice(&self.map[..self.map.len() - PAGE])[self.offset..]
     }
 }
 

@@ -43,7 +43,7 @@ impl Sample {
         let xs = &*Array::<f32>::normal(bytes / 4, 0)?;
         let doubles = &*Array::<f64>::normal(bytes / 8, 0)?;
         let halves = &*Array::<bf16>::normal(bytes / 2, 0)?;
-        let (a, b) = xs.split_at(xs.len() / 2);
+        let (a, b) = crate::data::halves(xs);
         let near = Expect::sum(xs);
 
         let mut race = Race::default();

@@ -6,7 +6,7 @@ use anyhow::Result;
 use reduce_runtime::{Backend, Batch};
 
 use super::Comparison;
-use crate::data::{Array, DRAM, Element, L2};
+use crate::data::{Array, DRAM, Element, L2, halves};
 use crate::expect::Expect;
 use crate::kernels::{self, TAPS, single};
 use crate::peers::python::{Call, Library};
@@ -40,6 +40,7 @@ pub fn run(comparison: &Comparison) -> Result<()> {
     preset_sum(comparison, NUMPY_SUMS[1], numpy, |v| v >= [2, 3], kernels::numpy_2_3_sum)?;
     convolution(comparison)?;
     par(comparison)?;
+    aliased_inputs(comparison)?;
     cosine(comparison)?;
     softmax(comparison)?;
     scaling(comparison)
@@ -179,9 +180,6 @@ fn convolution(comparison: &Comparison) -> Result<()> {
 
 fn par(comparison: &Comparison) -> Result<()> {
     type Reduce = fn(&[f32]) -> f32;
-    fn halves(xs: &[f32]) -> (&[f32], &[f32]) {
-        (&xs[..xs.len() / 2], &xs[xs.len().div_ceil(2)..])
-    }
     let cases: [(&str, Reduce, Reduce); 4] = [
         ("sum", single::sum, single::sum::par),
         (
@@ -201,6 +199,18 @@ fn par(comparison: &Comparison) -> Result<()> {
             read::enter(&mut race, &pool, xs)?;
             race.run(comparison.mode)
         })
+    })
+}
+
+/// In AMD's L1, addresses a multiple of 256 MiB apart evict each other.
+fn aliased_inputs(comparison: &Comparison) -> Result<()> {
+    comparison.case("dot of inputs", "256 MiB apart", || {
+        let xs = &*Array::normal(comparison.mode.len(2 * DRAM) / 2 * 2, 0)?;
+        let mut race = Race::default();
+        for (name, both) in [(OURS, xs.split_at(xs.len() / 2)), ("a page further", halves(xs))] {
+            race.add(name, &Expect::dot(both.0, both.1), both, |(a, b)| single::dot(a, b))?;
+        }
+        race.run(comparison.mode)
     })
 }
 

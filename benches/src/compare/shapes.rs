@@ -41,8 +41,20 @@ fn short_dots(comparison: &Comparison) -> Result<()> {
         comparison.case(SHORT_DOT, &name(&[len]), || {
             let both = (&*Array::normal(len, 0)?, &*Array::normal(len, 1)?);
             let (mut race, near) = (Race::default(), Expect::dot(both.0, both.1));
-            race.add(OURS, &near, both, |(a, b)| inline_dot(a, b))?;
-            race.add(ITERATOR, &near, both, |(a, b)| loops::dot(a, b))?;
+            race.add(
+                OURS,
+                &near,
+                both,
+                #[inline(always)]
+                |(a, b)| inline_dot(a, b),
+            )?;
+            race.add(
+                ITERATOR,
+                &near,
+                both,
+                #[inline(always)]
+                |(a, b)| loops::dot(a, b),
+            )?;
             race.run(comparison.mode)
         })
     })
@@ -82,8 +94,9 @@ fn expect_axis(xs: &[f32], [_, axis, inner]: [usize; 3]) -> Expect {
 }
 
 fn columns(comparison: &Comparison) -> Result<()> {
-    let shapes = [[150, 300], [1000, 64], [100_000, 3], [20_000, 500], [4096, 4096], [9, 500_000]];
-    shapes.into_iter().try_for_each(|shape @ [height, width]| {
+    let in_cache = [[12, 60], [65, 500], [150, 300], [1000, 64], [100_000, 3]];
+    let beyond = [[20_000, 500], [100_000, 128], [4096, 4096], [40, 100_000], [9, 500_000]];
+    in_cache.into_iter().chain(beyond).try_for_each(|shape @ [height, width]| {
         comparison.case(COLUMNS, &name(&shape), || {
             let width = (comparison.mode.len(height * width) / height).max(2);
             let matrix = &*Array::normal(height * width, 0)?;
