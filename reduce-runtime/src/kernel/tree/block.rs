@@ -20,7 +20,7 @@ pub type Levels<K, T> = ArrayOf<<K as Shape>::Cascade, ArrayOf<<K as Shape>::Unr
 /// From this many terms, aligned loads save more than it costs to reach them. The wider a register,
 /// the more of its loads straddle two cache lines.
 const fn worth_aligning<I: Isa>() -> usize {
-    if I::REGISTER < 64 { 1280 } else { 384 }
+    if I::REGISTER < 64 { 1280 } else { 512 }
 }
 
 /// The value of `source` as one block, in lane 0. The instruction set must be enabled.
@@ -31,6 +31,7 @@ pub fn folded<K: Shape, S: Source>(source: S) -> Value<S> {
     let mut block = Block::<K, S>::new(source.isa(), Clock::new::<K>(source.count() as u64));
     if const { K::ROTATES && !K::NARROW && Block::<K, S>::SPAN > 1 }
         && source.count() >= const { worth_aligning::<S::Isa>() }
+        && source.misalignment() > 0
     {
         cold_path();
         source = block.align(source);
@@ -150,14 +151,12 @@ impl<K: Shape, S: Source> Block<K, S> {
     fn align(&mut self, source: S) -> S {
         type Two = Len<{ 2 * MAX_WIDTH }>;
         let count = source.misalignment();
-        if count > 0 {
-            let first =
-                S::Operation::step::<S::Isa>(self.start, source.terms(0, Self::SPAN), Step::Main);
-            let mut lanes = S::Operation::start().filled::<Two>();
-            Lane::<S>::write::<S::Isa, Two>(first, &mut lanes, Self::SPAN, Self::SPAN);
-            *self.levels.at_mut(0).at_mut(0).at_mut(Self::VECTORS - 1) =
-                Lane::<S>::read::<_, Two>(source.isa(), &lanes, count % Self::SPAN, Self::SPAN);
-        }
+        let first =
+            S::Operation::step::<S::Isa>(self.start, source.terms(0, Self::SPAN), Step::Main);
+        let mut lanes = S::Operation::start().filled::<Two>();
+        Lane::<S>::write::<S::Isa, Two>(first, &mut lanes, Self::SPAN, Self::SPAN);
+        *self.levels.at_mut(0).at_mut(0).at_mut(Self::VECTORS - 1) =
+            Lane::<S>::read::<_, Two>(source.isa(), &lanes, count % Self::SPAN, Self::SPAN);
         source.skip(count)
     }
 
