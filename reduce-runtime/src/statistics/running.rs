@@ -5,34 +5,35 @@ use crate::kernel::exact::accumulator::Accumulator;
 use crate::kernel::exact::finite::Finite;
 use crate::kernel::exact::kind::Kind;
 
-/// The exact sum `high + low + rest` of finite terms.
+/// The exact sum of finite terms: that of its three floats and of `rest`.
 ///
-/// The two floats take terms for as long as no bit is lost, which for terms of a similar scale is
-/// nearly always. That costs half of what the accumulator does, and touches one cache line.
+/// The floats take terms for as long as no bit is lost, which for terms of a similar scale is nearly
+/// always. That costs less than half of what the accumulator does.
 #[derive(Clone)]
 #[repr(C)]
 pub struct Running {
-    high: f64,
-    low: f64,
+    /// The rounded sum of the terms, and the sum of its errors but for the last.
+    sums: [f64; 2],
+    /// It joins the others with the next term, so that one vector makes both additions.
+    last_error: f64,
     rest: Accumulator,
 }
 
 impl Running {
-    pub const ZERO: Self = Self { high: 0.0, low: 0.0, rest: Accumulator::new(0.0) };
+    pub const ZERO: Self = Self { sums: [0.0; 2], last_error: 0.0, rest: Accumulator::new(0.0) };
 
     /// Adds `x` if the floats can take it, which they never do unless it is finite.
     #[inline]
     pub fn try_add(&mut self, x: f64) -> bool {
-        // Knuth's two-sum.
-        let high = self.high + x;
-        let taken = high - self.high;
-        let error = (self.high - (high - taken)) + (x - taken);
-        // Subtracting the larger operand of a sum is exact, so it shows any rounding. One test of
-        // the bits takes fewer jumps than two comparisons.
-        let low = self.low + error;
-        let is_exact = (low - self.low - error).to_bits() | (low - error - self.low).to_bits() == 0;
+        // Knuth's two-sum, twice.
+        let (old, terms) = (self.sums, [x, self.last_error]);
+        let sums = [0, 1].map(|i| old[i] + terms[i]);
+        let taken = [0, 1].map(|i| sums[i] - old[i]);
+        let [error, lost] = [0, 1].map(|i| (old[i] - (sums[i] - taken[i])) + (terms[i] - taken[i]));
+        // One test for both: `error` is finite, and nothing is lost.
+        let is_exact = (error * 0.0 + lost).to_bits() == 0;
         if is_exact {
-            (self.high, self.low) = (high, low);
+            (self.sums, self.last_error) = (sums, error);
         }
         is_exact
     }
@@ -58,27 +59,28 @@ impl Running {
     }
 
     pub fn merge(&mut self, other: &Self) {
-        self.add(other.high);
-        self.add(other.low);
+        other.floats().into_iter().for_each(|x| self.add(x));
         self.add_sum(&other.rest);
     }
 
     /// The sum, where zero is +0.
     pub fn value(&self) -> Finite {
-        if self.high == 0.0 && self.low == 0.0 {
+        if self.floats() == [0.0; 3] {
             return self.rest.finite();
         }
         let mut sum = self.rest.clone();
-        sum.add(self.high);
-        sum.add(self.low);
+        self.floats().into_iter().for_each(|x| sum.add(x));
         sum.finite()
+    }
+
+    fn floats(&self) -> [f64; 3] {
+        [self.sums[0], self.sums[1], self.last_error]
     }
 
     #[cold]
     fn start_again_from(&mut self, x: f64) {
-        self.rest.add(self.high);
-        self.rest.add(self.low);
-        (self.high, self.low) = (x, 0.0);
+        self.floats().into_iter().for_each(|x| self.rest.add(x));
+        (self.sums, self.last_error) = ([x, 0.0], 0.0);
     }
 }
 
