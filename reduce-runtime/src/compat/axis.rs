@@ -4,8 +4,7 @@ use super::columns::Matrices;
 use super::element::Stored;
 use super::pool;
 use crate::Batch;
-use crate::kernel::feed::STRETCH;
-use crate::simd::hints::prefetch_pages;
+use crate::kernel::feed::Feed;
 
 /// An array whose middle dimension is reduced.
 #[derive(Clone, Copy)]
@@ -61,7 +60,7 @@ impl<'a, T: Stored> Array<'a, T> {
                     sums,
                     count * inner,
                     |elements, sums| {
-                        prefetch_pages(&elements[..elements.len().min(STRETCH)]);
+                        T::as_elements(elements).prefetch_stretch(0);
                         columns(Matrices { elements, ..all }, sums);
                     },
                 );

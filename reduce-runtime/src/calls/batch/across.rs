@@ -27,8 +27,6 @@ use crate::simd::stack::Stack;
 const BAND: usize = 8;
 /// Up to this many rows, even a large matrix is read faster without bands.
 const MOST_ROWS: usize = 128;
-/// The rows that a CPU's own prefetcher follows at a time.
-const STREAMS: usize = 16;
 
 /// Where the running values of groups wait.
 type Room = Aligned<[u8; 32 << 10]>;
@@ -45,6 +43,12 @@ const fn values<K: Shape>() -> usize {
 /// Whether there is room for a group of `results`, with the start value and the clock of its block.
 const fn fits<K: Shape, O: Operation>(results: usize) -> bool {
     results * (values::<K>() + 2) * size_of::<O::Running>() <= size_of::<Room>()
+}
+
+/// Whether the rows are far apart, and more than the 16 that a CPU's own prefetcher follows.
+#[inline(always)]
+fn needs_prefetch(layouts: impl Layouts) -> bool {
+    layouts.count() > 16 && layouts.has_far_columns()
 }
 
 /// Whether the tree `K` can run across results. Its running values must be few enough for the stack.
@@ -153,13 +157,13 @@ where
     // A band must outweigh the moves of the running values.
     let band = const { (BAND + 2 * values::<K>()).next_multiple_of(K::Round::N) };
     let mut waiting = Stack::<Block<K, Group<I, O, F, L>>, Room>::new();
-    let is_far = groups > 1 && len > STREAMS && results.layouts.has_far_columns();
+    let prefetches = groups > 1 && needs_prefetch(results.layouts);
     let mut done = 0;
     loop {
         let is_last = groups == 1 || len - done < 2 * band;
         count!(index in 0..groups => {
             let group = Group::new(isa, results, index);
-            if is_far {
+            if prefetches {
                 // After the last band comes the first of the next tile.
                 let (next, later) = if is_last { (0, SLOTS) } else { (done + band, 0) };
                 count!(row in next..len.min(next + band) => group.prefetch(row, later));
@@ -187,8 +191,7 @@ where
 {
     // A copy stays in registers, as the stores below cannot change it.
     let results = &results.only(results.slots.clone());
-    let len = results.layouts.count();
-    let is_far = len > STREAMS && results.layouts.has_far_columns();
+    let (len, prefetches) = (results.layouts.count(), needs_prefetch(results.layouts));
     let (leaves, start) = (Leaves::new::<K>(len, 1), Fourfold::<O>::start().broadcast(isa));
     let mut waiting = Stack::<Running<Fourfold<O>, I>, [Running<Fourfold<O>, I>; 8]>::new();
     let waiting = waiting.first(leaves.count.ilog2() as usize, start);
@@ -198,7 +201,7 @@ where
             () => {{
                 let (mut value, mut row) = (start, leaves.at(turn).index);
                 while row < len {
-                    if is_far {
+                    if prefetches {
                         group.prefetch(row, SLOTS);
                     }
                     value = Fourfold::<O>::step::<I>(value, group.terms(row, 1), leaves.step);
