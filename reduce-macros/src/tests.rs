@@ -223,6 +223,17 @@ fn functions_share_the_type_of_the_default_order() {
     assert!(!is_shared(quote!(lanes = 64, fold = "halves", tail = "lanes"), quote!(f32)));
 }
 
+#[test]
+fn the_body_is_always_inlined_if_its_function_is() {
+    let is_forced = |inline| {
+        let function = quote!(#inline fn f(xs: &[f32]) -> f32 { xs.iter().sum() });
+        let forced = quote!(#[inline(always)] fn body).to_string();
+        item::expand(quote!(), function).to_string().contains(&forced)
+    };
+    assert!(is_forced(quote!(#[inline(always)])));
+    assert!(!is_forced(quote!(#[inline])) && !is_forced(quote!()));
+}
+
 /// The expansion that `docs/internals.md` walks through. `SNAPSHOT=overwrite` rewrites it.
 #[test]
 fn an_expansion_matches_its_snapshot() {

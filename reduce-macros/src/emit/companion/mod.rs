@@ -207,9 +207,8 @@ impl<'a> Function<'a> {
         let Self { item, name, vis, generics, output, .. } = self;
         let [conditions, track_caller] = ["cfg", "track_caller"].map(|name| self.attributes(name));
         let hidden = item.attrs.iter().filter(|attr| attr.meta == parse_quote!(doc(hidden)));
-        let always: Attribute = parse_quote!(#[inline(always)]);
-        let inline = item.attrs.iter().find(|attr| attr.meta == always.meta);
-        let inline = inline.map_or_else(|| quote!(#[inline]), |_| always.to_token_stream());
+        let is_always = item.attrs.iter().any(|attr| attr.meta == parse_quote!(inline(always)));
+        let inline = if is_always { quote!(#[inline(always)]) } else { quote!(#[inline]) };
         let doc = format!(
             " Other ways to call the function `{}`, each with the bits of the plain call.",
             item.sig.ident
