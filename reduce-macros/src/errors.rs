@@ -6,6 +6,8 @@ use std::fmt::Display;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 
+use crate::syntax::is_among;
+
 #[derive(Default)]
 pub struct Errors {
     reported: TokenStream,
@@ -22,7 +24,9 @@ impl Errors {
     pub fn push(&mut self, error: syn::Error) {
         self.count += 1;
         if self.seen.insert(format!("{:?} {error}", error.span())) {
-            self.reported.extend(error.into_compile_error());
+            // The edition of 2015 has no `::core` to find `compile_error!` in.
+            let tokens = error.into_compile_error().into_iter();
+            self.reported.extend(tokens.filter(|token| !is_among(": core", &token.to_string())));
         }
     }
 

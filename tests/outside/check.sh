@@ -47,3 +47,9 @@ try 2021 'version = "0.1"' '"gpu"' "$patches"
 grep -q 'id="presets"' "$CARGO_TARGET_DIR/doc/reduce_runtime/manual/contract/index.html"
 try 2024 'version = "0.1", default-features = false' '' "$patches"
 try 2024 "git = \"file://$root\"" '"gpu"'
+
+# In the edition of 2015, an error must still reach the user.
+sed -i 's/edition = "2024"/edition = "2015"/' "$work/user/Cargo.toml"
+echo '#[rr::reduction(crate = rr)] pub fn idle() {}' > "$work/user/src/lib.rs"
+errors=$(cd "$work/user" && cargo check --quiet --lib 2>&1) || true
+grep 'has no floating-point reduction' <<< "$errors" || { echo "$errors" >&2; exit 1; }
