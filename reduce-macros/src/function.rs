@@ -15,7 +15,7 @@ pub struct Expansion {
     pub tokens: TokenStream,
     pub has_reduction: bool,
     /// Why it has none, if it seems to.
-    pub hint: Option<&'static str>,
+    pub hint: Option<String>,
 }
 
 /// `owner` has the type parameters of a method's `impl`. `is_annotated` says that the attribute is
@@ -87,7 +87,7 @@ fn companion_name(
 }
 
 /// What to tell the user of a body with no reduction of floats.
-fn hint(body: &Body<'_>) -> Option<&'static str> {
+fn hint(body: &Body<'_>) -> Option<String> {
     let calls = |names| (0..body.nodes.len()).any(|node| body.method(node, names).is_some());
     let repeated = || body.nodes.iter().filter(|node| node.context.frame.is_some());
     let orders = |node: &Node<'_>| {
@@ -97,16 +97,19 @@ fn hint(body: &Body<'_>) -> Option<&'static str> {
         matches!(node.kind, Kind::Assign(_, Some(_), _) | Kind::Operation(Op::Add, ..))
             && node.kind.operands().into_iter().all(|operand| body[operand].ty.is_integer())
     };
-    Some(if body.nodes.iter().any(|node| node.context.is_skipped) {
-        "all that it reduces is marked `skip`"
+    let cause = if body.nodes.iter().any(|node| node.context.is_skipped) {
+        return Some("all that it reduces is marked `skip`".into());
     } else if calls("sum product count") {
-        "it reduces integers or other exact values, so its result already depends on no order"
+        "it reduces integers or other exact values"
     } else if calls("max_by min_by max_by_key min_by_key") || repeated().any(orders) {
-        "it picks or counts elements by comparing them, which rounds nothing, so its result \
-         already depends on no order of summation"
+        "it picks or counts elements by comparing them, which rounds nothing"
     } else if repeated().any(adds_integers) && !repeated().any(|node| node.ty.float().is_some()) {
-        "it adds only integers, so its result already depends on no order"
+        "it adds only integers"
     } else {
         return None;
-    })
+    };
+    Some(format!(
+        "{cause}, so its result already depends on no order of summation, unless a function that it \
+         calls does"
+    ))
 }

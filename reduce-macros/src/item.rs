@@ -35,7 +35,7 @@ struct Expander {
     /// Whether any function has a reduction, or an attribute of its own.
     found: bool,
     /// Why a function that seems to reduce has nothing for the contract.
-    hint: Option<&'static str>,
+    hint: Option<String>,
 }
 
 impl Expander {
@@ -61,7 +61,7 @@ impl Expander {
             }
         };
         if !self.found {
-            self.errors.add(&name, no_reduction(&name, self.hint));
+            self.errors.add(&name, no_reduction(&name, self.hint.as_deref()));
         }
         output
     }
@@ -97,7 +97,7 @@ impl Expander {
         }
         let expansion =
             function::expand(function, owner, is_annotated, &self.options, &mut self.errors);
-        self.hint = self.hint.or(expansion.hint);
+        self.hint = self.hint.take().or(expansion.hint);
         self.found |= expansion.has_reduction;
         expansion.tokens
     }
