@@ -7,6 +7,7 @@ use std::cell::Cell;
 use std::iter::zip;
 
 use half::{bf16, f16};
+use num_bigint::BigInt;
 use reduce_runtime::{Backend, Batch, reduction};
 
 fn ramp(len: usize) -> Vec<f32> {
@@ -66,6 +67,13 @@ agree! { n;
     zip_function(a: &[f32] = &ramp(n), b: &[f64] = &converted(n, f64::from)) -> f64 {
         zip(a, b).map(|(&a, &b)| f64::from(a) * b).sum()
     }
+    zip_by_its_path(a: &[f32] = &ramp(n), b: &[f32] = &converted(n, |x| x)) -> f32 {
+        let mut sum = 0.0;
+        for (a, b) in Iterator::zip(a.iter(), b.iter()) {
+            sum += a * b;
+        }
+        sum + Iterator::zip(a.iter(), b).map(|(a, b)| a - b).sum::<f32>()
+    }
     three_inputs(a: &[f32] = &ramp(n), b: &[u8] = &converted(n, |x| (x + 200.0) as u8), c: &[i16] = &converted(n, |x| x as i16 * 300)) -> f32 {
         a.iter().zip(b.iter()).zip(c).map(|((a, &b), c)| a * b as f32 - f32::from(*c)).sum()
     }
@@ -112,6 +120,28 @@ agree! { n;
             steps += 1;
         }
         (xs.iter().sum(), counts.iter().rev().sum(), steps)
+    }
+    a_running_value_that_is_not_copy(xs: &[f32] = &ramp(n), parts: &[BigInt] = &[3.into(), n.into()]) -> (f32, BigInt) {
+        let (mut sum, mut product) = (BigInt::ZERO, BigInt::from(1));
+        for part in parts {
+            sum = sum + part;
+        }
+        for i in 0..parts.len() {
+            product = &parts[i] * product;
+        }
+        (xs.iter().sum(), sum + product)
+    }
+    a_type_that_is_inferred_after_its_loop(xs: &[f32] = &ramp(n), steps: &[u64] = &[3, 4]) -> (f32, [u64; 2]) {
+        let mut hashes = core::array::from_fn(|_| Default::default());
+        for step in steps {
+            hashes[0] = hashes[0] + hashes[1] * step;
+        }
+        (xs.iter().sum(), hashes)
+    }
+    a_type_that_is_inferred_from_its_place(xs: &[f32] = &ramp(n)) -> (f32, u8) {
+        trait Mean { fn mean<T: Default>(&self) -> T { T::default() } }
+        impl Mean for [f32] {}
+        (xs.iter().sum(), xs.mean())
     }
     branches_and_loops(xs: &[f32] = &ramp(n)) -> Option<Vec<f32>> {
         if xs.len() == 1 {

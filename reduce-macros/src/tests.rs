@@ -120,6 +120,8 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "out[i + 1] = out[i] + x;",
         "if x > k { s = 0.0; } s *= x; f(s);",
         "for j in (0..4).chain(0..2) { rows[i][j] += x; }",
+        "for (j, y) in ys.iter().enumerate() { let at = i + j; out[n - at] += x * y; }",
+        "let mut centre = centres.row_mut(labels[i]); centre += &row;",
     ];
     let others = [
         "let next = k + x; s = next;",
@@ -134,6 +136,9 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "for ((j, l), y) in grid.indexed_iter() { grids[i][[j, l]] += y; }",
         "if let Some(own) = outs.next() { *own += x; }",
         "for (own, y) in out.row_mut(i).iter_mut().zip(ys) { *own += y; }",
+        "for j in (0..n).step_by(xs.len()) { out[j + i] += x; }",
+        "for j in 0..4 { out[4 * i + j] += x; }",
+        "let mut centre = centres.row_mut(i); centre += &row;",
     ];
     assert_eq!(accumulations.into_iter().find(|code| !is_warned(code)), None);
     assert_eq!(others.into_iter().find(is_warned), None);

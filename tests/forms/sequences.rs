@@ -21,10 +21,14 @@ mod four_lanes {
         xs.iter().sum()
     }
 
-    pub fn from_a_start(xs: &[f32], start: f32) -> [f32; 2] {
+    pub fn from_a_start(xs: &[f32], start: f32) -> [f32; 3] {
         let mut sum = start;
         xs.iter().for_each(|x| sum += x);
-        [sum, xs.iter().fold(start, |sum, x| sum + x)]
+        let under_a_lint = xs.iter().fold(start, |sum, x| {
+            #[allow(deprecated)]
+            std::ops::Add::add(sum, *x)
+        });
+        [sum, xs.iter().fold(start, |sum, x| sum + x), under_a_lint]
     }
 
     pub fn two_terms(xs: &[f32]) -> [f32; 2] {
@@ -139,8 +143,8 @@ use four_lanes::*;
 #[test]
 fn a_start_is_the_first_term_unless_it_is_zero() {
     for xs in inputs() {
-        assert_eq!(from_a_start(&xs, 0.3), [sum(&[&[0.3], &xs[..]].concat()); 2]);
-        assert_eq!(from_a_start(&xs, -0.0).map(f32::to_bits), [sum(&xs).to_bits(); 2]);
+        assert_eq!(from_a_start(&xs, 0.3), [sum(&[&[0.3], &xs[..]].concat()); 3]);
+        assert_eq!(from_a_start(&xs, -0.0).map(f32::to_bits), [sum(&xs).to_bits(); 3]);
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ndarray::{ArrayRef2, array};
 use num_complex::Complex;
-use num_traits::Float;
+use num_traits::{Float, Zero};
 use rayon::prelude::*;
 use reduce_runtime::{Batch, reduction};
 
@@ -34,6 +34,14 @@ mod kernels {
 
     pub fn scaled<T: Float>(xs: &[T], scale: T) -> T {
         xs.iter().fold(T::zero(), |sum, &x| sum + x.abs() * scale)
+    }
+
+    pub fn moved<T: Clone + Zero>(xs: &[T]) -> T {
+        let mut sum = T::zero();
+        for x in xs {
+            sum = sum + x.clone();
+        }
+        sum
     }
 
     pub fn aliased(xs: &[Real]) -> Real {
@@ -137,7 +145,7 @@ fn input<T: crate::support::Number>() -> Vec<T> {
 #[test]
 fn a_generic_function_is_the_concrete_one_for_floats_and_plain_for_others() {
     assert_eq!(generic(&input::<f32>()), narrow(&input()));
-    assert_eq!([generic(&input::<f64>()), aliased(&input())], [wide(&input()); 2]);
+    assert_eq!([generic(&input::<f64>()), aliased(&input()), moved(&input())], [wide(&input()); 3]);
     assert_eq!((generic(&[1u32, 2]), generic(&[Duration::from_secs(1); 2]).as_secs()), (3, 2));
 }
 

@@ -163,7 +163,7 @@ impl Emitter<'_> {
         if zips.is_empty() {
             return code;
         }
-        quote!({ #(__reduce::standard_zip(#zips([(); 0], [(); 0]));)* #code })
+        quote!({ #(__reduce::standard_zip(#zips(0..0, 0..0));)* #code })
     }
 
     /// A site that shares no pass with another.

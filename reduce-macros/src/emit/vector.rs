@@ -152,11 +152,14 @@ impl Emitter<'_> {
         };
         let required = self.options.needs_vector.then(|| quote!(.required()));
         let settle = self.settle_totals(route).map(|settle| quote!(.map(|__totals| { #settle })));
-        let otherwise = match route.site.form {
-            Form::Fold { .. } => quote!(or_fold(__start, |__start| { #general })),
-            _ => quote!(or_else(|| { #general })),
-        };
-        quote!(#attempts #required #settle.#otherwise)
+        let attempts = quote!(#attempts #required #settle);
+        let may_move = route.site.reductions.iter().any(|own| !own.ty.is_certain_float());
+        match route.site.form {
+            Form::Fold { .. } => quote!(#attempts.or_fold(__start, |__start| { #general })),
+            // A closure would keep the `sum` of `sum = sum + x`, unless that is `Copy`.
+            Form::Loop { .. } if may_move => quote!(if #attempts.get().is_none() { #general }),
+            _ => quote!(#attempts.or_else(|| { #general })),
+        }
     }
 
     fn attempt(&self, lead: Member<'_>) -> TokenStream {

@@ -139,9 +139,10 @@ impl Emitter<'_> {
                 When::NoInteger => quote!(is_no_integer),
                 When::NoPrimitive => quote!(is_no_primitive),
             };
-            let answer = ask(quote!(__reduce::type_of(&__value)), question);
+            let answer = ask(quote!(__reduce::type_of(&*__value)), question);
             let warning = warning(underlined, message, &answer);
-            quote!((match #value { __value => { #warning __value } }))
+            // A closure is checked last, when the context has had its say in the value's type.
+            quote!(__reduce::changed(#value, |__value| #warning))
         })
     }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use syn::Expr;
 
 use super::Reader;
-use crate::ir::{Frame, Kind, NodeId, Op, Place, Ty, VariableId};
+use crate::ir::{Frame, Kind, NodeId, Op, Place, Ty, Variable, VariableId};
 
 /// Methods that are `+=` and its siblings.
 const COMPOUND: &str = "add_assign sub_assign mul_assign div_assign";
@@ -14,6 +14,8 @@ const COMPOUND: &str = "add_assign sub_assign mul_assign div_assign";
 const STORING: &str = "set replace";
 /// Methods that give another place at each call.
 const ADVANCING: &str = "next next_back pop";
+/// Methods whose result is a place in an array, though it is no reference.
+const VIEWING: &str = "column_mut index_axis_mut row_mut";
 
 const SCAN: &str =
     "each element builds on another, in a scan; if only the last one matters, write `.sum()`";
@@ -49,7 +51,20 @@ impl Reader<'_> {
             let reason = repeats.map_or(SCAN.into(), |(_, frame)| self.reason(node, target, frame));
             let message =
                 format!("`{}` accumulates outside the contract, as {reason}", body.text(target));
-            self.warn(step, underlined, &ty, &message);
+            self.warn(self.witness(step, target).unwrap_or(step), underlined, &ty, &message);
+        }
+    }
+
+    /// An operand of `step` that shows its type, where that of `target` may be inferred only later.
+    fn witness(&self, step: NodeId, target: NodeId) -> Option<NodeId> {
+        let body = &self.body;
+        let (_, own) = body.uses(body.code(target)).next()?;
+        match &body[step].kind {
+            _ if body.variables[own].ty != Ty::Unknown => None,
+            Kind::Operation(Op::Add | Op::Sub | Op::Mul | Op::Div, _, operands) => {
+                operands.iter().rev().find_map(|&operand| self.witness(operand, target))
+            }
+            _ => body.uses(body.code(step)).all(|(_, used)| used != own).then_some(step),
         }
     }
 
@@ -184,10 +199,11 @@ impl Reader<'_> {
         if variable.declared <= body.frames[frame].nodes.start {
             return self.is_reset(id, frame);
         }
-        if variable.is_mutable && !matches!(variable.ty, Ty::Mut(_)) {
+        let origin = variable.origin.map(|origin| body.resolve(origin, variable.declared));
+        let is_view = origin.is_some_and(|origin| self.calls(origin, VIEWING));
+        if variable.is_mutable && !matches!(variable.ty, Ty::Mut(_)) && !is_view {
             return true;
         }
-        let origin = variable.origin.map(|origin| body.resolve(origin, variable.declared));
         // A reference moves if the place that it was taken from does.
         let is_borrow = |&own: &NodeId| match body[own].kind {
             Kind::Reference(_) => true,
@@ -224,12 +240,10 @@ impl Reader<'_> {
     }
 
     /// Whether the index `node` is another in each round of `frame`: it is computed from a counter
-    /// of that, from no data, and by nothing such as `i % 2` that gives two rounds one value.
+    /// of that, from no data, and by nothing such as `i % 2` or `i + j` that repeats a value.
     fn counts_with(&self, node: NodeId, frame: usize) -> bool {
         let body = &self.body;
-        let own = &body.frames[frame];
-        let mut head = own.owner.into_iter().flat_map(|owner| body[owner].first..own.nodes.start);
-        let is_indexed = head.any(|node| self.calls(node, "indexed_iter indexed_iter_mut"));
+        let is_indexed = self.head_calls(frame, "indexed_iter indexed_iter_mut");
         let is_assigned = |id: VariableId| {
             body.kinds(body.frames[frame].nodes.clone()).any(|kind| {
                 matches!(*kind, Kind::Assign(target, ..) if body[target].kind == Kind::Variable(id))
@@ -242,9 +256,33 @@ impl Reader<'_> {
                 variable if variable.context.frame == Some(frame) && is_indexed => true,
                 variable => variable.value.is_some_and(|value| self.counts_with(value, frame)),
             },
+            Kind::Operation(Op::Add | Op::Sub, ..) if self.shifts(node).len() > 1 => false,
             Kind::Index(..)
             | Kind::Operation(Op::Div | Op::And | Op::Min | Op::Max | Op::Other, ..) => false,
             kind => kind.operands().into_iter().any(|operand| self.counts_with(operand, frame)),
         }
+    }
+
+    /// The loops whose rounds each shift the index `node` by one.
+    fn shifts(&self, node: NodeId) -> BTreeSet<usize> {
+        let body = &self.body;
+        match (&body[node].kind, body.variable(node)) {
+            (Kind::Operation(Op::Add | Op::Sub, _, operands), _) => {
+                operands.iter().flat_map(|&operand| self.shifts(operand)).collect()
+            }
+            (_, Some(variable)) if variable.is_counter => {
+                let frames = variable.context.frame.into_iter();
+                frames.filter(|&frame| !self.head_calls(frame, "step_by")).collect()
+            }
+            (_, Some(&Variable { value: Some(value), .. })) => self.shifts(value),
+            _ => BTreeSet::new(),
+        }
+    }
+
+    /// Whether the iterator that `frame` runs through calls one of `methods`.
+    fn head_calls(&self, frame: usize, methods: &str) -> bool {
+        let Frame { owner, nodes, .. } = &self.body.frames[frame];
+        let mut head = owner.iter().flat_map(|&owner| self.body[owner].first..nodes.start);
+        head.any(|node| self.calls(node, methods))
     }
 }

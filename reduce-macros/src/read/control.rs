@@ -41,7 +41,8 @@ impl<'a> Reader<'a> {
             Expr::Block(block) => {
                 self.context.is_skipped |= block.attrs.contains(&skip_marker());
                 let read = self.block(&block.block, expected);
-                let is_plain = block.label.is_none() && block.attrs.is_empty();
+                let allows = |attr: &Attribute| attr.path().is_ident("allow");
+                let is_plain = block.label.is_none() && block.attrs.iter().all(allows);
                 if is_plain { read } else { (Kind::Opaque, Ty::Unknown) }
             }
             Expr::Unsafe(block) => {
