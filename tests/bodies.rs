@@ -5,6 +5,7 @@
 
 use std::cell::Cell;
 use std::iter::zip;
+use std::ops::Bound;
 
 use half::{bf16, f16};
 use num_bigint::BigInt;
@@ -142,6 +143,17 @@ agree! { n;
         trait Mean { fn mean<T: Default>(&self) -> T { T::default() } }
         impl Mean for [f32] {}
         (xs.iter().sum(), xs.mean())
+    }
+    text_beside_a_sum(xs: &[f32] = &ramp(n)) -> (f32, String, String) {
+        let (mut sum, mut signs) = (0.0, String::new());
+        for &x in xs {
+            sum += x;
+            signs += if x > 0.0 { "+" } else { "-" };
+        }
+        (sum, signs, xs.iter().fold(String::new(), |dots, _| dots + "."))
+    }
+    a_variant_in_a_term(xs: &[f32] = &ramp(n), bound: Bound<f32> = Bound::Unbounded) -> f32 {
+        xs.iter().map(|&x| if bound == Bound::Unbounded { x } else { 0.0 }).sum()
     }
     branches_and_loops(xs: &[f32] = &ramp(n)) -> Option<Vec<f32>> {
         if xs.len() == 1 {

@@ -33,7 +33,10 @@ pub fn expand(
     let own = function.sig.generics.type_params().map(|parameter| &parameter.ident);
     let generics: Vec<_> = own.chain(owner.unwrap_or_default()).cloned().collect();
     let receiver = Ident::new("self", Span::call_site());
-    let body = read::read(&function, &generics, &receiver);
+    let mut body = read::read(&function, &generics, &receiver);
+    if let Some(contract) = &options.contract {
+        plan::separate_refused(&mut body, contract);
+    }
 
     let mut reductions = body.sites.iter().flat_map(|site| &site.reductions);
     let is_certain = reductions.any(|reduction| reduction.ty.float().is_some());

@@ -211,9 +211,12 @@ fn open_function(argument: &mut Expr, is_fold: bool) {
     let name = last_name(&path.path);
     let is_qualified = path.qself.is_some() || path.path.segments.len() > 1;
     let is_known = qualifier(path).is_some() || is_in_math(&path.path);
+    let owner = path.path.segments.iter().nth_back(1);
+    let is_end = owner.is_some_and(|own| is_among("Iterator Sum Product", &own.ident.to_string()));
     let operands = match (name.as_str(), Op::method(&name)) {
         ("add" | "mul" | "min" | "max", _) if is_fold && is_qualified => 2,
         ("from", _) if is_known => 1,
+        ("sum" | "product", _) if is_known || is_end => 1,
         (_, Some(op)) if is_known => op.arity(),
         _ => return,
     };

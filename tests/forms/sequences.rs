@@ -254,3 +254,31 @@ fn a_loop_stops_at_the_shorter_input_and_an_index_still_panics() {
     assert_eq!(dots(&[], &[4.0], 0), [0.0, 0.0]);
     assert!(std::panic::catch_unwind(|| dots(&[1.0, 2.0, 3.0], &[4.0, 5.0], 3)).is_err());
 }
+
+#[test]
+fn a_sum_stays_under_the_contract_beside_a_product_that_cannot() {
+    struct Counts(u32);
+    #[reduction(summation = "exact")]
+    fn sums(xs: &[f64], counts: &mut Counts, by: &Counts) -> [f64; 2] {
+        let mut sum = 0.0;
+        for x in xs {
+            sum += x;
+            counts.0 *= by.0;
+        }
+        let folded = xs.iter().fold((0.0, counts.0), |(sum, count), x| (sum + x, count * by.0));
+        counts.0 = folded.1;
+        [sum, folded.0]
+    }
+    let mut counts = Counts(1);
+    assert_eq!((sums(&[1e100, 1.0, -1e100], &mut counts, &Counts(2)), counts.0), ([1.0; 2], 64));
+}
+
+#[test]
+fn a_sum_that_is_passed_by_its_path_is_under_the_contract() {
+    #[reduction(summation = "exact")]
+    fn sums(xs: &[f64], counts: &[u8]) -> (Vec<f64>, Option<f64>, Option<u8>) {
+        let rows = xs.chunks(3).map(|row| row.iter()).map(Iterator::sum).collect();
+        (rows, Some(xs.iter()).map(std::iter::Sum::sum), Some(counts.iter()).map(Iterator::sum))
+    }
+    assert_eq!(sums(&[1e100, 1.0, -1e100], &[1, 2]), (vec![1.0], Some(1.0), Some(3)));
+}

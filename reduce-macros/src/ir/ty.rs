@@ -13,6 +13,8 @@ pub enum Ty {
     SmallInt(&'static str),
     Int,
     Bool,
+    /// A string or a character.
+    Text,
     Ref(Box<Ty>),
     Mut(Box<Ty>),
     /// A raw pointer.

@@ -1,10 +1,12 @@
 //! The parts of a vector term that use no element, and are computed once.
 
 use reduce_contract::Float;
+use syn::Expr;
 
 use super::steps::Lowered;
 use super::terms::Terms;
 use crate::ir::{Kind, NodeId, Op, Spelling, Ty};
+use crate::syntax::last_name;
 
 /// What the vector route assumes and the compiler checks. If it fails, the general route runs.
 #[derive(Clone, Debug, PartialEq)]
@@ -116,6 +118,8 @@ impl Guards<'_> {
     fn place(&mut self, node: NodeId) -> Lowered<()> {
         let (body, is_in_branch) = (self.terms.body, self.is_in_branch(node));
         match body[node].kind {
+            // Out of its place, a variant such as `None` may have no type to ask about.
+            Kind::Global if body[node].expr.is_some_and(is_camel_case) => Err(node),
             Kind::Variable(_) | Kind::Global => Ok(()),
             Kind::Field(base, _) => {
                 if is_in_branch && !matches!(body[base].ty.bare(), Ty::Tuple(_)) {
@@ -146,4 +150,10 @@ impl Guards<'_> {
         };
         body.ancestors(node).take_while(|&node| node < site.node).any(is_arm)
     }
+}
+
+fn is_camel_case(expr: &Expr) -> bool {
+    let Expr::Path(path) = expr else { return false };
+    let name = last_name(&path.path);
+    name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
 }

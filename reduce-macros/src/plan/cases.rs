@@ -106,6 +106,10 @@ impl<'a> Planned<'a> {
         cases.find(|case| case.element.is_none() || case.element == element)?.kernel.as_ref().ok()
     }
 
+    pub fn is_refused(&self) -> bool {
+        self.usual().all(|case| case.kernel.is_err())
+    }
+
     /// The type that its term is widened to. An unwritten type is taken for `f32`.
     pub fn widened(&self) -> Option<Float> {
         self.usual().flat_map(|case| &case.kernel).next()?.widened

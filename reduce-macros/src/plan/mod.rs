@@ -46,6 +46,22 @@ impl Layout<'_> {
     }
 }
 
+/// Gives what the contract refuses a site of its own, so that the rest of a loop stays under it.
+pub fn separate_refused(body: &mut Body<'_>, contract: &Contract) {
+    for at in (0..body.sites.len()).rev() {
+        let terms = Terms::new(body, &body.sites[at]);
+        let is_refused = |own| Planned::new(contract, &terms, own, 0).is_refused();
+        let mut refusals: Vec<_> = terms.site.reductions.iter().map(is_refused).collect();
+        if refusals.contains(&true) && refusals.contains(&false) {
+            let site = &mut body.sites[at];
+            site.chain.irregular.get_or_insert(site.node);
+            let reductions = site.reductions.extract_if(.., |_| refusals.remove(0)).collect();
+            let refused = Site { chain: site.chain.clone(), reductions, ..*site };
+            body.sites.insert(at, refused);
+        }
+    }
+}
+
 pub fn plan<'a>(
     body: &'a Body<'a>,
     contract: &Contract,
@@ -103,8 +119,7 @@ impl<'a> Planner<'_, 'a> {
         let reductions: Vec<_> = site.reductions.iter().zip(indices).map(plan).collect();
         self.check_platform_calls(&terms);
         self.warn_of_foreign_fusion(site);
-        let is_refused = |own: &&Planned<'_>| own.usual().all(|case| case.kernel.is_err());
-        let refused: Vec<_> = reductions.iter().filter(is_refused).collect();
+        let refused: Vec<_> = reductions.iter().filter(|own| own.is_refused()).collect();
         refused.iter().for_each(|planned| self.refuse(&terms, planned));
         if refused.is_empty() {
             let route = Route::new(self.layout.routes.len(), terms, reductions);

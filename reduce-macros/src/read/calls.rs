@@ -9,9 +9,11 @@ use crate::prepare::{is_in_math, qualifier};
 use crate::syntax::{is_among, peel};
 
 /// Methods of other libraries that reduce in an order of their own.
-const FOREIGN_REDUCTIONS: &str = "dot dotc l1_norm l2_norm magnitude magnitude_squared mean \
+const FOREIGN_REDUCTIONS: &str = "dot dotc fold_ok l1_norm l2_norm magnitude magnitude_squared mean \
     mean_axis norm norm_l1 norm_l2 norm_squared product1 product_axis std std_axis std_dev sum1 \
     sum_axis tree_reduce var var_axis variance";
+/// Traits and types whose reductions are under the contract as methods.
+const REDUCING: &str = "ArrayBase ArrayRef DoubleEndedIterator Iterator ParallelIterator";
 
 impl<'a> Reader<'a> {
     pub(super) fn method_call(&mut self, call: &'a ExprMethodCall, expected: &Ty) -> Read<'a> {
@@ -115,6 +117,16 @@ impl<'a> Reader<'a> {
                 let turbofish = last.and_then(|last| types::first_type(&last.arguments));
                 let ty = turbofish.map_or(owner, |ty| self.written(ty));
                 return self.end(receiver, &name, ty.or(expected.clone()));
+            }
+            ("sum" | "product" | "fold" | "rfold" | "reduce", ..)
+                if is_among(REDUCING, &before) =>
+            {
+                let message = format!(
+                    "`{before}::{name}` is outside the contract when it is called by its path; call \
+                     it as a method"
+                );
+                self.warn(self.next(), path, &Ty::Unknown, &message);
+                Ty::Unknown
             }
             ("from", &[operand], _) if owner.is_primitive() => {
                 return (Kind::Convert(operand), owner);

@@ -1,5 +1,6 @@
 //! `.fold` and `.reduce`.
 
+use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 
 use syn::{Expr, ExprMethodCall, Member, Pat};
@@ -182,6 +183,7 @@ impl<'a> Reader<'a> {
         reductions: &[Reduction],
     ) {
         let updates = || reductions.iter().flat_map(|reduction| &reduction.updates);
+        let variables = self.with_contents(variables);
         let step = self.function().rfind(|&node| {
             self.combines(node)
                 && !updates().any(|update| update.joints.contains(&node))
@@ -191,6 +193,23 @@ impl<'a> Reader<'a> {
             product, a `min` or a `max`, with no other use of `sum` and no `return`; keep each \
             such value alone, or in a tuple";
         self.warn_of_step(call, step, message);
+    }
+
+    /// `running`, and the later variables that a pattern or a closure takes out of those.
+    fn with_contents(&self, running: RangeInclusive<VariableId>) -> BTreeSet<VariableId> {
+        let body = &self.body;
+        let mut all: BTreeSet<_> = running.clone().collect();
+        for (id, variable) in body.variables.iter().enumerate().skip(running.end() + 1) {
+            let frame = variable.context.frame.map(|frame| body.frames[frame].nodes.start);
+            let frame = frame.filter(|_| variable.context.statement.is_none());
+            let call =
+                frame.and_then(|start| Some(body[body.ancestors(start).nth(2)?].first..start));
+            let source = call.into_iter().chain(variable.origin.map(|own| body.code(own)));
+            if body.uses(source.flatten()).any(|(_, used)| all.contains(&used)) {
+                all.insert(id);
+            }
+        }
+        all
     }
 
     /// Warns of rayon's `fold` or `reduce`, if its function may add floats.

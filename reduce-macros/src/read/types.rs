@@ -85,7 +85,7 @@ pub fn of_literal(literal: &Lit) -> Ty {
         Lit::Int(number) => Ty::primitive(number.suffix()).unwrap_or(Ty::Int),
         Lit::Byte(_) => Ty::SmallInt("u8"),
         Lit::Bool(_) => Ty::Bool,
-        _ => Ty::Named,
+        _ => Ty::Text,
     }
 }
 

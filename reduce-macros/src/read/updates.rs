@@ -11,9 +11,13 @@ impl Reader<'_> {
     /// Whether `node` may add or multiply floats.
     pub(super) fn is_arithmetic(&self, node: NodeId) -> bool {
         let kind = &self.body[node].kind;
-        let (Kind::Operation(op, ..) | Kind::Assign(_, Some(op), _)) = kind else { return false };
-        matches!(op, Op::Add | Op::Sub | Op::Mul | Op::MulAdd)
-            && kind.operands().into_iter().all(|operand| !self.ty(operand).is_integer())
+        let rounds = match kind {
+            Kind::Operation(op, ..) | Kind::Assign(_, Some(op), _) => {
+                matches!(op, Op::Add | Op::Sub | Op::Mul | Op::MulAdd)
+            }
+            _ => self.body.method(node, "add sub mul").is_some(),
+        };
+        rounds && kind.operands().into_iter().all(|operand| !self.ty(operand).is_integer())
     }
 
     /// Whether `node` may be a step of a reduction. A type parameter's `min` and `max` are none.
