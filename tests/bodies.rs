@@ -3,6 +3,8 @@
 //! Inputs are small whole numbers, whose sums are exact in any order. So each function must agree
 //! with its own body as plain Rust. `tests/orders` covers the bits that depend on the order.
 
+#![expect(clippy::assign_op_pattern, reason = "`sum = sum + x` is a form to test")]
+
 use std::cell::Cell;
 use std::iter::zip;
 use std::ops::Bound;
@@ -127,8 +129,8 @@ agree! { n;
         for part in parts {
             sum = sum + part;
         }
-        for i in 0..parts.len() {
-            product = &parts[i] * product;
+        for part in parts.iter() {
+            product = part * product;
         }
         (xs.iter().sum(), sum + product)
     }

@@ -110,6 +110,9 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "(s, t) = (s + x, t);",
         "s.add_assign(x);",
         "s = s.add(x);",
+        "AddAssign::add_assign(&mut s, x);",
+        "out.push(out.last().unwrap() + x);",
+        "out.push(out[i] + x);",
         "f(Iterator::fold(ys.iter(), 0.0, |a, b| a + b));",
         "f(ParallelIterator::sum(ys.par_iter()));",
         "f(ys.iter().fold(0.0, |a: f32, b| a.add(b)));",
@@ -132,6 +135,7 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
     let others = [
         "let next = k + x; s = next;",
         "cell.set(k + x);",
+        "out.push(out.len() as f32 * x);",
         "pointer = pointer.add(1);",
         "f(ys.iter().fold(None, |a, b| a.or(Some(x * b))));",
         "f(ys.iter().fold(vec![], |mut a, b| { a.extend(xs.iter().map(|x| x * b)); a }));",

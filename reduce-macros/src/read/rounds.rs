@@ -1,0 +1,145 @@
+//! Whether the rounds of a loop write to one place or to several. This chooses only a warning.
+
+use std::collections::BTreeSet;
+
+use syn::Expr;
+
+use super::Reader;
+use crate::ir::{Frame, Kind, NodeId, Op, Ty, Variable, VariableId};
+
+/// Methods that give another place at each call.
+const ADVANCING: &str = "next next_back pop";
+/// Methods whose result is a place in an array, though it is no reference.
+const VIEWING: &str = "column_mut index_axis_mut row_mut";
+
+impl Reader<'_> {
+    /// Whether `node` is the same array as `target`, at another index.
+    pub(super) fn is_neighbour(&self, node: NodeId, target: NodeId) -> bool {
+        let body = &self.body;
+        let (&Kind::Index(array, at), &Kind::Index(own, own_at)) =
+            (&body[node].kind, &body[target].kind)
+        else {
+            return false;
+        };
+        // With a stride, as in `2 * i + 1`, the two may belong to one round.
+        let counts = |index| {
+            body[node].context.frame.is_some_and(|own| self.counts_with(index, own))
+                && !body
+                    .kinds(body.code(index))
+                    .any(|own| matches!(own, Kind::Operation(Op::Mul, ..)))
+        };
+        body[array].expr == body[own].expr
+            && body[at].expr != body[own_at].expr
+            && counts(at)
+            && counts(own_at)
+    }
+
+    /// Whether `node` is another place, or another value, in each round of `frame`.
+    pub(super) fn moves_with(&self, node: NodeId, frame: usize) -> bool {
+        match &self.body[node].kind {
+            &Kind::Variable(id) => self.variable_moves_with(id, frame),
+            Kind::Call(_) if self.calls(node, ADVANCING) => true,
+            kind @ (Kind::Reference(_)
+            | Kind::Deref(_)
+            | Kind::Field(..)
+            | Kind::Index(..)
+            | Kind::Call(_)) => kind.operands().split_first().is_some_and(|(&base, indices)| {
+                self.moves_with(base, frame)
+                    || indices.iter().any(|&index| self.counts_with(index, frame))
+            }),
+            _ => false,
+        }
+    }
+
+    fn variable_moves_with(&self, id: VariableId, frame: usize) -> bool {
+        let (body, variable) = (&self.body, &self.body.variables[id]);
+        if variable.declared <= body.frames[frame].nodes.start {
+            return self.is_reset(id, frame);
+        }
+        let origin = variable.origin.map(|origin| body.resolve(origin, variable.declared));
+        let is_view = origin.is_some_and(|origin| self.calls(origin, VIEWING));
+        if variable.is_mutable && !matches!(variable.ty, Ty::Mut(_)) && !is_view {
+            return true;
+        }
+        // A reference moves if the place that it was taken from does.
+        let is_borrow = |&own: &NodeId| match body[own].kind {
+            Kind::Reference(_) => true,
+            Kind::Call(_) => matches!(body[own].expr, Some(Expr::MethodCall(_))),
+            _ => false,
+        };
+        if let Some(borrow) = origin.filter(is_borrow) {
+            return self.moves_with(borrow, frame);
+        }
+        if variable.context.frame == Some(frame) {
+            return true;
+        }
+        // An item of an inner loop moves if what that loop takes it from does.
+        let mut inputs = self.chains.values().flat_map(|chain| &chain.inputs);
+        let input = inputs.find(|own| origin.is_some_and(|item| own.items.contains(&item)));
+        let inner = variable.context.frame.map(|own| &body.frames[own]);
+        let head = inner.and_then(|own| Some(body[own.owner?].first..own.nodes.start));
+        let head = input.map(|own| body.code(own.source)).or(head);
+        let mut sources =
+            body.uses(head.into_iter().chain(origin.map(|own| body.code(own))).flatten());
+        sources.any(|(_, used)| used < id && self.variable_moves_with(used, frame))
+    }
+
+    /// Whether each round of `frame` assigns to the variable `id` before it reads it.
+    fn is_reset(&self, id: VariableId, frame: usize) -> bool {
+        let (body, nodes) = (&self.body, &self.body.frames[frame].nodes);
+        let first = body.uses(nodes.clone()).find(|&(_, used)| used == id);
+        first.is_some_and(|(first, _)| {
+            let mut around =
+                body.kinds(body.ancestors(first).skip(1).take_while(|&own| own < nodes.end));
+            matches!(around.next(), Some(&Kind::Assign(target, None, _)) if target == first)
+                && around.all(|kind| matches!(kind, Kind::Block(_)))
+        })
+    }
+
+    /// Whether the index `node` is another in each round of `frame`: it is computed from a counter
+    /// of that, from no data, and by nothing such as `i % 2` or `i + j` that repeats a value.
+    fn counts_with(&self, node: NodeId, frame: usize) -> bool {
+        let body = &self.body;
+        let is_indexed = self.head_calls(frame, "indexed_iter indexed_iter_mut");
+        let is_assigned = |id: VariableId| {
+            body.kinds(body.frames[frame].nodes.clone()).any(|kind| {
+                matches!(*kind, Kind::Assign(target, ..) if body[target].kind == Kind::Variable(id))
+            })
+        };
+        match &body[node].kind {
+            &Kind::Variable(id) => match &body.variables[id] {
+                variable if variable.is_counter => variable.context.frame == Some(frame),
+                variable if variable.is_mutable => is_assigned(id),
+                variable if variable.context.frame == Some(frame) && is_indexed => true,
+                variable => variable.value.is_some_and(|value| self.counts_with(value, frame)),
+            },
+            Kind::Operation(Op::Add | Op::Sub, ..) if self.shifts(node).len() > 1 => false,
+            Kind::Index(..)
+            | Kind::Operation(Op::Div | Op::And | Op::Min | Op::Max | Op::Other, ..) => false,
+            kind => kind.operands().into_iter().any(|operand| self.counts_with(operand, frame)),
+        }
+    }
+
+    /// The loops whose rounds each shift the index `node` by one.
+    fn shifts(&self, node: NodeId) -> BTreeSet<usize> {
+        let body = &self.body;
+        match (&body[node].kind, body.variable(node)) {
+            (Kind::Operation(Op::Add | Op::Sub, _, operands), _) => {
+                operands.iter().flat_map(|&operand| self.shifts(operand)).collect()
+            }
+            (_, Some(variable)) if variable.is_counter => {
+                let frames = variable.context.frame.into_iter();
+                frames.filter(|&frame| !self.head_calls(frame, "step_by")).collect()
+            }
+            (_, Some(&Variable { value: Some(value), .. })) => self.shifts(value),
+            _ => BTreeSet::new(),
+        }
+    }
+
+    /// Whether the iterator that `frame` runs through calls one of `methods`.
+    fn head_calls(&self, frame: usize, methods: &str) -> bool {
+        let Frame { owner, nodes, .. } = &self.body.frames[frame];
+        let mut head = owner.iter().flat_map(|&owner| self.body[owner].first..nodes.start);
+        head.any(|node| self.calls(node, methods))
+    }
+}
