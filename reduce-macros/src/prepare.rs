@@ -10,7 +10,7 @@ use syn::{
 };
 
 use crate::ir::{Op, Ty};
-use crate::syntax::{is_among, last_name};
+use crate::syntax::{is_among, last_name, owner_name};
 
 /// The standard macros whose arguments are expressions, each evaluated at most once.
 const STANDARD_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq \
@@ -122,7 +122,12 @@ pub fn qualifier(path: &syn::ExprPath) -> Option<Ty> {
 
 /// Whether `path` ends in `math::` and a name.
 pub fn is_in_math(path: &Path) -> bool {
-    path.segments.iter().nth_back(1).is_some_and(|module| module.ident == "math")
+    owner_name(path) == "math"
+}
+
+/// Whether `path` is in one of the standard traits that have `sum` or `product`.
+pub fn is_in_end_trait(path: &Path) -> bool {
+    is_among("Iterator Sum Product", &owner_name(path))
 }
 
 struct Prepare;
@@ -211,12 +216,10 @@ fn open_function(argument: &mut Expr, is_fold: bool) {
     let name = last_name(&path.path);
     let is_qualified = path.qself.is_some() || path.path.segments.len() > 1;
     let is_known = qualifier(path).is_some() || is_in_math(&path.path);
-    let owner = path.path.segments.iter().nth_back(1);
-    let is_end = owner.is_some_and(|own| is_among("Iterator Sum Product", &own.ident.to_string()));
     let operands = match (name.as_str(), Op::method(&name)) {
         ("add" | "mul" | "min" | "max", _) if is_fold && is_qualified => 2,
         ("from", _) if is_known => 1,
-        ("sum" | "product", _) if is_known || is_end => 1,
+        ("sum" | "product", _) if is_known || is_in_end_trait(&path.path) => 1,
         (_, Some(op)) if is_known => op.arity(),
         _ => return,
     };

@@ -17,6 +17,11 @@ pub fn last_name(path: &Path) -> String {
     path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
 }
 
+/// The name before the last, or nothing if `path` has only one.
+pub fn owner_name(path: &Path) -> String {
+    path.segments.iter().nth_back(1).map(|owner| owner.ident.to_string()).unwrap_or_default()
+}
+
 /// Whether `name` is one of the words in `names`.
 pub fn is_among(names: &str, name: &str) -> bool {
     names.split_whitespace().any(|known| known == name)

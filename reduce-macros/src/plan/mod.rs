@@ -49,6 +49,9 @@ impl Layout<'_> {
 /// Gives what the contract refuses a site of its own, so that the rest of a loop stays under it.
 pub fn separate_refused(body: &mut Body<'_>, contract: &Contract) {
     for at in (0..body.sites.len()).rev() {
+        if body.sites[at].reductions.len() == 1 {
+            continue;
+        }
         let terms = Terms::new(body, &body.sites[at]);
         let is_refused = |own| Planned::new(contract, &terms, own, 0).is_refused();
         let mut refusals: Vec<_> = terms.site.reductions.iter().map(is_refused).collect();

@@ -5,8 +5,8 @@ use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, Ident};
 
 use super::{Read, Reader, types};
 use crate::ir::{Kind, NodeId, Op, Spelling, Ty};
-use crate::prepare::{is_in_math, qualifier};
-use crate::syntax::{is_among, peel};
+use crate::prepare::{is_in_end_trait, is_in_math, qualifier};
+use crate::syntax::{is_among, last_name, owner_name, peel};
 
 /// Methods of other libraries that reduce in an order of their own.
 const FOREIGN_REDUCTIONS: &str = "dot dotc fold_ok l1_norm l2_norm magnitude magnitude_squared mean \
@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
         if path.is_none() {
             self.value(&call.func);
         }
-        let is_wrapper = path.is_some_and(|path| is_among("Some Ok", &last_names(path)[1]));
+        let is_wrapper = path.is_some_and(|path| is_among("Some Ok", &last_name(&path.path)));
         let expected_operand = match expected {
             Ty::Wrapped(inner) if is_wrapper => inner,
             _ => &Ty::Unknown,
@@ -102,7 +102,7 @@ impl<'a> Reader<'a> {
         expected: &Ty,
     ) -> Read<'a> {
         self.note_platform_path(path);
-        let [before, name] = last_names(path);
+        let (before, name) = (owner_name(&path.path), last_name(&path.path));
         let owner = qualifier(path).unwrap_or_default();
         let float = owner.float();
         let is_qualified = !before.is_empty() || path.qself.is_some();
@@ -111,7 +111,7 @@ impl<'a> Reader<'a> {
             ("zip", &[a, b], _) => return self.zip_function(a, b),
             ("from", &[source], _) if before == "Zip" => return self.zip_array(None, source),
             ("sum" | "product", &[receiver], _)
-                if float.is_some() || is_among("Iterator Sum Product", &before) =>
+                if float.is_some() || is_in_end_trait(&path.path) =>
             {
                 let last = path.path.segments.last().filter(|_| before == "Iterator");
                 let turbofish = last.and_then(|last| types::first_type(&last.arguments));
@@ -168,12 +168,6 @@ impl<'a> Reader<'a> {
             self.body.platform_calls.push((self.next(), function, name));
         }
     }
-}
-
-/// The last two names in `path`. The first is empty if it has only one.
-fn last_names(path: &ExprPath) -> [String; 2] {
-    let name = |back| path.path.segments.iter().nth_back(back).map(|own| own.ident.to_string());
-    [1, 0].map(|back| name(back).unwrap_or_default())
 }
 
 /// The type that a method outside the closed list returns.
