@@ -39,7 +39,8 @@ pub fn expand(
     }
 
     let mut reductions = body.sites.iter().flat_map(|site| &site.reductions);
-    let is_certain = reductions.any(|reduction| reduction.ty.float().is_some());
+    let is_certain =
+        reductions.any(|reduction| reduction.ty.float().is_some() && !reduction.is_pick());
     if let Some(constness) = function.sig.constness.filter(|_| is_certain || is_annotated) {
         errors.add(constness, "a kernel is chosen at run time, so this function cannot be `const`");
     }

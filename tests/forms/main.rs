@@ -8,6 +8,7 @@ mod products;
 #[macro_use]
 mod values;
 mod operations;
+mod picks;
 mod sequences;
 #[path = "../support/mod.rs"]
 mod support;

@@ -14,7 +14,8 @@ pub fn of(contract: &Contract, layout: &Layout<'_>) -> Vec<Attribute> {
     let keys = contract.to_string();
     let keys = if keys.is_empty() { keys } else { format!("({keys})") };
     let mut text = format!("\n # Reduction contract\n\n `#[reduction{keys}]`\n\n");
-    for kernel in layout.reductions().flat_map(|own| own.usual()).flat_map(|case| &case.kernel) {
+    let accumulated = layout.routes.iter().flat_map(Route::accumulated);
+    for kernel in accumulated.flat_map(|own| own.usual()).flat_map(|case| &case.kernel) {
         let paragraph = format!("\n {}\n\n", kernel.plan.describe());
         if !text.contains(&paragraph) {
             text += &paragraph[1..];
@@ -37,5 +38,6 @@ fn entry(route: &Route<'_>, reduction: &Reduction) -> String {
     let running = reduction.running.map(|place| route.body.text(place));
     let subject = running.map_or(format!("A {kind}"), |name| format!("The {kind} in `{name}`"));
     let route = if route.has_vector() { "vector" } else { "general" };
-    format!(" - {subject} takes the {route} route.\n")
+    let bits = if reduction.is_pick() { ", and has the bits of its comparisons" } else { "" };
+    format!(" - {subject} takes the {route} route{bits}.\n")
 }

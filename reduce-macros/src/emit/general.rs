@@ -233,19 +233,18 @@ impl Emitter<'_> {
             }
             quote!(let mut #room = __reduce::Room::<#planned>::UNUSED; let #name = &mut #value;)
         };
-        route.reductions.iter().map(declare).collect()
+        route.accumulated().map(declare).collect()
     }
 
     fn finish(&self, route: &Route<'_>) -> TokenStream {
-        let names = route.reductions.iter().map(accumulator);
-        let places =
-            route.reductions.iter().map(|own| self.running_value(own, &quote!((*__value))));
+        let names = route.accumulated().map(accumulator);
+        let places = route.accumulated().map(|own| self.running_value(own, &quote!((*__value))));
         quote!(#(#names.finish(&mut #places);)*)
     }
 
     fn fold(&self, route: &Route<'_>, receiver: NodeId) -> TokenStream {
         let site = route.site;
-        let names: Vec<_> = route.reductions.iter().map(accumulator).collect();
+        let names: Vec<_> = route.accumulated().map(accumulator).collect();
         let mut this = self.clone();
         let binding = this.bind_receiver(receiver);
         let closure = site.chain.closures.last().map(|&frame| &self.body.frames[frame]);
@@ -283,7 +282,7 @@ impl Emitter<'_> {
     /// The update `node`, which offers its terms to the accumulator and else runs as written.
     pub(super) fn update(&self, node: NodeId) -> Option<TokenStream> {
         self.layout.routes.iter().filter(|route| !route.site.is_end()).find_map(|route| {
-            route.reductions.iter().find_map(|planned| {
+            route.accumulated().find_map(|planned| {
                 let update = planned.reduction.updates.iter().find(|own| own.node == node)?;
                 Some(self.offer(route, planned, update))
             })

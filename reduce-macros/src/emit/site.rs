@@ -18,6 +18,7 @@ impl Emitter<'_> {
             quote!(if #has_results { #finished } else { #running })
         };
         let code = match self.mode {
+            _ if route.site.only_picks() => self.running(route),
             Mode::Body { may_finish: true } if route.is_direct() => {
                 either(quote!(const { <__Caller as __reduce::Caller>::HAS_RESULTS }))
             }

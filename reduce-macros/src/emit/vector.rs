@@ -105,12 +105,17 @@ impl Emitter<'_> {
         let results = passes.iter().map(|pass| nest(pass.iter().map(total)));
         let runs = passes.iter().map(|pass| self.run(pass));
         let totals = (0..route.reductions.len()).map(|at| numbered("total", at));
+        let picks = route.reductions.iter().zip(totals.clone());
+        let checks = picks.filter(|(own, _)| own.reduction.is_pick()).map(|(planned, total)| {
+            let running = self.running_value(planned, &quote!(__start));
+            quote!(__reduce::check_pick::<#planned, _>(&#running, __reduce::total(#total))?;)
+        });
         let value = match route.site.form {
             Form::End { is_nonempty: true, .. } => quote!((__len > 0).then_some(__total0)),
             Form::End { .. } => quote!(__total0),
             _ => quote!([#(__reduce::total(#totals)),*]),
         };
-        quote!({ #(let #results = #runs;)* #value })
+        quote!({ #(let #results = #runs;)* #(#checks)* #value })
     }
 
     /// Writes the `__totals` of a loop or a fold to its running values, once its slices are let go.

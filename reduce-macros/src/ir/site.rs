@@ -112,7 +112,7 @@ pub struct Reduction {
     pub terms: Vec<Term>,
 }
 
-/// `s += x`, `s = s.max(x)`, or the `s + x` that a fold's closure yields.
+/// `s += x`, `s = s.max(x)`, `if x > s { s = x }`, or the `s + x` that a fold's closure yields.
 #[derive(Clone)]
 pub struct Update {
     pub node: NodeId,
@@ -122,6 +122,8 @@ pub struct Update {
     /// The nodes between `node` and the terms.
     pub joints: Vec<NodeId>,
     pub terms: Vec<Term>,
+    /// If it picks by a comparison, the copy of the term in its branch.
+    pub picked: Option<NodeId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -174,6 +176,24 @@ impl Reduction {
             updates: Vec::new(),
             terms,
         }
+    }
+
+    /// Whether it is a `min` or a `max` by comparison. That keeps the bits of the plain code.
+    pub fn is_pick(&self) -> bool {
+        self.updates.iter().any(|update| update.picked.is_some())
+    }
+}
+
+impl Update {
+    /// An update with no running value or term yet.
+    pub fn new(node: NodeId, operation: Operation) -> Self {
+        let (places, joints, terms) = Default::default();
+        Self { node, operation, places, joints, terms, picked: None }
+    }
+
+    /// Whether one reduction can have both.
+    pub fn goes_with(&self, other: &Self) -> bool {
+        self.operation == other.operation && self.picked.is_some() == other.picked.is_some()
     }
 }
 
@@ -230,6 +250,15 @@ impl Site {
 
     pub fn terms(&self) -> impl Iterator<Item = Term> {
         self.reductions.iter().flat_map(|reduction| reduction.terms.iter().copied())
+    }
+
+    pub fn has_pick(&self) -> bool {
+        self.reductions.iter().any(Reduction::is_pick)
+    }
+
+    /// Whether all its results are those of the plain code, so that any caller can just run it.
+    pub fn only_picks(&self) -> bool {
+        self.reductions.iter().all(Reduction::is_pick)
     }
 
     pub fn is_end(&self) -> bool {

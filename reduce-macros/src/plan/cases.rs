@@ -1,11 +1,15 @@
 //! Applies the contract to one reduction, for each type that it may turn out to have.
 
 use reduce_contract::{
-    Conflict, Contract, Contraction, Float, Operation, Plan, Spare, Summation, Tail, Widen,
+    Conflict, Contract, Contraction, Float, Keys, Nan, Operation, Plan, Spare, Summation, Tail,
+    Widen,
 };
 
 use super::terms::Terms;
 use crate::ir::{Access, Reduction, Ty};
+
+/// The contract of a pick's kernel, whose result must show whether any term was NaN.
+const PICKING: Contract = Contract::from_keys(Keys { nan: Some(Nan::Propagate), ..Keys::NONE });
 
 /// A reduction under the contract.
 pub struct Planned<'a> {
@@ -67,6 +71,7 @@ impl<'a> Planned<'a> {
         reduction: &'a Reduction,
         index: usize,
     ) -> Self {
+        let contract = if reduction.is_pick() { &PICKING } else { contract };
         let kernel = |element, result| kernel(contract, terms, reduction, element, result);
         let first = terms.site.chain.slices().next().filter(|input| input.access != Access::Whole);
         let written =

@@ -16,19 +16,20 @@ pub fn parameter_of(body: &Body<'_>, node: NodeId) -> Option<usize> {
 /// A slice that only the host reads, as in `x * w[0]`, stays a slice.
 pub fn buffers(
     body: &Body<'_>,
-    routes: &[Route<'_>],
+    routes: &[&Route<'_>],
     slices: &[usize],
 ) -> Result<Vec<usize>, &'static str> {
     let starts_with_term = |reduction: &Reduction| {
         !reduction.has_neutral_start && reduction.start.and_then(|at| body.constant(at)).is_some()
     };
-    let is_vector = |route: &Route<'_>| {
-        route.has_vector() && !route.site.reductions.iter().any(starts_with_term)
+    let is_vector = |route: &&Route<'_>| {
+        let site = route.site;
+        route.has_vector() && !site.has_pick() && !site.reductions.iter().any(starts_with_term)
     };
     if !routes.iter().all(is_vector) {
         return Err("VectorRoute");
     }
-    let is_in_closure = |route: &Route<'_>| body.closure(body[route.site.node].context).is_some();
+    let is_in_closure = |route: &&Route<'_>| body.closure(body[route.site.node].context).is_some();
     let mut items = body.statements.iter().filter_map(|statement| statement.item());
     if routes.iter().any(is_in_closure) || items.any(cannot_be_copied) {
         return Err("PausableBody");
@@ -61,8 +62,8 @@ pub fn buffers(
 
 /// Whether the bodies of a batch can wait at a pass together. The code before their last pass must
 /// then share no state: one could hold a lock there that the next needs.
-pub fn can_take_turns(body: &Body<'_>, routes: &[Route<'_>]) -> bool {
-    let end_of = |route: &Route<'_>| {
+pub fn can_take_turns(body: &Body<'_>, routes: &[&Route<'_>]) -> bool {
+    let end_of = |route: &&Route<'_>| {
         let outermost = body.frames_around(body[route.site.node].context).last();
         outermost.map_or(route.site.node, |(_, frame)| frame.nodes.end)
     };

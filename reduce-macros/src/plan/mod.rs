@@ -40,6 +40,11 @@ impl Layout<'_> {
         self.routes.iter().flat_map(|route| &route.reductions)
     }
 
+    /// The routes that a companion's call has a say in.
+    pub fn staged(&self) -> Vec<&Route<'_>> {
+        self.routes.iter().filter(|route| !route.site.only_picks()).collect()
+    }
+
     /// Whether `node` helps to compute a term.
     pub fn is_in_term(&self, node: NodeId) -> bool {
         self.routes.iter().any(|route| route.terms.code.contains(&node))
@@ -110,7 +115,8 @@ fn is_strict(site: &Site, reduction: &Reduction) -> bool {
     let is_extreme = matches!(reduction.operation, Operation::Min | Operation::Max);
     let is_foreign = site.chain.is_parallel
         || site.chain.inputs.iter().any(|own| matches!(own.access, Access::Whole | Access::Viewed));
-    reduction.ty.float().is_some() && !is_foreign && !(site.is_loop() && is_extreme)
+    let is_lenient = is_foreign || reduction.is_pick() || (site.is_loop() && is_extreme);
+    reduction.ty.float().is_some() && !is_lenient
 }
 
 impl<'a> Planner<'_, 'a> {

@@ -86,10 +86,15 @@ impl<'a> Route<'a> {
 
     /// Whether its slices must be equally long.
     pub fn checks_lengths(&self) -> bool {
-        self.site.chain.is_elementwise() && !self.site.is_loop()
+        self.site.chain.is_elementwise() && !self.site.is_loop() && !self.site.has_pick()
     }
 
-    /// Whether each reduction has exactly one term for each element.
+    /// The reductions whose terms the general route leads into a tree. A pick runs as written.
+    pub fn accumulated(&self) -> impl Iterator<Item = &Planned<'a>> {
+        self.reductions.iter().filter(|planned| !planned.reduction.is_pick())
+    }
+
+    /// Whether each reduction takes exactly one term for each element into a tree.
     pub fn is_regular(&self) -> bool {
         let Self { body, site, .. } = self;
         let frame = site.chain.closures.last().copied();
@@ -103,6 +108,7 @@ impl<'a> Route<'a> {
         };
         let may_leave = frame.is_some_and(|frame| body.may_exit(body.frames[frame].nodes.clone()));
         site.chain.is_elementwise()
+            && !site.has_pick()
             && site.reductions.iter().all(|reduction| reduction.terms.len() == 1)
             && (site.is_end() || (!may_leave && site.updates().all(|own| is_sure(own.node))))
     }

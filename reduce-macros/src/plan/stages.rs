@@ -52,7 +52,8 @@ pub enum Feed {
 impl<'a> Simple<'a> {
     /// `slices` are the indices of the slice parameters.
     pub fn of(body: &'a Body<'a>, routes: &'a [Route<'a>], slices: Vec<usize>) -> Option<Self> {
-        let direct: Vec<_> = routes.iter().filter(|route| route.is_direct()).collect();
+        let mut staged = routes.iter().filter(|route| !route.site.only_picks());
+        let direct: Vec<_> = staged.clone().filter(|route| route.is_direct()).collect();
         let is_in_place = |route: &Route<'_>| {
             let mut others = direct.iter().filter(|other| other.index != route.index);
             if route.is_direct() {
@@ -61,7 +62,7 @@ impl<'a> Simple<'a> {
                 others.any(|other| other.site.chain.repeats(route.site.node))
             }
         };
-        if direct.is_empty() || !routes.iter().all(is_in_place) {
+        if direct.is_empty() || !staged.all(is_in_place) {
             return None;
         }
         let mut simple = Self { body, routes, slices, direct, measured: BTreeSet::new() };

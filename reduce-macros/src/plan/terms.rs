@@ -93,7 +93,9 @@ fn code(body: &Body<'_>, site: &Site) -> BTreeSet<NodeId> {
     };
     let mut code: BTreeSet<_> =
         site.chain.repeated.iter().filter(|nodes| !is_body(nodes)).cloned().flatten().collect();
-    let mut open: Vec<_> = site.terms().flat_map(Term::nodes).filter(|_| site.is_loop()).collect();
+    let picked = site.updates().filter_map(|update| update.picked);
+    let roots = site.terms().flat_map(Term::nodes).chain(picked);
+    let mut open: Vec<_> = roots.filter(|_| site.is_loop()).collect();
     while let Some(root) = open.pop() {
         for node in body.code(root).filter(|&node| code.insert(node)) {
             open.extend(body.forward(node, site.first));
@@ -112,7 +114,7 @@ fn varying(body: &Body<'_>, site: &Site) -> Vec<bool> {
     let is_loose = site.is_loop()
         && site.chain.repeated().any(|node| {
             matches!(body[node].kind, Kind::Assign(..) | Kind::Call(_) | Kind::Macro)
-                && !site.updates().any(|update| update.node == node)
+                && !site.updates().any(|update| update.joints.contains(&node))
         });
     let mut varying = vec![false; site.node + 1 - site.first];
     for node in body.code(site.node) {

@@ -44,6 +44,10 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
     let Terms { body, site, .. } = terms;
     let inputs = &site.chain.inputs;
     let first = first_slice(terms)?;
+    // As written, a pick reads the `let`s of a widened term rounded, which no step does.
+    if site.has_pick() && reductions.iter().any(|planned| planned.widened().is_some()) {
+        return Err(site.node);
+    }
     let mut lowerer = Lowerer {
         terms,
         assumed,
@@ -158,6 +162,8 @@ impl Lowerer<'_> {
         }
         self.vector.outputs.push((float, output, self.steps.real(float)));
 
+        let picked = reduction.updates.iter().filter_map(|update| update.picked);
+        self.done.extend(picked.flat_map(|node| body.code(self.terms.resolve(node))));
         for &node in reduction.updates.iter().flat_map(|own| own.joints.iter().chain(&own.places)) {
             self.done.extend(body.place(node).map_or(node..node + 1, |_| body.code(node)));
             if let Kind::Operation(_, Spelling::Path(owner), _) = body[node].kind {

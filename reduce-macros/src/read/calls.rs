@@ -39,8 +39,9 @@ impl<'a> Reader<'a> {
             }
         }
         match (name.as_str(), operands.len()) {
-            ("clone", 1) if own.is_primitive() => (Kind::Copy(receiver), own.bare().clone()),
-            ("clone", 1) if own.is_open() => (Kind::Copy(receiver), own.target().or(own)),
+            ("clone", 1) if own.is_primitive() || own.is_open() => {
+                (Kind::Copy(receiver), own.bare().clone())
+            }
             ("into", 1) => (Kind::Convert(receiver), expected.clone()),
             ("len", 1) if own.element() == Ty::Unknown => (Kind::Length(receiver), Ty::Unknown),
             ("len", 1) => (Kind::Length(receiver), Ty::Int),

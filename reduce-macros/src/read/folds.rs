@@ -133,9 +133,9 @@ impl<'a> Reader<'a> {
         let is_accounted = |used: &NodeId| {
             kept.contains(used) || updates.iter().any(|update| update.places.contains(used))
         };
-        let operation = updates.first()?.operation;
+        let first = updates.first()?;
         if !self.uses_of(&part.place, self.function()).iter().all(is_accounted)
-            || updates.iter().any(|update| update.operation != operation)
+            || !updates.iter().all(|update| update.goes_with(first))
         {
             return None;
         }
@@ -157,7 +157,7 @@ impl<'a> Reader<'a> {
     ) -> Option<()> {
         match (&self.body[node].kind, fields) {
             (&Kind::Block(inner), _) => self.yields(inner, fields, place, updates, kept)?,
-            (Kind::Select(_, arms), _) => {
+            (Kind::Select(_, arms), _) if self.picking_value(node, place).is_none() => {
                 arms.iter().try_for_each(|&arm| self.yields(arm, fields, place, updates, kept))?;
             }
             (tuple @ Kind::Tuple(_), [field @ Member::Unnamed(_), rest @ ..]) => {

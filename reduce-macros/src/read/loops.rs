@@ -68,8 +68,7 @@ impl<'a> Reader<'a> {
         let target = update.places[0];
         let place = self.body.place(target).filter(|_| !self.is_behind_pointer(target))?;
         let is_alike = |other: &&Update| {
-            other.operation == update.operation
-                && self.body.place(other.places[0]).as_ref() == Some(&place)
+            other.goes_with(update) && self.body.place(other.places[0]).as_ref() == Some(&place)
         };
         let is_update =
             |used: &NodeId| all.iter().filter(is_alike).any(|other| other.places.contains(used));

@@ -7,6 +7,7 @@ mod control;
 mod folds;
 mod loops;
 mod names;
+mod picks;
 mod rounds;
 mod types;
 mod updates;

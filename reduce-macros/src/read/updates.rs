@@ -39,15 +39,14 @@ impl Reader<'_> {
 
     /// The assignment `node` as an update.
     pub(super) fn assignment(&self, node: NodeId) -> Option<Update> {
-        let Kind::Assign(target, op, value) = self.body[node].kind else { return None };
+        let Kind::Assign(target, op, value) = self.body[node].kind else {
+            return self.picking_statement(node);
+        };
         let mut update = match op {
             None => self.step(value, &self.body.place(target)?)?,
             Some(op) => Update {
-                node,
-                operation: operation(op)?,
-                places: Vec::new(),
-                joints: Vec::new(),
                 terms: vec![Term { is_negated: op == Op::Sub, ..Term::new(value) }],
+                ..Update::new(node, operation(op)?)
             },
         };
         update.node = node;
@@ -58,7 +57,9 @@ impl Reader<'_> {
 
     /// `node` as `place` combined with some terms.
     pub(super) fn step(&self, node: NodeId, place: &Place) -> Option<Update> {
-        let Kind::Operation(op, _, operands) = &self.body[node].kind else { return None };
+        let Kind::Operation(op, _, operands) = &self.body[node].kind else {
+            return self.picking_value(node, place);
+        };
         let is_running = |operand: NodeId| self.body.place(operand).as_ref() == Some(place);
         let (running, term) = match (op, &operands[..]) {
             (Op::MulAdd, &[a, b, running]) => (running, Term { factor: Some(b), ..Term::new(a) }),
@@ -67,12 +68,11 @@ impl Reader<'_> {
             (_, &[running, term]) => (running, Term::new(term)),
             _ => return None,
         };
-        let operation = operation(*op)?;
+        let own = Update::new(node, operation(*op)?);
         let mut update = if is_running(running) {
-            Update { node, operation, places: vec![running], joints: Vec::new(), terms: Vec::new() }
+            Update { places: vec![running], ..own }
         } else {
-            self.step(running, place)
-                .filter(|inner| inner.operation == operation && *op != Op::MulAdd)?
+            self.step(running, place).filter(|inner| inner.goes_with(&own) && *op != Op::MulAdd)?
         };
         update.node = node;
         update.joints.push(node);
@@ -87,10 +87,12 @@ impl Reader<'_> {
         ty: &Ty,
         start: Option<NodeId>,
     ) -> Option<Reduction> {
-        let operation = updates.first()?.operation;
+        let Update { operation, picked, .. } = *updates.first()?;
         let terms: Vec<_> = updates.iter().flat_map(|update| update.terms.clone()).collect();
         let term = self.body.common_type(terms.iter().map(|term| term.node));
         let ty = match (ty.bare(), term) {
+            // What is picked may be a reference to an element.
+            _ if picked.is_some() && ty.references() > 0 => return None,
             (own @ Ty::Float(_), _) => own.clone(),
             (Ty::Literal, term @ Ty::Float(_)) => term,
             (own, term) if !own.may_be_float() || !term.may_be_float() => return None,
@@ -103,7 +105,7 @@ impl Reader<'_> {
         let has_neutral_start = match operation {
             Operation::Sum => constant == Some(0.0),
             Operation::Product => constant == Some(1.0),
-            Operation::Min | Operation::Max => true,
+            Operation::Min | Operation::Max => picked.is_none(),
         };
         Some(Reduction {
             start,

@@ -45,7 +45,7 @@ reasons! {
         "return a named type that borrows from no parameter";
     VectorRoute:
         "`{Self}` cannot run on a GPU: one of its reductions takes the general route, which runs your own code",
-        "state `route = \"vector\"` to see the cause, and start each sum at zero";
+        "state `route = \"vector\"` to see the cause, start each sum at zero, and write `max` or `min` for a comparison in its loop";
     PartsForDevice:
         "`{Self}` cannot spread one input over a GPU: each addition in its tree waits for the one before",
         "add `chunk`, `split` or `cascade` to the contract, or use `gpu_each` over many inputs";

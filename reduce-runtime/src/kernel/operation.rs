@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::bundle::{Bundle, Vectors};
 use crate::simd::array::Plain;
-use crate::simd::isa::{Isa, Mask, Real, Vector, VectorOf};
+use crate::simd::isa::{Isa, Real, Vector, VectorOf};
 use crate::simd::number::Number;
 use crate::simd::scalar::Scalar;
 
@@ -269,8 +269,13 @@ impl<const MAX: bool, const PROPAGATE: bool> Combine for Extreme<MAX, PROPAGATE>
 
     #[inline(always)]
     fn vectors<V: Vector>(a: V, b: V) -> V {
-        let extreme = if MAX { a.max(b) } else { a.min(b) };
-        if PROPAGATE { extreme.or(V::from_mask(a.nans().or(b.nans()))) } else { extreme }
+        // The two ways round differ only for a NaN, whose bits `or` keeps a NaN, and for zeros.
+        match (PROPAGATE, MAX) {
+            (false, true) => a.max(b),
+            (false, false) => a.min(b),
+            (true, true) => a.neg().smaller(b.neg()).or(b.neg().smaller(a.neg())).neg(),
+            (true, false) => a.smaller(b).or(b.smaller(a)),
+        }
     }
 }
 

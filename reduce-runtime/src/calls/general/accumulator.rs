@@ -209,6 +209,12 @@ pub fn is_neutral<R: Reduction, S>(running: &S) -> bool {
     Term::of(running).is_some_and(|start| !R::Start::is_term(start.value))
 }
 
+/// Passes if comparing one term after the other with `running` must pick what [`settle`] does.
+#[inline(always)]
+pub fn check_pick<R: Reduction, S>(running: &S, total: Term) -> Option<()> {
+    R::Start::is_any_pick(R::Start::combine(Term::of(running)?.value, total.value)).then_some(())
+}
+
 /// An accumulator with its running value, which gets the result however the loop is left.
 pub struct Held<'a, 'b, C: Caller, R: Reduction, E, S> {
     /// Takes the terms.

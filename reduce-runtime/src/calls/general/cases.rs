@@ -35,6 +35,12 @@ pub trait Start {
     fn combine(_start: f64, result: f64) -> f64 {
         result
     }
+
+    /// Whether comparisons pick `result` however they are written, and in whichever order.
+    #[inline(always)]
+    fn is_any_pick(_result: f64) -> bool {
+        false
+    }
 }
 
 /// The start of a sum.
@@ -66,6 +72,13 @@ impl<const MAX: bool, const PROPAGATE: bool> Start for Extreme<MAX, PROPAGATE> {
     #[inline(always)]
     fn combine(start: f64, result: f64) -> f64 {
         Self::scalars(start, result)
+    }
+
+    #[inline(always)]
+    fn is_any_pick(result: f64) -> bool {
+        // This zero may have beaten the other, which a comparison takes for its equal.
+        let is_tie = result == 0.0 && result.is_sign_positive() == MAX;
+        PROPAGATE && !result.is_nan() && !is_tie
     }
 }
 
