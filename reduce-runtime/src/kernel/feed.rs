@@ -134,6 +134,29 @@ impl<A: Feed, B: Feed> Feed for (A, B) {
     }
 }
 
+/// No terms.
+#[derive(Clone, Copy, Default)]
+pub struct Nothing<T>(T);
+
+impl<T: Bundle> Feed for Nothing<T> {
+    type Term = T;
+
+    #[inline(always)]
+    fn count(self) -> usize {
+        0
+    }
+
+    #[inline(always)]
+    fn slice(self, _: usize, _: usize) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn terms<I: Isa>(self, isa: I, _: usize, _: usize) -> Vectors<T, I> {
+        self.0.broadcast(isa)
+    }
+}
+
 /// Terms that were computed before, and lie in arrays of `C::N`.
 pub struct Stored<'a, T: Bundle, C: Count> {
     arrays: &'a Arrays<T, C>,

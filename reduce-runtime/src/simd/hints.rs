@@ -45,9 +45,21 @@ pub fn prefetch_lines<T>(xs: &[T]) {
     prefetch(xs, 64);
 }
 
+/// Whether memory is read fastest in one run, with its pages asked for ahead. That is so on AMD's
+/// CPUs with AVX-512. Zen 3 and Intel's are slower for the requests, and faster with several runs.
+#[inline]
+pub fn prefers_pages() -> bool {
+    #[cfg(all(feature = "std", target_arch = "x86_64"))]
+    return std::is_x86_feature_detected!("sse4a") && std::is_x86_feature_detected!("avx512f");
+    #[cfg(not(all(feature = "std", target_arch = "x86_64")))]
+    false
+}
+
 /// Asks for the start of each page of `xs`, ahead of reading it in order. A CPU's own prefetcher
 /// stops at each page, to wait for its address. This way it looks up many addresses at once.
 #[inline(never)]
 pub fn prefetch_pages<T>(xs: &[T]) {
-    prefetch(xs, 4096);
+    if prefers_pages() {
+        prefetch(xs, 4096);
+    }
 }

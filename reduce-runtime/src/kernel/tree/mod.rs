@@ -15,7 +15,9 @@ pub mod long;
 pub mod ordered;
 #[cfg(feature = "rayon")]
 mod par;
+mod parts;
 mod progress;
+mod runs;
 pub mod shape;
 mod short;
 pub mod source;

@@ -5,11 +5,13 @@ use core::marker::PhantomData;
 use super::along;
 use super::long::Input;
 use super::progress::Progress;
+use super::runs::FAR;
 use super::shape::Shape;
 use super::short;
 use crate::kernel::feed::Feed;
 use crate::kernel::operation::Operation;
 use crate::kernel::reducer::Reducer;
+use crate::simd::array::Count;
 use crate::simd::backend::{Backend, chosen_simd};
 use crate::simd::hints::cold_path;
 
@@ -33,10 +35,12 @@ impl<K: Shape, O: Operation> Ordered<K, O> {
         {
             return short::total::<K, O, F>(feed);
         }
+        let longest = const {
+            let is_cascade = K::CUTS.longest_block == u64::MAX && K::Cascade::N > 1;
+            if is_cascade { FAR as u64 } else { K::CUTS.longest_block }
+        };
         match backend() {
-            Some(backend) if len as u64 <= const { K::CUTS.longest_block } => {
-                along::block::<K, O, F>(backend, feed)
-            }
+            Some(backend) if len as u64 <= longest => along::block::<K, O, F>(backend, feed),
             _ => {
                 cold_path();
                 // Passing a copy leaves the original in registers, for the other paths.

@@ -4,17 +4,17 @@ use core::marker::PhantomData;
 
 use rayon::prelude::*;
 
-use super::along::{self, Along};
-use super::block::{self, Block, Clock, PausedOf};
+use super::along;
 use super::long::Input;
+use super::parts::Parts;
+use super::runs::{self, RUNS, Runs};
 use super::shape::Shape;
 use super::walk::Node;
 use crate::kernel::feed::Feed;
 use crate::kernel::operation::Operation;
 use crate::kernel::threads;
-use crate::simd::array::{Array, Count};
+use crate::simd::array::Count;
 use crate::simd::backend::Backend;
-use crate::simd::scalar::Scalar;
 
 /// The most partial results held at once, which bounds memory when parts are tiny.
 const WINDOW: usize = 1 << 14;
@@ -72,40 +72,21 @@ impl<K: Shape, O: Operation> Threads<K, O> {
         merged.expect("an input longer than a chunk has chunks")
     }
 
-    /// The rounds between two emptyings of a level start from fresh levels below it, so each such
-    /// stretch is independent.
     fn cascade<F: Feed<Term = O::Term> + Send + Sync>(&self, feed: F) -> O::Total {
-        let len = feed.count();
-        let fresh = block::paused::<K, O>(Clock::new::<K>(len as u64));
-        let stretch = |level: usize| (K::Round::N as u64) << (fresh.clock.radix_log * level as u32);
-        let fits = |level: &usize| stretch(*level) <= self.grain as u64;
-        let level = (2..K::Cascade::N).take_while(fits).last().unwrap_or(1);
-        let stretch = stretch(level) as usize;
-
-        let mut block = fresh;
-        let stretches = len / stretch;
-        for first in (0..stretches).step_by(WINDOW) {
-            let mut parts = vec![fresh; WINDOW.min(stretches - first)];
-            threads::for_each(parts.par_iter_mut().enumerate(), |(i, part)| {
-                let feed = feed.slice((first + i) * stretch, stretch);
-                along::add_rounds::<K, O, F>(self.backend, part, feed);
+        let runs = if runs::suit(self.backend, feed.count()) { RUNS } else { 1 };
+        let mut parts = Parts::<K, O>::new(feed.count(), self.grain / runs);
+        let (len, count) = (parts.len, feed.count() / parts.len);
+        for first in (0..count).step_by(WINDOW) {
+            let mut some = vec![parts.fresh; WINDOW.min(count - first)];
+            threads::for_each(some.par_chunks_mut(runs).enumerate(), |(task, own)| {
+                let feed = feed.slice((first + task * runs) * len, own.len() * len);
+                match own {
+                    [only] => along::add_rounds::<K, O, F>(self.backend, only, feed),
+                    own => Runs { feed, distance: len, len }.add_to::<K, O>(self.backend, own),
+                }
             });
-            parts.iter().for_each(|part| absorb::<K, O, F>(&mut block, part, level));
+            some.iter().for_each(|part| parts.take::<F>(part));
         }
-        let done = stretches * stretch;
-        along::finish::<K, O, F>(self.backend, &mut block, feed.slice(done, len - done))
+        parts.finish(self.backend, feed)
     }
-}
-
-/// Takes into `paused` a stretch that has just emptied all its terms into `level`.
-fn absorb<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
-    paused: &mut PausedOf<K, O>,
-    stretch: &PausedOf<K, O>,
-    level: usize,
-) {
-    *paused.levels.at_mut(level - 1) = *stretch.levels.at(level);
-    paused.clock.rounds += stretch.clock.rounds;
-    let mut block = Block::<K, Along<Scalar, O, F>>::resume(Scalar, paused);
-    block.carry(level);
-    block.pause(paused);
 }
