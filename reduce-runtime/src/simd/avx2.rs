@@ -48,11 +48,10 @@ impl Avx2 {
         const PAGE: usize = 4096;
         // SAFETY: `self` proves the features, and each mask selects only the `count` words.
         unsafe {
-            if count == 0 {
-                return _mm256_setzero_ps();
-            }
-            if count == 1 {
-                return _mm256_zextps128_ps256(_mm_set_ss(*from));
+            if count <= 1 {
+                cold_path();
+                let word = if count == 0 { 0.0 } else { *from };
+                return _mm256_zextps128_ps256(_mm_set_ss(word));
             }
             if from.addr() % PAGE <= PAGE - size_of::<__m256>() {
                 return _mm256_maskload_ps(from, self.first_words(count));

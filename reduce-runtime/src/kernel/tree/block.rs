@@ -31,10 +31,11 @@ pub fn folded<K: Shape, S: Source>(source: S) -> Value<S> {
     let mut block = Block::<K, S>::new(source.isa(), Clock::new::<K>(source.count() as u64));
     if const { K::ROTATES && !K::NARROW && Block::<K, S>::SPAN > 1 }
         && source.count() >= const { worth_aligning::<S::Isa>() }
-        && source.misalignment() > 0
     {
         cold_path();
-        source = block.align(source);
+        if source.misalignment() > 0 {
+            source = block.align(source);
+        }
     }
     let rest = if const { K::CUTS.longest_block <= STRETCH as u64 } {
         block.add_rounds(source)
@@ -345,11 +346,13 @@ impl<K: Shape, S: Source> Block<K, S> {
                 let (at, value) = (v * Self::SPAN, lanes.at_mut(v));
                 if len >= at + Self::SPAN {
                     *value = S::Operation::step::<S::Isa>(*value, tail.terms(at, Self::SPAN), step);
-                } else if len >= at {
+                } else {
                     // Only one vector comes here, so the others need no jump.
                     cold_path();
-                    let added = S::Operation::step::<S::Isa>(*value, last, step);
-                    *value = Self::blend(tail.isa(), odd, added, *value);
+                    if len >= at {
+                        let added = S::Operation::step::<S::Isa>(*value, last, step);
+                        *value = Self::blend(tail.isa(), odd, added, *value);
+                    }
                 }
             });
         }

@@ -5,13 +5,11 @@ use core::marker::PhantomData;
 use super::along::{self, Along};
 use super::chunks::Chunks;
 use super::four::Four;
-use super::parts;
-use super::runs::{self, Runs};
 use super::shape::Shape;
 use super::walk::{Blocks, Cuts, SideBySide};
 use crate::kernel::feed::{Feed, STRETCH};
 use crate::kernel::operation::Operation;
-use crate::simd::array::{Count, count};
+use crate::simd::array::count;
 use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::hints::{cold_path, only_if};
 use crate::simd::isa::Isa;
@@ -34,14 +32,8 @@ impl<K: Shape, F: Feed> Input<K, F> {
     pub fn total<O: Operation<Term = F::Term>>(&self) -> O::Total {
         let (len, cuts) = (self.feed.count(), const { &K::CUTS });
         if const { K::CUTS.longest_block == u64::MAX } {
-            if const { K::Cascade::N > 1 } && runs::suit(self.backend, len) {
-                return only_if!(K::Cascade::N > 1, parts::total::<K, O, F>)((
-                    self.backend,
-                    self.feed,
-                ));
-            }
             along::block::<K, O, F>(self.backend, self.feed)
-        } else if const { K::NARROW } || runs::suit(self.backend, len) {
+        } else if const { K::NARROW } {
             cuts.total(&Erased::<O, true> { kernels: self, cuts }, 0, len)
         } else if const { K::CUTS.has_chunks_of_one_block() } {
             self.chunk_by_chunk::<O>()
@@ -79,7 +71,7 @@ impl<K: Shape, F: Feed> Input<K, F> {
     ) {
         let (len, cuts) = (self.feed.count(), const { &K::CUTS });
         let blocks = Erased::<O, true> { kernels: self, cuts };
-        let fours = if K::NARROW || runs::suit(self.backend, len) { len / chunk / 4 } else { 0 };
+        let fours = if K::NARROW { len / chunk / 4 } else { 0 };
         for (i, four) in totals.as_chunks_mut().0.iter_mut().take(fours).enumerate() {
             *four = blocks.four(4 * i * chunk, chunk);
         }
@@ -124,12 +116,8 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F>
     fn four(&self, start: usize, distance: usize, len: usize) -> [O::Total; 4] {
         let four =
             FourBlocks::<K, O, F> { input: self, start, distance, len, operation: PhantomData };
-        // A wide block hides its own latency, and has no registers to spare.
-        if const { K::NARROW } {
-            only_if!(K::NARROW, FourBlocks::in_one_loop)(four)
-        } else {
-            only_if!(!K::NARROW, FourBlocks::in_turns)(four)
-        }
+        // A wide block hides its own latency.
+        only_if!(K::NARROW, FourBlocks::totals)(four)
     }
 
     fn prefetch(&self, start: usize) {
@@ -174,7 +162,7 @@ impl<O: Operation, const FOUR: bool> Blocks for Erased<'_, O, FOUR> {
     }
 }
 
-/// Four blocks that start `distance` apart.
+/// Four blocks of a narrow contract in one loop, where they hide each other's latency.
 struct FourBlocks<'a, K, O, F> {
     input: &'a Input<K, F>,
     start: usize,
@@ -184,28 +172,9 @@ struct FourBlocks<'a, K, O, F> {
 }
 
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> FourBlocks<'_, K, O, F> {
-    /// Those of a narrow contract hide each other's latency this way.
     #[inline(always)]
-    fn in_one_loop(self) -> [O::Total; 4] {
+    fn totals(self) -> [O::Total; 4] {
         dispatch(self.input.backend, self)
-    }
-
-    #[inline(always)]
-    fn in_turns(self) -> [O::Total; 4] {
-        let Self { input, start, distance, len, .. } = self;
-        let feed = input.feed.slice(start, 3 * distance + len);
-        match (Runs { feed, distance, len }).totals::<K, O>(input.backend) {
-            Some(totals) => totals,
-            None => self.one_by_one(),
-        }
-    }
-
-    #[inline(always)]
-    fn one_by_one(self) -> [O::Total; 4] {
-        let Self { input, start, distance, len, .. } = self;
-        let mut totals = [O::Total::default(); 4];
-        count!(i in 0..4 => totals[i] = Kernels::<O>::block(input, start + i * distance, len));
-        totals
     }
 }
 
@@ -218,7 +187,7 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for FourBlocks<'_, K,
         let Self { input, start, distance, len, .. } = self;
         if const { I::WIDTH == 1 } {
             cold_path();
-            return self.one_by_one();
+            return core::array::from_fn(|i| Kernels::<O>::block(input, start + i * distance, len));
         }
         isa.enter(
             #[inline(always)]
