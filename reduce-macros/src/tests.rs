@@ -274,7 +274,7 @@ fn an_expansion_matches_its_snapshot() {
 fn bodies_take_turns_on_a_device_only_if_they_share_no_state() {
     let takes_turns = |before: &str, after: &str| {
         let code = format!("{before} let s: f32 = xs.iter().map(|x| x * k).sum(); {after}");
-        planned("", &code, |body, layout, _| plan::device::can_take_turns(body, &layout.routes))
+        planned("", &code, |body, layout, _| plan::device::can_take_turns(body, &layout.staged()))
     };
     assert!(takes_turns("assert!(k > 0.0); if xs.is_empty() { return 0.0; }", "log(s)"));
     assert!(takes_turns(

@@ -7,6 +7,7 @@ mod support;
 
 mod bad_input;
 mod bodies;
+mod far;
 mod shapes;
 
 use std::fmt::Debug;
@@ -127,7 +128,7 @@ fn check_par_each<R: Debug + Default + Clone + Send>(
     }
 }
 
-/// Long enough for `par` to use threads, and for a plain call to read four streams at once.
+/// Long enough for `par` to use threads.
 const LONG: usize = (1 << 20) + 4567;
 
 static LONG_DATA: LazyLock<Vec<f32>> = LazyLock::new(|| data(LONG + 1, &mut rng(6)));

@@ -45,9 +45,9 @@ fn check<T: Number>(
 }
 
 fn sweep<T: Number>(plain: fn(&[T], &[T]) -> T, each: Each<T>) {
-    for len in (1..=18).chain([23, 24, 25, 31, 32, 33, 47, 48, 49, 63, 64, 65]) {
+    for len in (1..=18).chain([24, 25, 32, 33, 41, 49, 57, 63, 64, 65, 72, 127, 256, 257]) {
         for kind in [Kind::Mild, Kind::Tiny] {
-            check(plain, each, 33 + len, len, kind);
+            check(plain, each, 33 + len % 64, len, kind);
         }
     }
     // More results than a tile, many rows, and more than a chunk.
@@ -70,6 +70,7 @@ macro_rules! shapes {
 }
 
 shapes! {
+    unfused: f32 [];
     fused: f32 [contraction = "fma"];
     fused_f64: f64 [contraction = "fma"];
     sixteen_lanes: f32 [lanes = 16, fold = "halves", tail = "lanes", contraction = "fma", init = -0.0];

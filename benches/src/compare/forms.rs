@@ -72,6 +72,16 @@ forms! {
         "form: generic with a method" fn generic_method(a, b) { taxicab(a, b) }
         "form: view" fn view(a, b) { view_dot(aview1(a), aview1(b)) }
         "form: ndarray's Zip" fn array_zip(a, b) { Zip::from(aview1(a)).and(aview1(b)).fold(0.0, |sum, a, b| sum + a * b) };
+    PICKS:
+        "form: maximum by comparison" fn pick(a, b) {
+            let mut max = b[0];
+            for &x in a {
+                if x > max {
+                    max = x;
+                }
+            }
+            max
+        };
     OTHERS:
         "form: filter" fn filter(a, b) { zip(a, b).filter(|(a, _)| **a > -2.0).map(|(a, b)| a * b).sum() }
         "form: enumerate" fn enumerate(a, b) { a.iter().enumerate().map(|(i, a)| a * b[i]).sum() }

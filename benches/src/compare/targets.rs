@@ -66,6 +66,7 @@ const TARGETS: &[Target] = {
         target("A term that calls an inlinable function against the plain body", &forms::CALLS, &["3000"], ANY, Speed(4.0)),
         target("`for i in 0..n` over slices against the plain body", &forms::INDEXED, &["3000"], ANY, Speed(10.0)),
         target("A generic function or a contiguous view against the plain body", &forms::UNWRITTEN, &["3000"], ANY, Speed(4.0)),
+        target("A maximum by comparison against the plain body", &forms::PICKS, &["1000", "3000", "30000"], ANY, Speed(4.0)),
         target("Any other iterator or loop against the plain body", &forms::OTHERS, &["1000", "3000", "30000"], ANY, Speed(1.0)),
         target("The same of 20 elements", &forms::OTHERS, &["20"], ANY, Speed(0.4)),
         target("Default order against hand-written intrinsics", &FLOAT_JOBS, &["100", "768", "1001", "4096", "65536", "2^26"], |name| name == INTRINSICS, Time(1.05)),

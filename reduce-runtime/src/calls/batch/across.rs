@@ -193,35 +193,43 @@ where
     let results = &results.only(results.slots.clone());
     let (len, prefetches) = (results.layouts.count(), needs_prefetch(results.layouts));
     let (leaves, start) = (Leaves::new::<K>(len, 1), Fourfold::<O>::start().broadcast(isa));
-    let mut waiting = Stack::<Running<Fourfold<O>, I>, [Running<Fourfold<O>, I>; 8]>::new();
-    let waiting = waiting.first(leaves.count.ilog2() as usize, start);
+    // Storing a leaf can take longer than reading its rows, so a turn has several. Long leaves go
+    // only in pairs, as a CPU learns the stride of each loop by itself.
+    let in_turn = leaves.count.min(if len > 4 * K::Lanes::N { 2 } else { 8 });
+    let turns = Leaves { count: leaves.count / in_turn, ..leaves };
+    let band = len.div_ceil(turns.count);
+    let mut waiting = Stack::<Running<Fourfold<O>, I>, [Running<Fourfold<O>, I>; 7]>::new();
+    let waiting = waiting.first(turns.count.ilog2() as usize, start);
     count!(index in 0..results.slots.len().div_ceil(Group::<I, O, F, L>::RESULTS) => {
         let (group, mut turn) = (Group::<I, O, F, L>::new(isa, results, index), 0);
-        macro_rules! leaf {
-            () => {{
-                let (mut value, mut row) = (start, leaves.at(turn).index);
+        macro_rules! subtree {
+            ($first:expr;) => {{
+                let (mut value, mut row) = (start, $first);
                 while row < len {
-                    if prefetches {
-                        group.prefetch(row, SLOTS);
-                    }
                     value = Fourfold::<O>::step::<I>(value, group.terms(row, 1), leaves.step);
                     row += leaves.count;
                 }
                 value
             }};
+            ($first:expr; $leaves:literal $($fewer:literal)*) => {{
+                let mut value = subtree!($first; $($fewer)*);
+                if in_turn >= $leaves {
+                    let second = subtree!($first + leaves.count / $leaves; $($fewer)*);
+                    value = Fourfold::<O>::join::<I>(value, second);
+                }
+                value
+            }};
         }
         let value = loop {
-            // Leaves go in pairs, as storing one can take longer than reading its rows.
-            let mut value = leaf!();
-            if leaves.count > 1 {
-                turn += 1;
-                value = Fourfold::<O>::join::<I>(value, leaf!());
+            if prefetches {
+                let first = turn * band;
+                count!(row in first..len.min(first + band) => group.prefetch(row, SLOTS));
             }
-            let Leaf { waiting: depth, joins, .. } = leaves.at(turn);
-            // The pair has made the first join.
-            count!(below in 1..joins => value = Fourfold::<O>::join::<I>(waiting[depth - 1 - below], value));
+            let Leaf { index: first, waiting: depth, joins } = turns.at(turn);
+            let mut value = subtree!(first; 8 4 2);
+            count!(below in 0..joins => value = Fourfold::<O>::join::<I>(waiting[depth - 1 - below], value));
             turn += 1;
-            if turn == leaves.count {
+            if turn == turns.count {
                 break value;
             }
             waiting[depth - joins] = value;

@@ -54,7 +54,7 @@ impl<A: Batches, B: Batches> Batches for (A, B) {
 pub trait Layouts: Copy {
     type Elements: Bundle;
     type Row: Feed<Term = Self::Elements>;
-    /// The same part of consecutive rows.
+    /// Consecutive rows, whose memory is checked once.
     type Down;
     /// Room for a copy of some rows of each input.
     type Buffers: Default;
@@ -74,11 +74,10 @@ pub trait Layouts: Copy {
     fn padded<'b>(self, buffers: &'b mut Self::Buffers) -> (Self::Copied<'b>, usize)
     where
         Self: 'b;
-    /// A vector of elements from `at`, for each of as many results from `first` as it has lanes. Lanes
-    /// past a row hold anything.
-    fn down<I: Isa>(self, first: usize, at: usize) -> Self::Down;
-    /// The next of those vectors.
-    fn next<I: Isa>(isa: I, down: &mut Self::Down) -> Vectors<Self::Elements, I>;
+    /// The first `results` rows, each read on into the next until it has `reach` elements.
+    fn down(self, results: usize, reach: usize) -> Self::Down;
+    /// The next of those rows.
+    fn next(down: &mut Self::Down) -> Self::Row;
     /// The first `results`, copied so that they have lanes. Needs `has_rows`.
     fn transposed<'b>(
         self,
@@ -97,6 +96,8 @@ pub trait Layouts: Copy {
     /// Element `at` of the results from `first`, in four vectors. Lanes past the last result hold
     /// anything. Needs `has_lanes`.
     fn across<I: Isa>(self, isa: I, at: usize, first: usize) -> [Vectors<Self::Elements, I>; 4];
+    /// The most elements that an input has from its first result on.
+    fn extent(self) -> usize;
     /// Whether an input is the columns of a large matrix.
     fn has_far_columns(self) -> bool;
     /// Prepares for a call of [`Layouts::across`], as far as its elements exist.
@@ -145,13 +146,13 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
     }
 
     #[inline(always)]
-    fn down<I: Isa>(self, first: usize, at: usize) -> Steps<'a, E> {
-        Steps::new(self.data, first * self.between + at, self.between, I::WIDTH, I::WIDTH)
+    fn down(self, results: usize, reach: usize) -> Steps<'a, E> {
+        Steps::new(self.data, 0, self.between, results, reach)
     }
 
     #[inline(always)]
-    fn next<I: Isa>(isa: I, down: &mut Steps<'a, E>) -> Vectors<E::Loaded, I> {
-        E::load(isa, down.step())
+    fn next(down: &mut Steps<'a, E>) -> &'a [E] {
+        down.step()
     }
 
     fn transposed<'b>(
@@ -212,6 +213,11 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
     }
 
     #[inline(always)]
+    fn extent(self) -> usize {
+        self.data.len()
+    }
+
+    #[inline(always)]
     fn has_far_columns(self) -> bool {
         self.within > 1 && self.data.len() >= BEYOND_CACHE
     }
@@ -266,13 +272,13 @@ impl<A: Layouts, B: Layouts> Layouts for (A, B) {
     }
 
     #[inline(always)]
-    fn down<I: Isa>(self, first: usize, at: usize) -> Self::Down {
-        (self.0.down::<I>(first, at), self.1.down::<I>(first, at))
+    fn down(self, results: usize, reach: usize) -> Self::Down {
+        (self.0.down(results, reach), self.1.down(results, reach))
     }
 
     #[inline(always)]
-    fn next<I: Isa>(isa: I, (a, b): &mut Self::Down) -> Vectors<Self::Elements, I> {
-        (A::next(isa, a), B::next(isa, b))
+    fn next((a, b): &mut Self::Down) -> Self::Row {
+        (A::next(a), B::next(b))
     }
 
     #[inline]
@@ -305,6 +311,11 @@ impl<A: Layouts, B: Layouts> Layouts for (A, B) {
     fn across<I: Isa>(self, isa: I, at: usize, first: usize) -> [Vectors<Self::Elements, I>; 4] {
         let (a, b) = (self.0.across(isa, at, first), self.1.across(isa, at, first));
         [(a[0], b[0]), (a[1], b[1]), (a[2], b[2]), (a[3], b[3])]
+    }
+
+    #[inline(always)]
+    fn extent(self) -> usize {
+        self.0.extent().max(self.1.extent())
     }
 
     #[inline(always)]

@@ -7,15 +7,16 @@ use core::ops::Range;
 use super::inputs::Layouts;
 use super::slots::{Results, SLOTS};
 use crate::kernel::bundle::Bundle;
-use crate::kernel::feed::{Formula, STRETCH, Vectorised};
+use crate::kernel::feed::{Feed, Formula, STRETCH, Vectorised};
 use crate::kernel::operation::Operation;
-use crate::kernel::tree::along::{Along, first_lane};
-use crate::kernel::tree::block;
+use crate::kernel::tree::along::{self, Along, first_lane};
+use crate::kernel::tree::block::{self, Clock};
 use crate::kernel::tree::four::Four;
 use crate::kernel::tree::long::Input;
+use crate::kernel::tree::runs;
 use crate::kernel::tree::shape::Shape;
 use crate::kernel::tree::walk::SideBySide;
-use crate::simd::array::{Len, count};
+use crate::simd::array::{Count, Len, count};
 use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::isa::Isa;
 
@@ -31,7 +32,11 @@ where
         dispatch(backend, Blocks::<K, O, F, L> { results, turns, totals, shape: PhantomData });
     };
     let (len, slots) = (results.layouts.count(), results.slots.clone());
-    if const { K::CUTS.longest_block == u64::MAX } || len as u64 <= K::CUTS.longest_block {
+    let is_one_block = len as u64 <= K::CUTS.longest_block;
+    let is_far = len >= runs::TURN && runs::suit(backend, results.layouts.extent());
+    if const { !K::NARROW } && is_one_block && is_far {
+        in_turns::<K, O, F, L>(backend, results, &mut totals[slots]);
+    } else if const { K::CUTS.longest_block == u64::MAX } || is_one_block {
         let stretch = (STRETCH / len.max(1)).max(1).next_multiple_of(4);
         for (first, totals) in slots.clone().step_by(stretch).zip(totals[slots].chunks_mut(stretch))
         {
@@ -56,6 +61,27 @@ where
         for (i, total) in totals[slots].iter_mut().enumerate() {
             *total = Input::<K, _>::new(backend, row(results, i)).total::<O>();
         }
+    }
+}
+
+/// Fills `totals` with those of rows that are one block each, and come from memory.
+fn in_turns<K, O, F, L>(backend: Backend, results: &Results<'_, F, L>, totals: &mut [O::Total])
+where
+    K: Shape,
+    O: Operation,
+    F: Formula<Term = O::Term>,
+    L: Layouts<Elements = F::Elements>,
+{
+    let len = results.layouts.count();
+    let (whole, odd) = (len - len % K::Round::N, len % K::Round::N);
+    for turn in 0..totals.len().div_ceil(4) {
+        let indices = rows_of_turn(turn, totals.len());
+        let rows = indices.map(|index| row(results, index));
+        let mut blocks = [block::paused::<K, O>(Clock::new::<K>(len as u64)); 4];
+        runs::add_rounds::<K, O, _>(backend, &mut blocks, whole, |r| rows[r]);
+        count!(r in 0..4 => {
+            totals[indices[r]] = along::finish::<K, O, _>(backend, &mut blocks[r], rows[r].slice(whole, odd))
+        });
     }
 }
 

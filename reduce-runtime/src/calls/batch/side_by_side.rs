@@ -18,7 +18,7 @@ const MANY_ROWS: usize = 32;
 
 /// Rows up to this long are faster as columns, even though they must be copied for that.
 const fn longest_transposed<K: Shape, O: Operation>() -> usize {
-    if short_rows::suits::<K, O>() {
+    if short_rows::longest::<K, O>() > 0 {
         QUAD
     } else if K::Cascade::N * K::Unroll::N > 1 && K::Lanes::N > 1 {
         // From a whole load on, there would be many running values to start and to join.
@@ -105,7 +105,10 @@ fn choose<K, O, F, L>(
         }
     }
     let mut done = 0;
-    if const { short_rows::suits::<K, O>() } && len <= short_rows::LONGEST && is_worth_it {
+    if const { short_rows::longest::<K, O>() > 0 }
+        && (1..=const { short_rows::longest::<K, O>() }).contains(&len)
+        && is_worth_it
+    {
         done = short_rows::totals::<K, O, F, L>(backend, results, buffers, totals);
     }
     rows::totals::<K, O, F, L>(backend, &results.only(done..count), totals);

@@ -3,13 +3,13 @@
 use core::marker::PhantomData;
 
 use super::along::{self, Along};
-use super::chunks::Chunks;
 use super::four::Four;
 use super::shape::Shape;
 use super::walk::{Blocks, Cuts, SideBySide};
+use super::{flat, parts, runs};
 use crate::kernel::feed::{Feed, STRETCH};
 use crate::kernel::operation::Operation;
-use crate::simd::array::count;
+use crate::simd::array::{Count, count};
 use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::hints::{cold_path, only_if};
 use crate::simd::isa::Isa;
@@ -32,34 +32,23 @@ impl<K: Shape, F: Feed> Input<K, F> {
     pub fn total<O: Operation<Term = F::Term>>(&self) -> O::Total {
         let (len, cuts) = (self.feed.count(), const { &K::CUTS });
         if const { K::CUTS.longest_block == u64::MAX } {
+            if const { K::Cascade::N > 1 } && runs::suit(self.backend, len) {
+                let in_parts = only_if!(K::Cascade::N > 1, parts::total::<K, O, F>);
+                return in_parts((self.backend, self.feed));
+            }
             along::block::<K, O, F>(self.backend, self.feed)
         } else if const { K::NARROW } {
             cuts.total(&Erased::<O, true> { kernels: self, cuts }, 0, len)
         } else if const { K::CUTS.has_chunks_of_one_block() } {
-            self.chunk_by_chunk::<O>()
+            only_if!(!K::NARROW, Self::flat::<O>)(self)
         } else {
             cuts.total(&Erased::<O, false> { kernels: self, cuts }, 0, len)
         }
     }
 
-    /// The total of chunks that are one block each, in a plain loop. Each instruction between two
-    /// chunks delays the reads of the second, and the walk has many.
     #[inline(always)]
-    fn chunk_by_chunk<O: Operation<Term = F::Term>>(&self) -> O::Total {
-        let (len, chunk) = (
-            self.feed.count(),
-            usize::try_from(const { K::CUTS.longest_block }).unwrap_or(usize::MAX),
-        );
-        let (mut chunks, mut start) = (Chunks::<O>::new(), 0);
-        loop {
-            let feed = self.slice(start, chunk.min(len - start));
-            let total = along::block::<K, O, F>(self.backend, feed);
-            start += feed.count();
-            if start == len {
-                return chunks.end_with(total);
-            }
-            chunks.push(const { K::CUTS.merge }, total);
-        }
+    fn flat<O: Operation<Term = F::Term>>(&self) -> O::Total {
+        flat::total::<K, O>(self.backend, self, self.feed.count())
     }
 
     /// Fills `totals` with those of the chunks.
@@ -122,6 +111,19 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F>
 
     fn prefetch(&self, start: usize) {
         self.feed.prefetch_stretch(start);
+    }
+}
+
+impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> flat::Kernels<K, O> for Input<K, F> {
+    fn block(&self, start: usize, len: usize) -> O::Total {
+        along::block::<K, O, F>(self.backend, self.slice(start, len))
+    }
+
+    fn add_runs(&self, blocks: &mut runs::Blocks<K, O>, start: usize, distance: usize, len: usize) {
+        let feed = self.feed;
+        runs::add_rounds::<K, O, F>(self.backend, blocks, len, move |i| {
+            feed.slice(start + i * distance, len)
+        });
     }
 }
 

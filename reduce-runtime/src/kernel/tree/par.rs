@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::along;
 use super::long::Input;
 use super::parts::Parts;
-use super::runs::{self, RUNS, Runs};
+use super::runs::{self, RUNS};
 use super::shape::Shape;
 use super::walk::Node;
 use crate::kernel::feed::Feed;
@@ -79,10 +79,17 @@ impl<K: Shape, O: Operation> Threads<K, O> {
         for first in (0..count).step_by(WINDOW) {
             let mut some = vec![parts.fresh; WINDOW.min(count - first)];
             threads::for_each(some.par_chunks_mut(runs).enumerate(), |(task, own)| {
-                let feed = feed.slice((first + task * runs) * len, own.len() * len);
-                match own {
-                    [only] => along::add_rounds::<K, O, F>(self.backend, only, feed),
-                    own => Runs { feed, distance: len, len }.add_to::<K, O>(self.backend, own),
+                let start = (first + task * runs) * len;
+                if let Some(blocks) = own.first_chunk_mut() {
+                    let run = move |i| feed.slice(start + i * len, len);
+                    return runs::add_rounds::<K, O, F>(self.backend, blocks, len, run);
+                }
+                for (i, block) in own.iter_mut().enumerate() {
+                    along::add_rounds::<K, O, F>(
+                        self.backend,
+                        block,
+                        feed.slice(start + i * len, len),
+                    );
                 }
             });
             some.iter().for_each(|part| parts.take::<F>(part));

@@ -4,7 +4,7 @@
 
 use super::along::{self, Along};
 use super::block::{self, Block, Clock, PausedOf};
-use super::runs::{RUNS, Runs};
+use super::runs::{self, RUNS};
 use super::shape::Shape;
 use crate::kernel::feed::Feed;
 use crate::kernel::operation::Operation;
@@ -58,9 +58,10 @@ pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
     let mut parts = Parts::<K, O>::new(feed.count(), feed.count() / (4 * RUNS));
     let len = parts.len;
     for group in 0..feed.count() / len / RUNS {
-        let (mut runs, feed) = ([parts.fresh; RUNS], feed.slice(group * RUNS * len, RUNS * len));
-        Runs { feed, distance: len, len }.add_to::<K, O>(backend, &mut runs);
-        runs.iter().for_each(|run| parts.take::<F>(run));
+        let mut blocks = [parts.fresh; RUNS];
+        let run = move |i| feed.slice((group * RUNS + i) * len, len);
+        runs::add_rounds::<K, O, F>(backend, &mut blocks, len, run);
+        blocks.iter().for_each(|block| parts.take::<F>(block));
     }
     parts.finish(backend, feed)
 }

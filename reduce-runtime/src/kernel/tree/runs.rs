@@ -1,7 +1,9 @@
 //! Distant runs of a long input, read in turns. Most CPUs get those from memory faster than one.
 
-use super::along::{self, Along};
-use super::block::{self, Block, Clock, PausedOf};
+use core::hint::black_box;
+
+use super::along::{Along, first_lane};
+use super::block::{Block, PausedOf};
 use super::shape::Shape;
 use crate::kernel::feed::{Feed, Nothing};
 use crate::kernel::operation::Operation;
@@ -13,87 +15,92 @@ use crate::simd::isa::Isa;
 /// The runs that take turns.
 pub const RUNS: usize = 4;
 /// The terms in a turn. With a thousand, runs are no faster than one.
-const TURN: usize = 128;
+pub const TURN: usize = 128;
 /// The shortest input that is likely to come from memory. From L3, turns cost a tenth.
 pub const FAR: usize = 1 << 22;
+/// Memory is the limit here, so one narrow kernel serves all of a target's vector backends.
+const WIDTH: usize = 8;
 
-/// Whether an input of `len` terms is best read in runs.
+/// A block for each run.
+pub type Blocks<K, O> = [PausedOf<K, O>; RUNS];
+
+/// Whether an input of `len` terms is best read in runs. The other functions here need that.
 #[inline]
 pub fn suit(backend: Backend, len: usize) -> bool {
     len >= FAR && backend.width() > 1 && !prefers_pages()
 }
 
-/// Runs of `len` terms, the first at the start of `feed`. They need a backend that they [`suit`].
-#[derive(Clone, Copy)]
-pub struct Runs<F> {
-    pub feed: F,
-    pub distance: usize,
-    pub len: usize,
-}
-
-impl<F: Feed> Runs<F> {
-    /// Takes a run, which is whole rounds, into each of `blocks`.
-    #[inline]
-    pub fn add_to<K: Shape, O: Operation<Term = F::Term>>(
-        self,
-        backend: Backend,
-        blocks: &mut [PausedOf<K, O>],
-    ) {
-        dispatch(backend, Turns::<K, O, F>(self, blocks));
-    }
-
-    /// The total of each as one block, unless they are short or end within a round.
-    #[inline]
-    pub fn totals<K: Shape, O: Operation<Term = F::Term>>(
-        self,
-        backend: Backend,
-    ) -> Option<[O::Total; RUNS]> {
-        if self.len < TURN || !self.len.is_multiple_of(K::Round::N) {
-            return None;
-        }
-        let mut blocks = [block::paused::<K, O>(Clock::new::<K>(self.len as u64)); RUNS];
-        self.add_to::<K, O>(backend, &mut blocks);
-        Some(finish::<K, O>(backend, &mut blocks))
-    }
-}
-
-/// The totals of `blocks`. It knows no term, so functions share it.
-#[inline(never)]
-fn finish<K: Shape, O: Operation>(
+/// Takes the first `len` terms of each `run`, which are whole rounds, into its own of `blocks`.
+#[inline(always)]
+pub fn add_rounds<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
     backend: Backend,
-    blocks: &mut [PausedOf<K, O>; RUNS],
-) -> [O::Total; RUNS] {
-    let mut totals = [O::Total::default(); RUNS];
-    count!(i in 0..RUNS => totals[i] = along::finish::<K, O, _>(backend, &mut blocks[i], Nothing::default()));
-    totals
+    blocks: &mut Blocks<K, O>,
+    len: usize,
+    run: impl Fn(usize) -> F,
+) {
+    dispatch(backend, Turns::<K, O, _> { blocks, len, run });
 }
 
-struct Turns<'a, K: Shape, O: Operation, F>(Runs<F>, &'a mut [PausedOf<K, O>]);
+struct Turns<'a, K: Shape, O: Operation, R> {
+    blocks: &'a mut Blocks<K, O>,
+    len: usize,
+    run: R,
+}
 
-impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for Turns<'_, K, O, F> {
+impl<K: Shape, O: Operation, F: Feed<Term = O::Term>, R: Fn(usize) -> F> Task
+    for Turns<'_, K, O, R>
+{
     type Output = ();
-    const WIDTH: usize = K::WIDTH;
+    const WIDTH: usize = WIDTH;
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) {
         if const { I::WIDTH == 1 } {
             unreachable!("scalar code does not wait for memory");
         }
-        let Self(Runs { feed, distance, len }, blocks) = self;
+        let Self { blocks, len, run } = self;
         isa.enter(
             #[inline(always)]
             move || {
                 let (turn, mut at) = (const { TURN.next_multiple_of(K::Round::N) }, 0);
+                // An opaque count keeps the optimiser from copying the loop for each run.
+                let runs = black_box(RUNS);
                 while at < len {
-                    count!(i in 0..blocks.len() => {
-                        let rounds = feed.slice(i * distance + at, turn.min(len - at));
+                    count!(i in 0..runs => {
                         let mut block = Block::<K, _>::resume(isa, &blocks[i]);
-                        block.add_rounds(Along::<I, O, F>::new(isa, rounds));
+                        block.add_rounds(Along::<I, O, F>::new(isa, run(i).slice(at, turn.min(len - at))));
                         block.pause(&mut blocks[i])
                     });
                     at += turn;
                 }
             },
         );
+    }
+}
+
+/// The total of a block that has all its terms.
+#[inline(always)]
+pub fn total<K: Shape, O: Operation>(backend: Backend, block: &PausedOf<K, O>) -> O::Total {
+    dispatch(backend, Total::<K, O>(block))
+}
+
+struct Total<'a, K: Shape, O: Operation>(&'a PausedOf<K, O>);
+
+impl<K: Shape, O: Operation> Task for Total<'_, K, O> {
+    type Output = O::Total;
+    const WIDTH: usize = WIDTH;
+
+    #[inline(always)]
+    fn run<I: Isa>(self, isa: I) -> O::Total {
+        if const { I::WIDTH == 1 } {
+            unreachable!("scalar code does not wait for memory");
+        }
+        isa.enter(
+            #[inline(always)]
+            move || {
+                let block = Block::<K, Along<I, O, Nothing<O::Term>>>::resume(isa, self.0);
+                first_lane::<O, I>(block.finish(Along::new(isa, Nothing::default())))
+            },
+        )
     }
 }

@@ -1,0 +1,53 @@
+//! Inputs so long that several runs of them are read in turns. A stream reads them in order.
+
+use std::sync::LazyLock;
+
+use reduce_runtime::{Batch, reduction};
+
+use crate::support::{Kind, rng, values};
+
+/// Past the length from which runs pay, with subtrees of many sizes and a tail left over.
+const LEN: usize = (1 << 22) + (1 << 16) + 4096 * 7 + 77;
+
+static DATA: LazyLock<Vec<f32>> = LazyLock::new(|| {
+    let some = values::<f32>(Kind::Mild, 100_003, &mut rng(8));
+    some.repeat(LEN / some.len() + 1)
+});
+
+macro_rules! contracts {
+    ($($name:ident $keys:tt)*) => {$(
+        #[test]
+        fn $name() {
+            #[reduction $keys]
+            fn dot(a: &[f32], b: &[f32]) -> f32 {
+                a.iter().zip(b).map(|(a, b)| a * b).sum()
+            }
+            let (a, b) = (&DATA[..LEN], &DATA[3..][..LEN]);
+            let mut stream = dot::stream_of(LEN);
+            stream.push(a, b);
+            assert_eq!([dot(a, b), dot::par(a, b)].map(f32::to_bits), [stream.finish().to_bits(); 2]);
+        }
+    )*};
+}
+
+contracts! {
+    default()
+    merged_from_the_left(lanes = 16, unroll = 3, chunk = 960, contraction = "fma")
+    chunks_that_end_within_a_round(lanes = 32, chunk = 1000, merge = "pairwise")
+    cascade(preset = "torch-2.16")
+}
+
+#[test]
+fn rows() {
+    #[reduction]
+    fn dot(a: &[f32], b: &[f32]) -> f32 {
+        a.iter().zip(b).map(|(a, b)| a * b).sum()
+    }
+    let (len, query) = (333, &DATA[7..]);
+    let matrix = &DATA[..LEN / len * len];
+    let mut out = vec![0.0; LEN / len];
+    dot::each(Batch::rows(matrix, len), &query[..len], &mut out);
+    for (r, (row, got)) in matrix.chunks(len).zip(out).enumerate() {
+        assert_eq!(got.to_bits(), dot(row, &query[..len]).to_bits(), "row {r}");
+    }
+}
