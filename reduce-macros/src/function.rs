@@ -35,6 +35,7 @@ pub fn expand(
     let receiver = Ident::new("self", Span::call_site());
     let mut body = read::read(&function, &generics, &receiver);
     if let Some(contract) = &options.contract {
+        plan::drop_general_picks(&mut body, contract);
         plan::separate_refused(&mut body, contract);
     }
 

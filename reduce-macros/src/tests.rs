@@ -209,7 +209,7 @@ fn only_pure_code_lies_between_sums_that_share_a_pass() {
 fn a_stream_detaches_replays_or_refuses() {
     let feed = |before: &str| {
         planned("", &format!("{before} xs.iter().map(|x| x * k).sum()"), |body, layout, _| {
-            let (feed, lack) = Simple::of(body, &layout.routes, vec![0, 1])
+            let (feed, lack) = Simple::of(body, layout, vec![0, 1])
                 .ok_or("not simple")?
                 .feed(layout.routes.last().unwrap())?;
             Ok((matches!(feed, Feed::Replay(_)), lack))
@@ -274,7 +274,9 @@ fn an_expansion_matches_its_snapshot() {
 fn bodies_take_turns_on_a_device_only_if_they_share_no_state() {
     let takes_turns = |before: &str, after: &str| {
         let code = format!("{before} let s: f32 = xs.iter().map(|x| x * k).sum(); {after}");
-        planned("", &code, |body, layout, _| plan::device::can_take_turns(body, &layout.staged()))
+        planned("", &code, |body, layout, _| {
+            plan::device::can_take_turns(body, &layout.with_trees())
+        })
     };
     assert!(takes_turns("assert!(k > 0.0); if xs.is_empty() { return 0.0; }", "log(s)"));
     assert!(takes_turns(

@@ -82,14 +82,46 @@ picks! {
         for x in xs { if x * 0.1 + 0.3 > max { max = x * 0.1 + 0.3; } }
         max
     }
-    with_an_effect_in_its_branch(xs, start) {
-        let (mut max, mut changes) = (start, 0u32);
-        for &x in xs { if x > max { max = { changes += 1; x }; } }
-        f32::from_bits(max.to_bits() ^ changes)
-    }
     over_unequal_lengths(xs, start) {
         xs.iter().zip(&[1.0f32; 9]).fold(start, |max, (&x, &y)| if x + y > max { x + y } else { max })
     }
+}
+
+/// No kernel could have the bits or the effects of these.
+#[reduction]
+#[allow(deprecated, reason = "the platform's maths stays as it is written")]
+mod as_written {
+    pub fn all(xs: &[f32]) -> [f32; 4] {
+        let (mut sum, mut sine, mut power, mut max, mut changes) = (0.0, 0.0, 0.0, 0.0, 0.0);
+        for &x in xs {
+            sum += x;
+            if x.sin() > sine {
+                sine = x.sin();
+            }
+        }
+        for &x in xs {
+            if x.exp() > power {
+                power = x.exp();
+            }
+        }
+        for &x in xs {
+            if x > max {
+                max = {
+                    changes = max;
+                    x
+                };
+            }
+        }
+        [sum, sine, power, changes]
+    }
+}
+
+#[test]
+fn keeps_the_platforms_maths_and_the_effects_of_its_branch() {
+    for x in values::<f32>(KINDS[1], 200, &mut rng(5)) {
+        assert_eq!(as_written::all(&[x])[..3], [x, x.sin().max(0.0), x.exp()]);
+    }
+    assert_eq!(as_written::all(&[1.0, 2.0, 3.0])[3], 2.0);
 }
 
 #[test]

@@ -35,6 +35,8 @@ pub struct Body<'a> {
     pub is_generic: bool,
     /// Each call of the platform's maths, with the function's name.
     pub platform_calls: Vec<(NodeId, &'static str, &'a Ident)>,
+    /// Each path of such a function, or of `exp`, `ln` or `powi`, in a trait or a type parameter.
+    pub trait_calls: Vec<(NodeId, &'a Ident)>,
     /// Each use of a name that several variables in scope have, with all of those.
     pub namesakes: Vec<(NodeId, &'a Ident, Vec<VariableId>)>,
 }

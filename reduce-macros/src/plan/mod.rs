@@ -40,8 +40,8 @@ impl Layout<'_> {
         self.routes.iter().flat_map(|route| &route.reductions)
     }
 
-    /// The routes that a companion's call has a say in.
-    pub fn staged(&self) -> Vec<&Route<'_>> {
+    /// The routes whose results depend on a tree. Any caller can run the others as written.
+    pub fn with_trees(&self) -> Vec<&Route<'_>> {
         self.routes.iter().filter(|route| !route.site.only_picks()).collect()
     }
 
@@ -49,6 +49,31 @@ impl Layout<'_> {
     pub fn is_in_term(&self, node: NodeId) -> bool {
         self.routes.iter().any(|route| route.terms.code.contains(&node))
     }
+}
+
+/// Leaves picks as written, unless a kernel can have their bits.
+pub fn drop_general_picks(body: &mut Body<'_>, contract: &Contract) {
+    for at in (0..body.sites.len()).rev() {
+        let site = &body.sites[at];
+        if site.has_pick() && !can_pick(Terms::new(body, site), contract) {
+            let site = &mut body.sites[at];
+            site.reductions.retain(|reduction| !reduction.is_pick());
+            site.chain.irregular.get_or_insert(site.node);
+        }
+    }
+    body.sites.retain(|site| !site.reductions.is_empty());
+}
+
+/// Whether a site has a vector route on which its terms have the bits of the plain code.
+fn can_pick(terms: Terms<'_>, contract: &Contract) -> bool {
+    let plan = |reduction| Planned::new(contract, &terms, reduction, 0);
+    let reductions: Vec<_> = terms.site.reductions.iter().map(plan).collect();
+    let may_differ = |kind: &Kind<'_>| {
+        matches!(kind, Kind::Operation(Op::Exp | Op::Ln | Op::Min | Op::Max | Op::Powi, ..))
+    };
+    !terms.body.kinds(terms.code.iter().copied()).any(may_differ)
+        && reductions.iter().all(|planned| planned.widened().is_none())
+        && Route::new(0, terms, reductions).has_vector()
 }
 
 /// Gives what the contract refuses a site of its own, so that the rest of a loop stays under it.
@@ -115,8 +140,7 @@ fn is_strict(site: &Site, reduction: &Reduction) -> bool {
     let is_extreme = matches!(reduction.operation, Operation::Min | Operation::Max);
     let is_foreign = site.chain.is_parallel
         || site.chain.inputs.iter().any(|own| matches!(own.access, Access::Whole | Access::Viewed));
-    let is_lenient = is_foreign || reduction.is_pick() || (site.is_loop() && is_extreme);
-    reduction.ty.float().is_some() && !is_lenient
+    reduction.ty.float().is_some() && !is_foreign && !(site.is_loop() && is_extreme)
 }
 
 impl<'a> Planner<'_, 'a> {
@@ -282,6 +306,14 @@ impl<'a> Planner<'_, 'a> {
                 );
                 self.warn(node, When::NoPrimitive, keyword(body, node), message);
             }
+        }
+        for &(node, name) in body.trait_calls.iter().filter(|call| !body[call.0].context.is_skipped)
+        {
+            let message = format!(
+                "`{name}` of a trait or a type parameter may have the platform's bits, which the \
+                 contract does not cover; call `reduce_runtime::math` or the `libm` crate"
+            );
+            self.warn(node, When::Always, name, message);
         }
         for &(node, name, underlined) in &body.platform_calls {
             if !body[node].context.is_skipped && !self.layout.is_in_term(node) {

@@ -84,7 +84,7 @@ impl<'a> Route<'a> {
         statement.is_some_and(|at| self.body.statements[at].block == 0)
     }
 
-    /// Whether its slices must be equally long.
+    /// Whether its slices must be equally long. A pick keeps all that the plain code does.
     pub fn checks_lengths(&self) -> bool {
         self.site.chain.is_elementwise() && !self.site.is_loop() && !self.site.has_pick()
     }

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use syn::{Item, Stmt};
 
+use super::Layout;
 use super::effects::{Effect, effect, own_effect};
 use super::route::Route;
 use crate::ir::{Body, Input, Kind, NodeId, Reduction, Ty, VariableId};
@@ -51,9 +52,9 @@ pub enum Feed {
 
 impl<'a> Simple<'a> {
     /// `slices` are the indices of the slice parameters.
-    pub fn of(body: &'a Body<'a>, routes: &'a [Route<'a>], slices: Vec<usize>) -> Option<Self> {
-        let mut staged = routes.iter().filter(|route| !route.site.only_picks());
-        let direct: Vec<_> = staged.clone().filter(|route| route.is_direct()).collect();
+    pub fn of(body: &'a Body<'a>, layout: &'a Layout<'a>, slices: Vec<usize>) -> Option<Self> {
+        let (routes, with_trees) = (&layout.routes[..], layout.with_trees());
+        let direct: Vec<_> = with_trees.iter().copied().filter(|route| route.is_direct()).collect();
         let is_in_place = |route: &Route<'_>| {
             let mut others = direct.iter().filter(|other| other.index != route.index);
             if route.is_direct() {
@@ -62,7 +63,7 @@ impl<'a> Simple<'a> {
                 others.any(|other| other.site.chain.repeats(route.site.node))
             }
         };
-        if direct.is_empty() || !staged.all(is_in_place) {
+        if direct.is_empty() || !with_trees.into_iter().all(is_in_place) {
             return None;
         }
         let mut simple = Self { body, routes, slices, direct, measured: BTreeSet::new() };

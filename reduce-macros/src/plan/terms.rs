@@ -93,9 +93,7 @@ fn code(body: &Body<'_>, site: &Site) -> BTreeSet<NodeId> {
     };
     let mut code: BTreeSet<_> =
         site.chain.repeated.iter().filter(|nodes| !is_body(nodes)).cloned().flatten().collect();
-    let picked = site.updates().filter_map(|update| update.picked);
-    let roots = site.terms().flat_map(Term::nodes).chain(picked);
-    let mut open: Vec<_> = roots.filter(|_| site.is_loop()).collect();
+    let mut open: Vec<_> = site.terms().flat_map(Term::nodes).filter(|_| site.is_loop()).collect();
     while let Some(root) = open.pop() {
         for node in body.code(root).filter(|&node| code.insert(node)) {
             open.extend(body.forward(node, site.first));

@@ -44,10 +44,6 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
     let Terms { body, site, .. } = terms;
     let inputs = &site.chain.inputs;
     let first = first_slice(terms)?;
-    // As written, a pick reads the `let`s of a widened term rounded, which no step does.
-    if site.has_pick() && reductions.iter().any(|planned| planned.widened().is_some()) {
-        return Err(site.node);
-    }
     let mut lowerer = Lowerer {
         terms,
         assumed,

@@ -14,8 +14,7 @@ const COMPOUND: &str = "add_assign sub_assign mul_assign div_assign";
 /// Methods that are `=` on a cell.
 const STORING: &str = "set replace";
 
-const SCAN: &str =
-    "each element builds on another, in a scan; if only the last one matters, write `.sum()`";
+const SCAN: &str = "each element builds on another; if they are running sums and only the last matters, write `.sum()`";
 
 /// A value that is written to a place.
 #[derive(Clone, Copy)]

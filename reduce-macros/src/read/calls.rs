@@ -12,6 +12,8 @@ use crate::syntax::{is_among, last_name, owner_name, peel};
 const FOREIGN_REDUCTIONS: &str = "dot dotc fold_ok l1_norm l2_norm magnitude magnitude_squared mean \
     mean_axis norm norm_l1 norm_l2 norm_squared product1 product_axis std std_axis std_dev sum1 \
     sum_axis tree_reduce var var_axis variance";
+/// Other libraries' traits for floats.
+const FLOAT_TRAITS: &str = "ComplexField Float FloatCore NdFloat Real RealField Scalar";
 /// Traits and types whose reductions are under the contract as methods.
 const REDUCING: &str = "ArrayBase ArrayRef DoubleEndedIterator Iterator ParallelIterator";
 
@@ -157,10 +159,19 @@ impl<'a> Reader<'a> {
 
     /// Notes a path such as `f32::sin`, for the node that is added next.
     pub(super) fn note_platform_path(&mut self, path: &'a ExprPath) {
-        if let Some(last) = path.path.segments.last()
-            && qualifier(path).is_some_and(|owner| owner.is_certain_float())
-        {
-            self.note_platform_call(&last.ident);
+        let mut names = path.path.segments.iter().rev().map(|segment| &segment.ident);
+        let (Some(last), owner) = (names.next(), names.next()) else { return };
+        let is_trait = |owner: &Ident| {
+            self.generics.contains(owner)
+                || types::is_letter(owner)
+                || is_among(FLOAT_TRAITS, &owner.to_string())
+        };
+        let is_inexact =
+            |name: &str| is_among("exp ln powi", name) || platform_function(name).is_some();
+        if qualifier(path).is_some_and(|owner| owner.is_certain_float()) {
+            self.note_platform_call(last);
+        } else if owner.is_some_and(is_trait) && is_inexact(&last.to_string()) {
+            self.body.trait_calls.push((self.next(), last));
         }
     }
 

@@ -189,10 +189,12 @@ impl<'a> Reader<'a> {
                 && !updates().any(|update| update.joints.contains(&node))
                 && self.body.uses(self.body.code(node)).any(|(_, used)| variables.contains(&used))
         });
-        let message = "this fold is outside the contract, as its step is not `sum + term`, a \
-            product, a `min` or a `max`, with no other use of `sum` and no `return`; keep each \
-            such value alone, or in a tuple";
-        self.warn_of_step(call, step, message);
+        let subject = if reductions.is_empty() { "this fold" } else { "a value of this fold" };
+        let message = format!(
+            "{subject} is outside the contract, as its step is not `sum + term`, `product * term`, \
+             a `min` or a `max`, with no other use of the value and no `return`; give it that form"
+        );
+        self.warn_of_step(call, step, &message);
     }
 
     /// `running`, and the later variables that a pattern or a closure takes out of those.

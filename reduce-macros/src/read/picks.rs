@@ -11,6 +11,7 @@ impl Reader<'_> {
         let body = &self.body;
         let Kind::Select(Some(_), ref arms) = body[node].kind else { return None };
         let [block] = arms[..] else { return None };
+        // The assignment must be both the last expression in the block and all of its code.
         let assignment = body.code(block).rfind(|&own| body[own].expr.is_some())?;
         let Kind::Assign(target, None, value) = body[assignment].kind else { return None };
         let is_alone = body[assignment].first == body[block].first;
@@ -44,7 +45,8 @@ impl Reader<'_> {
         let ([compared, term], [kept, picked]) =
             (running_first([greater, lesser])?, running_first(outcomes)?);
         let is_max = (term == greater) == (picked == outcomes[0]);
-        self.is_alike(term, picked).then(|| Update {
+        // A field of a union could not be named outside its `unsafe` block.
+        (self.is_alike(term, picked) && !self.body[node].context.is_unsafe).then(|| Update {
             node,
             operation: if is_max { Operation::Max } else { Operation::Min },
             places: vec![kept, compared],

@@ -49,6 +49,7 @@ pub fn prefetch_lines<T>(xs: &[T]) {
 /// CPUs with AVX-512. Zen 3 and Intel's are slower for the requests, and faster with several runs.
 #[inline]
 pub fn prefers_pages() -> bool {
+    // Only AMD has SSE4a.
     #[cfg(all(feature = "std", target_arch = "x86_64"))]
     return std::is_x86_feature_detected!("sse4a") && std::is_x86_feature_detected!("avx512f");
     #[cfg(not(all(feature = "std", target_arch = "x86_64")))]

@@ -22,6 +22,11 @@ fn argmax(xs: &[f32]) -> Option<usize> {
 }
 
 #[reduction]
+fn widest(spans: &[(f32, f32)]) -> f32 {
+    spans.iter().fold(0.0, |max, (low, high)| if high - low > max { high - low } else { max })
+}
+
+#[reduction]
 fn scale(xs: &mut [f32], factor: f32) {
     for x in xs {
         *x *= factor;

@@ -20,6 +20,11 @@ fn partition<T: Float + std::iter::Sum>(xs: &[T]) -> T {
     xs.iter().map(|&x| x.exp()).sum()
 }
 
+#[reduction]
+fn log_determinant<T: Float + std::iter::Sum>(diagonal: &[T]) -> T {
+    diagonal.iter().map(|&x| Float::ln(x)).sum()
+}
+
 #[reduction(contraction = "fma")]
 fn squares<T: Float>(xs: &[T]) -> T {
     xs.iter().fold(T::zero(), |sum, &x| x.mul_add(x, sum))

@@ -15,7 +15,7 @@ impl Function<'_> {
             |own: &&Parameter<'_>| own.variable.is_some() || matches!(own.pattern, Pat::Wild(_));
         let whole = self.parameters.iter().filter(is_whole).flat_map(|own| &own.slice);
         let slices: Vec<_> = whole.map(|slice| slice.index).collect();
-        let routes = &self.layout.staged();
+        let routes = &self.layout.with_trees();
         let planned = if self.is_stub {
             Ok(slices.clone())
         } else if self.has_transient_output {
@@ -72,7 +72,7 @@ impl Function<'_> {
         let body = quote!(#name::__on_device::<#(#turbofish,)* AnyGpu>);
         let body = quote!(|__caller| #body(__caller, #(#arguments),*));
         let count = self.layout.reductions().count();
-        let takes_turns = device::can_take_turns(self.emitter.body, &self.layout.staged());
+        let takes_turns = device::can_take_turns(self.emitter.body, &self.layout.with_trees());
         let context = quote!(#gpu, &__reduce::device::queue(#count, #takes_turns), &[#(#inputs),*]);
         let (signature, code) = if is_each {
             let signature = quote! {

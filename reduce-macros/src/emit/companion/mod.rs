@@ -127,7 +127,7 @@ impl<'a> Function<'a> {
             has_transient_output: matches!(output, Type::Never(_)) || is_transient(output),
             emitter,
             layout: emitter.layout,
-            simple: Simple::of(emitter.body, &emitter.layout.routes, slices.collect()),
+            simple: Simple::of(emitter.body, emitter.layout, slices.collect()),
             parameters,
             is_stub: false,
         }
@@ -323,7 +323,7 @@ impl<'a> Function<'a> {
         let Self { vis, generics, output, layout, .. } = self;
         let is_serial = layout.routes.iter().any(|route| route.is_serial());
         let has_state =
-            layout.staged().iter().any(|route| !route.site.is_loop() && route.has_state());
+            layout.with_trees().iter().any(|route| !route.site.is_loop() && route.has_state());
         let reason =
             is_serial.then_some("IndependentParts").or(has_state.then_some("TermsInAnyOrder"));
         let parameters = self.declared();

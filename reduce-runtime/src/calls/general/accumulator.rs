@@ -212,7 +212,7 @@ pub fn is_neutral<R: Reduction, S>(running: &S) -> bool {
 /// Passes if comparing one term after the other with `running` must pick what [`settle`] does.
 #[inline(always)]
 pub fn check_pick<R: Reduction, S>(running: &S, total: Term) -> Option<()> {
-    R::Start::is_any_pick(R::Start::combine(Term::of(running)?.value, total.value)).then_some(())
+    R::Start::is_any_pick(Term::of(running)?.value, total.value).then_some(())
 }
 
 /// An accumulator with its running value, which gets the result however the loop is left.

@@ -36,9 +36,9 @@ pub trait Start {
         result
     }
 
-    /// Whether comparisons pick `result` however they are written, and in whichever order.
+    /// Whether comparisons pick what [`Start::combine`] yields, in any spelling and order.
     #[inline(always)]
-    fn is_any_pick(_result: f64) -> bool {
+    fn is_any_pick(_start: f64, _result: f64) -> bool {
         false
     }
 }
@@ -75,10 +75,11 @@ impl<const MAX: bool, const PROPAGATE: bool> Start for Extreme<MAX, PROPAGATE> {
     }
 
     #[inline(always)]
-    fn is_any_pick(result: f64) -> bool {
+    fn is_any_pick(start: f64, result: f64) -> bool {
+        let picked = Self::combine(start, result);
         // This zero may have beaten the other, which a comparison takes for its equal.
-        let is_tie = result == 0.0 && result.is_sign_positive() == MAX;
-        PROPAGATE && !result.is_nan() && !is_tie
+        let may_tie = result == 0.0 && picked == 0.0 && picked.is_sign_positive() == MAX;
+        PROPAGATE && !picked.is_nan() && !may_tie
     }
 }
 
