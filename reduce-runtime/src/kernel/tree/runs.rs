@@ -62,9 +62,9 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>, R: Fn(usize) -> F> Task
         isa.enter(
             #[inline(always)]
             move || {
-                let (turn, mut at) = (const { TURN.next_multiple_of(K::Round::N) }, 0);
-                // An opaque count keeps the optimiser from copying the loop for each run.
-                let runs = black_box(RUNS);
+                // Opaque counts keep the optimiser from copying the loop for each run and round.
+                let (runs, turn) = black_box((RUNS, const { TURN.next_multiple_of(K::Round::N) }));
+                let mut at = 0;
                 while at < len {
                     count!(i in 0..runs => {
                         let mut block = Block::<K, _>::resume(isa, &blocks[i]);
