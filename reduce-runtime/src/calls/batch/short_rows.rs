@@ -16,6 +16,9 @@ use crate::simd::stack::Stack;
 
 /// The rows whose vectors wait for their folds. A fold right behind its rows would hold up the next.
 const WAITING: usize = 4 * MAX_WIDTH;
+/// The lanes for rows of cheap terms, up to eight such vectors long. Wider ones take dearer shuffles
+/// to fold, and more of their loads straddle two cache lines.
+const FEW_LANES: usize = 8;
 
 /// The longest row, or zero if a contract cannot run here.
 pub const fn longest<K: Shape, O: Operation>() -> usize {
@@ -46,10 +49,9 @@ where
     let (layouts, padded) = layouts.padded(buffers);
     let count = slots.len().min(padded);
     let results = &Results { layouts, captures, slots: slots.start..slots.start + count };
-    dispatch(
-        backend.narrowed(layouts.count()),
-        Rows::<K, O, F, _> { results, totals, shape: PhantomData },
-    );
+    let len = layouts.count();
+    let lanes = if F::IS_CHEAP && len <= 8 * FEW_LANES { FEW_LANES } else { len };
+    dispatch(backend.narrowed(lanes), Rows::<K, O, F, _> { results, totals, shape: PhantomData });
     count
 }
 
@@ -112,7 +114,7 @@ where
 /// Whether rows of `whole` vectors and a last one have code of their own.
 const fn is_written_out<K: Shape, I: Isa>(whole: usize) -> bool {
     // Unoptimised, that would only take room on the stack.
-    whole * I::WIDTH < K::Lanes::N && !cfg!(debug_assertions)
+    I::WIDTH <= FEW_LANES && whole * I::WIDTH < K::Lanes::N && !cfg!(debug_assertions)
 }
 
 /// Folds each of `results`, whose rows have `whole` vectors before their last, into one of `vectors`.
