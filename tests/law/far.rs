@@ -38,6 +38,17 @@ contracts! {
 }
 
 #[test]
+fn a_term_that_is_too_dear_for_runs() {
+    #[reduction]
+    fn total(xs: &[f32]) -> f32 {
+        xs.iter().map(|x| x.mul_add(*x, -1.0)).sum()
+    }
+    let mut stream = total::stream();
+    stream.push(&DATA[..LEN]);
+    assert_eq!(total(&DATA[..LEN]).to_bits(), stream.finish().to_bits());
+}
+
+#[test]
 fn rows() {
     #[reduction]
     fn dot(a: &[f32], b: &[f32]) -> f32 {

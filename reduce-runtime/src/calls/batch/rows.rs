@@ -33,7 +33,8 @@ where
     };
     let (len, slots) = (results.layouts.count(), results.slots.clone());
     let is_one_block = len as u64 <= K::CUTS.longest_block;
-    let is_far = len >= runs::TURN && runs::suit(backend, results.layouts.extent());
+    let is_far =
+        len >= runs::TURN && runs::suit::<Vectorised<F, L::Row>>(backend, results.layouts.extent());
     if const { !K::NARROW } && is_one_block && is_far {
         in_turns::<K, O, F, L>(backend, results, &mut totals[slots]);
     } else if const { K::CUTS.longest_block == u64::MAX } || is_one_block {

@@ -26,16 +26,16 @@ const fn has_runs<K: Shape>() -> bool {
     chunk >= 4 * runs::TURN as u64 && chunk.is_multiple_of(K::Round::N as u64)
 }
 
-/// The total of `len` terms.
+/// The total of `len` terms, which are read in runs if `is_far`.
 #[inline(never)]
 pub fn total<K: Shape, O: Operation>(
     backend: Backend,
     kernels: &dyn Kernels<K, O>,
     len: usize,
+    is_far: bool,
 ) -> O::Total {
     let chunk = usize::try_from(const { K::CUTS.longest_block }).unwrap_or(usize::MAX);
     let (mut chunks, mut start) = (Chunks::<O>::new(), 0);
-    let is_far = runs::suit(backend, len);
     while const { has_runs::<K>() } && is_far && (len - start - 1) / (RUNS * IN_RUN) >= chunk {
         let mut totals = [O::Total::default(); RUNS * IN_RUN];
         count!(i in 0..IN_RUN => {

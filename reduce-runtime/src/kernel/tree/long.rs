@@ -32,7 +32,7 @@ impl<K: Shape, F: Feed> Input<K, F> {
     pub fn total<O: Operation<Term = F::Term>>(&self) -> O::Total {
         let (len, cuts) = (self.feed.count(), const { &K::CUTS });
         if const { K::CUTS.longest_block == u64::MAX } {
-            if const { K::Cascade::N > 1 } && runs::suit(self.backend, len) {
+            if const { K::Cascade::N > 1 } && runs::suit::<F>(self.backend, len) {
                 let in_parts = only_if!(K::Cascade::N > 1, parts::total::<K, O, F>);
                 return in_parts((self.backend, self.feed));
             }
@@ -48,7 +48,8 @@ impl<K: Shape, F: Feed> Input<K, F> {
 
     #[inline(always)]
     fn flat<O: Operation<Term = F::Term>>(&self) -> O::Total {
-        flat::total::<K, O>(self.backend, self, self.feed.count())
+        let len = self.feed.count();
+        flat::total::<K, O>(self.backend, self, len, runs::suit::<F>(self.backend, len))
     }
 
     /// Fills `totals` with those of the chunks.

@@ -73,7 +73,7 @@ impl<K: Shape, O: Operation> Threads<K, O> {
     }
 
     fn cascade<F: Feed<Term = O::Term> + Send + Sync>(&self, feed: F) -> O::Total {
-        let runs = if runs::suit(self.backend, feed.count()) { RUNS } else { 1 };
+        let runs = if runs::suit::<F>(self.backend, feed.count()) { RUNS } else { 1 };
         let mut parts = Parts::<K, O>::new(feed.count(), self.grain / runs);
         let (len, count) = (parts.len, feed.count() / parts.len);
         for first in (0..count).step_by(WINDOW) {

@@ -24,10 +24,11 @@ const WIDTH: usize = 8;
 /// A block for each run.
 pub type Blocks<K, O> = [PausedOf<K, O>; RUNS];
 
-/// Whether an input of `len` terms is best read in runs. The other functions here need that.
+/// Whether `len` terms of the feed `F` are best read in runs. The other functions here need that.
 #[inline]
-pub fn suit(backend: Backend, len: usize) -> bool {
-    len >= FAR && backend.width() > 1 && !prefers_pages()
+pub fn suit<F: Feed>(backend: Backend, len: usize) -> bool {
+    // Other terms wait for their arithmetic, which needs the widest kernel.
+    F::IS_CHEAP && len >= FAR && backend.width() > 1 && !prefers_pages()
 }
 
 /// Takes the first `len` terms of each `run`, which are whole rounds, into its own of `blocks`.
@@ -55,8 +56,8 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>, R: Fn(usize) -> F> Task
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) {
-        if const { I::WIDTH == 1 } {
-            unreachable!("scalar code does not wait for memory");
+        if const { I::WIDTH == 1 || !F::IS_CHEAP } {
+            unreachable!("only cheap terms in vectors wait for memory");
         }
         let Self { blocks, len, run } = self;
         isa.enter(
