@@ -9,7 +9,7 @@ use super::slots::{Results, SLOTS};
 use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::{Feed, Formula, STRETCH, Vectorised};
 use crate::kernel::operation::Operation;
-use crate::kernel::tree::along::{self, Along, first_lane};
+use crate::kernel::tree::along::{Along, first_lane};
 use crate::kernel::tree::block::{self, Clock};
 use crate::kernel::tree::four::Four;
 use crate::kernel::tree::long::Input;
@@ -81,7 +81,7 @@ where
         let mut blocks = [block::paused::<K, O>(Clock::new::<K>(len as u64)); 4];
         runs::add_rounds::<K, O, _>(backend, &mut blocks, whole, |r| rows[r]);
         count!(r in 0..4 => {
-            totals[indices[r]] = along::finish::<K, O, _>(backend, &mut blocks[r], rows[r].slice(whole, odd))
+            totals[indices[r]] = runs::finish::<K, O, _>(backend, &blocks[r], rows[r].slice(whole, odd))
         });
     }
 }

@@ -5,6 +5,7 @@ use super::block::{self, Clock};
 use super::chunks::Chunks;
 use super::runs::{self, Blocks, RUNS};
 use super::shape::Shape;
+use crate::kernel::feed::Nothing;
 use crate::kernel::operation::Operation;
 use crate::simd::array::{Count, count};
 use crate::simd::backend::Backend;
@@ -41,7 +42,7 @@ pub fn total<K: Shape, O: Operation>(
         count!(i in 0..IN_RUN => {
             let mut blocks = [block::paused::<K, O>(Clock::new::<K>(chunk as u64)); RUNS];
             kernels.add_runs(&mut blocks, start + i * chunk, IN_RUN * chunk, chunk);
-            count!(run in 0..RUNS => totals[run * IN_RUN + i] = runs::total::<K, O>(backend, &blocks[run]))
+            count!(run in 0..RUNS => totals[run * IN_RUN + i] = runs::finish::<K, O, _>(backend, &blocks[run], Nothing::default()))
         });
         count!(i in 0..RUNS * IN_RUN => chunks.push(const { K::CUTS.merge }, totals[i]));
         start += RUNS * IN_RUN * chunk;

@@ -92,8 +92,9 @@ impl<K: Shape, O: Operation> Threads<K, O> {
                     );
                 }
             });
-            some.iter().for_each(|part| parts.take::<F>(part));
+            some.iter().for_each(|part| parts.take(part));
         }
-        parts.finish(self.backend, feed)
+        let (mut block, rest) = parts.rest(feed);
+        along::finish::<K, O, F>(self.backend, &mut block, rest)
     }
 }

@@ -2,11 +2,11 @@
 //!
 //! The rounds between two emptyings of a level start from fresh levels below it.
 
-use super::along::{self, Along};
+use super::along::Along;
 use super::block::{self, Block, Clock, PausedOf};
 use super::runs::{self, RUNS};
 use super::shape::Shape;
-use crate::kernel::feed::Feed;
+use crate::kernel::feed::{Feed, Nothing};
 use crate::kernel::operation::Operation;
 use crate::simd::array::{Array, Count};
 use crate::simd::backend::Backend;
@@ -34,18 +34,18 @@ impl<K: Shape, O: Operation> Parts<K, O> {
     }
 
     /// Takes in the next part.
-    pub fn take<F: Feed<Term = O::Term>>(&mut self, part: &PausedOf<K, O>) {
+    pub fn take(&mut self, part: &PausedOf<K, O>) {
         *self.taken.levels.at_mut(self.level - 1) = *part.levels.at(self.level);
         self.taken.clock.rounds += part.clock.rounds;
-        let mut block = Block::<K, Along<Scalar, O, F>>::resume(Scalar, &self.taken);
+        let mut block = Block::<K, Along<Scalar, O, Nothing<O::Term>>>::resume(Scalar, &self.taken);
         block.carry(self.level);
         block.pause(&mut self.taken);
     }
 
-    /// The total of `feed`, whose first parts are taken.
-    pub fn finish<F: Feed<Term = O::Term>>(mut self, backend: Backend, feed: F) -> O::Total {
+    /// The block so far, and the terms of `feed` after the parts that it has taken.
+    pub fn rest<F: Feed>(self, feed: F) -> (PausedOf<K, O>, F) {
         let done = self.taken.clock.rounds as usize * K::Round::N;
-        along::finish::<K, O, F>(backend, &mut self.taken, feed.slice(done, feed.count() - done))
+        (self.taken, feed.slice(done, feed.count() - done))
     }
 }
 
@@ -61,7 +61,8 @@ pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
         let mut blocks = [parts.fresh; RUNS];
         let run = move |i| feed.slice((group * RUNS + i) * len, len);
         runs::add_rounds::<K, O, F>(backend, &mut blocks, len, run);
-        blocks.iter().for_each(|block| parts.take::<F>(block));
+        blocks.iter().for_each(|block| parts.take(block));
     }
-    parts.finish(backend, feed)
+    let (block, rest) = parts.rest(feed);
+    runs::finish::<K, O, F>(backend, &block, rest)
 }

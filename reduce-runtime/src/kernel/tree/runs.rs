@@ -5,7 +5,7 @@ use core::hint::black_box;
 use super::along::{Along, first_lane};
 use super::block::{Block, PausedOf};
 use super::shape::Shape;
-use crate::kernel::feed::{Feed, Nothing};
+use crate::kernel::feed::Feed;
 use crate::kernel::operation::Operation;
 use crate::simd::array::{Count, count};
 use crate::simd::backend::{Backend, Task, dispatch};
@@ -56,8 +56,8 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>, R: Fn(usize) -> F> Task
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) {
-        if const { I::WIDTH == 1 || !F::IS_CHEAP } {
-            unreachable!("only cheap terms in vectors wait for memory");
+        if const { !waits_for_memory::<I, F>() } {
+            unreachable!("runs do not suit this input");
         }
         let Self { blocks, len, run } = self;
         isa.enter(
@@ -79,29 +79,41 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>, R: Fn(usize) -> F> Task
     }
 }
 
-/// The total of a block that has all its terms.
+/// The total of a block that ends with `rest`.
 #[inline(always)]
-pub fn total<K: Shape, O: Operation>(backend: Backend, block: &PausedOf<K, O>) -> O::Total {
-    dispatch(backend, Total::<K, O>(block))
+pub fn finish<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
+    backend: Backend,
+    block: &PausedOf<K, O>,
+    rest: F,
+) -> O::Total {
+    dispatch(backend, End::<K, O, F>(block, rest))
 }
 
-struct Total<'a, K: Shape, O: Operation>(&'a PausedOf<K, O>);
+struct End<'a, K: Shape, O: Operation, F>(&'a PausedOf<K, O>, F);
 
-impl<K: Shape, O: Operation> Task for Total<'_, K, O> {
+impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for End<'_, K, O, F> {
     type Output = O::Total;
     const WIDTH: usize = WIDTH;
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> O::Total {
-        if const { I::WIDTH == 1 } {
-            unreachable!("scalar code does not wait for memory");
+        if const { !waits_for_memory::<I, F>() } {
+            unreachable!("runs do not suit this input");
         }
+        let Self(paused, rest) = self;
         isa.enter(
             #[inline(always)]
             move || {
-                let block = Block::<K, Along<I, O, Nothing<O::Term>>>::resume(isa, self.0);
-                first_lane::<O, I>(block.finish(Along::new(isa, Nothing::default())))
+                let mut block = Block::<K, _>::resume(isa, paused);
+                let tail =
+                    block.add_rounds(Along::<I, O, F>::new(isa, rest.slice(0, rest.count())));
+                first_lane::<O, I>(block.finish(tail))
             },
         )
     }
+}
+
+/// Whether [`suit`] can hold. No other kernel is compiled.
+const fn waits_for_memory<I: Isa, F: Feed>() -> bool {
+    I::WIDTH > 1 && F::IS_CHEAP
 }
