@@ -4,13 +4,23 @@ use core::marker::PhantomData;
 
 use super::bundle::{Arrays, Bundle, Vectors};
 use crate::simd::array::Count;
-use crate::simd::hints::prefetch_pages;
+use crate::simd::hints::{cold_path, prefetch_pages};
 use crate::simd::isa::{Isa, own_frame};
 use crate::simd::number::Element;
 use crate::simd::slices::sub_slice;
 
 /// The elements whose pages are asked for at once, while those before them are read.
 pub const STRETCH: usize = 1 << 16;
+
+/// The start of the stretch to ask for, if the `len` terms from `start` reach a new one.
+#[inline(always)]
+pub fn stretch_ahead(start: usize, len: usize) -> Option<usize> {
+    if start ^ (start + len) < STRETCH {
+        return None;
+    }
+    cold_path();
+    Some(start + len + STRETCH)
+}
 
 /// A sequence of terms, computed on demand. A term has no effects, so it may be asked for twice.
 pub trait Feed: Copy {

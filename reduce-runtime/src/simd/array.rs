@@ -6,6 +6,9 @@ pub trait Plain: Copy + Send + Sync {}
 
 impl<T: Copy + Send + Sync> Plain for T {}
 
+/// The most vectors that are worth keeping in registers.
+pub const REGISTERS: usize = 16;
+
 /// A length.
 pub trait Count {
     /// The length.
@@ -17,7 +20,11 @@ pub trait Count {
     /// hidden from the optimiser, for which unrolling would only cost build time.
     #[inline(always)]
     fn bound() -> usize {
-        if const { Self::N > 16 } { core::hint::black_box(Self::N).min(Self::N) } else { Self::N }
+        if const { Self::N > REGISTERS } {
+            core::hint::black_box(Self::N).min(Self::N)
+        } else {
+            Self::N
+        }
     }
 }
 

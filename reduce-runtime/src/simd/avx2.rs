@@ -113,13 +113,13 @@ impl Isa for Avx2 {
     type Vectors<Lanes: PowerOfTwo> = Half<Half<Half<Lanes>>>;
 
     #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+    fn enter_with<A, R>(self, argument: A, work: impl FnOnce(A) -> R) -> R {
         #[target_feature(enable = "avx2,fma,f16c")]
-        fn avx2_kernel<R>(work: impl FnOnce() -> R) -> R {
-            work()
+        fn avx2_kernel<A, R>(argument: A, work: impl FnOnce(A) -> R) -> R {
+            work(argument)
         }
         // SAFETY: `self` proves the features.
-        unsafe { avx2_kernel(work) }
+        unsafe { avx2_kernel(argument, work) }
     }
 
     operations! { intrinsics:

@@ -65,13 +65,13 @@ impl Isa for Avx512 {
     type Vectors<Lanes: PowerOfTwo> = Half<Half<Half<Half<Lanes>>>>;
 
     #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+    fn enter_with<A, R>(self, argument: A, work: impl FnOnce(A) -> R) -> R {
         #[target_feature(enable = "avx512f,avx512vl,avx512dq,avx512bw,bmi2")]
-        fn avx512_kernel<R>(work: impl FnOnce() -> R) -> R {
-            work()
+        fn avx512_kernel<A, R>(argument: A, work: impl FnOnce(A) -> R) -> R {
+            work(argument)
         }
         // SAFETY: `self` proves the features.
-        unsafe { avx512_kernel(work) }
+        unsafe { avx512_kernel(argument, work) }
     }
 
     operations! { intrinsics:

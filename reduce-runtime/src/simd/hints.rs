@@ -47,7 +47,6 @@ pub fn prefetch_lines<T>(xs: &[T]) {
 
 /// Whether memory is read fastest in one run, with its pages asked for ahead. That is so on AMD's
 /// CPUs with AVX-512. Zen 3 and Intel's are slower for the requests, and faster with several runs.
-#[inline]
 pub fn prefers_pages() -> bool {
     // Only AMD has SSE4a.
     #[cfg(all(feature = "std", target_arch = "x86_64"))]

@@ -45,7 +45,18 @@ pub trait Isa: Copy + Send + Sync {
 
     /// Runs `work` with the instruction set enabled. Whatever uses vectors must be inlined into
     /// `work`, and `work` itself must be `#[inline(always)]`, or each intrinsic becomes a call.
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R;
+    #[inline(always)]
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+        self.enter_with(
+            (),
+            #[inline(always)]
+            |()| work(),
+        )
+    }
+
+    /// As [`Isa::enter`]. An argument of two words stays in registers, as does a closure of two, where
+    /// one closure with all four would pass through memory.
+    fn enter_with<A, R>(self, argument: A, work: impl FnOnce(A) -> R) -> R;
 
     /// `x` in every lane.
     fn splat_f32(self, x: f32) -> Self::F32;

@@ -52,13 +52,13 @@ impl Isa for Neon {
     type Vectors<Lanes: PowerOfTwo> = Half<Half<Half<Lanes>>>;
 
     #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+    fn enter_with<A, R>(self, argument: A, work: impl FnOnce(A) -> R) -> R {
         // A call, as on other backends, so that callers stay small.
         #[inline(never)]
-        fn neon_kernel<R>(work: impl FnOnce() -> R) -> R {
-            work()
+        fn neon_kernel<A, R>(argument: A, work: impl FnOnce(A) -> R) -> R {
+            work(argument)
         }
-        neon_kernel(work)
+        neon_kernel(argument, work)
     }
 
     operations! { intrinsics:

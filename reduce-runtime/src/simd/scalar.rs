@@ -20,8 +20,8 @@ impl Isa for Scalar {
 
     // A call, as on other backends, so that callers stay small.
     #[inline(never)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
-        work()
+    fn enter_with<A, R>(self, argument: A, work: impl FnOnce(A) -> R) -> R {
+        work(argument)
     }
 
     #[inline(always)]

@@ -124,8 +124,8 @@ impl Isa for Trace {
     type F64 = Traced<f64>;
     type Vectors<Lanes: PowerOfTwo> = Lanes;
 
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
-        work()
+    fn enter_with<A, R>(self, argument: A, work: impl FnOnce(A) -> R) -> R {
+        work(argument)
     }
 
     fn load_packed<P: Packed>(self, _: &[P]) -> Self::F32 {

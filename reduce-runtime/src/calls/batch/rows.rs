@@ -9,14 +9,14 @@ use super::slots::{Results, SLOTS};
 use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::{Feed, Formula, STRETCH, Vectorised};
 use crate::kernel::operation::Operation;
-use crate::kernel::tree::along::{Along, first_lane};
-use crate::kernel::tree::block::{self, Clock};
+use crate::kernel::tree::along::{self, Along, first_lane};
+use crate::kernel::tree::block;
 use crate::kernel::tree::four::Four;
 use crate::kernel::tree::long::Input;
 use crate::kernel::tree::runs;
 use crate::kernel::tree::shape::Shape;
 use crate::kernel::tree::walk::SideBySide;
-use crate::simd::array::{Count, Len, count};
+use crate::simd::array::{Len, count};
 use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::isa::Isa;
 
@@ -74,15 +74,13 @@ where
     L: Layouts<Elements = F::Elements>,
 {
     let len = results.layouts.count();
-    let (whole, odd) = (len - len % K::Round::N, len % K::Round::N);
     for turn in 0..totals.len().div_ceil(4) {
         let indices = rows_of_turn(turn, totals.len());
         let rows = indices.map(|index| row(results, index));
-        let mut blocks = [block::paused::<K, O>(Clock::new::<K>(len as u64)); 4];
-        runs::add_rounds::<K, O, _>(backend, &mut blocks, whole, |r| rows[r]);
-        count!(r in 0..4 => {
-            totals[indices[r]] = runs::finish::<K, O, _>(backend, &blocks[r], rows[r].slice(whole, odd))
+        let four = runs::totals::<K, O>(len, |r, at, len, part| {
+            along::take(backend, rows[r].slice(at, len), part)
         });
+        count!(r in 0..4 => totals[indices[r]] = four[r]);
     }
 }
 

@@ -2,7 +2,8 @@
 
 use core::marker::PhantomData;
 
-use super::block::{self, Block, PausedOf};
+use super::block::{Block, Clock};
+use super::paused::Paused;
 use super::shape::Shape;
 use super::source::Source;
 use crate::kernel::bundle::Bundle;
@@ -10,6 +11,7 @@ use crate::kernel::feed::Feed;
 use crate::kernel::operation::{Operation, Running, Terms};
 use crate::simd::array::Count;
 use crate::simd::backend::{Backend, Task, dispatch};
+use crate::simd::hints::cold_path;
 use crate::simd::isa::Isa;
 use crate::simd::scalar::Scalar;
 
@@ -78,81 +80,85 @@ pub fn first_lane<O: Operation, I: Isa>(folded: Running<O, I>) -> O::Total {
     O::total(O::Running::extract::<I>(folded, 0))
 }
 
-/// The total of `feed` as one block.
+/// What part of a block some terms are.
+pub enum Part<'a, K: Shape, O: Operation> {
+    /// All of it.
+    Whole,
+    /// Whole rounds, after which it goes on.
+    Rounds(&'a mut Paused<K, O>),
+    /// Its last terms.
+    End(&'a Paused<K, O>),
+}
+
+impl<K: Shape, O: Operation> Part<'_, K, O> {
+    /// The block so far, if it has begun.
+    #[inline(always)]
+    fn paused(&self) -> Option<&Paused<K, O>> {
+        match self {
+            Self::Whole => None,
+            Self::Rounds(paused) => Some(paused),
+            Self::End(paused) => Some(paused),
+        }
+    }
+}
+
+/// Takes in `feed` as that part of a block, and returns the block's total if it has ended. One kernel
+/// serves all parts, as each copy of a term costs build time.
 #[inline(always)]
-pub fn block<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
+pub fn take<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
     backend: Backend,
     feed: F,
+    part: Part<'_, K, O>,
 ) -> O::Total {
-    let whole = Whole::<K, O, F>(feed, PhantomData);
+    let kernel = Kernel { feed, part };
     // Unoptimised, a vector with one lane in use takes over twice as long as a float.
     if const { cfg!(debug_assertions) && K::Round::N == 1 && F::IS_CHEAP && !O::MAY_FUSE } {
-        return whole.run(Scalar);
+        return kernel.run(Scalar);
     }
-    dispatch(backend, whole)
+    dispatch(backend, kernel)
 }
 
-struct Whole<K, O, F>(F, PhantomData<(K, O)>);
-
-impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for Whole<K, O, F> {
-    type Output = O::Total;
-    const WIDTH: usize = K::WIDTH;
-
-    #[inline(always)]
-    fn run<I: Isa>(self, isa: I) -> O::Total {
-        let feed = self.0;
-        isa.enter(
-            #[inline(always)]
-            move || first_lane::<O, I>(block::folded::<K, _>(Along::<I, O, F>::new(isa, feed))),
-        )
-    }
+/// The kernel of one input, without the type of its term.
+pub trait Take<K: Shape, O: Operation> {
+    /// As [`take`], for the `len` terms from `start`.
+    fn take(&self, start: usize, len: usize, part: Part<'_, K, O>) -> O::Total;
+    /// Asks for the stretch that starts at `start`.
+    fn prefetch(&self, start: usize);
 }
 
-/// Takes whole rounds into a block.
-#[inline(always)]
-pub fn add_rounds<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
-    backend: Backend,
-    paused: &mut PausedOf<K, O>,
-    rounds: F,
-) {
-    dispatch(backend, Part::<K, O, F> { paused, feed: rounds, is_last: false });
-}
-
-/// The total of a block that ends with `rest`.
-#[inline(always)]
-pub fn finish<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
-    backend: Backend,
-    paused: &mut PausedOf<K, O>,
-    rest: F,
-) -> O::Total {
-    dispatch(backend, Part::<K, O, F> { paused, feed: rest, is_last: true })
-}
-
-/// One kernel serves both of those, as each copy of a term costs build time.
-struct Part<'a, K: Shape, O: Operation, F> {
-    paused: &'a mut PausedOf<K, O>,
+struct Kernel<'a, K: Shape, O: Operation, F> {
     feed: F,
-    is_last: bool,
+    part: Part<'a, K, O>,
 }
 
-impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for Part<'_, K, O, F> {
+impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for Kernel<'_, K, O, F> {
     type Output = O::Total;
     const WIDTH: usize = K::WIDTH;
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> O::Total {
-        let Self { paused, feed, is_last } = self;
-        isa.enter(
+        let Self { feed, part } = self;
+        isa.enter_with(
+            part,
             #[inline(always)]
-            move || {
-                let mut block = Block::<K, _>::resume(isa, paused);
-                let rest =
-                    block.add_stretches(Along::<I, O, F>::new(isa, feed.slice(0, feed.count())));
-                if is_last {
-                    return first_lane::<O, I>(block.finish(rest));
+            move |part| {
+                let mut source = Along::<I, O, F>::new(isa, feed.slice(0, feed.count()));
+                let mut block = Block::<K, _>::new(isa, Clock::new::<K>(feed.count() as u64));
+                if let Some(paused) = part.paused() {
+                    cold_path();
+                    paused.read(isa, &mut block.levels);
+                    block.clock = paused.clock;
+                } else {
+                    source = block.align(source);
                 }
-                block.pause(paused);
-                O::Total::default()
+                let rest = block.add_stretches(source);
+                if let Part::Rounds(paused) = part {
+                    cold_path();
+                    paused.write(isa, &block.levels);
+                    paused.clock = block.clock;
+                    return O::Total::default();
+                }
+                first_lane::<O, I>(block.finish(rest))
             },
         )
     }

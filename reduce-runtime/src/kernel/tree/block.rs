@@ -7,7 +7,7 @@ use reduce_contract::{Fold, Load, Order, Short, Spare, Tail, TailAt};
 use super::fold;
 use super::shape::Shape;
 use super::source::{Lane, LaneVectors, Source, Value};
-use crate::kernel::bundle::{Arrays, Bundle};
+use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::STRETCH;
 use crate::kernel::operation::{Operation, Step};
 use crate::simd::array::{Array, ArrayOf, Count, Len, count};
@@ -27,39 +27,11 @@ const fn worth_aligning<I: Isa>() -> usize {
 #[inline(always)]
 pub fn folded<K: Shape, S: Source>(source: S) -> Value<S> {
     // Slicing shows the optimiser that all inputs have one length, which removes bounds checks.
-    let mut source = source.slice(0, source.count());
+    let source = source.slice(0, source.count());
     let mut block = Block::<K, S>::new(source.isa(), Clock::new::<K>(source.count() as u64));
-    if const { K::ROTATES && !K::NARROW && Block::<K, S>::SPAN > 1 }
-        && source.count() >= const { worth_aligning::<S::Isa>() }
-    {
-        cold_path();
-        if source.misalignment() > 0 {
-            source = block.align(source);
-        }
-    }
-    let rest = if const { K::CUTS.longest_block <= STRETCH as u64 } {
-        block.add_rounds(source)
-    } else {
-        block.add_stretches(source)
-    };
+    let source = block.align(source);
+    let rest = block.add_stretches(source);
     block.finish(rest)
-}
-
-/// The running values of a block between two calls of a kernel, in a form that no backend owns.
-#[derive(Clone, Copy)]
-pub struct Paused<L> {
-    pub levels: L,
-    /// The rounds that the values hold.
-    pub clock: Clock,
-}
-
-/// A paused block of the operation `O`.
-pub type PausedOf<K, O> = Paused<Levels<K, Arrays<<O as Operation>::Running, <K as Shape>::Lanes>>>;
-
-/// A paused block with no terms.
-#[inline(always)]
-pub fn paused<K: Shape, O: Operation>(clock: Clock) -> PausedOf<K, O> {
-    Paused { levels: Array::filled(Array::filled(O::start().filled())), clock }
 }
 
 /// Counts rounds, to tell when the levels of a cascade empty.
@@ -122,36 +94,21 @@ impl<K: Shape, S: Source> Block<K, S> {
         Self { levels: Array::filled(Array::filled(Array::filled(start))), clock, start }
     }
 
-    /// Goes on from `paused`.
-    #[inline(always)]
-    pub fn resume(isa: S::Isa, paused: &PausedOf<K, S::Operation>) -> Self {
-        let mut block = Self::new(isa, paused.clock);
-        let vectors = S::Vectors::<K>::bound();
-        count!(level in 0..K::Cascade::N => count!(u in 0..K::Unroll::N => count!(v in 0..vectors => {
-            let lanes = paused.levels.at(level).at(u);
-            *block.levels.at_mut(level).at_mut(u).at_mut(v) =
-                Lane::<S>::read::<_, K::Lanes>(isa, lanes, v * Self::SPAN, Self::SPAN)
-        })));
-        block
-    }
-
-    /// Stores the block in `paused`.
-    #[inline(always)]
-    pub fn pause(&self, paused: &mut PausedOf<K, S::Operation>) {
-        paused.clock = self.clock;
-        let vectors = S::Vectors::<K>::bound();
-        count!(level in 0..K::Cascade::N => count!(u in 0..K::Unroll::N => count!(v in 0..vectors => {
-            let (value, lanes) = (*self.levels.at(level).at(u).at(v), paused.levels.at_mut(level).at_mut(u));
-            Lane::<S>::write::<S::Isa, K::Lanes>(value, lanes, v * Self::SPAN, Self::SPAN)
-        })));
-    }
-
-    /// Starts a block with the terms before the first aligned load, and returns the rest. They
+    /// Starts a long block with the terms before the first aligned load, and returns the rest. They
     /// go into the last lanes, so every term lands the same distance before its own lane.
     #[inline(always)]
-    fn align(&mut self, source: S) -> S {
+    pub fn align(&mut self, source: S) -> S {
         type Two = Len<{ 2 * MAX_WIDTH }>;
+        if const { !K::ROTATES || K::NARROW || Self::SPAN == 1 }
+            || source.count() < const { worth_aligning::<S::Isa>() }
+        {
+            return source;
+        }
+        cold_path();
         let count = source.misalignment();
+        if count == 0 {
+            return source;
+        }
         let first =
             S::Operation::step::<S::Isa>(self.start, source.terms(0, Self::SPAN), Step::Main);
         let mut lanes = S::Operation::start().filled::<Two>();
@@ -164,6 +121,9 @@ impl<K: Shape, S: Source> Block<K, S> {
     /// As [`Block::add_rounds`], asking memory for each stretch of terms ahead.
     #[inline(always)]
     pub fn add_stretches(&mut self, mut source: S) -> S {
+        if const { K::CUTS.longest_block <= STRETCH as u64 } {
+            return self.add_rounds(source);
+        }
         let stretch = const { STRETCH.next_multiple_of(K::Round::N) };
         loop {
             let is_last = source.count() <= stretch;
@@ -182,14 +142,18 @@ impl<K: Shape, S: Source> Block<K, S> {
     /// Takes in all whole rounds, and returns the rest.
     #[inline(always)]
     pub fn add_rounds(&mut self, mut source: S) -> S {
+        if const { K::Cascade::N == 1 } {
+            // Only a cascade needs the count within the loop.
+            self.clock.rounds += (source.count() / K::Round::N) as u64;
+        }
         while source.count() >= K::Round::N {
             let round = source.slice(0, K::Round::N);
             count!(u in 0..K::Unroll::N => {
                 Self::add_load(self.levels.at_mut(0).at_mut(u), round, u * K::LOAD, Step::Main)
             });
             source = source.skip(K::Round::N);
-            self.clock.rounds += 1;
             if const { K::Cascade::N > 1 } {
+                self.clock.rounds += 1;
                 self.carry(1);
             }
         }

@@ -33,7 +33,7 @@ impl<O: Operation> Chunks<O> {
     }
 
     /// Takes in the total of the next chunk.
-    #[inline]
+    #[inline(never)]
     pub fn push(&mut self, merge: Merge, total: O::Total) {
         // Pairwise merging carries like a binary counter.
         let carries = match merge {

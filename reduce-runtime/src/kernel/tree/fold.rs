@@ -5,7 +5,7 @@ use reduce_contract::Fold;
 use super::shape::Shape;
 use crate::kernel::bundle::Bundle;
 use crate::kernel::operation::{Operation, Running};
-use crate::simd::array::{Array, ArrayOf, Count, count};
+use crate::simd::array::{Array, ArrayOf, Count, REGISTERS, count};
 use crate::simd::isa::Isa;
 
 /// The key `combine`, or else the key `fold`.
@@ -73,8 +73,13 @@ const fn pairwise_order(fold: Fold, len: usize) -> [u8; 256] {
 /// A faster [`lanes`] for a fold of halves over `L::N` lanes.
 #[inline(always)]
 pub fn lanes_by_halves<L: Count, O: Operation, I: Isa, C: Count>(
+    isa: I,
     values: ArrayOf<C, Running<O, I>>,
 ) -> Running<O, I> {
+    // So many floats lie in memory anyway, and a call keeps their fold out of each kernel.
+    if const { I::WIDTH == 1 && C::N > REGISTERS } {
+        return isa.enter_with(values, halves::<O, I, C>);
+    }
     let mut value = halves::<O, I, C>(values);
     count!(level in 0..const { (L::N / C::N).ilog2() } => value = join_at::<O, I>(value, const { L::N / C::N } >> (level + 1)));
     value

@@ -2,12 +2,12 @@
 
 use core::marker::PhantomData;
 
-use super::along::{self, Along};
+use super::along::{self, Along, Part, Take};
 use super::four::Four;
 use super::shape::Shape;
 use super::walk::{Blocks, Cuts, SideBySide};
 use super::{flat, parts, runs};
-use crate::kernel::feed::{Feed, STRETCH};
+use crate::kernel::feed::{Feed, STRETCH, stretch_ahead};
 use crate::kernel::operation::Operation;
 use crate::simd::array::{Count, count};
 use crate::simd::backend::{Backend, Task, dispatch};
@@ -33,10 +33,10 @@ impl<K: Shape, F: Feed> Input<K, F> {
         let (len, cuts) = (self.feed.count(), const { &K::CUTS });
         if const { K::CUTS.longest_block == u64::MAX } {
             if const { K::Cascade::N > 1 } && runs::suit::<F>(self.backend, len) {
-                let in_parts = only_if!(K::Cascade::N > 1, parts::total::<K, O, F>);
-                return in_parts((self.backend, self.feed));
+                let in_parts = only_if!(K::Cascade::N > 1, parts::total::<K, O>);
+                return in_parts((self as &dyn Take<K, O>, len));
             }
-            along::block::<K, O, F>(self.backend, self.feed)
+            along::take::<K, O, F>(self.backend, self.feed, Part::Whole)
         } else if const { K::NARROW } {
             cuts.total(&Erased::<O, true> { kernels: self, cuts }, 0, len)
         } else if const { K::CUTS.has_chunks_of_one_block() } {
@@ -49,7 +49,7 @@ impl<K: Shape, F: Feed> Input<K, F> {
     #[inline(always)]
     fn flat<O: Operation<Term = F::Term>>(&self) -> O::Total {
         let len = self.feed.count();
-        flat::total::<K, O>(self.backend, self, len, runs::suit::<F>(self.backend, len))
+        flat::total::<K, O>(self, len, runs::suit::<F>(self.backend, len))
     }
 
     /// Fills `totals` with those of the chunks.
@@ -74,17 +74,11 @@ impl<K: Shape, F: Feed> Input<K, F> {
     /// The `len` terms from `start`. If they reach a new stretch, the next one is asked for.
     #[inline(always)]
     fn slice(&self, start: usize, len: usize) -> F {
-        if reaches_stretch(start, len) {
-            cold_path();
-            self.feed.prefetch_stretch(start + len + STRETCH);
+        if let Some(ahead) = stretch_ahead(start, len) {
+            self.feed.prefetch_stretch(ahead);
         }
         self.feed.slice(start, len)
     }
-}
-
-#[inline(always)]
-fn reaches_stretch(start: usize, len: usize) -> bool {
-    start ^ (start + len) >= STRETCH
 }
 
 /// The kernels of one input.
@@ -100,7 +94,7 @@ trait Kernels<O: Operation> {
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F> {
     #[inline(never)]
     fn block(&self, start: usize, len: usize) -> O::Total {
-        along::block::<K, O, F>(self.backend, self.slice(start, len))
+        along::take::<K, O, F>(self.backend, self.slice(start, len), Part::Whole)
     }
 
     fn four(&self, start: usize, distance: usize, len: usize) -> [O::Total; 4] {
@@ -115,16 +109,13 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F>
     }
 }
 
-impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> flat::Kernels<K, O> for Input<K, F> {
-    fn block(&self, start: usize, len: usize) -> O::Total {
-        along::block::<K, O, F>(self.backend, self.slice(start, len))
+impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Take<K, O> for Input<K, F> {
+    fn take(&self, start: usize, len: usize, part: Part<'_, K, O>) -> O::Total {
+        along::take(self.backend, self.feed.slice(start, len), part)
     }
 
-    fn add_runs(&self, blocks: &mut runs::Blocks<K, O>, start: usize, distance: usize, len: usize) {
-        let feed = self.feed;
-        runs::add_rounds::<K, O, F>(self.backend, blocks, len, move |i| {
-            feed.slice(start + i * distance, len)
-        });
+    fn prefetch(&self, start: usize) {
+        self.feed.prefetch_stretch(start);
     }
 }
 
@@ -151,13 +142,12 @@ impl<O: Operation, const FOUR: bool> Blocks for Erased<'_, O, FOUR> {
     fn four(&self, start: usize, distance: usize) -> [O::Total; 4] {
         // Subtrees shorter than a stretch are one stream, and longer ones are four.
         let is_long = distance >= STRETCH;
-        if !is_long && reaches_stretch(start, 4 * distance) {
-            self.kernels.prefetch(start + 4 * distance + STRETCH);
+        if !is_long && let Some(ahead) = stretch_ahead(start, 4 * distance) {
+            self.kernels.prefetch(ahead);
         }
         let blocks = move |start, len| {
-            if reaches_stretch(start, len) && is_long {
-                cold_path();
-                count!(i in 0..4 => self.kernels.prefetch(start + i * distance + len + STRETCH));
+            if is_long && let Some(ahead) = stretch_ahead(start, len) {
+                count!(i in 0..4 => self.kernels.prefetch(ahead + i * distance));
             }
             self.kernels.four(start, distance, len)
         };

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::along;
+use super::along::{self, Part};
 use super::long::Input;
 use super::progress::Progress;
 use super::runs::FAR;
@@ -40,7 +40,9 @@ impl<K: Shape, O: Operation> Ordered<K, O> {
             if is_cascade { FAR as u64 } else { K::CUTS.longest_block }
         };
         match backend() {
-            Some(backend) if len as u64 <= longest => along::block::<K, O, F>(backend, feed),
+            Some(backend) if len as u64 <= longest => {
+                along::take::<K, O, F>(backend, feed, Part::Whole)
+            }
             _ => {
                 cold_path();
                 // Passing a copy leaves the original in registers, for the other paths.

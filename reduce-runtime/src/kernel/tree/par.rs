@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use rayon::prelude::*;
 
-use super::along;
+use super::along::{Part, Take};
 use super::long::Input;
 use super::parts::Parts;
 use super::runs::{self, RUNS};
@@ -73,28 +73,23 @@ impl<K: Shape, O: Operation> Threads<K, O> {
     }
 
     fn cascade<F: Feed<Term = O::Term> + Send + Sync>(&self, feed: F) -> O::Total {
+        let input = Input::<K, F>::new(self.backend, feed);
         let runs = if runs::suit::<F>(self.backend, feed.count()) { RUNS } else { 1 };
         let mut parts = Parts::<K, O>::new(feed.count(), self.grain / runs);
         let (len, count) = (parts.len, feed.count() / parts.len);
         for first in (0..count).step_by(WINDOW) {
             let mut some = vec![parts.fresh; WINDOW.min(count - first)];
             threads::for_each(some.par_chunks_mut(runs).enumerate(), |(task, own)| {
-                let start = (first + task * runs) * len;
+                let first = first + task * runs;
                 if let Some(blocks) = own.first_chunk_mut() {
-                    let run = move |i| feed.slice(start + i * len, len);
-                    return runs::add_rounds::<K, O, F>(self.backend, blocks, len, run);
+                    return parts.in_runs(&input, first, blocks);
                 }
                 for (i, block) in own.iter_mut().enumerate() {
-                    along::add_rounds::<K, O, F>(
-                        self.backend,
-                        block,
-                        feed.slice(start + i * len, len),
-                    );
+                    input.take((first + i) * len, len, Part::<K, O>::Rounds(block));
                 }
             });
             some.iter().for_each(|part| parts.take(part));
         }
-        let (mut block, rest) = parts.rest(feed);
-        along::finish::<K, O, F>(self.backend, &mut block, rest)
+        parts.total(&input, feed.count())
     }
 }

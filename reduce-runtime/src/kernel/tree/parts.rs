@@ -2,14 +2,14 @@
 //!
 //! The rounds between two emptyings of a level start from fresh levels below it.
 
-use super::along::Along;
-use super::block::{self, Block, Clock, PausedOf};
+use super::along::{Along, Part, Take};
+use super::block::Block;
+use super::paused::Paused;
 use super::runs::{self, RUNS};
 use super::shape::Shape;
-use crate::kernel::feed::{Feed, Nothing};
+use crate::kernel::feed::Nothing;
 use crate::kernel::operation::Operation;
 use crate::simd::array::{Array, Count};
-use crate::simd::backend::Backend;
 use crate::simd::scalar::Scalar;
 
 /// The parts of one block, and what the first of them come to.
@@ -17,16 +17,16 @@ pub struct Parts<K: Shape, O: Operation> {
     /// The terms in a part.
     pub len: usize,
     /// A part with no terms.
-    pub fresh: PausedOf<K, O>,
+    pub fresh: Paused<K, O>,
     /// The level that a part ends in.
     level: usize,
-    taken: PausedOf<K, O>,
+    taken: Paused<K, O>,
 }
 
 impl<K: Shape, O: Operation> Parts<K, O> {
     /// For a block of `len` terms, in parts of up to `longest` if a level has such.
     pub fn new(len: usize, longest: usize) -> Self {
-        let fresh = block::paused::<K, O>(Clock::new::<K>(len as u64));
+        let fresh = Paused::new(len as u64);
         let part = |level: usize| (K::Round::N as u64) << (fresh.clock.radix_log * level as u32);
         let fits = |level: &usize| part(*level) <= longest as u64;
         let level = (2..K::Cascade::N).take_while(fits).last().unwrap_or(1);
@@ -34,35 +34,39 @@ impl<K: Shape, O: Operation> Parts<K, O> {
     }
 
     /// Takes in the next part.
-    pub fn take(&mut self, part: &PausedOf<K, O>) {
+    pub fn take(&mut self, part: &Paused<K, O>) {
         *self.taken.levels.at_mut(self.level - 1) = *part.levels.at(self.level);
         self.taken.clock.rounds += part.clock.rounds;
-        let mut block = Block::<K, Along<Scalar, O, Nothing<O::Term>>>::resume(Scalar, &self.taken);
+        let mut block =
+            Block::<K, Along<Scalar, O, Nothing<O::Term>>>::new(Scalar, self.taken.clock);
+        self.taken.read(Scalar, &mut block.levels);
         block.carry(self.level);
-        block.pause(&mut self.taken);
+        self.taken.write(Scalar, &block.levels);
     }
 
-    /// The block so far, and the terms of `feed` after the parts that it has taken.
-    pub fn rest<F: Feed>(self, feed: F) -> (PausedOf<K, O>, F) {
+    /// Fills `blocks` with the parts from the one at `first`, which are read as runs.
+    pub fn in_runs(&self, input: &dyn Take<K, O>, first: usize, blocks: &mut [Paused<K, O>; RUNS]) {
+        runs::add_rounds(blocks, self.len, |run, at, len, part| {
+            input.take((first + run) * self.len + at, len, part)
+        });
+    }
+
+    /// The total of the block of `len` terms, with those after the parts that it has taken.
+    pub fn total(&self, input: &dyn Take<K, O>, len: usize) -> O::Total {
         let done = self.taken.clock.rounds as usize * K::Round::N;
-        (self.taken, feed.slice(done, feed.count() - done))
+        input.take(done, len - done, Part::End(&self.taken))
     }
 }
 
-/// The total of `feed` as one block, with its parts as runs.
+/// The total of `len` terms as one block, with its parts as runs.
 #[inline(never)]
-pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
-    (backend, feed): (Backend, F),
-) -> O::Total {
+pub fn total<K: Shape, O: Operation>((input, len): (&dyn Take<K, O>, usize)) -> O::Total {
     // Short parts leave little over, which is read as one run.
-    let mut parts = Parts::<K, O>::new(feed.count(), feed.count() / (4 * RUNS));
-    let len = parts.len;
-    for group in 0..feed.count() / len / RUNS {
+    let mut parts = Parts::<K, O>::new(len, len / (4 * RUNS));
+    for group in 0..len / parts.len / RUNS {
         let mut blocks = [parts.fresh; RUNS];
-        let run = move |i| feed.slice((group * RUNS + i) * len, len);
-        runs::add_rounds::<K, O, F>(backend, &mut blocks, len, run);
+        parts.in_runs(input, group * RUNS, &mut blocks);
         blocks.iter().for_each(|block| parts.take(block));
     }
-    let (block, rest) = parts.rest(feed);
-    runs::finish::<K, O, F>(backend, &block, rest)
+    parts.total(input, len)
 }

@@ -1,8 +1,8 @@
 //! The tree of a stream: its place in the walk, in memory that does not grow with the input.
 
-use super::along;
-use super::block::{self, Clock, PausedOf};
+use super::along::{self, Part};
 use super::chunks::Chunks;
+use super::paused::Paused;
 use super::shape::Shape;
 use super::walk::Node;
 use crate::kernel::bundle::{Arrays, Bundle};
@@ -22,7 +22,7 @@ pub struct Progress<K: Shape, O: Operation> {
     /// A one, and then a bit for each cut down to the current block: set where that is on the second side.
     path: u128,
     /// The whole rounds of the current block, and the number of its terms beyond those.
-    block: PausedOf<K, O>,
+    block: Paused<K, O>,
     left: u64,
     /// The first `held` terms of an incomplete round. They are terms, as elements need not be `Copy`.
     waiting: Arrays<O::Term, K::Round>,
@@ -44,7 +44,7 @@ impl<K: Shape, O: Operation> Progress<K, O> {
             chunks: Chunks::new(),
             chunk_len: 0,
             path: 1,
-            block: block::paused::<K, O>(Clock::new::<K>(0)),
+            block: Paused::new(0),
             left: 0,
             waiting: O::Term::default().filled(),
             held: 0,
@@ -72,11 +72,11 @@ impl<K: Shape, O: Operation> Progress<K, O> {
             let len;
             if self.held == 0 && available as u64 == self.left {
                 len = available;
-                let total = along::finish::<K, O, F>(backend, &mut self.block, feed.slice(0, len));
+                let total = along::take(backend, feed.slice(0, len), Part::End(&self.block));
                 self.end_block(total);
             } else if self.held == 0 && available >= K::Round::N {
                 len = available - available % K::Round::N;
-                along::add_rounds::<K, O, F>(backend, &mut self.block, feed.slice(0, len));
+                along::take(backend, feed.slice(0, len), Part::Rounds(&mut self.block));
                 self.left -= len as u64;
             } else {
                 len = available.min(self.left.min(K::Round::N as u64) as usize - self.held);
@@ -112,14 +112,14 @@ impl<K: Shape, O: Operation> Progress<K, O> {
             self.end_held_block(backend);
         } else if self.held == K::Round::N {
             let round = Stored::<O::Term, K::Round>::new(&self.waiting, self.held);
-            along::add_rounds::<K, O, _>(backend, &mut self.block, round);
+            along::take(backend, round, Part::Rounds(&mut self.block));
             (self.left, self.held) = (self.left - self.held as u64, 0);
         }
     }
 
     fn end_held_block(&mut self, backend: Backend) {
         let rest = Stored::<O::Term, K::Round>::new(&self.waiting, self.held);
-        let total = along::finish::<K, O, _>(backend, &mut self.block, rest);
+        let total = along::take(backend, rest, Part::End(&self.block));
         self.held = 0;
         self.end_block(total);
     }
@@ -142,7 +142,7 @@ impl<K: Shape, O: Operation> Progress<K, O> {
             }
             len = if self.path >> known & 1 == 0 { cut } else { len - cut };
         }
-        (self.block, self.left) = (block::paused::<K, O>(Clock::new::<K>(len)), len);
+        (self.block, self.left) = (Paused::new(len), len);
     }
 
     fn end_block(&mut self, mut total: O::Total) {

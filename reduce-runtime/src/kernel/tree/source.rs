@@ -41,10 +41,10 @@ pub trait Source: Copy {
 
     /// Folds the lanes of one accumulator into lane 0.
     #[inline(always)]
-    fn fold<K: Shape>(_isa: Self::Isa, lanes: LaneVectors<K, Self>) -> Value<Self> {
+    fn fold<K: Shape>(isa: Self::Isa, lanes: LaneVectors<K, Self>) -> Value<Self> {
         if const { matches!(K::ORDER.fold, Fold::Halves) } {
             return fold::lanes_by_halves::<K::Lanes, Self::Operation, Self::Isa, Self::Vectors<K>>(
-                lanes,
+                isa, lanes,
             );
         }
         fold::lanes::<K, Self::Operation, Self::Isa, Self::Vectors<K>>(lanes)
