@@ -31,16 +31,18 @@ pub fn for_chunks<T: Sync, R: Send>(
     results: usize,
     reduce: impl Fn(&[T], &mut [R]) + Sync,
 ) {
+    let from = |first: usize, out: &mut [R]| {
+        let chunks = xs.chunks(chunk).skip(first / results);
+        chunks.zip(out.chunks_mut(results)).for_each(|(xs, out)| reduce(xs, out));
+    };
     #[cfg(feature = "rayon")]
     {
-        use rayon::prelude::*;
+        use crate::kernel::threads;
 
-        let grain = crate::kernel::threads::grain(xs.len(), true);
+        let grain = threads::grain(xs.len(), true);
         if xs.len() > grain {
-            let pairs = xs.par_chunks(chunk).zip(out.par_chunks_mut(results));
-            let pairs = pairs.with_min_len(grain / chunk);
-            return crate::kernel::threads::for_each(pairs, |(xs, out)| reduce(xs, out));
+            return threads::for_pieces(out, (grain / chunk).max(1) * results, &from);
         }
     }
-    xs.chunks(chunk).zip(out.chunks_mut(results)).for_each(|(xs, out)| reduce(xs, out));
+    from(0, out);
 }

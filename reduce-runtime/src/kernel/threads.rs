@@ -1,20 +1,38 @@
 //! When work is worth handing to other threads, and how it gets there.
 //!
 //! A worker may have flush-to-zero set, as threads inherit it. So all work that this crate hands to
-//! the pool goes through the two functions here, which keep subnormals.
-
-use rayon::iter::ParallelIterator;
+//! the pool goes through [`both`], which keeps subnormals. It is not generic, as each instance of
+//! rayon's functions costs more build time than a kernel.
 
 use crate::simd::subnormals::with_subnormals;
 
-/// Runs both, perhaps at once.
-pub fn join<R: Send>(a: impl FnOnce() -> R + Send, b: impl FnOnce() -> R + Send) -> (R, R) {
-    rayon::join(|| with_subnormals(a), || with_subnormals(b))
+fn both(a: &mut (dyn FnMut() + Send), b: &mut (dyn FnMut() + Send)) {
+    rayon::join(|| with_subnormals(a), || with_subnormals(b));
 }
 
-/// Runs `work` on each of `pieces`.
-pub fn for_each<P: ParallelIterator>(pieces: P, work: impl Fn(P::Item) + Sync) {
-    pieces.for_each(|piece| with_subnormals(|| work(piece)));
+/// Runs both, perhaps at once.
+pub fn join<R: Send>(a: &(dyn Fn() -> R + Sync), b: &(dyn Fn() -> R + Sync)) -> (R, R) {
+    let (mut first, mut second) = (None, None);
+    both(&mut || first = Some(a()), &mut || second = Some(b()));
+    first.zip(second).expect("both have run")
+}
+
+/// Cuts `items` into pieces of `len`, and runs `work` on each with the index of its first item.
+pub fn for_pieces<T: Send>(items: &mut [T], len: usize, work: &(dyn Fn(usize, &mut [T]) + Sync)) {
+    fn from<T: Send>(
+        first: usize,
+        items: &mut [T],
+        len: usize,
+        work: &(dyn Fn(usize, &mut [T]) + Sync),
+    ) {
+        if items.len() <= len {
+            return with_subnormals(|| work(first, items));
+        }
+        let middle = items.len().div_ceil(len) / 2 * len;
+        let (a, b) = items.split_at_mut(middle);
+        both(&mut || from(first, a, len, work), &mut || from(first + middle, b, len, work));
+    }
+    from(0, items, len, work);
 }
 
 /// The most elements, out of `len`, that one thread should take at a time. It is `len` or more

@@ -146,8 +146,6 @@ pub fn each<R>(_: &[Extent], out: &mut [R], fill: impl Fn(Tiles<'_, R>)) {
 /// [`each`] on rayon's current pool.
 #[cfg(feature = "rayon")]
 pub fn par_each<R: Send>(extents: &[Extent], out: &mut [R], fill: impl Fn(Tiles<'_, R>) + Sync) {
-    use rayon::prelude::*;
-
     let backend = Backend::best();
     // Even an empty result costs about as much as a few dozen elements.
     let overhead = out.len().saturating_mul(32);
@@ -162,8 +160,7 @@ pub fn par_each<R: Send>(extents: &[Extent], out: &mut [R], fill: impl Fn(Tiles<
         let share = out.len().div_ceil(rayon::current_num_threads());
         piece = piece.max(share.min(SLOTS)).next_multiple_of(super::inputs::GROUP / 2);
     }
-    let pieces = out.par_chunks_mut(piece).enumerate();
-    crate::kernel::threads::for_each(pieces, |(i, out)| {
-        fill(Tiles(Tile { backend, first: i * piece, out }))
+    crate::kernel::threads::for_pieces(out, piece, &|first, out| {
+        fill(Tiles(Tile { backend, first, out }));
     });
 }

@@ -59,9 +59,7 @@ pub fn terms(
     len: usize,
     term: impl Fn(usize) -> Term + Sync,
 ) -> Option<impl Iterator<Item = Term>> {
-    use rayon::prelude::*;
-
-    use crate::kernel::threads::{for_each, grain};
+    use crate::kernel::threads::{for_pieces, grain};
 
     /// The most terms in memory at once.
     const WINDOW: usize = 1 << 17;
@@ -71,8 +69,8 @@ pub fn terms(
     let terms = (0..len).map(move |index| {
         if index % WINDOW == 0 {
             window.resize(WINDOW.min(len - index), Term::new(0.0));
-            for_each(window.par_chunks_mut(piece).enumerate(), |(nth, terms)| {
-                (index + nth * piece..).zip(terms).for_each(|(at, slot)| *slot = term(at));
+            for_pieces(&mut window, piece, &|first, terms| {
+                (index + first..).zip(terms).for_each(|(at, slot)| *slot = term(at));
             });
         }
         window[index % WINDOW]

@@ -129,8 +129,8 @@ impl<L: Sums> Exact<L> {
         }
         let middle = terms.start + (terms.len() / 2).next_multiple_of(GRAIN);
         let (mut first, second) = crate::kernel::threads::join(
-            || Self::on_pool(backend, terms.start..middle, reader, grain),
-            || Self::on_pool(backend, middle..terms.end, reader, grain),
+            &|| Self::on_pool(backend, terms.start..middle, reader, grain),
+            &|| Self::on_pool(backend, middle..terms.end, reader, grain),
         );
         L::iter_mut(&mut first).zip(L::iter(&second)).for_each(|(a, b)| a.sum.merge(&b.sum));
         first

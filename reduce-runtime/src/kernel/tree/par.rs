@@ -2,8 +2,6 @@
 
 use core::marker::PhantomData;
 
-use rayon::prelude::*;
-
 use super::along::{Part, Take};
 use super::long::Input;
 use super::parts::Parts;
@@ -42,7 +40,7 @@ impl<K: Shape, O: Operation> Threads<K, O> {
             Node::Cut(cut) if len > self.grain => {
                 let cut = cut as usize;
                 let (first, second) = (feed.slice(0, cut), feed.slice(cut, len - cut));
-                let (a, b) = threads::join(|| self.total(first), || self.total(second));
+                let (a, b) = threads::join(&|| self.total(first), &|| self.total(second));
                 O::merge(a, b)
             }
             Node::Chunks(chunk) if len > self.grain => self.merge_left(feed, chunk as usize),
@@ -58,8 +56,8 @@ impl<K: Shape, O: Operation> Threads<K, O> {
         let mut merged = None;
         for first in (0..chunks).step_by(WINDOW) {
             let totals = &mut totals[..WINDOW.min(chunks - first)];
-            threads::for_each(totals.par_chunks_mut(per_task).enumerate(), |(task, totals)| {
-                let start = (first + task * per_task) * chunk;
+            threads::for_pieces(totals, per_task, &|index, totals| {
+                let start = (first + index) * chunk;
                 if let [only] = totals {
                     *only = self.total(feed.slice(start, chunk.min(len - start)));
                 } else {
@@ -79,8 +77,8 @@ impl<K: Shape, O: Operation> Threads<K, O> {
         let (len, count) = (parts.len, feed.count() / parts.len);
         for first in (0..count).step_by(WINDOW) {
             let mut some = vec![parts.fresh; WINDOW.min(count - first)];
-            threads::for_each(some.par_chunks_mut(runs).enumerate(), |(task, own)| {
-                let first = first + task * runs;
+            threads::for_pieces(&mut some, runs, &|index, own| {
+                let first = first + index;
                 if let Some(blocks) = own.first_chunk_mut() {
                     return parts.in_runs(&input, first, blocks);
                 }
