@@ -183,8 +183,8 @@ fn no_reduction(name: &TokenStream, hint: Option<&str>) -> String {
     let Some(hint) = hint else {
         return format!(
             "`{name}` has no floating-point reduction, such as a chain that ends in `.sum()` or a \
-             loop that adds to a float; the attribute does not look into the functions that it \
-             calls"
+             loop that adds to a float; the attribute does not look into the functions and \
+             macros that it calls"
         );
     };
     format!("`{name}` has nothing for the contract to act on: {hint}; remove the attribute")

@@ -121,7 +121,7 @@ impl<'a> Reader<'a> {
                     Stmt::Macro(call) => this.statement_macro(call),
                     Stmt::Item(item) => {
                         if let Item::Macro(definition) = item {
-                            this.macros.extend(definition.mac.tokens.clone());
+                            this.macros.push(definition);
                         }
                         // In a term it would be out of scope where captures are computed.
                         if id > 0 {
@@ -249,12 +249,14 @@ impl<'a> Reader<'a> {
     pub(super) fn unknown_macro(&mut self, call: &'a Macro) -> Read<'a> {
         let first = self.next();
         self.mention(call.tokens.clone());
-        self.mention(self.macros.clone());
+        self.mention(self.macros.iter().map(|own| own.mac.tokens.clone()).collect());
         let may_be_float = |ty: Ty| ty.may_be_float() || ty.element().float().is_some();
         let names_float = (first..self.next()).any(|node| may_be_float(self.ty(node)));
-        if names_float && may_reduce(call.tokens.clone()) {
-            let message = "a reduction inside this macro call is outside the contract, as the \
-                attribute cannot see what the macro does with it; move it out of the call";
+        let called = self.macros.iter().filter(|own| own.ident.as_ref() == call.path.get_ident());
+        let mut code = called.map(|own| &own.mac).chain([call]);
+        if names_float && code.any(|own| may_reduce(own.tokens.clone())) {
+            let message = "a reduction inside this macro is outside the contract, as the attribute \
+                cannot see its expansion; move it out of the macro";
             self.warn(self.next(), &call.path, &Ty::Literal, message);
         }
         (Kind::Macro, Ty::Unknown)
@@ -272,7 +274,7 @@ fn is_conditional(attrs: &[Attribute]) -> bool {
     attrs.iter().any(|attr| attr.path().is_ident("cfg"))
 }
 
-/// Whether the tokens of a macro call have the end of a chain, or a `+=`.
+/// Whether the tokens of a macro have the end of a chain, or a `+=`.
 fn may_reduce(tokens: TokenStream) -> bool {
     use TokenTree::{Group, Ident, Punct};
     let tokens: Vec<_> = tokens.into_iter().collect();

@@ -14,7 +14,6 @@ mod updates;
 
 use std::collections::HashMap;
 
-use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, FnArg, Ident, ItemFn, Member, ReturnType, Type, UnOp};
@@ -72,8 +71,8 @@ struct Reader<'a> {
     counters: Vec<NodeId>,
     /// The assignments that folds have accounted for.
     folded: Vec<NodeId>,
-    /// The bodies of the macros that are defined so far, which can name variables too.
-    macros: TokenStream,
+    /// The macros that are defined so far, which can name variables and reduce too.
+    macros: Vec<&'a syn::ItemMacro>,
 }
 
 impl<'a> Reader<'a> {

@@ -100,6 +100,15 @@ mod kernels {
     pub fn in_a_macro(xs: &[f32]) -> f32 {
         show!(xs.iter().sum::<f32>())
     }
+
+    pub fn in_its_own_macro(xs: &[f32]) -> f32 {
+        macro_rules! total {
+            () => {
+                xs.iter().sum::<f32>()
+            };
+        }
+        total!()
+    }
 }
 
 fn main() {}
