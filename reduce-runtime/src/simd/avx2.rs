@@ -151,8 +151,15 @@ impl Isa for Avx2 {
 
     #[inline(always)]
     fn load_f64(self, xs: &[f64]) -> Twin<F64x4> {
-        let upper = if xs.len() > 4 { sub_slice(xs, 4, xs.len() - 4) } else { &[] };
-        Twin(self.load_f64x4(xs), self.load_f64x4(upper))
+        // At most one half is partial, and one copy of that load serves both.
+        let has_upper = xs.len() > 4;
+        let at = if has_upper { 4 } else { 0 };
+        let last = self.load_f64x4(sub_slice(xs, at, xs.len() - at));
+        if has_upper {
+            Twin(self.load_f64x4(sub_slice(xs, 0, 4)), last)
+        } else {
+            Twin(last, last.splat(0.0))
+        }
     }
 
     #[inline(always)]
