@@ -65,7 +65,7 @@ impl<P: Pass> PassState<P> {
     /// Takes in the next terms.
     #[inline(always)]
     pub fn push(&mut self, feed: impl Feed<Term = TermOf<P>>) {
-        P::Reducer::push(Backend::best(), &mut self.0, feed);
+        P::Reducer::push(Backend::best, &mut self.0, feed);
     }
 
     /// The results.
@@ -205,8 +205,8 @@ impl<F: Streamed, Slices> Stream<F, Slices> {
         F: Finish<R>,
     {
         let len = self.len;
-        if let Some(announced) = self.announced {
-            assert!(len == announced, "the stream announced {announced} elements, but got {len}");
+        if let Some(announced) = self.announced.filter(|&announced| len != announced) {
+            not_as_announced(announced, len);
         }
         F::finish(self.state, self.scalars, Self::as_slice_len(len))
     }
@@ -216,8 +216,8 @@ impl<F: Streamed, Slices> Stream<F, Slices> {
     #[track_caller]
     pub(crate) fn grown(&self, more: u64) -> u64 {
         let len = self.len.checked_add(more).expect("a stream holds fewer than 2^64 elements");
-        if let Some(announced) = self.announced {
-            assert!(len <= announced, "the stream announced {announced} elements, but got {len}");
+        if let Some(announced) = self.announced.filter(|&announced| len > announced) {
+            not_as_announced(announced, len);
         }
         F::State::check_len(len);
         len
@@ -231,6 +231,13 @@ impl<F: Streamed, Slices> Stream<F, Slices> {
             Err(_) => usize::MAX,
         }
     }
+}
+
+/// Out of line, so that a push need not keep its lengths in memory for the message.
+#[cold]
+#[track_caller]
+fn not_as_announced(announced: u64, len: u64) -> ! {
+    panic!("the stream announced {announced} elements, but got {len}")
 }
 
 macro_rules! push {

@@ -33,8 +33,12 @@ pub trait Reducer {
 
     /// Starts a stream of `len` terms, or of any number.
     fn open(len: Option<u64>) -> Self::State;
-    /// Takes in the next terms of a stream.
-    fn push(backend: Backend, state: &mut Self::State, feed: impl Feed<Term = Self::Term>);
+    /// Takes in the next terms of a stream. `backend` is not asked if they only have to wait.
+    fn push(
+        backend: impl Fn() -> Backend,
+        state: &mut Self::State,
+        feed: impl Feed<Term = Self::Term>,
+    );
     /// Ends a stream.
     fn close(backend: Backend, state: Self::State) -> Self::Output;
 }

@@ -69,5 +69,5 @@ macro_rules! elements {
 elements!(f32, f64);
 
 fn add<F: Feed<Term: Summand>>(feed: F, tally: &mut Tally) {
-    Exact::<ExactTotal<F::Term, f64, false>>::push(Backend::best(), tally, feed);
+    Exact::<ExactTotal<F::Term, f64, false>>::push(Backend::best, tally, feed);
 }

@@ -171,7 +171,7 @@ impl<P: Case> Earlier<P> {
         }
         let len = self.announced.filter(|_| P::NEEDS_LEN).map(|len| len as u64);
         let state = self.state.get_or_insert_with(|| P::Reducer::open(len));
-        P::Reducer::push(caller.backend(), state, TermOf::<P>::feed(terms));
+        P::Reducer::push(|| caller.backend(), state, TermOf::<P>::feed(terms));
     }
 
     #[inline(never)]

@@ -60,7 +60,12 @@ impl<L: Sums> Reducer for Exact<L> {
         L::EMPTY
     }
 
-    fn push(backend: Backend, tallies: &mut Tallies<L>, feed: impl Feed<Term = L::Term>) {
+    fn push(
+        backend: impl Fn() -> Backend,
+        tallies: &mut Tallies<L>,
+        feed: impl Feed<Term = L::Term>,
+    ) {
+        let backend = backend();
         Self::add(backend, tallies, 0..feed.count(), &Reader { backend, feed });
     }
 

@@ -83,7 +83,11 @@ impl<K: Shape, O: Operation> Reducer for Ordered<K, O> {
     }
 
     #[inline(always)]
-    fn push(backend: Backend, state: &mut Progress<K, O>, feed: impl Feed<Term = O::Term>) {
+    fn push(
+        backend: impl Fn() -> Backend,
+        state: &mut Progress<K, O>,
+        feed: impl Feed<Term = O::Term>,
+    ) {
         state.push(backend, feed);
     }
 

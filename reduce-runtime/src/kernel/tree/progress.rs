@@ -10,6 +10,7 @@ use crate::kernel::feed::{Feed, Stored};
 use crate::kernel::operation::Operation;
 use crate::simd::array::{Count, count};
 use crate::simd::backend::Backend;
+use crate::simd::hints::cold_path;
 use crate::simd::scalar::Scalar;
 
 /// What a stream holds between pushes.
@@ -55,12 +56,13 @@ impl<K: Shape, O: Operation> Progress<K, O> {
 
     /// Takes in the next terms.
     #[inline(always)]
-    pub fn push<F: Feed<Term = O::Term>>(&mut self, backend: Backend, feed: F) {
-        if feed.count() < K::Round::N - self.held && ((self.held + feed.count()) as u64) < self.left
-        {
+    pub fn push<F: Feed<Term = O::Term>>(&mut self, backend: impl Fn() -> Backend, feed: F) {
+        let held = self.held.saturating_add(feed.count());
+        if held < K::Round::N && (held as u64) < self.left {
             self.hold(feed);
         } else {
-            self.push_rounds(backend, feed);
+            cold_path();
+            self.push_rounds(backend(), feed);
         }
     }
 
