@@ -397,3 +397,25 @@ fn zipped_inputs_of_different_lengths_panic() {
     }
     dot(&TAPS, &TAPS[1..]);
 }
+
+#[test]
+#[deny(deprecated)]
+fn a_macro_that_counts_gets_no_warning_beside_one_that_names_floats() {
+    #[reduction]
+    fn total(xs: &[f32]) -> (f32, u32) {
+        let mut calls: u32 = 0;
+        macro_rules! first {
+            () => {
+                xs[0]
+            };
+        }
+        macro_rules! tick {
+            () => {
+                calls += 1
+            };
+        }
+        tick!();
+        (xs.iter().sum::<f32>() + first!(), calls)
+    }
+    assert_eq!(total(&[1.0, 2.0]), (4.0, 1));
+}

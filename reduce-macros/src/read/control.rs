@@ -248,13 +248,15 @@ impl<'a> Reader<'a> {
     /// Reads a macro's call as a use of each variable that it may name.
     pub(super) fn unknown_macro(&mut self, call: &'a Macro) -> Read<'a> {
         let first = self.next();
-        self.mention(call.tokens.clone());
-        self.mention(self.macros.iter().map(|own| own.mac.tokens.clone()).collect());
+        let called = self.macros.iter().rfind(|own| own.ident.as_ref() == call.path.get_ident());
+        let macros = called.map(|own| &own.mac).into_iter().chain([call]);
+        let code: TokenStream = macros.map(|own| own.tokens.clone()).collect();
+        self.mention(code.clone());
         let may_be_float = |ty: Ty| ty.may_be_float() || ty.element().float().is_some();
         let names_float = (first..self.next()).any(|node| may_be_float(self.ty(node)));
-        let called = self.macros.iter().filter(|own| own.ident.as_ref() == call.path.get_ident());
-        let mut code = called.map(|own| &own.mac).chain([call]);
-        if names_float && code.any(|own| may_reduce(own.tokens.clone())) {
+        // It may call any of the others.
+        self.mention(self.macros.iter().map(|own| own.mac.tokens.clone()).collect());
+        if names_float && may_reduce(code) {
             let message = "a reduction inside this macro is outside the contract, as the attribute \
                 cannot see its expansion; move it out of the macro";
             self.warn(self.next(), &call.path, &Ty::Literal, message);
