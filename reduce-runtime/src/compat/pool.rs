@@ -41,7 +41,8 @@ pub fn for_chunks<T: Sync, R: Send>(
 
         let grain = threads::grain(xs.len(), true);
         if xs.len() > grain {
-            return threads::for_pieces(out, (grain / chunk).max(1) * results, &from);
+            let used = out.len().min(xs.len().div_ceil(chunk) * results);
+            return threads::for_pieces(&mut out[..used], (grain / chunk).max(1) * results, &from);
         }
     }
     from(0, out);
