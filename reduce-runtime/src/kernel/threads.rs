@@ -1,8 +1,8 @@
 //! When work is worth handing to other threads, and how it gets there.
 //!
 //! A worker may have flush-to-zero set, as threads inherit it. So all work that this crate hands to
-//! the pool goes through [`both`], which keeps subnormals. It is not generic, as each instance of
-//! rayon's functions costs more build time than a kernel.
+//! the pool goes through [`both`], which keeps subnormals. That function is not generic, as each
+//! instance of rayon's `join` adds to a user's build time.
 
 use crate::simd::subnormals::with_subnormals;
 
@@ -26,6 +26,7 @@ pub fn for_pieces<T: Send>(items: &mut [T], len: usize, work: &(dyn Fn(usize, &m
         work: &(dyn Fn(usize, &mut [T]) + Sync),
     ) {
         if items.len() <= len {
+            // A single piece never comes through `both`.
             return with_subnormals(|| work(first, items));
         }
         let middle = items.len().div_ceil(len) / 2 * len;

@@ -54,8 +54,8 @@ pub trait Isa: Copy + Send + Sync {
         )
     }
 
-    /// As [`Isa::enter`]. An argument of two words stays in registers, as does a closure of two, where
-    /// one closure with all four would pass through memory.
+    /// As [`Isa::enter`], with an argument. A closure of more than two words passes through memory, so
+    /// this keeps two more in registers.
     fn enter_with<A, R>(self, argument: A, work: impl FnOnce(A) -> R) -> R;
 
     /// `x` in every lane.

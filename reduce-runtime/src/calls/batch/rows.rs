@@ -77,8 +77,8 @@ where
     for turn in 0..totals.len().div_ceil(4) {
         let indices = rows_of_turn(turn, totals.len());
         let rows = indices.map(|index| row(results, index));
-        let four = runs::totals::<K, O>(len, |r, at, len, part| {
-            along::take(backend, rows[r].slice(at, len), part)
+        let four = runs::totals::<K, O>(len, |r, at, len, portion| {
+            along::take(backend, rows[r].slice(at, len), portion)
         });
         count!(r in 0..4 => totals[indices[r]] = four[r]);
     }

@@ -80,8 +80,8 @@ pub fn first_lane<O: Operation, I: Isa>(folded: Running<O, I>) -> O::Total {
     O::total(O::Running::extract::<I>(folded, 0))
 }
 
-/// What part of a block some terms are.
-pub enum Part<'a, K: Shape, O: Operation> {
+/// What portion of a block some terms are.
+pub enum Portion<'a, K: Shape, O: Operation> {
     /// All of it.
     Whole,
     /// Whole rounds, after which it goes on.
@@ -90,7 +90,7 @@ pub enum Part<'a, K: Shape, O: Operation> {
     End(&'a Paused<K, O>),
 }
 
-impl<K: Shape, O: Operation> Part<'_, K, O> {
+impl<K: Shape, O: Operation> Portion<'_, K, O> {
     /// The block so far, if it has begun.
     #[inline(always)]
     fn paused(&self) -> Option<&Paused<K, O>> {
@@ -102,15 +102,15 @@ impl<K: Shape, O: Operation> Part<'_, K, O> {
     }
 }
 
-/// Takes in `feed` as that part of a block, and returns the block's total if it has ended. One kernel
-/// serves all parts, as each copy of a term costs build time.
+/// Takes in `feed` as that portion of a block, and returns the block's total, or a default if it goes on.
+/// One kernel serves all portions, as each copy of a term costs build time.
 #[inline(always)]
 pub fn take<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
     backend: Backend,
     feed: F,
-    part: Part<'_, K, O>,
+    portion: Portion<'_, K, O>,
 ) -> O::Total {
-    let kernel = Kernel { feed, part };
+    let kernel = Kernel { feed, portion };
     // Unoptimised, a vector with one lane in use takes over twice as long as a float.
     if const { cfg!(debug_assertions) && K::Round::N == 1 && F::IS_CHEAP && !O::MAY_FUSE } {
         return kernel.run(Scalar);
@@ -119,16 +119,16 @@ pub fn take<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
 }
 
 /// The kernel of one input, without the type of its term.
-pub trait Take<K: Shape, O: Operation> {
+pub trait Erased<K: Shape, O: Operation> {
     /// As [`take`], for the `len` terms from `start`.
-    fn take(&self, start: usize, len: usize, part: Part<'_, K, O>) -> O::Total;
+    fn take(&self, start: usize, len: usize, portion: Portion<'_, K, O>) -> O::Total;
     /// Asks for the stretch that starts at `start`.
     fn prefetch(&self, start: usize);
 }
 
 struct Kernel<'a, K: Shape, O: Operation, F> {
     feed: F,
-    part: Part<'a, K, O>,
+    portion: Portion<'a, K, O>,
 }
 
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for Kernel<'_, K, O, F> {
@@ -137,14 +137,14 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for Kernel<'_, K, O, 
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> O::Total {
-        let Self { feed, part } = self;
+        let Self { feed, portion } = self;
         isa.enter_with(
-            part,
+            portion,
             #[inline(always)]
-            move |part| {
+            move |portion| {
                 let mut source = Along::<I, O, F>::new(isa, feed.slice(0, feed.count()));
                 let mut block = Block::<K, _>::new(isa, Clock::new::<K>(feed.count() as u64));
-                if let Some(paused) = part.paused() {
+                if let Some(paused) = portion.paused() {
                     cold_path();
                     paused.read(isa, &mut block.levels);
                     block.clock = paused.clock;
@@ -152,7 +152,7 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for Kernel<'_, K, O, 
                     source = block.align(source);
                 }
                 let rest = block.add_stretches(source);
-                if let Part::Rounds(paused) = part {
+                if let Portion::Rounds(paused) = portion {
                     cold_path();
                     paused.write(isa, &block.levels);
                     paused.clock = block.clock;

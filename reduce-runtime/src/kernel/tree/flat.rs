@@ -3,7 +3,7 @@
 
 use core::hint::black_box;
 
-use super::along::{Part, Take};
+use super::along::{Erased, Portion};
 use super::chunks::Chunks;
 use super::runs::{self, RUNS};
 use super::shape::Shape;
@@ -16,15 +16,19 @@ const IN_RUN: usize = 16;
 
 /// The total of `len` terms, which are read in runs if `is_far`.
 #[inline(never)]
-pub fn total<K: Shape, O: Operation>(input: &dyn Take<K, O>, len: usize, is_far: bool) -> O::Total {
+pub fn total<K: Shape, O: Operation>(
+    input: &dyn Erased<K, O>,
+    len: usize,
+    is_far: bool,
+) -> O::Total {
     let chunk = usize::try_from(const { K::CUTS.longest_block }).unwrap_or(usize::MAX);
     let (mut chunks, mut start, merge) = (Chunks::<O>::new(), 0, const { K::CUTS.merge });
     while is_far && chunk >= 4 * runs::TURN && (len - start - 1) / (RUNS * IN_RUN) >= chunk {
         let mut totals = [[O::Total::default(); RUNS]; IN_RUN];
         // An opaque count keeps the optimiser from unrolling these loops.
         let in_run = black_box(IN_RUN);
-        count!(i in 0..in_run => totals[i] = runs::totals(chunk, |run, at, len, part| {
-            input.take(start + (run * IN_RUN + i) * chunk + at, len, part)
+        count!(i in 0..in_run => totals[i] = runs::totals(chunk, |run, at, len, portion| {
+            input.take(start + (run * IN_RUN + i) * chunk + at, len, portion)
         }));
         count!(i in 0..RUNS * in_run => chunks.push(merge, totals[i % IN_RUN][i / IN_RUN]));
         start += RUNS * IN_RUN * chunk;
@@ -34,7 +38,7 @@ pub fn total<K: Shape, O: Operation>(input: &dyn Take<K, O>, len: usize, is_far:
         if let Some(ahead) = stretch_ahead(start, own) {
             input.prefetch(ahead);
         }
-        let total = input.take(start, own, Part::Whole);
+        let total = input.take(start, own, Portion::Whole);
         start += own;
         if start == len {
             return chunks.end_with(total);

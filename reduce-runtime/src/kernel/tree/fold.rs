@@ -76,7 +76,7 @@ pub fn lanes_by_halves<L: Count, O: Operation, I: Isa, C: Count>(
     isa: I,
     values: ArrayOf<C, Running<O, I>>,
 ) -> Running<O, I> {
-    // So many floats lie in memory anyway, and a call keeps their fold out of each kernel.
+    // Each is one lane. So many lie in memory anyway, and a call keeps their fold out of each kernel.
     if const { I::WIDTH == 1 && C::N > REGISTERS } {
         return isa.enter_with(values, halves::<O, I, C>);
     }

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::along::{self, Along, Part, Take};
+use super::along::{self, Along, Erased, Portion};
 use super::four::Four;
 use super::shape::Shape;
 use super::walk::{Blocks, Cuts, SideBySide};
@@ -34,15 +34,15 @@ impl<K: Shape, F: Feed> Input<K, F> {
         if const { K::CUTS.longest_block == u64::MAX } {
             if const { K::Cascade::N > 1 } && runs::suit::<F>(self.backend, len) {
                 let in_parts = only_if!(K::Cascade::N > 1, parts::total::<K, O>);
-                return in_parts((self as &dyn Take<K, O>, len));
+                return in_parts((self as &dyn Erased<K, O>, len));
             }
-            along::take::<K, O, F>(self.backend, self.feed, Part::Whole)
+            along::take::<K, O, F>(self.backend, self.feed, Portion::Whole)
         } else if const { K::NARROW } {
-            cuts.total(&Erased::<O, true> { kernels: self, cuts }, 0, len)
+            cuts.total(&Walked::<O, true> { kernels: self, cuts }, 0, len)
         } else if const { K::CUTS.has_chunks_of_one_block() } {
             only_if!(!K::NARROW, Self::flat::<O>)(self)
         } else {
-            cuts.total(&Erased::<O, false> { kernels: self, cuts }, 0, len)
+            cuts.total(&Walked::<O, false> { kernels: self, cuts }, 0, len)
         }
     }
 
@@ -60,7 +60,7 @@ impl<K: Shape, F: Feed> Input<K, F> {
         totals: &mut [O::Total],
     ) {
         let (len, cuts) = (self.feed.count(), const { &K::CUTS });
-        let blocks = Erased::<O, true> { kernels: self, cuts };
+        let blocks = Walked::<O, true> { kernels: self, cuts };
         let fours = if K::NARROW { len / chunk / 4 } else { 0 };
         for (i, four) in totals.as_chunks_mut().0.iter_mut().take(fours).enumerate() {
             *four = blocks.four(4 * i * chunk, chunk);
@@ -94,7 +94,7 @@ trait Kernels<O: Operation> {
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F> {
     #[inline(never)]
     fn block(&self, start: usize, len: usize) -> O::Total {
-        along::take::<K, O, F>(self.backend, self.slice(start, len), Part::Whole)
+        along::take::<K, O, F>(self.backend, self.slice(start, len), Portion::Whole)
     }
 
     fn four(&self, start: usize, distance: usize, len: usize) -> [O::Total; 4] {
@@ -109,9 +109,9 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F>
     }
 }
 
-impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Take<K, O> for Input<K, F> {
-    fn take(&self, start: usize, len: usize, part: Part<'_, K, O>) -> O::Total {
-        along::take(self.backend, self.feed.slice(start, len), part)
+impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Erased<K, O> for Input<K, F> {
+    fn take(&self, start: usize, len: usize, portion: Portion<'_, K, O>) -> O::Total {
+        along::take(self.backend, self.feed.slice(start, len), portion)
     }
 
     fn prefetch(&self, start: usize) {
@@ -119,13 +119,13 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Take<K, O> for Input<K, F>
     }
 }
 
-/// An input whose blocks run four at a time where they can, if `FOUR`.
-struct Erased<'a, O, const FOUR: bool> {
+/// An input as the walk sees it. Its blocks run four at a time where they can, if `FOUR`.
+struct Walked<'a, O, const FOUR: bool> {
     kernels: &'a dyn Kernels<O>,
     cuts: &'a Cuts,
 }
 
-impl<O: Operation, const FOUR: bool> Blocks for Erased<'_, O, FOUR> {
+impl<O: Operation, const FOUR: bool> Blocks for Walked<'_, O, FOUR> {
     type Total = O::Total;
     const HAS_FOUR: bool = FOUR;
 
@@ -186,9 +186,9 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for FourBlocks<'_, K,
             #[inline(always)]
             move || {
                 let feed = input.feed;
-                let part =
+                let portion =
                     |i: usize| Along::<I, O, F>::new(isa, feed.slice(start + i * distance, len));
-                Four([part(0), part(1), part(2), part(3)]).totals::<K>()
+                Four([portion(0), portion(1), portion(2), portion(3)]).totals::<K>()
             },
         )
     }

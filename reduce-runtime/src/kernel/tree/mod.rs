@@ -17,7 +17,7 @@ pub mod ordered;
 #[cfg(feature = "rayon")]
 mod par;
 mod parts;
-pub mod paused;
+mod paused;
 mod progress;
 pub mod runs;
 pub mod shape;

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::along::{self, Part};
+use super::along::{self, Portion};
 use super::long::Input;
 use super::progress::Progress;
 use super::runs::FAR;
@@ -41,7 +41,7 @@ impl<K: Shape, O: Operation> Ordered<K, O> {
         };
         match backend() {
             Some(backend) if len as u64 <= longest => {
-                along::take::<K, O, F>(backend, feed, Part::Whole)
+                along::take::<K, O, F>(backend, feed, Portion::Whole)
             }
             _ => {
                 cold_path();

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::along::{Part, Take};
+use super::along::{Erased, Portion};
 use super::long::Input;
 use super::parts::Parts;
 use super::runs::{self, RUNS};
@@ -83,7 +83,7 @@ impl<K: Shape, O: Operation> Threads<K, O> {
                     return parts.in_runs(&input, first, blocks);
                 }
                 for (i, block) in own.iter_mut().enumerate() {
-                    input.take((first + i) * len, len, Part::<K, O>::Rounds(block));
+                    input.take((first + i) * len, len, Portion::<K, O>::Rounds(block));
                 }
             });
             some.iter().for_each(|part| parts.take(part));

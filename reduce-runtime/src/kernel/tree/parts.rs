@@ -2,7 +2,7 @@
 //!
 //! The rounds between two emptyings of a level start from fresh levels below it.
 
-use super::along::{Along, Part, Take};
+use super::along::{Along, Erased, Portion};
 use super::block::Block;
 use super::paused::Paused;
 use super::runs::{self, RUNS};
@@ -45,22 +45,27 @@ impl<K: Shape, O: Operation> Parts<K, O> {
     }
 
     /// Fills `blocks` with the parts from the one at `first`, which are read as runs.
-    pub fn in_runs(&self, input: &dyn Take<K, O>, first: usize, blocks: &mut [Paused<K, O>; RUNS]) {
-        runs::add_rounds(blocks, self.len, |run, at, len, part| {
-            input.take((first + run) * self.len + at, len, part)
+    pub fn in_runs(
+        &self,
+        input: &dyn Erased<K, O>,
+        first: usize,
+        blocks: &mut [Paused<K, O>; RUNS],
+    ) {
+        runs::add_rounds(blocks, self.len, |run, at, len, portion| {
+            input.take((first + run) * self.len + at, len, portion)
         });
     }
 
     /// The total of the block of `len` terms, with those after the parts that it has taken.
-    pub fn total(&self, input: &dyn Take<K, O>, len: usize) -> O::Total {
+    pub fn total(&self, input: &dyn Erased<K, O>, len: usize) -> O::Total {
         let done = self.taken.clock.rounds as usize * K::Round::N;
-        input.take(done, len - done, Part::End(&self.taken))
+        input.take(done, len - done, Portion::End(&self.taken))
     }
 }
 
 /// The total of `len` terms as one block, with its parts as runs.
 #[inline(never)]
-pub fn total<K: Shape, O: Operation>((input, len): (&dyn Take<K, O>, usize)) -> O::Total {
+pub fn total<K: Shape, O: Operation>((input, len): (&dyn Erased<K, O>, usize)) -> O::Total {
     // Short parts leave little over, which is read as one run.
     let mut parts = Parts::<K, O>::new(len, len / (4 * RUNS));
     for group in 0..len / parts.len / RUNS {

@@ -28,7 +28,7 @@ type InVectors<K, O, I> =
 
 impl<K: Shape, O: Operation> Paused<K, O> {
     /// Before the first of `len` terms.
-    #[inline(never)]
+    #[inline]
     pub fn new(len: u64) -> Self {
         let levels = Array::filled(Array::filled(O::start().filled()));
         Self { levels, clock: Clock::new::<K>(len) }

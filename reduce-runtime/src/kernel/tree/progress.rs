@@ -1,6 +1,6 @@
 //! The tree of a stream: its place in the walk, in memory that does not grow with the input.
 
-use super::along::{self, Part};
+use super::along::{self, Portion};
 use super::chunks::Chunks;
 use super::paused::Paused;
 use super::shape::Shape;
@@ -74,11 +74,11 @@ impl<K: Shape, O: Operation> Progress<K, O> {
             let len;
             if self.held == 0 && available as u64 == self.left {
                 len = available;
-                let total = along::take(backend, feed.slice(0, len), Part::End(&self.block));
+                let total = along::take(backend, feed.slice(0, len), Portion::End(&self.block));
                 self.end_block(total);
             } else if self.held == 0 && available >= K::Round::N {
                 len = available - available % K::Round::N;
-                along::take(backend, feed.slice(0, len), Part::Rounds(&mut self.block));
+                along::take(backend, feed.slice(0, len), Portion::Rounds(&mut self.block));
                 self.left -= len as u64;
             } else {
                 len = available.min(self.left.min(K::Round::N as u64) as usize - self.held);
@@ -114,14 +114,14 @@ impl<K: Shape, O: Operation> Progress<K, O> {
             self.end_held_block(backend);
         } else if self.held == K::Round::N {
             let round = Stored::<O::Term, K::Round>::new(&self.waiting, self.held);
-            along::take(backend, round, Part::Rounds(&mut self.block));
+            along::take(backend, round, Portion::Rounds(&mut self.block));
             (self.left, self.held) = (self.left - self.held as u64, 0);
         }
     }
 
     fn end_held_block(&mut self, backend: Backend) {
         let rest = Stored::<O::Term, K::Round>::new(&self.waiting, self.held);
-        let total = along::take(backend, rest, Part::End(&self.block));
+        let total = along::take(backend, rest, Portion::End(&self.block));
         self.held = 0;
         self.end_block(total);
     }

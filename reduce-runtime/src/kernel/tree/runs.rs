@@ -2,7 +2,7 @@
 
 use core::hint::black_box;
 
-use super::along::Part;
+use super::along::Portion;
 use super::paused::Paused;
 use super::shape::Shape;
 use crate::kernel::feed::Feed;
@@ -31,14 +31,14 @@ pub fn suit<F: Feed>(backend: Backend, len: usize) -> bool {
 pub fn add_rounds<K: Shape, O: Operation>(
     blocks: &mut [Paused<K, O>; RUNS],
     len: usize,
-    take: impl Fn(usize, usize, usize, Part<'_, K, O>) -> O::Total,
+    take: impl Fn(usize, usize, usize, Portion<'_, K, O>) -> O::Total,
 ) {
     // Opaque counts keep the optimiser from copying the loop for each run and turn.
     let (runs, turn) = black_box((RUNS, const { TURN.next_multiple_of(K::Round::N) }));
     let (blocks, mut at) = (&mut blocks[..runs], 0);
     while at < len {
         let own = turn.min(len - at);
-        count!(run in 0..runs => take(run, at, own, Part::Rounds(&mut blocks[run])));
+        count!(run in 0..runs => take(run, at, own, Portion::Rounds(&mut blocks[run])));
         at += own;
     }
 }
@@ -47,11 +47,16 @@ pub fn add_rounds<K: Shape, O: Operation>(
 #[inline(always)]
 pub fn totals<K: Shape, O: Operation>(
     len: usize,
-    take: impl Fn(usize, usize, usize, Part<'_, K, O>) -> O::Total,
+    take: impl Fn(usize, usize, usize, Portion<'_, K, O>) -> O::Total,
 ) -> [O::Total; RUNS] {
-    let (mut blocks, mut totals) = ([Paused::new(len as u64); RUNS], [O::Total::default(); RUNS]);
+    // Inlined, it would be unrolled into a store for each lane of each run.
+    #[inline(never)]
+    fn fresh<K: Shape, O: Operation>(len: usize) -> Paused<K, O> {
+        Paused::new(len as u64)
+    }
+    let (mut blocks, mut totals) = ([fresh(len); RUNS], [O::Total::default(); RUNS]);
     let tail = len % K::Round::N;
     add_rounds(&mut blocks, len - tail, &take);
-    count!(run in 0..RUNS => totals[run] = take(run, len - tail, tail, Part::End(&blocks[run])));
+    count!(run in 0..RUNS => totals[run] = take(run, len - tail, tail, Portion::End(&blocks[run])));
     totals
 }
