@@ -2,22 +2,17 @@
 //! illegal contracts, bodies and calls, and of what stays outside the contract with a warning.
 
 #[test]
-#[cfg_attr(not(feature = "slow"), ignore = "runs the compiler: pass `--features slow`")]
 fn illegal_contracts_and_bodies() {
     let cases = trybuild::TestCases::new();
     cases.compile_fail("tests/ui/contracts/*.rs");
     cases.compile_fail("tests/ui/bodies/*.rs");
 }
 
-#[cfg_attr(
-    feature = "slow",
-    rustversion::attr(
-        not(stable(1.95)),
-        ignore = "the compiler words these errors, and changes them"
-    )
+#[rustversion::attr(
+    not(stable(1.95)),
+    ignore = "the compiler words these errors, and changes them"
 )]
 #[test]
-#[cfg_attr(not(feature = "slow"), ignore = "runs the compiler: pass `--features slow`")]
 fn calls_that_are_ruled_out_and_warnings() {
     let cases = trybuild::TestCases::new();
     cases.compile_fail("tests/ui/calls/*.rs");

@@ -40,6 +40,7 @@ fn every_recorded_answer_is_matched() {
 
 /// `compat` runs on the backend of plain calls, which a process chooses once.
 #[test]
+#[cfg_attr(all(debug_assertions, not(feature = "slow")), ignore = "pass `--features slow`")]
 fn every_recorded_answer_is_matched_on_the_other_backends() {
     // Under an emulator, the new process needs it too.
     let runner = env::vars()
