@@ -186,9 +186,9 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Task for FourBlocks<'_, K,
             #[inline(always)]
             move || {
                 let feed = input.feed;
-                let portion =
+                let block =
                     |i: usize| Along::<I, O, F>::new(isa, feed.slice(start + i * distance, len));
-                Four([portion(0), portion(1), portion(2), portion(3)]).totals::<K>()
+                Four([block(0), block(1), block(2), block(3)]).totals::<K>()
             },
         )
     }
