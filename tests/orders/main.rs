@@ -23,6 +23,10 @@ fn lengths(order: &Order) -> BTreeSet<usize> {
     for size in order.split.into_iter().chain(order.chunk) {
         edges.extend([1, 2, 3, 4, 5, 8].map(|count| count * size as usize));
     }
+    // Kernels take chunks in sets of 64.
+    if let Some(chunk @ ..50) = order.chunk {
+        edges.extend([64, 71, 128, 192].map(|count| count * chunk as usize));
+    }
     (0..=300).chain(edges.into_iter().flat_map(|edge| edge - 1..=edge + 1)).collect()
 }
 
@@ -115,6 +119,8 @@ contracts! {
     split: dot f32 [lanes = 4, split = 9, tail = "fma"];
     chunk_left: dot f64 [lanes = 4, chunk = 3, merge = "left"];
     chunk_pairwise: sum f32 [lanes = 8, chunk = 21, merge = "pairwise"];
+    wide_chunk_left: sum f32 [lanes = 32, chunk = 40, merge = "left"];
+    wide_chunk_pairwise: sum f32 [lanes = 32, chunk = 40, merge = "pairwise"];
     chunk_split_cascade: sum f32 [lanes = 1, chunk = 200, split = 70, cascade = 2, merge = "pairwise"];
     widen_term: dot f32 [lanes = 8, acc = f64, widen = "term"];
     widen_input: dot f32 [lanes = 4, acc = f64, widen = "input", tail = "fma"];

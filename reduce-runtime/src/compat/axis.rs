@@ -4,7 +4,7 @@ use super::columns::Matrices;
 use super::element::Stored;
 use super::pool;
 use crate::Batch;
-use crate::kernel::feed::Feed;
+use crate::kernel::feed::{AHEAD, Feed};
 
 /// An array whose middle dimension is reduced.
 #[derive(Clone, Copy)]
@@ -60,7 +60,7 @@ impl<'a, T: Stored> Array<'a, T> {
                     sums,
                     count * inner,
                     |elements, sums| {
-                        T::as_elements(elements).prefetch_stretch(0);
+                        T::as_elements(elements).prefetch(0..AHEAD);
                         columns(Matrices { elements, ..all }, sums);
                     },
                 );

@@ -1,25 +1,38 @@
 //! Where terms come from.
 
 use core::marker::PhantomData;
+use core::ops::Range;
 
 use super::bundle::{Arrays, Bundle, Vectors};
 use crate::simd::array::Count;
-use crate::simd::hints::{cold_path, prefetch_pages};
+use crate::simd::hints::{cold_path, prefers_pages, prefetch_pages};
 use crate::simd::isa::{Isa, own_frame};
 use crate::simd::number::Element;
 use crate::simd::slices::sub_slice;
 
-/// The elements whose pages are asked for at once, while those before them are read.
-pub const STRETCH: usize = 1 << 16;
+/// The elements whose pages are asked for at once. More requests in a row hold up the reads.
+pub const STRETCH: usize = 1 << 12;
+/// The elements between those that are read and those that are asked for.
+pub const AHEAD: usize = 1 << 16;
 
-/// The start of the stretch to ask for, if the `len` terms from `start` reach a new one.
+/// Whether to ask for pages ahead, with `len` terms to go. From L2, the requests cost a tenth.
 #[inline(always)]
-pub fn stretch_ahead(start: usize, len: usize) -> Option<usize> {
+pub fn asks_ahead(len: usize) -> bool {
+    if len <= 4 * AHEAD {
+        return false;
+    }
+    cold_path();
+    prefers_pages()
+}
+
+/// The elements to ask for before the `len` terms from `start` are read, if those end a stretch.
+#[inline(always)]
+pub fn ahead(start: usize, len: usize) -> Option<Range<usize>> {
     if start ^ (start + len) < STRETCH {
         return None;
     }
     cold_path();
-    Some(start + len + STRETCH)
+    Some(start + AHEAD..start + AHEAD + len.clamp(STRETCH, AHEAD))
 }
 
 /// A sequence of terms, computed on demand. A term has no effects, so it may be asked for twice.
@@ -42,9 +55,9 @@ pub trait Feed: Copy {
         0
     }
 
-    /// Prepares to read the [`STRETCH`] of elements from `start`, as far as there are any.
+    /// Prepares to read `elements`, as far as they exist.
     #[inline(always)]
-    fn prefetch_stretch(self, _start: usize) {}
+    fn prefetch(self, _elements: Range<usize>) {}
 }
 
 /// A term in vector instructions. The macro writes one for each pass.
@@ -107,9 +120,9 @@ impl<E: Element> Feed for &[E] {
     }
 
     #[inline]
-    fn prefetch_stretch(self, start: usize) {
-        if let Some(rest) = self.get(start..) {
-            prefetch_pages(&rest[..rest.len().min(STRETCH)]);
+    fn prefetch(self, elements: Range<usize>) {
+        if let Some(existing) = self.get(elements.start..elements.end.min(self.len())) {
+            prefetch_pages(existing);
         }
     }
 }
@@ -138,9 +151,9 @@ impl<A: Feed, B: Feed> Feed for (A, B) {
     }
 
     #[inline]
-    fn prefetch_stretch(self, start: usize) {
-        self.0.prefetch_stretch(start);
-        self.1.prefetch_stretch(start);
+    fn prefetch(self, elements: Range<usize>) {
+        self.0.prefetch(elements.clone());
+        self.1.prefetch(elements);
     }
 }
 
@@ -257,7 +270,7 @@ impl<F: Formula, In: Feed<Term = F::Elements>> Feed for Vectorised<F, In> {
     }
 
     #[inline(always)]
-    fn prefetch_stretch(self, start: usize) {
-        self.inputs.prefetch_stretch(start);
+    fn prefetch(self, elements: Range<usize>) {
+        self.inputs.prefetch(elements);
     }
 }

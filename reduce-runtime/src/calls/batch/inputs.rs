@@ -3,7 +3,7 @@
 use super::kinds::Batch;
 use super::layout::Strided;
 use crate::kernel::bundle::{Bundle, Vectors};
-use crate::kernel::feed::{Feed, STRETCH};
+use crate::kernel::feed::{AHEAD, Feed};
 use crate::simd::array::Aligned;
 use crate::simd::backend::Backend;
 use crate::simd::hints::{prefetch_lines, prefetch_pages};
@@ -233,7 +233,7 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
     #[inline]
     fn prefetch_rows(self, results: usize) {
         let next = self.skip(results).data;
-        prefetch_pages(&next[..next.len().min(results * self.between).min(2 * STRETCH)]);
+        prefetch_pages(&next[..next.len().min(results * self.between).min(2 * AHEAD)]);
     }
 }
 

@@ -1,6 +1,7 @@
 //! One result, with consecutive terms in the lanes of a vector: the kernel of a plain call.
 
 use core::marker::PhantomData;
+use core::ops::Range;
 
 use super::block::{Block, Clock};
 use super::paused::Paused;
@@ -69,8 +70,8 @@ impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Source for Along<I, O, F> {
     }
 
     #[inline(always)]
-    fn prefetch_stretch(self, start: usize) {
-        self.feed.prefetch_stretch(start);
+    fn prefetch(self, elements: Range<usize>) {
+        self.feed.prefetch(elements);
     }
 }
 
@@ -122,8 +123,6 @@ pub fn take<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
 pub trait Erased<K: Shape, O: Operation> {
     /// As [`take`], for the `len` terms from `start`.
     fn take(&self, start: usize, len: usize, portion: Portion<'_, K, O>) -> O::Total;
-    /// Asks for the stretch that starts at `start`.
-    fn prefetch(&self, start: usize);
 }
 
 struct Kernel<'a, K: Shape, O: Operation, F> {

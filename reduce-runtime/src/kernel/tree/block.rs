@@ -8,7 +8,7 @@ use super::fold;
 use super::shape::Shape;
 use super::source::{Lane, LaneVectors, Source, Value};
 use crate::kernel::bundle::Bundle;
-use crate::kernel::feed::STRETCH;
+use crate::kernel::feed::{AHEAD, STRETCH, asks_ahead};
 use crate::kernel::operation::{Operation, Step};
 use crate::simd::array::{Array, ArrayOf, Count, Len, count};
 use crate::simd::hints::{cold_path, only_if};
@@ -121,18 +121,18 @@ impl<K: Shape, S: Source> Block<K, S> {
     /// As [`Block::add_rounds`], asking memory for each stretch of terms ahead.
     #[inline(always)]
     pub fn add_stretches(&mut self, mut source: S) -> S {
-        if const { K::CUTS.longest_block <= STRETCH as u64 } {
+        if const { K::CUTS.longest_block <= AHEAD as u64 } {
             return self.add_rounds(source);
         }
         let stretch = const { STRETCH.next_multiple_of(K::Round::N) };
         loop {
-            let is_last = source.count() <= stretch;
-            if !is_last {
-                cold_path();
-                source.prefetch_stretch(stretch);
+            let mut len = source.count();
+            if asks_ahead(len) {
+                source.prefetch(AHEAD..AHEAD + stretch);
+                len = stretch;
             }
-            let rest = self.add_rounds(source.slice(0, source.count().min(stretch)));
-            if is_last {
+            let rest = self.add_rounds(source.slice(0, len));
+            if len == source.count() {
                 return rest;
             }
             source = source.skip(stretch);

@@ -1,15 +1,17 @@
 //! An input of several blocks. Its term's type is erased for the walk, which functions then share.
 
 use core::marker::PhantomData;
+use core::ops::Range;
 
 use super::along::{self, Along, Erased, Portion};
+use super::flat::{self, Flat};
 use super::four::Four;
 use super::shape::Shape;
 use super::walk::{Blocks, Cuts, SideBySide};
-use super::{flat, parts, runs};
-use crate::kernel::feed::{Feed, STRETCH, stretch_ahead};
+use super::{parts, runs};
+use crate::kernel::feed::{AHEAD, Feed, ahead, asks_ahead};
 use crate::kernel::operation::Operation;
-use crate::simd::array::{Count, count};
+use crate::simd::array::Count;
 use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::hints::{cold_path, only_if};
 use crate::simd::isa::Isa;
@@ -71,11 +73,11 @@ impl<K: Shape, F: Feed> Input<K, F> {
         }
     }
 
-    /// The `len` terms from `start`. If they reach a new stretch, the next one is asked for.
+    /// The `len` terms from `start`. Later ones are asked for.
     #[inline(always)]
     fn slice(&self, start: usize, len: usize) -> F {
-        if let Some(ahead) = stretch_ahead(start, len) {
-            self.feed.prefetch_stretch(ahead);
+        if let Some(elements) = ahead(start, len) {
+            self.feed.prefetch(elements);
         }
         self.feed.slice(start, len)
     }
@@ -87,8 +89,8 @@ trait Kernels<O: Operation> {
     fn block(&self, start: usize, len: usize) -> O::Total;
     /// The totals of four blocks that start `distance` apart.
     fn four(&self, start: usize, distance: usize, len: usize) -> [O::Total; 4];
-    /// Asks for the stretch that starts at `start`.
-    fn prefetch(&self, start: usize);
+    /// As [`Feed::prefetch`].
+    fn prefetch(&self, elements: Range<usize>);
 }
 
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F> {
@@ -104,8 +106,8 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F>
         only_if!(K::NARROW, FourBlocks::totals)(four)
     }
 
-    fn prefetch(&self, start: usize) {
-        self.feed.prefetch_stretch(start);
+    fn prefetch(&self, elements: Range<usize>) {
+        self.feed.prefetch(elements);
     }
 }
 
@@ -113,9 +115,20 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Erased<K, O> for Input<K, 
     fn take(&self, start: usize, len: usize, portion: Portion<'_, K, O>) -> O::Total {
         along::take(self.backend, self.feed.slice(start, len), portion)
     }
+}
 
-    fn prefetch(&self, start: usize) {
-        self.feed.prefetch_stretch(start);
+impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Flat<K, O> for Input<K, F> {
+    fn in_order(&self, start: usize, totals: &mut [O::Total]) {
+        let (backend, mut rest) = (self.backend, self.feed.slice(start, self.feed.count() - start));
+        let asks = asks_ahead(rest.count());
+        for total in totals {
+            let len = rest.count().min(const { flat::chunk::<K>() });
+            if asks && let Some(elements) = ahead(self.feed.count() - rest.count(), len) {
+                self.feed.prefetch(elements);
+            }
+            *total = along::take::<K, O, F>(backend, rest.slice(0, len), Portion::Whole);
+            rest = rest.slice(len, rest.count() - len);
+        }
     }
 }
 
@@ -140,17 +153,13 @@ impl<O: Operation, const FOUR: bool> Blocks for Walked<'_, O, FOUR> {
     }
 
     fn four(&self, start: usize, distance: usize) -> [O::Total; 4] {
-        // Subtrees shorter than a stretch are one stream, and longer ones are four.
-        let is_long = distance >= STRETCH;
-        if !is_long && let Some(ahead) = stretch_ahead(start, 4 * distance) {
-            self.kernels.prefetch(ahead);
+        // Distant subtrees wait for their pages side by side, and are slower for any request.
+        if distance < AHEAD
+            && let Some(elements) = ahead(start, 4 * distance)
+        {
+            self.kernels.prefetch(elements);
         }
-        let blocks = move |start, len| {
-            if is_long && let Some(ahead) = stretch_ahead(start, len) {
-                count!(i in 0..4 => self.kernels.prefetch(ahead + i * distance));
-            }
-            self.kernels.four(start, distance, len)
-        };
+        let blocks = move |start, len| self.kernels.four(start, distance, len);
         self.cuts.total(&SideBySide::<O, _, 4>::new(blocks), start, distance)
     }
 }

@@ -1,5 +1,7 @@
 //! How terms lie in the lanes of a vector, as a block sees them.
 
+use core::ops::Range;
+
 use reduce_contract::Fold;
 
 use super::fold;
@@ -56,7 +58,7 @@ pub trait Source: Copy {
         0
     }
 
-    /// As `Feed::prefetch_stretch`.
+    /// As `Feed::prefetch`.
     #[inline(always)]
-    fn prefetch_stretch(self, _start: usize) {}
+    fn prefetch(self, _elements: Range<usize>) {}
 }
