@@ -3,10 +3,10 @@
 use super::kinds::Batch;
 use super::layout::Strided;
 use crate::kernel::bundle::{Bundle, Vectors};
-use crate::kernel::feed::{AHEAD, Feed};
+use crate::kernel::feed::Feed;
 use crate::simd::array::Aligned;
 use crate::simd::backend::Backend;
-use crate::simd::hints::{prefetch_lines, prefetch_pages};
+use crate::simd::hints::prefetch_lines;
 use crate::simd::isa::{Isa, MAX_WIDTH};
 use crate::simd::number::Element;
 use crate::simd::slices::{Steps, chunk_at};
@@ -102,8 +102,6 @@ pub trait Layouts: Copy {
     fn has_far_columns(self) -> bool;
     /// Prepares for a call of [`Layouts::across`], as far as its elements exist.
     fn prefetch_across<I: Isa>(self, at: usize, first: usize);
-    /// Prepares to read as many rows as `results` after the first `results`, as far as they exist.
-    fn prefetch_rows(self, results: usize);
 }
 
 impl<'a, E: Element> Layouts for Strided<'a, E> {
@@ -229,12 +227,6 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
             prefetch_lines(group);
         }
     }
-
-    #[inline]
-    fn prefetch_rows(self, results: usize) {
-        let next = self.skip(results).data;
-        prefetch_pages(&next[..next.len().min(results * self.between).min(2 * AHEAD)]);
-    }
 }
 
 impl<A: Layouts, B: Layouts> Layouts for (A, B) {
@@ -327,11 +319,5 @@ impl<A: Layouts, B: Layouts> Layouts for (A, B) {
     fn prefetch_across<I: Isa>(self, at: usize, first: usize) {
         self.0.prefetch_across::<I>(at, first);
         self.1.prefetch_across::<I>(at, first);
-    }
-
-    #[inline]
-    fn prefetch_rows(self, results: usize) {
-        self.0.prefetch_rows(results);
-        self.1.prefetch_rows(results);
     }
 }

@@ -7,7 +7,7 @@ use core::ops::Range;
 use super::inputs::Layouts;
 use super::slots::{Results, SLOTS};
 use crate::kernel::bundle::Bundle;
-use crate::kernel::feed::{AHEAD, Feed, Formula, Vectorised};
+use crate::kernel::feed::{Feed, Formula, Vectorised};
 use crate::kernel::operation::Operation;
 use crate::kernel::tree::along::{self, Along, first_lane};
 use crate::kernel::tree::block;
@@ -38,14 +38,8 @@ where
     if const { !K::NARROW } && is_one_block && is_far {
         in_turns::<K, O, F, L>(backend, results, &mut totals[slots]);
     } else if const { K::CUTS.longest_block == u64::MAX } || is_one_block {
-        let rows = (AHEAD / len.max(1)).max(1).next_multiple_of(4);
-        for (first, totals) in slots.clone().step_by(rows).zip(totals[slots].chunks_mut(rows)) {
-            let some = results.only(first..first + totals.len());
-            some.layouts.prefetch_rows(totals.len());
-            blocks(&some, 0..totals.len().div_ceil(4), totals);
-        }
+        blocks(results, 0..slots.len().div_ceil(4), &mut totals[slots]);
     } else if const { K::NARROW } {
-        results.layouts.prefetch_rows(slots.len());
         let (count, totals) = (slots.len(), RefCell::new(&mut totals[slots]));
         for turn in 0..count.div_ceil(4) {
             let rows = rows_of_turn(turn, count);

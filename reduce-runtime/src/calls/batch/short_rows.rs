@@ -45,7 +45,6 @@ where
     L: Layouts<Elements = F::Elements>,
 {
     let Results { layouts, captures, ref slots } = *results;
-    layouts.prefetch_rows(slots.len());
     let (layouts, padded) = layouts.padded(buffers);
     let count = slots.len().min(padded);
     let results = &Results { layouts, captures, slots: slots.start..slots.start + count };

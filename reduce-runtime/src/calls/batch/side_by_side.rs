@@ -90,7 +90,6 @@ fn choose<K, O, F, L>(
         }
         if (1..=const { longest_transposed::<K, O>() }).contains(&len) && is_worth_it {
             let at_once = COPIED / len.next_multiple_of(QUAD) / GROUP * GROUP;
-            layouts.prefetch_rows(count);
             for first in (0..count).step_by(at_once) {
                 let Results { layouts, captures, slots } =
                     results.only(first..count.min(first + at_once));
