@@ -131,6 +131,13 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "for j in (0..4).chain(0..2) { rows[i][j] += x; }",
         "for (j, y) in ys.iter().enumerate() { let at = i + j; out[n - at] += x * y; }",
         "let mut centre = centres.row_mut(labels[i]); centre += &row;",
+        "total.scaled_add(*x, &row);",
+        "total.zip_mut_with(&rows.row(i), |a, b| *a += b);",
+        "f(rows.fold_axis(Axis(0), 0.0, |a, b| a + b));",
+        "let mut all: Array1<f32> = f(); for row in rows { all += &row; }",
+        "let mut all = [0.0; 3]; for y in ys { all = from_fn(|j| all[j] + y); }",
+        "let mut all = (0, 0.0); for y in ys { all = (all.0 + 1, all.1 + y); }",
+        "let mut all = vec![0.0; 3]; for y in ys { all = all.iter().map(|a| a + y).collect(); }",
     ];
     let others = [
         "let next = k + x; s = next;",
@@ -152,6 +159,10 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "for j in (0..n).step_by(xs.len()) { out[j + i] += x; }",
         "for j in 0..4 { out[4 * i + j] += x; }",
         "let mut centre = centres.row_mut(i); centre += &row;",
+        "rows.row_mut(i).scaled_add(*x, &row);",
+        "rows.row_mut(i).zip_mut_with(&row, |a, b| *a += b);",
+        "let mut all: Array1<u32> = f(); for row in rows { all += &row; }",
+        "let mut all = (0, 0.0); for y in ys { all = (all.0 + 1, *y); }",
     ];
     assert_eq!(accumulations.into_iter().find(|code| !is_warned(code)), None);
     assert_eq!(others.into_iter().find(is_warned), None);

@@ -187,6 +187,17 @@ impl Ty {
         }
     }
 
+    /// The numbers within an `Option`, an array or a tuple, preferring what may be a float.
+    pub fn contents(&self) -> &Self {
+        match self.bare() {
+            Self::Wrapped(inner) | Self::Slice(inner) | Self::Array(inner) => inner.contents(),
+            Self::Tuple(parts) => {
+                parts.iter().map(Self::contents).find(|own| own.may_be_float()).unwrap_or(self)
+            }
+            _ => self,
+        }
+    }
+
     /// The items of an iterator.
     pub fn yielded(&self) -> Option<&Self> {
         let (Self::Iterator(item) | Self::Parallel(item)) = self.bare() else { return None };

@@ -31,8 +31,7 @@ impl Reader<'_> {
         self.warn_of_pushed_scan(node);
         for write @ Write { target, value, .. } in self.writes(node) {
             let body = &self.body;
-            let ty = self.ty(target).or(self.ty(value).bare().clone());
-            let ty = if let Ty::Wrapped(inner) = ty { *inner } else { ty };
+            let ty = self.ty(target).or(self.ty(value).bare().clone()).contents().clone();
             let is_repeated = body[node].context.frame.is_some();
             if !is_repeated || !ty.may_be_float() || self.ty(value).is_integer() {
                 continue;
@@ -85,6 +84,9 @@ impl Reader<'_> {
             {
                 vec![write(target, value, self.calls(node, COMPOUND))]
             }
+            (Kind::Call(_), &[target, factor, _]) if self.calls(node, "scaled_add") => {
+                vec![write(target, factor, true)]
+            }
             (Kind::Call(_), &[borrow, value]) if is_compound_function(body[node].expr) => {
                 let target = body[borrow].kind.operands().first().copied();
                 vec![write(target.unwrap_or(borrow), value, true)]
@@ -130,6 +132,12 @@ impl Reader<'_> {
             return "it lies behind a raw pointer; add to a local, and store that after the loop"
                 .into();
         }
+        let is_whole = matches!(self.ty(target).bare(), Ty::Slice(_) | Ty::Array(_) | Ty::Tuple(_));
+        if is_whole || self.calls(node, "scaled_add") {
+            return "it holds several running values; give each a variable, or sum each in a \
+                function of its own and call its `each` on the columns"
+                .into();
+        }
         let is_outer = |own: &Place| body.variables[own.variable].declared <= frame.nodes.start;
         let Some(place) = body.place(target).filter(is_outer) else {
             return "it is no single variable or field; add to a local in the innermost loop, or \
@@ -160,7 +168,7 @@ impl Reader<'_> {
         }
     }
 
-    /// The code of `node`, with that of the `let`s of its own loop that it uses.
+    /// The code of `node`, with that of the `let`s and the inputs of its own loop that it uses.
     fn sources(&self, node: NodeId) -> BTreeSet<NodeId> {
         let body = &self.body;
         let (mut sources, mut pending) = (BTreeSet::new(), vec![node]);
@@ -168,7 +176,10 @@ impl Reader<'_> {
             let new = body.code(next).filter(|&own| sources.insert(own));
             let variables = body.uses(new).map(|(_, id)| &body.variables[id]);
             let own = variables.filter(|own| own.context.frame == body[node].context.frame);
-            pending.extend(own.filter_map(|own| own.value));
+            for value in own.filter_map(|own| own.value) {
+                let input = self.input_of(body.resolve(value, 0));
+                pending.extend(input.map(|own| own.source).into_iter().chain([value]));
+            }
         }
         sources
     }

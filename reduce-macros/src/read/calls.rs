@@ -9,9 +9,9 @@ use crate::prepare::{is_in_end_trait, is_in_math, qualifier};
 use crate::syntax::{is_among, last_name, owner_name, peel};
 
 /// Methods of other libraries that reduce in an order of their own.
-const FOREIGN_REDUCTIONS: &str = "dot dotc fold_ok l1_norm l2_norm magnitude magnitude_squared mean \
-    mean_axis norm norm_l1 norm_l2 norm_squared product1 product_axis std std_axis std_dev sum1 \
-    sum_axis tree_reduce var var_axis variance";
+const FOREIGN_REDUCTIONS: &str = "accumulate_axis_inplace dot dotc fold_axis fold_ok l1_norm l2_norm \
+    magnitude magnitude_squared mean mean_axis norm norm_l1 norm_l2 norm_squared product1 \
+    product_axis std std_axis std_dev sum1 sum_axis tree_reduce var var_axis variance";
 /// Other libraries' traits for floats.
 const FLOAT_TRAITS: &str = "ComplexField Float FloatCore NdFloat Real RealField Scalar";
 /// Traits and types whose reductions are under the contract as methods.
@@ -58,7 +58,7 @@ impl<'a> Reader<'a> {
              chain over the elements that ends in `.sum()`"
         );
         // The result along an axis is an array, of a type that the runtime may not know.
-        let is_array = method.to_string().ends_with("_axis") && !element.is_integer();
+        let is_array = method.to_string().contains("_axis") && !element.is_integer();
         let ty = if is_array || *element == Ty::Generic { Ty::Generic } else { Ty::Unknown };
         self.warn(self.next(), method, &ty, &message);
     }

@@ -122,6 +122,11 @@ impl<'a> Reader<'a> {
         Chain { inputs: vec![Input { source, access, items: vec![item] }], ..Chain::new(item) }
     }
 
+    /// The input whose current element is `item`.
+    pub(super) fn input_of(&self, item: NodeId) -> Option<&Input> {
+        self.chains.values().flat_map(|chain| &chain.inputs).find(|own| own.items.contains(&item))
+    }
+
     fn is_chain(&self, node: NodeId) -> bool {
         self.chains.contains_key(&node) || self.ty(node).yielded().is_some()
     }

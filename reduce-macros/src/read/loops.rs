@@ -66,7 +66,9 @@ impl<'a> Reader<'a> {
     /// The outermost loop that names the running value of `update` only in such updates.
     fn sequence(&self, update: &Update, all: &[Update]) -> Option<(NodeId, Place)> {
         let target = update.places[0];
-        let place = self.body.place(target).filter(|_| !self.is_behind_pointer(target))?;
+        let is_array = matches!(self.ty(target).bare(), Ty::Array(_));
+        let place =
+            self.body.place(target).filter(|_| !is_array && !self.is_behind_pointer(target))?;
         let is_alike = |other: &&Update| {
             other.goes_with(update) && self.body.place(other.places[0]).as_ref() == Some(&place)
         };

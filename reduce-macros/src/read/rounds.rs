@@ -74,11 +74,12 @@ impl Reader<'_> {
             return true;
         }
         // An item of an inner loop moves if what that loop takes it from does.
-        let mut inputs = self.chains.values().flat_map(|chain| &chain.inputs);
-        let input = inputs.find(|own| origin.is_some_and(|item| own.items.contains(&item)));
         let inner = variable.context.frame.map(|own| &body.frames[own]);
         let head = inner.and_then(|own| Some(body[own.owner?].first..own.nodes.start));
-        let head = input.map(|own| body.code(own.source)).or(head);
+        let zip = inner.and_then(|own| own.owner).filter(|&own| self.calls(own, "zip_mut_with"));
+        let source = origin.and_then(|item| self.input_of(item)).map(|own| own.source);
+        let source = source.or(zip.map(|call| body[call].kind.operands()[0]));
+        let head = source.map(|own| body.code(own)).or(head);
         let mut sources =
             body.uses(head.into_iter().chain(origin.map(|own| body.code(own))).flatten());
         sources.any(|(_, used)| used < id && self.variable_moves_with(used, frame))

@@ -91,6 +91,12 @@ mod kernels {
         total
     }
 
+    pub fn into_an_array(rows: ndarray::ArrayView2<f32>, total: &mut ndarray::Array1<f32>) {
+        for row in rows.rows() {
+            total.scaled_add(0.5, &row);
+        }
+    }
+
     pub fn beside_its_owner(totals: &mut Totals, xs: &[f64]) {
         for x in xs {
             totals.all += x * weight(totals);
