@@ -5,43 +5,48 @@ use core::hint::black_box;
 
 use reduce_contract::Merge;
 
-use super::along::Erased;
+use super::along::{Erased, Portion};
 use super::chunks::Chunks;
 use super::runs::{self, RUNS};
 use super::shape::Shape;
+use crate::kernel::feed::{ahead, asks_ahead};
 use crate::kernel::operation::Operation;
 use crate::simd::array::count;
 
 /// The chunks in a set. As a power of two, they are one subtree of a pairwise merge.
 const SET: usize = 64;
 
-/// An input whose chunks are one block each.
-pub trait Flat<K: Shape, O: Operation>: Erased<K, O> {
-    /// Fills `totals` with those of the chunks from the term at `start`.
-    fn in_order(&self, start: usize, totals: &mut [O::Total]);
-}
-
-/// The terms in a chunk.
-pub const fn chunk<K: Shape>() -> usize {
-    if K::CUTS.longest_block < usize::MAX as u64 {
-        K::CUTS.longest_block as usize
-    } else {
-        usize::MAX
-    }
-}
-
 /// The total of `len` terms, which are read in runs if `is_far`.
 #[inline(never)]
-pub fn total<K: Shape, O: Operation>(input: &dyn Flat<K, O>, len: usize, is_far: bool) -> O::Total {
-    let (chunk, merge) = const { (chunk::<K>(), K::CUTS.merge) };
+pub fn total<K: Shape, O: Operation>(
+    input: &dyn Erased<K, O>,
+    len: usize,
+    is_far: bool,
+) -> O::Total {
+    let chunk = usize::try_from(const { K::CUTS.longest_block }).unwrap_or(usize::MAX);
+    let (merge, asks) = (const { K::CUTS.merge }, asks_ahead(len));
     let (mut chunks, mut totals, mut start) = (Chunks::<O>::new(), [O::Total::default(); SET], 0);
     loop {
-        let own = (len - start).min(chunk.saturating_mul(SET));
-        let count = own.div_ceil(chunk).max(1);
-        if is_far && chunk >= 4 * runs::TURN && own / SET == chunk {
-            in_runs(input, start, &mut totals);
+        let count = (len - start).div_ceil(chunk).clamp(1, SET);
+        if is_far && chunk >= 4 * runs::TURN && (len - start) / SET >= chunk {
+            // An opaque count keeps the optimiser from unrolling these loops.
+            let in_run = black_box(SET / RUNS);
+            count!(i in 0..in_run => {
+                let four = runs::totals(chunk, |run, at, len, portion| {
+                    input.take(start + (run * in_run + i) * chunk + at, len, portion)
+                });
+                count!(run in 0..RUNS => totals[run * in_run + i] = four[run])
+            });
+            start += SET * chunk;
         } else {
-            input.in_order(start, &mut totals[..count]);
+            count!(i in 0..count => {
+                let own = chunk.min(len - start);
+                if asks && let Some(elements) = ahead(start, own) {
+                    input.prefetch(elements);
+                }
+                totals[i] = input.take(start, own, Portion::Whole);
+                start += own
+            });
         }
         let last = if merge == Merge::Pairwise {
             in_pairs::<O>(&mut totals[..count])
@@ -49,29 +54,11 @@ pub fn total<K: Shape, O: Operation>(input: &dyn Flat<K, O>, len: usize, is_far:
             count!(i in 1..count => chunks.push(merge, totals[i - 1]));
             totals[count - 1]
         };
-        start += own;
         if start == len {
             return chunks.end_with(last);
         }
         chunks.push(merge, last);
     }
-}
-
-/// As [`Flat::in_order`] for a whole set, with its quarters as runs.
-#[inline(always)]
-fn in_runs<K: Shape, O: Operation>(
-    input: &dyn Flat<K, O>,
-    start: usize,
-    totals: &mut [O::Total; SET],
-) {
-    // An opaque count keeps the optimiser from unrolling the loop.
-    let (chunk, in_run) = (const { chunk::<K>() }, black_box(SET / RUNS));
-    count!(i in 0..in_run => {
-        let four = runs::totals(chunk, |run, at, len, portion| {
-            input.take(start + (run * in_run + i) * chunk + at, len, portion)
-        });
-        count!(run in 0..RUNS => totals[run * in_run + i] = four[run])
-    });
 }
 
 /// Merges neighbours until one total is left.

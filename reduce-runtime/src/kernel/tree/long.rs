@@ -4,12 +4,11 @@ use core::marker::PhantomData;
 use core::ops::Range;
 
 use super::along::{self, Along, Erased, Portion};
-use super::flat::{self, Flat};
 use super::four::Four;
 use super::shape::Shape;
 use super::walk::{Blocks, Cuts, SideBySide};
-use super::{parts, runs};
-use crate::kernel::feed::{AHEAD, Feed, ahead, asks_ahead};
+use super::{flat, parts, runs};
+use crate::kernel::feed::{AHEAD, Feed, ahead};
 use crate::kernel::operation::Operation;
 use crate::simd::array::Count;
 use crate::simd::backend::{Backend, Task, dispatch};
@@ -115,20 +114,9 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Erased<K, O> for Input<K, 
     fn take(&self, start: usize, len: usize, portion: Portion<'_, K, O>) -> O::Total {
         along::take(self.backend, self.feed.slice(start, len), portion)
     }
-}
 
-impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Flat<K, O> for Input<K, F> {
-    fn in_order(&self, start: usize, totals: &mut [O::Total]) {
-        let (backend, mut rest) = (self.backend, self.feed.slice(start, self.feed.count() - start));
-        let asks = asks_ahead(rest.count());
-        for total in totals {
-            let len = rest.count().min(const { flat::chunk::<K>() });
-            if asks && let Some(elements) = ahead(self.feed.count() - rest.count(), len) {
-                self.feed.prefetch(elements);
-            }
-            *total = along::take::<K, O, F>(backend, rest.slice(0, len), Portion::Whole);
-            rest = rest.slice(len, rest.count() - len);
-        }
+    fn prefetch(&self, elements: Range<usize>) {
+        self.feed.prefetch(elements);
     }
 }
 
