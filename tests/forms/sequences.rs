@@ -59,6 +59,50 @@ mod four_lanes {
         [beside, sum, first, second, totals.total]
     }
 
+    pub fn unpacked(xs: &[f32]) -> [f32; 6] {
+        let (first, second) = xs.iter().fold((0.0, 0.0), |both, x| {
+            let (mut first, second) = both;
+            first += x;
+            (first, second + x)
+        });
+        let ((third, fourth), _) = xs.iter().fold(((0.0, 0.0), 0.0), |all, &x| {
+            let ((mut third, mut fourth), last): ((f32, f32), f32) = all;
+            if last.is_nan() {
+                ((third, fourth), x)
+            } else {
+                third += x;
+                fourth += x;
+                ((third, fourth), x)
+            }
+        });
+        let renamed = xs.iter().fold(0.0, |so_far, x| {
+            let mut sum = so_far;
+            sum += x;
+            sum
+        });
+        let (nested, _) = xs.iter().fold((0.0, [0; 1]), |all, x| {
+            let both = all;
+            let (sum, [count]) = both;
+            (sum + x, [count + 1])
+        });
+        [first, second, third, fourth, renamed, nested]
+    }
+
+    pub fn beside_an_unnamed_value(xs: &[f32]) -> ((f32, f32), f32) {
+        xs.iter().fold(((0.0, 0.0), 0.0), |((a, b), _), &x| ((a + x, b + x), x))
+    }
+
+    /// The second value is the sum before the last step.
+    #[allow(deprecated)]
+    pub fn named_twice(xs: &[f32]) -> [(f32, f32); 2] {
+        let bound = xs.iter().fold((0.0, 0.0), |both @ (sum, _), x| (both.0 + x, sum));
+        let unpacked = xs.iter().fold((0.0, 0.0), |both, x| {
+            let (sum, _) = both;
+            (sum + x, both.0)
+        });
+        [bound, unpacked]
+    }
+
     pub fn two_loops(first: &[f32], second: &[f32]) -> f32 {
         let mut sum = 0.0;
         for x in first {
@@ -161,6 +205,25 @@ fn a_chain_may_have_several_running_values() {
     for xs in inputs() {
         assert_eq!(in_one_chain(&xs), [sum(&xs); 5]);
     }
+}
+
+#[test]
+fn a_let_may_take_a_folds_value_apart() {
+    for xs in inputs() {
+        assert_eq!(unpacked(&xs), [sum(&xs); 6]);
+    }
+}
+
+#[test]
+fn a_value_that_a_fold_never_names_is_still_computed() {
+    let xs = values(KINDS[1], 50, &mut rng(3));
+    assert_eq!(beside_an_unnamed_value(&xs), ((sum(&xs), sum(&xs)), xs[49]));
+}
+
+#[test]
+fn a_fold_that_reads_its_value_by_a_second_name_runs_as_written() {
+    let xs = values(KINDS[1], 50, &mut rng(4));
+    assert_eq!(named_twice(&xs), [(serial(&xs), serial(&xs[..49])); 2]);
 }
 
 #[test]

@@ -64,7 +64,8 @@ impl Writer<'_> {
                 rest.strip_prefix('{').and_then(|rest| rest.split_once('}')).unwrap_or(("", rest));
             let outer = self.replaced.len();
             self.replaced.extend(replacements.split("; ").filter_map(|pair| pair.split_once('=')));
-            written = written + before + &self.rule(name);
+            written =
+                written + before + &if name.is_empty() { "@".into() } else { self.rule(name) };
             self.replaced.truncate(outer);
         }
         written + text

@@ -39,5 +39,6 @@ fn entry(route: &Route<'_>, reduction: &Reduction) -> String {
     let subject = running.map_or(format!("A {kind}"), |name| format!("The {kind} in `{name}`"));
     let route = if route.has_vector() { "vector" } else { "general" };
     let bits = if reduction.is_pick() { ", and has the bits of its comparisons" } else { "" };
-    format!(" - {subject} takes the {route} route{bits}.\n")
+    let condition = if reduction.ty.is_open() { ", if it is of floats" } else { "" };
+    format!(" - {subject} takes the {route} route{bits}{condition}.\n")
 }

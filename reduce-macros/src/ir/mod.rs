@@ -189,6 +189,10 @@ pub struct Place {
 }
 
 impl Place {
+    pub fn of(variable: VariableId) -> Self {
+        Self { variable, fields: Vec::new() }
+    }
+
     pub fn overlaps(&self, other: &Self) -> bool {
         self.variable == other.variable
             && self.fields.iter().zip(&other.fields).all(|(a, b)| a == b)
@@ -325,7 +329,7 @@ impl<'a> Body<'a> {
     /// The place that `node` names, through fields and `*`.
     pub fn place(&self, node: NodeId) -> Option<Place> {
         match &self[node].kind {
-            &Kind::Variable(variable) => Some(Place { variable, fields: Vec::new() }),
+            &Kind::Variable(variable) => Some(Place::of(variable)),
             &Kind::Deref(inner) => self.place(inner),
             Kind::Field(base, member) => self.place(*base).map(|mut place| {
                 place.fields.push(member.clone());
@@ -376,6 +380,16 @@ impl<'a> Body<'a> {
     /// The node that computes the value of `node`.
     pub fn resolve(&self, node: NodeId, since: NodeId) -> NodeId {
         std::iter::successors(Some(node), |&node| self.forward(node, since)).last().unwrap_or(node)
+    }
+
+    /// The expression that a pattern takes `node` out of, or else `node`.
+    pub fn matched(&self, node: NodeId) -> NodeId {
+        match self[node].kind {
+            Kind::Field(whole, _) | Kind::Deref(whole) if self[node].expr.is_none() => {
+                self.matched(whole)
+            }
+            _ => node,
+        }
     }
 
     /// `node`, and each expression around it.

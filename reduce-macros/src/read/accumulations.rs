@@ -178,7 +178,8 @@ impl Reader<'_> {
             let own = variables.filter(|own| own.context.frame == body[node].context.frame);
             for value in own.filter_map(|own| own.value) {
                 let input = self.input_of(body.resolve(value, 0));
-                pending.extend(input.map(|own| own.source).into_iter().chain([value]));
+                pending
+                    .extend(input.map(|own| own.source).into_iter().chain([body.matched(value)]));
             }
         }
         sources

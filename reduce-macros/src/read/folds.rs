@@ -1,12 +1,14 @@
 //! `.fold` and `.reduce`.
 
 use std::collections::BTreeSet;
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
-use syn::{Expr, ExprMethodCall, Member, Pat};
+use syn::{Expr, ExprMethodCall, Member, Pat, Stmt};
 
 use super::{Read, Reader};
-use crate::ir::{Chain, Form, Kind, NodeId, Place, Reduction, Term, Ty, Update, VariableId};
+use crate::ir::{
+    Chain, Form, Kind, NodeId, Place, Reduction, Statement, Term, Ty, Update, VariableId,
+};
 use crate::syntax::peel;
 
 /// The running value of a fold, or a value within it.
@@ -34,7 +36,6 @@ impl<'a> Reader<'a> {
         let start = self.expr(start, expected);
         let mut ty = if is_rayon { Ty::Unknown } else { self.ty(start).or(expected.clone()) };
         let arguments = [vec![(None, ty.clone())], self.item_arguments(&chain)].concat();
-        let running = self.body.variables.len();
         let result = self.apply(&mut chain, function, &arguments);
         if call.method == "rfold" {
             chain.irregular.get_or_insert(self.next());
@@ -43,17 +44,18 @@ impl<'a> Reader<'a> {
             _ if is_rayon => self.warn_of_rayon(call),
             (Some(result), Expr::Closure(closure)) if !closure.inputs.is_empty() => {
                 ty = ty.or(self.ty(result));
+                let (pattern, lets) = self.unpacked(&closure.inputs[0]);
                 let whole = Part { start: Some(start), ty: ty.clone(), ..Part::default() };
-                let parts = self.parts(&closure.inputs[0], whole);
+                let parts = self.parts(pattern, whole);
                 let reductions: Vec<_> =
-                    parts.iter().filter_map(|part| self.folded(part, result)).collect();
-                // A part that the closure never names is in no list.
+                    parts.iter().filter_map(|part| self.folded(part, result, &lets)).collect();
+                // A kernel computes only reductions, so they must be all of the value.
                 let count = if let Ty::Tuple(types) = &ty { types.len() } else { 1 };
-                let has_all = parts.len() == count && (count != 1 || parts[0].fields.is_empty());
-                if !has_all || reductions.len() < count {
+                let is_direct = |own: &Reduction| own.fields.len() == usize::from(count > 1);
+                if reductions.len() != count || !reductions.iter().all(is_direct) {
                     chain.irregular.get_or_insert(self.next());
-                    let last = parts.iter().map(|part| part.place.variable).max();
-                    self.warn_of_recurrence(call, running..=last.unwrap_or(running), &reductions);
+                    let carried = self.carried(pattern, &parts, result);
+                    self.warn_of_fold(call, carried, &reductions);
                 }
                 self.add_end(Form::Fold { receiver, start }, &chain, reductions);
             }
@@ -68,8 +70,39 @@ impl<'a> Reader<'a> {
     }
 
     /// The code of the function that was just read, as the last argument of a fold.
-    fn function(&self) -> Range<NodeId> {
+    pub(super) fn function(&self) -> Range<NodeId> {
         self.body.code(self.next() - 1)
+    }
+
+    /// The pattern that names a fold's value: the closure's own `pattern`, or that of a `let` which
+    /// is its only use. With it come the nodes of such `let`s.
+    fn unpacked(&self, mut pattern: &'a Pat) -> (&'a Pat, Vec<NodeId>) {
+        let mut lets = Vec::new();
+        while let Some(variable) = self.sole_variable(pattern)
+            && let [used] = self.uses_of(&Place::of(variable), self.function())[..]
+            && let Some(at) = self.body[used].context.statement
+            && let Statement { stmt: Stmt::Local(local), nodes, .. } = &self.body.statements[at]
+            && local.attrs.is_empty()
+            && local.init.as_ref().is_some_and(|init| {
+                let is_whole = self.body[used].kind == Kind::Variable(variable);
+                is_whole && init.diverge.is_none() && self.body[used].expr == Some(peel(&init.expr))
+            })
+        {
+            pattern = &local.pat;
+            lets.extend(nodes.clone());
+        }
+        (pattern, lets)
+    }
+
+    /// The variable that `pattern` moves its whole value into, if it declares no other.
+    fn sole_variable(&self, pattern: &Pat) -> Option<VariableId> {
+        match pattern {
+            Pat::Type(typed) => self.sole_variable(&typed.pat),
+            Pat::Ident(name) if name.subpat.is_none() && name.by_ref.is_none() => {
+                self.declared_in(pattern).pop_first()
+            }
+            _ => None,
+        }
     }
 
     /// The parts of `whole`, which a closure takes with this `pattern`.
@@ -79,9 +112,8 @@ impl<'a> Reader<'a> {
                 let ty = self.written(&typed.ty).or(whole.ty);
                 return self.parts(&typed.pat, Part { ty, ..whole });
             }
-            Pat::Ident(name) => {
-                let mut variables = self.body.variables.iter();
-                let variable = variables.position(|own| std::ptr::eq(own.name, &name.ident));
+            Pat::Ident(_) => {
+                let variable = self.sole_variable(pattern);
                 return variable.map_or(Vec::new(), |variable| self.fields(variable, whole));
             }
             Pat::Tuple(tuple) => (&tuple.elems, false),
@@ -109,7 +141,8 @@ impl<'a> Reader<'a> {
 
     /// The parts of `whole` in `variable`: each field that the closure names, or else all of it.
     fn fields(&self, variable: VariableId, whole: Part) -> Vec<Part> {
-        let place = Place { variable, fields: Vec::new() };
+        let place = Place::of(variable);
+        let whole = Part { ty: self.body.variables[variable].ty.clone().or(whole.ty), ..whole };
         let mut parts: Vec<Part> = Vec::new();
         for used in self.uses_of(&place, self.function()) {
             if let Some(place) = self.body.place(used).filter(|own| !own.fields.is_empty())
@@ -123,13 +156,21 @@ impl<'a> Reader<'a> {
     }
 
     /// The reduction of `part`, if the closure, which yields `result`, does nothing else with it.
-    fn folded(&mut self, part: &Part, result: NodeId) -> Option<Reduction> {
+    fn folded(&mut self, part: &Part, result: NodeId, lets: &[NodeId]) -> Option<Reduction> {
         let mut updates: Vec<_> =
             self.function().filter_map(|node| self.assignment(node)).collect();
         updates.retain(|update| self.body.place(update.places[0]).as_ref() == Some(&part.place));
         let assignments: Vec<_> = updates.iter().map(|update| update.node).collect();
         let mut kept = Vec::new();
-        self.yields(result, &part.fields, &part.place, &mut updates, &mut kept)?;
+        for (node, fields) in self.outcomes(result, &part.fields, &part.place) {
+            match self.body.place(node) {
+                Some(mut place) => {
+                    place.fields.extend_from_slice(fields);
+                    (place == part.place).then(|| kept.push(node))?;
+                }
+                None => updates.push(self.step(node, &part.place).filter(|_| fields.is_empty())?),
+            }
+        }
         let is_accounted = |used: &NodeId| {
             kept.contains(used) || updates.iter().any(|update| update.places.contains(used))
         };
@@ -140,95 +181,43 @@ impl<'a> Reader<'a> {
             return None;
         }
         self.folded.extend(assignments);
-        updates[0].joints.extend(kept);
+        updates[0].joints.extend(kept.iter().chain(lets));
         let reduction = self.reduction(updates, &part.ty, part.start)?;
         Some(Reduction { fields: part.fields.clone(), is_in_array: part.is_in_array, ..reduction })
     }
 
-    /// Checks that each value of `node` has, at `fields`, either `place` itself, which is then
-    /// `kept`, or one of its `updates`.
-    fn yields(
+    /// Each value that `node` can have at `fields`, as a node and the fields left within that.
+    /// A pick into `place` counts as one value.
+    fn outcomes<'f>(
         &self,
         node: NodeId,
-        fields: &[Member],
+        fields: &'f [Member],
         place: &Place,
-        updates: &mut Vec<Update>,
-        kept: &mut Vec<NodeId>,
-    ) -> Option<()> {
-        match (&self.body[node].kind, fields) {
-            (&Kind::Block(inner), _) => self.yields(inner, fields, place, updates, kept)?,
+    ) -> Vec<(NodeId, &'f [Member])> {
+        let kind = &self.body[node].kind;
+        match (kind, fields.first().and_then(|field| kind.part(field))) {
+            (_, Some(part)) => self.outcomes(part, &fields[1..], place),
+            (&Kind::Block(inner), _) => self.outcomes(inner, fields, place),
             (Kind::Select(_, arms), _) if self.picking_value(node, place).is_none() => {
-                arms.iter().try_for_each(|&arm| self.yields(arm, fields, place, updates, kept))?;
+                arms.iter().flat_map(|&arm| self.outcomes(arm, fields, place)).collect()
             }
-            (tuple @ Kind::Tuple(_), [field @ Member::Unnamed(_), rest @ ..]) => {
-                self.yields(tuple.part(field)?, rest, place, updates, kept)?;
-            }
-            (Kind::Assertion, _) => {}
-            _ => match self.body.place(node) {
-                Some(mut whole) => {
-                    whole.fields.extend_from_slice(fields);
-                    (whole == *place).then(|| kept.push(node))?;
-                }
-                None => updates.push(self.step(node, place).filter(|_| fields.is_empty())?),
-            },
+            (Kind::Assertion, _) => Vec::new(),
+            _ => vec![(node, fields)],
         }
-        Some(())
     }
 
-    /// Warns of arithmetic on the running `variables` that no reduction accounts for.
-    fn warn_of_recurrence(
-        &mut self,
-        call: &'a ExprMethodCall,
-        variables: RangeInclusive<VariableId>,
-        reductions: &[Reduction],
-    ) {
-        let updates = || reductions.iter().flat_map(|reduction| &reduction.updates);
-        let variables = self.with_contents(variables);
-        let step = self.function().rfind(|&node| {
-            self.combines(node)
-                && !updates().any(|update| update.joints.contains(&node))
-                && self.body.uses(self.body.code(node)).any(|(_, used)| variables.contains(&used))
-        });
-        let subject = if reductions.is_empty() { "this fold" } else { "a value of this fold" };
-        let message = format!(
-            "{subject} is outside the contract, as its step is not `sum + term`, `product * term`, \
-             a `min` or a `max`, with no other use of the value and no `return`; give it that form"
-        );
-        self.warn_of_step(call, step, &message);
-    }
-
-    /// `running`, and the later variables that a pattern or a closure takes out of those.
-    fn with_contents(&self, running: RangeInclusive<VariableId>) -> BTreeSet<VariableId> {
-        let body = &self.body;
-        let mut all: BTreeSet<_> = running.clone().collect();
-        for (id, variable) in body.variables.iter().enumerate().skip(running.end() + 1) {
-            let frame = variable.context.frame.map(|frame| body.frames[frame].nodes.start);
-            let frame = frame.filter(|_| variable.context.statement.is_none());
-            let call =
-                frame.and_then(|start| Some(body[body.ancestors(start).nth(2)?].first..start));
-            let source = call.into_iter().chain(variable.origin.map(|own| body.code(own)));
-            if body.uses(source.flatten()).any(|(_, used)| all.contains(&used)) {
-                all.insert(id);
+    /// The variables of `pattern`, less those that each step only replaces, such as a last element.
+    fn carried(&self, pattern: &Pat, parts: &[Part], result: NodeId) -> BTreeSet<VariableId> {
+        let mut variables = self.declared_in(pattern);
+        let all = self.with_contents(variables.clone());
+        for Part { place, fields, .. } in parts.iter().filter(|own| own.place.fields.is_empty()) {
+            let outcomes = self.outcomes(result, fields, place);
+            let mut uses = self.body.uses(outcomes.iter().flat_map(|own| self.body.code(own.0)));
+            if !uses.any(|(_, used)| all.contains(&used) || self.body.variables[used].is_mutable) {
+                variables.remove(&place.variable);
             }
         }
-        all
-    }
-
-    /// Warns of rayon's `fold` or `reduce`, if its function may add floats.
-    fn warn_of_rayon(&mut self, call: &'a ExprMethodCall) {
-        let message = format!(
-            "rayon's `{}` groups its items by the pool's timing, outside the contract; end the \
-             chain with `.map(..).sum()`, once for each sum",
-            call.method
-        );
-        self.warn_of_step(call, self.function().rfind(|&node| self.is_arithmetic(node)), &message);
-    }
-
-    fn warn_of_step(&mut self, call: &'a ExprMethodCall, step: Option<NodeId>, message: &str) {
-        let Some(step) = step else { return };
-        let value = if let Kind::Assign(_, _, value) = self.body[step].kind { value } else { step };
-        self.folded.push(step);
-        self.warn(value, &call.method, &self.ty(value), message);
+        variables
     }
 
     /// `.reduce(|a, b| a + b)`, whose first item is a term like the others.
@@ -253,7 +242,7 @@ impl<'a> Reader<'a> {
                 reduction.updates.push(update);
                 self.add_end(Form::End { receiver, is_nonempty: true }, &chain, vec![reduction]);
             }
-            _ => self.warn_of_recurrence(call, running..=running, &[]),
+            _ => self.warn_of_reduce(call),
         }
         self.consume(with_closures, Ty::Wrapped(item.into()))
     }
@@ -261,7 +250,7 @@ impl<'a> Reader<'a> {
     /// The `result` of a `reduce`'s closure as an update of its first parameter. The closure never
     /// runs, so it must be one operation on its two parameters and no more.
     fn bare_step(&self, result: NodeId, variable: VariableId) -> Option<Update> {
-        let place = Place { variable, fields: Vec::new() };
+        let place = Place::of(variable);
         let update = self.step(self.body.resolve(result, self.next()), &place)?;
         let [Term { node, factor: None, is_negated: false }] = update.terms[..] else {
             return None;

@@ -8,6 +8,7 @@ mod folds;
 mod loops;
 mod names;
 mod picks;
+mod recurrences;
 mod rounds;
 mod types;
 mod updates;

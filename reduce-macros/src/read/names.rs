@@ -97,11 +97,17 @@ impl<'a> Reader<'a> {
 
     /// Declares the variables of a pattern that may not match, or whose `let` `cfg` may remove.
     pub(super) fn bind_unknown(&mut self, pattern: &'a Pat, origin: Option<NodeId>) {
-        let mut bindings = Bindings(Vec::new());
-        bindings.visit_pat(pattern);
-        for binding in bindings.0 {
+        for binding in bindings(pattern) {
             self.declare(&binding.ident, Ty::Unknown, binding.mutability.is_some(), origin);
         }
+    }
+
+    /// The variables that `pattern` has declared.
+    pub(super) fn declared_in(&self, pattern: &Pat) -> BTreeSet<VariableId> {
+        let variable = |binding: &PatIdent| {
+            self.body.variables.iter().position(|own| std::ptr::eq(own.name, &binding.ident))
+        };
+        bindings(pattern).into_iter().filter_map(variable).collect()
     }
 
     /// Hides `variables` behind unknown ones, as a macro may have declared their names anew.
@@ -143,6 +149,12 @@ impl<'a> Reader<'a> {
         });
         &mut self.body.variables[id]
     }
+}
+
+fn bindings(pattern: &Pat) -> Vec<&PatIdent> {
+    let mut bindings = Bindings(Vec::new());
+    bindings.visit_pat(pattern);
+    bindings.0
 }
 
 struct Bindings<'a>(Vec<&'a PatIdent>);
