@@ -1,5 +1,7 @@
 //! Which terms a loop or a fold has, and what its running value holds.
 
+use std::cell::{RefCell, RefMut};
+
 use reduce_runtime::{Batch, math, reduction};
 
 use crate::support::{KINDS, rng, values};
@@ -11,6 +13,21 @@ fn inputs() -> impl Iterator<Item = Vec<f32>> {
 struct Totals {
     weights: Vec<f32>,
     total: f32,
+}
+
+/// Notes a zero when it is dropped.
+struct Noted<'a>(&'a RefCell<Vec<usize>>);
+
+impl Noted<'_> {
+    fn pass<T>(&self, value: T) -> T {
+        value
+    }
+}
+
+impl Drop for Noted<'_> {
+    fn drop(&mut self) {
+        self.0.borrow_mut().push(0);
+    }
 }
 
 #[reduction(lanes = 4, tail = "lanes")]
@@ -139,11 +156,41 @@ mod four_lanes {
         }
     }
 
-    pub fn behind_a_guard(mut totals: std::cell::RefMut<'_, Totals>) -> f32 {
+    pub fn behind_a_guard(mut totals: RefMut<'_, Totals>) -> f32 {
         for i in 0..totals.weights.len() {
             totals.total += totals.weights[i];
         }
         totals.total
+    }
+
+    /// Each loop fills the buffer several times, one with a term at a time and one with three.
+    pub fn across_buffers(xs: &[f32], limit: usize, drops: &RefCell<Vec<usize>>) -> [f32; 3] {
+        let (mut single, mut triple, mut popped) = (0.5, 0.0, 0.0);
+        let mut rounds = 0;
+        {
+            'terms: for x in Noted(drops).pass(xs) {
+                for _ in 0..2 {
+                    if rounds == limit {
+                        break 'terms;
+                    }
+                }
+                rounds += 1;
+                if rounds % 2 == 0 {
+                    continue 'terms;
+                }
+                single += x;
+                triple = triple + x + x + x;
+            }
+        }
+        drops.borrow_mut().push(rounds);
+        let mut rest: Vec<f32> = xs.iter().rev().copied().collect();
+        while let Some(x) = rest.pop() {
+            if rest.len() + limit < xs.len() {
+                break;
+            }
+            popped += x;
+        }
+        [single, triple, popped]
     }
 
     pub fn exponentials(xs: &[f32], out: &mut [f32]) -> f32 {
@@ -241,10 +288,22 @@ fn every_exit_leaves_the_sum_so_far() {
 }
 
 #[test]
+fn a_loop_keeps_its_exits_and_temporaries_across_full_buffers() {
+    let xs = values(KINDS[1], 2500, &mut rng(5));
+    for limit in [341, 342, 511, 512, 513, 1021, 1022, 1023, 2500] {
+        let taken = xs[..limit].iter().step_by(2);
+        let single: Vec<_> = [0.5].iter().chain(taken.clone()).copied().collect();
+        let triple: Vec<_> = taken.flat_map(|&x| [x; 3]).collect();
+        let drops = RefCell::default();
+        let want = [sum(&single), sum(&triple), sum(&xs[..limit])];
+        assert_eq!((across_buffers(&xs, limit, &drops), drops.take()), (want, vec![0, limit]));
+    }
+}
+
+#[test]
 fn a_running_value_may_share_its_owner_with_a_slice() {
     for weights in inputs() {
-        let (want, totals) =
-            (sum(&weights), std::cell::RefCell::new(Totals { weights, total: 0.0 }));
+        let (want, totals) = (sum(&weights), RefCell::new(Totals { weights, total: 0.0 }));
         assert_eq!(behind_a_guard(totals.borrow_mut()), want);
     }
 }

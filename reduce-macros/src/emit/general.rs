@@ -291,13 +291,12 @@ impl Emitter<'_> {
 
     fn offer(&self, route: &Route<'_>, planned: &Planned<'_>, update: &Update) -> TokenStream {
         let mut this = self.clone();
-        let mut accumulator = accumulator(planned).into_token_stream();
         if route.site.form == HELD {
-            let places =
-                update.places.iter().map(|&place| (place, quote!((*#accumulator.running))));
+            let held = accumulator(planned);
+            let places = update.places.iter().map(|&place| (place, quote!((*#held.running))));
             this.substitutions.extend(places);
-            accumulator = quote!(#accumulator.accumulator);
         }
+        let accumulator = accumulator_in(route, planned);
         let mut operands: Vec<_> = update.terms.iter().flat_map(|term| term.nodes()).collect();
         operands.sort_unstable();
         let name = |operand: NodeId| numbered("operand", operand).into_token_stream();
@@ -334,6 +333,13 @@ impl Emitter<'_> {
 
 fn accumulator(planned: &Planned<'_>) -> Ident {
     numbered("accumulator", planned.index)
+}
+
+/// The accumulator itself, which in some routes is a field of that variable.
+pub(super) fn accumulator_in(route: &Route<'_>, planned: &Planned<'_>) -> TokenStream {
+    let (name, field) =
+        (accumulator(planned), (route.site.form == HELD).then(|| quote!(.accumulator)));
+    quote!(#name #field)
 }
 
 /// Whether `expr` takes its type from where it stands.

@@ -8,6 +8,7 @@ mod device;
 pub mod docs;
 mod general;
 mod guards;
+mod refill;
 mod site;
 mod splice;
 mod steps;
@@ -74,6 +75,7 @@ impl<'e> Emitter<'e> {
             rewritten.insert(route.site.node);
             rewritten.extend(route.terms.code.iter().filter(is_portable));
             rewritten.extend(route.site.updates().map(|update| update.node));
+            rewritten.extend(route.site.updates().filter_map(|own| refill::filler(route, own)));
             rewritten.extend(route.shadows.wrappers.iter().map(|(node, _)| *node));
         }
         Self {

@@ -48,7 +48,10 @@ impl Emitter<'_> {
         let (mut list, mut copy) = (List(self, Vec::new()), expr.clone());
         visit::visit_expr(&mut list, expr);
         visit_mut::visit_expr_mut(&mut Apply(list.1.into_iter()), &mut copy);
-        copy.into_token_stream()
+        match self.node_of(expr) {
+            Some(node) => self.refilling(node, copy),
+            None => copy.into_token_stream(),
+        }
     }
 
     fn with_arguments(&self, call: &Macro, arguments: &[&Expr]) -> TokenStream {

@@ -97,6 +97,20 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
         true
     }
 
+    /// Whether the next term would have to wait for a kernel.
+    #[inline(always)]
+    pub fn is_full(&mut self) -> bool {
+        applies::<R, S>() && R::Cases::visit::<E, S, _>(&mut self.real, IsFull)
+    }
+
+    /// Runs that kernel now.
+    #[inline(always)]
+    pub fn make_room(&mut self) {
+        if applies::<R, S>() {
+            R::Cases::visit::<E, S, _>(&mut self.real, MakeRoom(self.caller));
+        }
+    }
+
     /// Starts a call of a fold's closure in which a macro may hide a `return`.
     #[inline(always)]
     pub fn begin_step(&mut self) {
@@ -137,10 +151,10 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
         let Some(start) = Term::of(running) else { return };
         if R::Start::is_term(start.value) {
             assert!(!C::IS_STREAM, "a stream's sum must start at zero, and its product at one");
-            R::Cases::visit::<E, S, _>(&mut self.real, Push(self.caller, Term::new(start.value)));
+            R::Cases::visit::<E, S, _>(&mut self.real, Begin(Term::new(start.value)));
         }
         if is_complex::<S>() && R::Start::is_term(start.imaginary) {
-            let imaginary = Push(self.caller, Term::new(start.imaginary));
+            let imaginary = Begin(Term::new(start.imaginary));
             R::ImaginaryCases::visit::<E, S, _>(&mut self.imaginary, imaginary);
         }
     }
@@ -173,24 +187,26 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     #[inline(always)]
     pub fn reduce<const IS_COUNTED: bool>(caller: C, terms: impl Iterator<Item = Term>) -> S {
         let announced = exact_len(&terms);
-        let total = if const { !IS_COUNTED || may_be_complex::<S>() }
-            && (!IS_COUNTED || is_complex::<S>())
-        {
+        if const { !IS_COUNTED || may_be_complex::<S>() } && (!IS_COUNTED || is_complex::<S>()) {
             let mut room = Room::UNUSED;
             let mut sum = Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
             terms.for_each(
                 #[inline(always)]
                 |term| sum.push(term),
             );
-            sum.total()
+            sum.result()
         } else if const { !IS_COUNTED } {
             unreachable!("only a counted loop is pulled")
         } else if announced.is_some_and(|len| len <= SHORT) {
             Pull::<C, R, E, S, _>(caller, terms, PhantomData).total()
         } else {
             dispatch(caller.backend(), Pull::<C, R, E, S, _>(caller, terms, PhantomData))
-        };
-        total.into_value().expect("the result's type was checked")
+        }
+    }
+
+    #[inline(always)]
+    fn result(&mut self) -> S {
+        self.total().into_value().expect("the result's type was checked")
     }
 }
 
@@ -246,6 +262,39 @@ impl<C: Caller> Visitor for Push<C> {
     }
 }
 
+struct Begin(Term);
+
+impl Visitor for Begin {
+    type Output = ();
+
+    #[inline(always)]
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P>) {
+        collector.begin(self.0);
+    }
+}
+
+struct MakeRoom<C>(C);
+
+impl<C: Caller> Visitor for MakeRoom<C> {
+    type Output = ();
+
+    #[inline(always)]
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P>) {
+        collector.make_room(self.0);
+    }
+}
+
+struct IsFull;
+
+impl Visitor for IsFull {
+    type Output = bool;
+
+    #[inline(always)]
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P>) -> bool {
+        collector.is_full()
+    }
+}
+
 struct Finish<C>(C);
 
 impl<C: Caller> Visitor for Finish<C> {
@@ -272,21 +321,21 @@ struct Pull<C, R, E, S, T>(C, T, PhantomData<(R, E, S)>);
 
 impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Pull<C, R, E, S, T> {
     #[inline(always)]
-    fn total(self) -> Term {
+    fn total(self) -> S {
         let Self(caller, terms, _) = self;
         let announced = exact_len(&terms);
         let mut room = Room::UNUSED;
         let mut sum = Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
         R::Cases::visit::<E, S, _>(&mut sum.real, Extend(caller, terms));
-        sum.total()
+        sum.result()
     }
 }
 
 impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Task for Pull<C, R, E, S, T> {
-    type Output = Term;
+    type Output = S;
 
     #[inline(always)]
-    fn run<I: Isa>(self, isa: I) -> Term {
+    fn run<I: Isa>(self, isa: I) -> S {
         isa.enter(
             #[inline(always)]
             move || self.total(),

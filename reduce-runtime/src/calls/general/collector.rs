@@ -4,7 +4,7 @@ use core::mem::MaybeUninit;
 
 use super::term::Term;
 use crate::calls::caller::Caller;
-use crate::calls::pass::{Pass, TermOf};
+use crate::calls::pass::{OutputOf, Pass, TermOf};
 use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;
@@ -108,13 +108,32 @@ impl<P: Case> Drop for Collector<'_, P> {
 }
 
 impl<P: Case> Collector<'_, P> {
+    /// Takes the first term. Unlike a push, it shows the optimiser that a second will fit.
+    #[inline(always)]
+    pub fn begin(&mut self, term: Term) {
+        _ = [self.values.take(), self.factors.take()];
+        self.push_within(term);
+    }
+
     /// Takes one term.
     #[inline(always)]
     pub fn push(&mut self, caller: impl Caller, term: Term) {
-        if self.values.is_full() {
+        self.make_room(caller);
+        self.push_within(term);
+    }
+
+    /// Whether the buffer has no room for a term.
+    #[inline(always)]
+    pub fn is_full(&self) -> bool {
+        self.values.is_full()
+    }
+
+    /// Empties the buffer if it is full.
+    #[inline(always)]
+    pub fn make_room(&mut self, caller: impl Caller) {
+        if self.is_full() {
             self.flush(caller);
         }
-        self.push_within(term);
     }
 
     /// Takes all of `terms`. Its inner loop has no call, so the optimiser can vectorise it.
@@ -132,7 +151,7 @@ impl<P: Case> Collector<'_, P> {
     /// The result. The collector is then empty again.
     #[inline(always)]
     pub fn finish(&mut self, caller: impl Caller) -> f64 {
-        self.earlier.finish(caller, [self.values.take(), self.factors.take()])
+        self.earlier.finish(caller, [self.values.take(), self.factors.take()]).widen()
     }
 
     #[inline(always)]
@@ -175,7 +194,7 @@ impl<P: Case> Earlier<P> {
     }
 
     #[inline(never)]
-    fn finish<C: Caller>(&mut self, caller: C, terms: Terms<'_, RealOf<P>>) -> f64 {
+    fn finish<C: Caller>(&mut self, caller: C, terms: Terms<'_, RealOf<P>>) -> OutputOf<P> {
         if self.count == 0 {
             return Self::reduce(caller, terms);
         }
@@ -184,26 +203,26 @@ impl<P: Case> Earlier<P> {
         let Some(state) = self.state.take() else { return self.reduce_kept(caller) };
         let is_whole = !P::NEEDS_LEN || self.announced == Some(count);
         assert!(is_whole, "an iterator yielded fewer items than its `size_hint` promised");
-        P::Reducer::close(caller.backend(), state).widen()
+        P::Reducer::close(caller.backend(), state)
     }
 
     #[inline]
-    fn reduce<C: Caller>(caller: C, terms: Terms<'_, RealOf<P>>) -> f64 {
+    fn reduce<C: Caller>(caller: C, terms: Terms<'_, RealOf<P>>) -> OutputOf<P> {
         let feed = TermOf::<P>::feed(terms);
         let may_skip_caller = !C::IS_STREAM && P::MAX_LEN.is_none();
         let fresh = if may_skip_caller { P::Reducer::reduce_fresh(feed) } else { None };
-        fresh.unwrap_or_else(|| caller.run::<P>(feed)).widen()
+        fresh.unwrap_or_else(|| caller.run::<P>(feed))
     }
 
     #[cfg(feature = "std")]
-    fn reduce_kept(&mut self, caller: impl Caller) -> f64 {
+    fn reduce_kept(&mut self, caller: impl Caller) -> OutputOf<P> {
         assert!(P::NEEDS_LEN, "only a tree that waits for the number of terms keeps them");
         let [values, factors] = core::mem::take(&mut self.kept);
         Self::reduce(caller, [&values, &factors])
     }
 
     #[cfg(not(feature = "std"))]
-    fn reduce_kept(&mut self, _: impl Caller) -> f64 {
+    fn reduce_kept(&mut self, _: impl Caller) -> OutputOf<P> {
         unreachable!("keeping terms needs `std`")
     }
 }

@@ -1,0 +1,61 @@
+//! Writes a loop that offers terms as two: one that fills the buffers, and one that empties them.
+//!
+//! The optimiser then sees that no offer in the inner loop calls a kernel, and can vectorise it.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Expr, ExprForLoop, ExprWhile};
+
+use super::Emitter;
+use super::general::accumulator_in;
+use crate::ir::{NodeId, Update};
+use crate::plan::route::Route;
+
+impl Emitter<'_> {
+    /// `code`, which is that of `node`, in two loops if it is one that offers terms.
+    pub(super) fn refilling(&self, node: NodeId, code: Expr) -> TokenStream {
+        let (iterator, label, round) = match &code {
+            Expr::ForLoop(ExprForLoop { attrs, label, pat, expr, body, .. })
+                if attrs.is_empty() =>
+            {
+                let next = quote!(::core::iter::Iterator::next(&mut __items));
+                let round =
+                    quote!(match #next { __reduce::Some(#pat) => #body __reduce::None => break });
+                (quote!(::core::iter::IntoIterator::into_iter(#expr)), label, round)
+            }
+            Expr::While(ExprWhile { attrs, label, cond, body, .. }) if attrs.is_empty() => {
+                (quote!(()), label, quote!(if #cond #body else { break }))
+            }
+            _ => return code.into_token_stream(),
+        };
+        let mut accumulators = Vec::new();
+        for route in &self.layout.routes {
+            let is_filled =
+                |updates: &[Update]| updates.iter().any(|own| filler(route, own) == Some(node));
+            let filled = route.accumulated().filter(|own| is_filled(&own.reduction.updates));
+            accumulators.extend(filled.map(|planned| accumulator_in(route, planned)));
+        }
+        if accumulators.is_empty() {
+            return code.into_token_stream();
+        }
+        // The semicolon drops the temporaries of the iterator where a `for` does.
+        quote!({
+            match #iterator {
+                mut __items => '__refill: loop {
+                    #(#accumulators.make_room();)*
+                    #label loop {
+                        #(if #accumulators.is_full() { continue '__refill; })*
+                        #round
+                    }
+                    break;
+                },
+            };
+        })
+    }
+}
+
+/// The innermost loop around `update`. Behind a vector route it seldom runs, and so does not count.
+pub fn filler(route: &Route<'_>, update: &Update) -> Option<NodeId> {
+    let frame = &route.body.frames[route.body[update.node].context.frame?];
+    frame.owner.filter(|_| !frame.is_closure && !route.has_vector())
+}
