@@ -120,6 +120,35 @@ mod four_lanes {
         [bound, unpacked]
     }
 
+    #[allow(deprecated, unused_assignments, clippy::assign_op_pattern)]
+    pub fn read_before_an_update(xs: &[f32]) -> [f32; 4] {
+        let mut looped = 0.0;
+        for &x in xs {
+            looped = looped + {
+                looped += 1.0;
+                x
+            };
+        }
+        let (stale, sum) = xs.iter().fold((0.0, 0.0), |(mut stale, sum), &x| {
+            (stale, {
+                stale += x;
+                sum + x
+            })
+        });
+        let step = 2.0;
+        let stepped = xs.iter().copied().reduce(|sum, _| {
+            let own = step;
+            sum + own
+        });
+        [looped, stale, sum, stepped.unwrap()]
+    }
+
+    pub fn from_an_inferred_start(xs: &[f32]) -> [(f32, f32); 2] {
+        let typed = xs.iter().fold(Default::default(), |(a, b): (f32, f32), &x| (a + x, b + x));
+        let converted: (f32, f32) = xs.iter().fold([0.0; 2].into(), |(a, b), &x| (a + x, b + x));
+        [typed, converted]
+    }
+
     pub fn two_loops(first: &[f32], second: &[f32]) -> f32 {
         let mut sum = 0.0;
         for x in first {
@@ -271,6 +300,18 @@ fn a_value_that_a_fold_never_names_is_still_computed() {
 fn a_fold_that_reads_its_value_by_a_second_name_runs_as_written() {
     let xs = values(KINDS[1], 50, &mut rng(4));
     assert_eq!(named_twice(&xs), [(serial(&xs), serial(&xs[..49])); 2]);
+}
+
+#[test]
+fn a_step_keeps_the_values_that_it_has_read() {
+    assert_eq!(read_before_an_update(&[1.0, 8.0, 4.0]), [13.0, 0.0, 13.0, 5.0]);
+}
+
+#[test]
+fn a_start_may_take_its_type_from_the_closure_or_the_result() {
+    for xs in inputs() {
+        assert_eq!(from_an_inferred_start(&xs), [(sum(&xs), sum(&xs)); 2]);
+    }
 }
 
 #[test]

@@ -2,11 +2,12 @@
 //! spelling, as they choose only a message.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use syn::Expr;
 
 use super::Reader;
-use crate::ir::{Frame, Kind, NodeId, Op, Place, Ty};
+use crate::ir::{Frame, Kind, NodeId, Op, Place, Ty, VariableId};
 use crate::syntax::{is_among, last_name};
 
 /// Methods that are `+=` and its siblings.
@@ -68,14 +69,7 @@ impl Reader<'_> {
         let body = &self.body;
         let write = |target, value, is_compound| Write { target, value, is_compound };
         match (&body[node].kind, &body[node].kind.operands()[..]) {
-            (Kind::Assign(_, None, _), &[target, value]) => {
-                let (Kind::Tuple(targets), Kind::Tuple(values)) =
-                    (&body[target].kind, &body[value].kind)
-                else {
-                    return vec![write(target, value, false)];
-                };
-                targets.iter().zip(values).map(|(&a, &b)| write(a, b, false)).collect()
-            }
+            (Kind::Assign(_, None, _), &[target, value]) => self.destructured(target, value),
             (Kind::Assign(_, Some(Op::Add | Op::Sub | Op::Mul | Op::Div), _), &[target, value]) => {
                 vec![write(target, value, true)]
             }
@@ -93,6 +87,18 @@ impl Reader<'_> {
             }
             _ => Vec::new(),
         }
+    }
+
+    /// The writes of `target = value`, with one for each place in a tuple.
+    fn destructured(&self, target: NodeId, value: NodeId) -> Vec<Write> {
+        let Kind::Tuple(targets) = &self.body[target].kind else {
+            return vec![Write { target, value, is_compound: false }];
+        };
+        let part = |at: usize| match &self.body[value].kind {
+            Kind::Tuple(values) if values.len() == targets.len() => values[at],
+            _ => value,
+        };
+        targets.iter().enumerate().flat_map(|(at, &own)| self.destructured(own, part(at))).collect()
     }
 
     /// Warns of a `node` that pushes the sum of an earlier element and a term.
@@ -122,7 +128,13 @@ impl Reader<'_> {
         if write.is_compound {
             return Some(value);
         }
-        self.sources(value).into_iter().rfind(|&own| self.combines(own) && reads(own))
+        let step = self.sources(value).into_iter().rfind(|&own| self.combines(own) && reads(own));
+        step.map(|own| self.typed_like(own))
+    }
+
+    /// The node that has the type of `step`, which an assignment does not.
+    pub(super) fn typed_like(&self, step: NodeId) -> NodeId {
+        if let Kind::Assign(_, _, value) = self.body[step].kind { value } else { step }
     }
 
     /// Why `node`, which accumulates into `target` in each round of `frame`, is no update.
@@ -168,18 +180,27 @@ impl Reader<'_> {
         }
     }
 
-    /// The code of `node`, with that of the `let`s and the inputs of its own loop that it uses.
-    fn sources(&self, node: NodeId) -> BTreeSet<NodeId> {
+    /// The code of each assignment among `nodes` to the variable `id`, or to a field of it.
+    pub(super) fn assignments(&self, id: VariableId, nodes: Range<NodeId>) -> Vec<Range<NodeId>> {
         let body = &self.body;
-        let (mut sources, mut pending) = (BTreeSet::new(), vec![node]);
-        while let Some(next) = pending.pop() {
-            let new = body.code(next).filter(|&own| sources.insert(own));
-            let variables = body.uses(new).map(|(_, id)| &body.variables[id]);
-            let own = variables.filter(|own| own.context.frame == body[node].context.frame);
-            for value in own.filter_map(|own| own.value) {
-                let input = self.input_of(body.resolve(value, 0));
-                pending
-                    .extend(input.map(|own| own.source).into_iter().chain([body.matched(value)]));
+        let is_own = |write: &Write| body.place(write.target).is_some_and(|own| own.variable == id);
+        let nodes = if body.variables[id].is_mutable { nodes } else { 0..0 };
+        nodes.filter(|&own| self.writes(own).iter().any(is_own)).map(|own| body.code(own)).collect()
+    }
+
+    /// The code of `node`, with all in its own loop that gives a value to a variable that it uses.
+    fn sources(&self, node: NodeId) -> BTreeSet<NodeId> {
+        let (body, frame) = (&self.body, self.body[node].context.frame);
+        let (mut sources, mut seen) = (BTreeSet::new(), BTreeSet::new());
+        let mut pending = vec![body.code(node)];
+        while let Some(code) = pending.pop() {
+            sources.extend(code.clone());
+            for (_, id) in body.uses(code).filter(|(_, id)| seen.insert(*id)) {
+                if body.variables[id].context.frame == frame {
+                    pending.extend(self.taken_from(id));
+                }
+                let start = frame.map_or(node, |own| body.frames[own].nodes.start);
+                pending.extend(self.assignments(id, start..node));
             }
         }
         sources

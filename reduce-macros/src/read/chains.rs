@@ -255,7 +255,7 @@ impl<'a> Reader<'a> {
             self.apply(chain, argument, &arguments);
             operands.push(self.next() - 1);
         }
-        self.warn_of_state(call, &operands);
+        self.warn_of_state(call);
         operands
     }
 
@@ -305,28 +305,6 @@ impl<'a> Reader<'a> {
         }
         chain.irregular.get_or_insert(self.next());
         chain
-    }
-
-    /// Warns of a `scan`, or of a fold that can stop, whose state is a float.
-    fn warn_of_state(&mut self, call: &'a ExprMethodCall, arguments: &[NodeId]) {
-        let message = match call.method.to_string().as_str() {
-            "scan" => {
-                "a scan yields each running value, so it is no reduction and is outside the \
-                 contract; if only the last one matters, write `.sum()`"
-            }
-            "try_fold" => {
-                "`try_fold` is outside the contract; write `.map(..).sum::<Result<_, _>>()`, or a \
-                 `for` loop with `?`"
-            }
-            "fold_while" => "`fold_while` is outside the contract; write a `for` loop with `break`",
-            _ => return,
-        };
-        if let &[start, function] = arguments
-            && self.body.code(function).any(|node| self.is_arithmetic(node))
-            && self.ty(start).may_be_float()
-        {
-            self.warn(start, &call.method, &self.ty(start), message);
-        }
     }
 
     /// The end `sum` or `product`, whose result is written as `ty`.

@@ -34,6 +34,9 @@ impl<'a> Reader<'a> {
         let mut chain = self.chain(receiver);
         let is_rayon = chain.is_parallel || matches!(peel(start), Expr::Closure(_));
         let start = self.expr(start, expected);
+        // Ahead of the closure, as a kernel needs them, only such a start is sure to have fields.
+        let has_fields = matches!(self.ty(start), Ty::Tuple(_))
+            && !matches!(self.body[start].kind, Kind::Call(_) | Kind::Convert(_));
         let mut ty = if is_rayon { Ty::Unknown } else { self.ty(start).or(expected.clone()) };
         let arguments = [vec![(None, ty.clone())], self.item_arguments(&chain)].concat();
         let result = self.apply(&mut chain, function, &arguments);
@@ -56,6 +59,9 @@ impl<'a> Reader<'a> {
                     chain.irregular.get_or_insert(self.next());
                     let carried = self.carried(pattern, &parts, result);
                     self.warn_of_fold(call, carried, &reductions);
+                }
+                if count > 1 && !has_fields {
+                    chain.irregular.get_or_insert(start);
                 }
                 self.add_end(Form::Fold { receiver, start }, &chain, reductions);
             }
@@ -177,6 +183,7 @@ impl<'a> Reader<'a> {
         let first = updates.first()?;
         if !self.uses_of(&part.place, self.function()).iter().all(is_accounted)
             || !updates.iter().all(|update| update.goes_with(first))
+            || assignments.iter().any(|&own| self.overtakes(own, &part.place, self.function()))
         {
             return None;
         }
@@ -224,7 +231,6 @@ impl<'a> Reader<'a> {
     pub(super) fn reduce(&mut self, call: &'a ExprMethodCall, receiver: NodeId) -> Read<'a> {
         let chain = self.chain(receiver);
         let item = self.ty(chain.item);
-        let running = self.body.variables.len();
         let mut with_closures = chain.clone();
         let arguments = [(None, item.clone()), (None, item.clone())];
         let results: Vec<_> =
@@ -234,7 +240,7 @@ impl<'a> Reader<'a> {
             self.warn_of_rayon(call);
             return self.consume(with_closures, Ty::Unknown);
         }
-        match results[0].and_then(|result| self.bare_step(result, running)) {
+        match results[0].and_then(|result| self.bare_step(peel(&call.args[0]), result)) {
             Some(update) if item.may_be_float() => {
                 let ty = if let Ty::Ref(_) = item { Ty::Unknown } else { item.clone() };
                 let mut reduction =
@@ -242,15 +248,17 @@ impl<'a> Reader<'a> {
                 reduction.updates.push(update);
                 self.add_end(Form::End { receiver, is_nonempty: true }, &chain, vec![reduction]);
             }
-            _ => self.warn_of_reduce(call),
+            _ => self.warn_of_state(call),
         }
         self.consume(with_closures, Ty::Wrapped(item.into()))
     }
 
     /// The `result` of a `reduce`'s closure as an update of its first parameter. The closure never
     /// runs, so it must be one operation on its two parameters and no more.
-    fn bare_step(&self, result: NodeId, variable: VariableId) -> Option<Update> {
-        let place = Place::of(variable);
+    fn bare_step(&self, function: &Expr, result: NodeId) -> Option<Update> {
+        let Expr::Closure(closure) = function else { return None };
+        let parameter = |at| self.sole_variable(closure.inputs.get(at)?);
+        let (place, item) = (Place::of(parameter(0)?), parameter(1)?);
         let update = self.step(self.body.resolve(result, self.next()), &place)?;
         let [Term { node, factor: None, is_negated: false }] = update.terms[..] else {
             return None;
@@ -259,6 +267,6 @@ impl<'a> Reader<'a> {
             matches!(self.body[own].kind, Kind::Variable(_) | Kind::Block(_) | Kind::Tuple(_))
         };
         let is_bare = self.function().rev().skip(1).all(|own| own == update.node || is_idle(own));
-        (is_bare && self.body[node].kind == Kind::Variable(variable + 1)).then_some(update)
+        (is_bare && self.body[node].kind == Kind::Variable(item)).then_some(update)
     }
 }

@@ -78,8 +78,11 @@ impl<'a> Reader<'a> {
         let frames = self.body.frames_around(self.body[update.node].context);
         let owners = frames.map_while(|(_, frame)| frame.owner.filter(|_| !frame.is_move));
         let is_sequence = |&owner: &NodeId| {
-            declared <= self.body[owner].first
-                && self.uses_of(&place, self.body.code(owner)).iter().all(is_update)
+            let code = self.body.code(owner);
+            let overtakes = |own: &Update| self.overtakes(own.node, &place, code.clone());
+            declared <= code.start
+                && self.uses_of(&place, code.clone()).iter().all(is_update)
+                && !all.iter().filter(is_alike).any(overtakes)
         };
         owners.take_while(is_sequence).last().map(|owner| (owner, place))
     }

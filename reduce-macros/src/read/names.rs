@@ -1,6 +1,7 @@
 //! Variables: which one a name means, and what patterns and macros declare.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
@@ -98,7 +99,10 @@ impl<'a> Reader<'a> {
     /// Declares the variables of a pattern that may not match, or whose `let` `cfg` may remove.
     pub(super) fn bind_unknown(&mut self, pattern: &'a Pat, origin: Option<NodeId>) {
         for binding in bindings(pattern) {
-            self.declare(&binding.ident, Ty::Unknown, binding.mutability.is_some(), origin);
+            let is_mutable = binding.mutability.is_some();
+            let is_borrow = is_mutable && binding.by_ref.is_some();
+            let ty = if is_borrow { Ty::Mut(Ty::Unknown.into()) } else { Ty::Unknown };
+            self.declare(&binding.ident, ty, is_mutable, origin);
         }
     }
 
@@ -108,6 +112,21 @@ impl<'a> Reader<'a> {
             self.body.variables.iter().position(|own| std::ptr::eq(own.name, &binding.ident))
         };
         bindings(pattern).into_iter().filter_map(variable).collect()
+    }
+
+    /// The code that the variable `id` takes its first value from: what its pattern is matched
+    /// against, what its loop runs through, or what precedes its closure in a call.
+    pub(super) fn taken_from(&self, id: VariableId) -> impl Iterator<Item = Range<NodeId>> {
+        let body = &self.body;
+        let Variable { context, origin, .. } = body.variables[id];
+        let input = origin.and_then(|own| self.input_of(body.resolve(own, 0)));
+        let values =
+            origin.map(|own| body.matched(own)).into_iter().chain(input.map(|own| own.source));
+        let frame = context.frame.map(|frame| &body.frames[frame]);
+        let closure = frame.filter(|own| own.is_closure && context.statement.is_none());
+        let start = closure.map(|own| own.nodes.start);
+        let call = start.and_then(|start| Some(body[body.ancestors(start).nth(2)?].first..start));
+        values.map(|own| body.code(own)).chain(call)
     }
 
     /// Hides `variables` behind unknown ones, as a macro may have declared their names anew.

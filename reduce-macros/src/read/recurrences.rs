@@ -1,11 +1,11 @@
-//! Warnings of floats that a `.fold` or a `.reduce` combines in some way that is no reduction.
+//! Warnings of floats that a fold, a `reduce` or a scan combines in some way that is no reduction.
 
 use std::collections::BTreeSet;
 
 use syn::{Expr, ExprMethodCall};
 
 use super::Reader;
-use crate::ir::{Kind, NodeId, Reduction, VariableId};
+use crate::ir::{NodeId, Reduction, VariableId};
 use crate::syntax::peel;
 
 impl<'a> Reader<'a> {
@@ -27,13 +27,29 @@ impl<'a> Reader<'a> {
         self.warn_of_steps(call, &steps, &message);
     }
 
-    pub(super) fn warn_of_reduce(&mut self, call: &'a ExprMethodCall) {
-        let Expr::Closure(closure) = peel(&call.args[0]) else { return };
-        let running = closure.inputs.iter().flat_map(|own| self.declared_in(own)).collect();
-        let message = "this `reduce` is outside the contract, as its closure is not just the sum, \
-            product, `min` or `max` of its two parameters; write a `fold`, which can also carry a \
-            tuple";
-        self.warn_of_steps(call, &self.steps_on(running), message);
+    /// Warns of arithmetic on the state of a `scan`, or of any other fold than `fold`.
+    pub(super) fn warn_of_state(&mut self, call: &'a ExprMethodCall) {
+        let message = match call.method.to_string().as_str() {
+            "reduce" => {
+                "this `reduce` is outside the contract, as its closure is not just the sum, product, \
+                 `min` or `max` of its two parameters; write a `fold`, which can also carry a tuple"
+            }
+            "scan" => {
+                "a scan yields each running value, so it is no reduction and is outside the \
+                 contract; if only the last one matters, write `.sum()`"
+            }
+            "try_fold" => {
+                "`try_fold` is outside the contract; write `.map(..).sum::<Result<_, _>>()`, or a \
+                 `for` loop with `?`"
+            }
+            "fold_while" => "`fold_while` is outside the contract; write a `for` loop with `break`",
+            _ => return,
+        };
+        if let Some(Expr::Closure(closure)) = call.args.last().map(peel)
+            && let Some(state) = closure.inputs.first()
+        {
+            self.warn_of_steps(call, &self.steps_on(self.declared_in(state)), message);
+        }
     }
 
     /// Warns of rayon's `fold` or `reduce`, if its function may add floats.
@@ -55,20 +71,15 @@ impl<'a> Reader<'a> {
         self.function().filter(|&node| self.combines(node) && reads(node)).collect()
     }
 
-    /// `variables`, and the later ones that a pattern or a closure takes out of those.
+    /// `variables`, and the later ones that get their values from those.
     pub(super) fn with_contents(
         &self,
         mut variables: BTreeSet<VariableId>,
     ) -> BTreeSet<VariableId> {
         let body = &self.body;
         let first = variables.first().map_or(usize::MAX, |first| first + 1);
-        for (id, variable) in body.variables.iter().enumerate().skip(first) {
-            let frame = variable.context.frame.map(|frame| body.frames[frame].nodes.start);
-            let frame = frame.filter(|_| variable.context.statement.is_none());
-            let call =
-                frame.and_then(|start| Some(body[body.ancestors(start).nth(2)?].first..start));
-            let origin = variable.origin.map(|own| body.code(body.matched(own)));
-            let source = call.into_iter().chain(origin).flatten();
+        for id in first..body.variables.len() {
+            let source = self.taken_from(id).chain(self.assignments(id, self.function())).flatten();
             if body.uses(source).any(|(_, used)| variables.contains(&used)) {
                 variables.insert(id);
             }
@@ -82,8 +93,7 @@ impl<'a> Reader<'a> {
             if self.body.ancestors(step).skip(1).any(|outer| steps.contains(&outer)) {
                 continue;
             }
-            let kind = &self.body[step].kind;
-            let value = if let Kind::Assign(_, _, value) = *kind { value } else { step };
+            let value = self.typed_like(step);
             self.folded.push(step);
             self.warn(value, &call.method, &self.ty(value), message);
         }

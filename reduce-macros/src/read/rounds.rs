@@ -61,14 +61,10 @@ impl Reader<'_> {
         if variable.is_mutable && !matches!(variable.ty, Ty::Mut(_)) && !is_view {
             return true;
         }
-        // A reference moves if the place that it was taken from does.
-        let is_borrow = |&own: &NodeId| match body[own].kind {
-            Kind::Reference(_) => true,
-            Kind::Call(_) => matches!(body[own].expr, Some(Expr::MethodCall(_))),
-            _ => false,
-        };
-        if let Some(borrow) = origin.filter(is_borrow) {
-            return self.moves_with(borrow, frame);
+        // A reference moves if the places that it may be taken from do.
+        let borrows = origin.map(|own| self.borrows(own, variable.declared)).unwrap_or_default();
+        if !borrows.is_empty() {
+            return borrows.into_iter().all(|borrow| self.moves_with(borrow, frame));
         }
         if variable.context.frame == Some(frame) {
             return true;
@@ -83,6 +79,20 @@ impl Reader<'_> {
         let mut sources =
             body.uses(head.into_iter().chain(origin.map(|own| body.code(own))).flatten());
         sources.any(|(_, used)| used < id && self.variable_moves_with(used, frame))
+    }
+
+    /// The places and calls that the value `node`, or the whole that it is part of, may point into.
+    fn borrows(&self, node: NodeId, since: NodeId) -> Vec<NodeId> {
+        let body = &self.body;
+        let whole = body.resolve(body.matched(body.resolve(node, since)), since);
+        match (&body[whole].kind, body[whole].expr) {
+            (Kind::Select(_, arms), _) => {
+                arms.iter().flat_map(|&arm| self.borrows(arm, since)).collect()
+            }
+            (Kind::Reference(_), _) | (Kind::Call(_), Some(Expr::MethodCall(_))) => vec![whole],
+            (_, Some(_)) if body[whole].is_place() => vec![whole],
+            _ => Vec::new(),
+        }
     }
 
     /// Whether each round of `frame` assigns to the variable `id` before it reads it.

@@ -37,6 +37,16 @@ impl Reader<'_> {
             .collect()
     }
 
+    /// Whether some operation or tuple in `code` reads `place`, then runs the assignment `node`, and
+    /// only then uses what it has read.
+    pub(super) fn overtakes(&self, node: NodeId, place: &Place, code: Range<NodeId>) -> bool {
+        let body = &self.body;
+        body.ancestors(node).skip(1).take_while(|outer| code.contains(outer)).any(|outer| {
+            matches!(body[outer].kind, Kind::Operation(..) | Kind::Tuple(_) | Kind::Assign(..))
+                && !self.uses_of(place, body[outer].first..body[node].first).is_empty()
+        })
+    }
+
     /// The assignment `node` as an update.
     pub(super) fn assignment(&self, node: NodeId) -> Option<Update> {
         let Kind::Assign(target, op, value) = self.body[node].kind else {
