@@ -192,9 +192,9 @@ mod four_lanes {
         totals.total
     }
 
-    /// Each loop fills the buffer several times, one with a term at a time and one with three.
-    pub fn across_buffers(xs: &[f32], limit: usize, drops: &RefCell<Vec<usize>>) -> [f32; 3] {
-        let (mut single, mut triple, mut popped) = (0.5, 0.0, 0.0);
+    /// Each sum fills its buffer several times, in the middle of a round too.
+    pub fn across_buffers(xs: &[f32], limit: usize, drops: &RefCell<Vec<usize>>) -> [f32; 4] {
+        let (mut single, mut triple, mut inner, mut popped) = (0.5, 0.0, 0.0, 0.0);
         let mut rounds = 0;
         {
             'terms: for x in Noted(drops).pass(xs) {
@@ -202,6 +202,7 @@ mod four_lanes {
                     if rounds == limit {
                         break 'terms;
                     }
+                    inner += x;
                 }
                 rounds += 1;
                 if rounds % 2 == 0 {
@@ -219,7 +220,7 @@ mod four_lanes {
             }
             popped += x;
         }
-        [single, triple, popped]
+        [single, triple, inner, popped]
     }
 
     pub fn exponentials(xs: &[f32], out: &mut [f32]) -> f32 {
@@ -335,8 +336,9 @@ fn a_loop_keeps_its_exits_and_temporaries_across_full_buffers() {
         let taken = xs[..limit].iter().step_by(2);
         let single: Vec<_> = [0.5].iter().chain(taken.clone()).copied().collect();
         let triple: Vec<_> = taken.flat_map(|&x| [x; 3]).collect();
+        let inner: Vec<_> = xs[..limit].iter().flat_map(|&x| [x; 2]).collect();
         let drops = RefCell::default();
-        let want = [sum(&single), sum(&triple), sum(&xs[..limit])];
+        let want = [sum(&single), sum(&triple), sum(&inner), sum(&xs[..limit])];
         assert_eq!((across_buffers(&xs, limit, &drops), drops.take()), (want, vec![0, limit]));
     }
 }

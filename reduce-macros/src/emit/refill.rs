@@ -2,9 +2,9 @@
 //!
 //! The optimiser then sees that no offer in the inner loop calls a kernel, and can vectorise it.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{Expr, ExprForLoop, ExprWhile};
+use syn::{Expr, ExprForLoop, ExprWhile, Lifetime};
 
 use super::Emitter;
 use super::general::accumulator_in;
@@ -38,13 +38,14 @@ impl Emitter<'_> {
         if accumulators.is_empty() {
             return code.into_token_stream();
         }
+        let refill = Lifetime::new(&format!("'__refill{node}"), Span::call_site());
         // The semicolon drops the temporaries of the iterator where a `for` does.
         quote!({
             match #iterator {
-                mut __items => '__refill: loop {
+                mut __items => #refill: loop {
                     #(#accumulators.make_room();)*
                     #label loop {
-                        #(if #accumulators.is_full() { continue '__refill; })*
+                        #(if #accumulators.is_full() { continue #refill; })*
                         #round
                     }
                     break;
