@@ -335,6 +335,92 @@ fn a_stream_repeats_all_that_comes_before_its_reduction() {
 }
 
 #[test]
+fn a_literal_keeps_the_type_that_later_code_gives_it() {
+    #[reduction]
+    fn integer(xs: &[f32], k: u64) -> f32 {
+        let high = 1 << 31;
+        xs.iter().map(|x| x * high as f32).sum::<f32>() + (k % high) as f32
+    }
+    #[reduction]
+    fn float(xs: &[f32], k: f32) -> f32 {
+        let odd = 16777217.0;
+        let is_kept = odd > 16777216.0;
+        xs.iter().map(|&x| if is_kept { x } else { 0.0 }).sum::<f32>() + k.min(odd)
+    }
+    assert_eq!(all_calls!(integer, 0), [3.0 * 2147483648.0; 3]);
+    assert_eq!(all_calls!(float, 1.0), [1.0; 3]);
+}
+
+#[test]
+fn a_clamp_runs_only_behind_the_test_of_its_bounds() {
+    #[reduction]
+    fn clamped(xs: &[f32], k: f32) -> f32 {
+        if k > 1.0 {
+            return -1.0;
+        }
+        xs.iter().map(|x| x.clamp(k, 1.0)).sum()
+    }
+    assert_eq!([all_calls!(clamped, 2.0), all_calls!(clamped, 0.0)], [[-1.0; 3], [3.0; 3]]);
+}
+
+#[test]
+fn a_label_may_be_a_fragment_or_share_its_name() {
+    macro_rules! define {
+        ($label:lifetime, $leave:expr) => {
+            #[reduction]
+            fn twice(xs: &[f32], sum: &mut f32, starts: &mut Vec<f32>) {
+                $label: for _ in 0..2 {
+                    starts.push(*sum);
+                    'own: for &x in xs {
+                        *sum += x;
+                        if x > 4.0 {
+                            break 'own;
+                        } else if x > 2.0 {
+                            $leave;
+                        }
+                    }
+                    starts.clear();
+                }
+            }
+        };
+    }
+    define!('own, continue 'own);
+    let (mut sum, mut starts) = (7.0, Vec::new());
+    twice(&X, &mut sum, &mut starts);
+    assert_eq!((sum, starts), (11.0, vec![7.0, 9.0]));
+}
+
+#[test]
+#[deny(unused_parens, static_mut_refs)]
+#[allow(unsafe_code, reason = "users have it")]
+fn a_loop_may_have_attributes_parentheses_and_unsafe_operands() {
+    static mut WEIGHTS: [f32; 2] = [2.0, 3.0];
+    #[reduction]
+    #[allow(clippy::needless_range_loop)]
+    fn sums(xs: &[f32]) -> [f32; 4] {
+        let (mut a, mut b, mut c, mut d) = (0.0, 0.0, 0.0, 0.0);
+        for x in xs.iter().rev() {
+            a += x;
+        }
+        for i in (std::ops::Range { start: 1, end: 3 }) {
+            b += xs[i];
+        }
+        for i in 0..2 {
+            // SAFETY: nothing writes to it.
+            c += xs[i] * unsafe { WEIGHTS[i] };
+        }
+        // SAFETY: as above.
+        unsafe {
+            for x in xs {
+                d += x * WEIGHTS[1];
+            }
+        }
+        [a, b, c, d]
+    }
+    assert_eq!(sums(&X), [3.0, 1.0, -4.0, 9.0]);
+}
+
+#[test]
 #[deny(unreachable_code)]
 fn a_body_that_a_stream_repeats_may_end_in_a_loop() {
     #[reduction]

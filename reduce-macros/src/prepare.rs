@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, Block, Expr, ExprMacro, FnArg, ItemFn, Macro, PatType, Path, Stmt, Token,
+    Attribute, Block, Expr, ExprMacro, FnArg, ItemFn, Lifetime, Macro, PatType, Path, Stmt, Token,
     parse_quote,
 };
 
@@ -32,6 +32,10 @@ fn keep_groups_within(tokens: TokenStream, is_in_braces: bool) -> TokenStream {
             _ => return token.to_token_stream(),
         };
         let inner = keep_groups_within(group.stream(), group.delimiter() == Delimiter::Brace);
+        if group.delimiter() == Delimiter::None && syn::parse2::<Lifetime>(inner.clone()).is_ok() {
+            // As a label, it would not parse in a group.
+            return inner;
+        }
         let (before, after) = (tokens[..at].last(), &tokens[at + 1..]);
         let is_statement = is_in_braces && !after.is_empty() && punct(after.first()) != Some(',');
         match (group.delimiter() == Delimiter::None).then(|| syn::parse2(inner.clone())) {

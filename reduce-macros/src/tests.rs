@@ -142,6 +142,8 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "let mut all = g(); for x in ys { let mut next = all; next.0 += x; all = next; }",
         "f(ys.iter().fold(g(), |mut all, y| { for own in &mut all { *own += y; } all }));",
         "f(ys.iter().fold(g(), |all, y| { let (a, b); (a, b) = all; (a + y, b) }));",
+        "let mut outer = g(); for y in ys { outer.sum += y; f(outer.inner.sum); }",
+        "let mut own = cell.borrow_mut(); for y in ys { own.sum += g(y)?; own.count += 1; }",
         "cell.set(cell.get() + x);",
         "o = Some(o.unwrap_or(0.0) + x);",
         "out[i % 2] += x;",
@@ -168,6 +170,8 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "cell.set(k + x);",
         "out.push(out.len() as f32 * x);",
         "pointer = pointer.add(1);",
+        "let own = &mut *cell.borrow_mut(); for y in ys { own.sum += g(y)?; own.count += 1; }",
+        "let mut own = cell.borrow_mut(); for y in ys { own.sum += y; own.count += 1; }",
         "f(ys.iter().try_fold(0, |n, b| (b * k > x).then_some(n + 1)));",
         "let (total, n) = &mut groups[i]; *total += x;",
         "let own = match outs.get_mut(i) { Some(own) => own, None => continue }; *own += x;",
@@ -262,6 +266,8 @@ fn a_stream_detaches_replays_or_refuses() {
     assert_eq!(feed("assert!(xs.len() > 1); let k: f32 = f(k);"), Ok((true, Lack::Nothing)));
     assert_eq!(feed("let mut k = k; assert!(f(&mut k, xs.len()));"), Ok((true, Lack::Len)));
     assert_eq!(feed("let k: f32 = ys.iter().sum();"), Err("OnePass"));
+    assert_eq!(feed("let mut k = 0.0; for y in ys { k += y; }"), Err("OnePass"));
+    assert_eq!(feed("let mut k = k; let to = &mut k; *to = ys.iter().sum();"), Err("OnePass"));
     assert_eq!(feed("f(xs);"), Err("not simple"));
 }
 

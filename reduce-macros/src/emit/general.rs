@@ -273,7 +273,10 @@ impl Emitter<'_> {
         let mut code = end.map_or_else(|| self.written(node), |end| self.site(end));
         if !is_held {
             let finish = self.finish(route);
-            code = quote!(let __value = #code; #finish __value);
+            // A loop with an inner attribute must stand as a statement.
+            let is_call = matches!(self.body[node].expr, Some(Expr::MethodCall(_)));
+            let value = if is_call { code } else { quote!({ #code }) };
+            code = quote!(let __value = #value; #finish __value);
         }
         let (spies, accumulators) = (spies(route), self.accumulators(route, None));
         quote!(#spies #accumulators #code)

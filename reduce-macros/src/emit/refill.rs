@@ -10,6 +10,7 @@ use super::Emitter;
 use super::general::accumulator_in;
 use crate::ir::{NodeId, Update};
 use crate::plan::route::Route;
+use crate::syntax::peel;
 
 impl Emitter<'_> {
     /// `code`, which is that of `node`, in two loops if it is one that offers terms.
@@ -18,10 +19,10 @@ impl Emitter<'_> {
             Expr::ForLoop(ExprForLoop { attrs, label, pat, expr, body, .. })
                 if attrs.is_empty() =>
             {
-                let next = quote!(::core::iter::Iterator::next(&mut __items));
+                let (head, next) = (peel(expr), quote!(::core::iter::Iterator::next(&mut __items)));
                 let round =
                     quote!(match #next { __reduce::Some(#pat) => #body __reduce::None => break });
-                (quote!(::core::iter::IntoIterator::into_iter(#expr)), label, round)
+                (quote!(::core::iter::IntoIterator::into_iter(#head)), label, round)
             }
             Expr::While(ExprWhile { attrs, label, cond, body, .. }) if attrs.is_empty() => {
                 (quote!(()), label, quote!(if #cond #body else { break }))

@@ -193,9 +193,14 @@ impl Place {
         Self { variable, fields: Vec::new() }
     }
 
+    /// Whether one lies within the other, or `Deref` may make it so, as with `a.x` and `a.inner.x`.
     pub fn overlaps(&self, other: &Self) -> bool {
+        let (a, b) = (&self.fields, &other.fields);
+        let is_named = matches!(a.last(), Some(Member::Named(_)));
         self.variable == other.variable
-            && self.fields.iter().zip(&other.fields).all(|(a, b)| a == b)
+            && (a.starts_with(b)
+                || b.starts_with(a)
+                || is_named && (a.ends_with(b) || b.ends_with(a)))
     }
 }
 

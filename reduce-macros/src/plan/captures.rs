@@ -120,6 +120,13 @@ impl Guards<'_> {
         match body[node].kind {
             // Out of its place, a variant such as `None` may have no type to ask about.
             Kind::Global if body[node].expr.is_some_and(is_camel_case) => Err(node),
+            // A guard would borrow what may be a `static mut`.
+            Kind::Global
+                if body[self.terms.site.node].context.is_unsafe
+                    && !body[node].ty.is_primitive() =>
+            {
+                Err(node)
+            }
             Kind::Variable(_) | Kind::Global => Ok(()),
             Kind::Field(base, _) => {
                 if is_in_branch && !matches!(body[base].ty.bare(), Ty::Tuple(_)) {

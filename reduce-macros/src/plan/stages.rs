@@ -7,12 +7,12 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use syn::{Item, Stmt};
+use syn::{Expr, ExprLit, Item, Lit, Pat, Stmt};
 
 use super::Layout;
 use super::effects::{Effect, effect, own_effect};
 use super::route::Route;
-use crate::ir::{Body, Input, Kind, NodeId, Reduction, Ty, VariableId};
+use crate::ir::{Body, Input, Kind, NodeId, Op, Reduction, Ty, Variable, VariableId};
 
 /// A body with no branch or loop around a reduction, which uses its slices only as their inputs,
 /// and in `len()` and `is_empty()`.
@@ -133,10 +133,12 @@ impl<'a> Simple<'a> {
             |node: NodeId| body[node].kind == Kind::Global && !body[node].ty.is_primitive();
         let reads_state = !route.has_vector() || route.site.chain.repeated().any(is_global);
         let names_items = !route.is_proven() || self.code(route, &needs).any(is_global);
+        let is_clamp = |kind: &Kind<'_>| matches!(kind, Kind::Operation(Op::Clamp, ..));
         let captures = route.vectors.iter().flat_map(|vector| &vector.captures);
         let mut captured = captures.flat_map(|capture| body.code(capture.node));
         let mut copied = needs.statements.iter().map(|&at| body.statements[at].nodes.clone());
         let may_fail = !route.has_vector()
+            || body.kinds(route.terms.code.iter().copied()).any(is_clamp)
             || captured.any(|node| own_effect(body, node) != Effect::None)
             || copied.any(|nodes| self.effect(nodes) != Effect::None);
         // A copy runs without the exits that guard it, the code that changes what it reads, and
@@ -173,11 +175,8 @@ impl<'a> Simple<'a> {
                 needs.parameters.insert(index);
                 continue;
             }
-            // In a copy, a literal that is only converted may get another type.
-            let is_loose = variable.ty == Ty::Literal
-                && body.kinds(body.ancestors(node)).any(|kind| matches!(kind, Kind::Convert(_)));
-            let at =
-                variable.context.statement.filter(|_| variable.ty.is_primitive() && !is_loose)?;
+            let is_typed = variable.ty.is_primitive() && !self.may_change_type(node, variable);
+            let at = variable.context.statement.filter(|_| is_typed)?;
             let statement = &body.statements[at];
             let is_own_let = statement.block == 0 && matches!(statement.stmt, Stmt::Local(_));
             if !is_own_let || self.effect(statement.nodes.clone()) > Effect::Failure {
@@ -187,6 +186,25 @@ impl<'a> Simple<'a> {
             }
         }
         Some(needs)
+    }
+
+    /// Whether `variable` may get its type from code that a copy of its use `node` leaves behind.
+    fn may_change_type(&self, node: NodeId, variable: &Variable<'_>) -> bool {
+        let body = self.body;
+        let is_untied = |kind: &Kind<'_>| match kind {
+            Kind::Operation(op, _, operands) if op.is_test() => {
+                operands.iter().all(|&own| body[own].ty == Ty::Literal)
+            }
+            kind => matches!(kind, Kind::Convert(_)),
+        };
+        let is_written = variable.context.statement.is_some_and(|at| {
+            matches!(body.statements[at].stmt, Stmt::Local(own) if matches!(own.pat, Pat::Type(_)))
+        });
+        match variable.ty {
+            Ty::Literal => body.kinds(body.ancestors(node)).any(is_untied),
+            Ty::Int => !is_written && variable.origin.is_some_and(|own| is_untyped(body, own)),
+            _ => false,
+        }
     }
 
     /// How a stream feeds `route`, and what that lacks. `Err` names the reason why it cannot.
@@ -268,6 +286,11 @@ impl<'a> Simple<'a> {
                 continue;
             }
             let mut changed: Vec<_> = body.declared_by(at).map(|(id, _)| id).collect();
+            // Even a pure loop writes its running values.
+            let running = body.sites.iter().flat_map(|own| &own.reductions);
+            for place in running.filter_map(|own| own.running).filter(|own| nodes.contains(own)) {
+                changed.extend(self.changed_by(body.code(place)));
+            }
             if self.effect(nodes.clone()) != Effect::None {
                 let value = self.deferrable(at).filter(|_| nodes == statement.nodes);
                 deferred.extend(value.map(|value| (value, lack)));
@@ -298,7 +321,7 @@ impl<'a> Simple<'a> {
         let may_be_alias = |&id: &VariableId| {
             let is_scalar =
                 matches!(variables[id].ty, Ty::Float(_) | Ty::Literal | Ty::Int | Ty::Bool);
-            self.may_change(id) && variables[id].declared < nodes.start && !is_scalar
+            self.may_change(id) && variables[id].declared <= nodes.start && !is_scalar
         };
         if changed.iter().any(may_be_alias) {
             changed.extend((0..variables.len()).filter(|&id| variables[id].declared <= nodes.end));
@@ -310,12 +333,27 @@ impl<'a> Simple<'a> {
     /// Whether `nodes` test a scalar and may leave. That may be all that keeps later code from
     /// failing, as in `if xs.len() < k { return 0.0; }` before an index by `k`.
     fn guards(&self, route: &Route<'_>, nodes: Range<NodeId>) -> bool {
-        let body = self.body;
+        let (body, term) = (self.body, route.terms.code.iter().copied());
         let may_fail = |node: NodeId| {
             matches!(body[node].kind, Kind::Call(_)) || own_effect(body, node) == Effect::Failure
         };
         body.kinds(nodes.clone()).any(|kind| matches!(kind, Kind::Exit(_)))
             && body.uses(nodes.clone()).any(|(_, id)| !self.is_slice(id))
-            && (nodes.end..route.site.first).chain(route.terms.code.iter().copied()).any(may_fail)
+            && ((nodes.end..route.site.first).chain(term.clone()).any(may_fail)
+                || body.kinds(term).any(|kind| matches!(kind, Kind::Index(..))))
+    }
+}
+
+/// Whether only literals with no suffix give the integer `node` its type.
+fn is_untyped(body: &Body<'_>, node: NodeId) -> bool {
+    let node = body.resolve(node, usize::MAX);
+    match (&body[node].kind, body[node].expr) {
+        (_, Some(Expr::Lit(ExprLit { lit: Lit::Int(number), .. }))) => number.suffix().is_empty(),
+        // A shift has the type of its left side.
+        (Kind::Operation(Op::Other, _, operands), _) => is_untyped(body, operands[0]),
+        (Kind::Operation(_, _, all) | Kind::Select(_, all), _) => {
+            all.iter().all(|&own| is_untyped(body, own))
+        }
+        _ => false,
     }
 }

@@ -170,6 +170,12 @@ impl Reader<'_> {
                 "its loop also uses all of `{owner}`, and so may read it; add to a local, and \
                  store that after the loop"
             )
+        } else if frame.owner.is_some_and(|owner| self.shares_guard(target, owner)) {
+            let guard = body.variables[place.variable].name;
+            format!(
+                "its loop can end early and uses other fields behind the same guard; write \
+                 `let {guard} = &mut *{guard};` before it"
+            )
         } else if self.assignment(node).is_none() {
             "it is a recurrence, or a sum in an unknown form; write a sum as `sum += term`, and use \
              it only after the loop"

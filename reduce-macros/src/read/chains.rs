@@ -355,8 +355,10 @@ impl<'a> Reader<'a> {
             let Kind::Index(source, at) = body[index].kind else { continue };
             let place = body.place(source);
             let is_outside = match &place {
+                // Generated code names an input where nothing is `unsafe`.
+                _ if self.is_behind_pointer(source) => false,
                 Some(place) => body.variables[place.variable].declared <= site.first,
-                None => body[source].kind == Kind::Global,
+                None => body[source].kind == Kind::Global && !body[source].context.is_unsafe,
             };
             let is_elementwise = Some(body.resolve(at, site.first)) == counter;
             if !is_outside || (!is_elementwise && chain.slices().next().is_some()) {

@@ -7,6 +7,9 @@ use syn::Expr;
 use super::{Read, Reader};
 use crate::ir::{Chain, Exit, Form, Kind, NodeId, Place, Reduction, Site, Ty, Update, VariableId};
 
+/// Methods that yield a guard.
+const GUARDING: &str = "borrow_mut lock try_borrow_mut try_lock try_write write";
+
 impl<'a> Reader<'a> {
     /// Reads a `for`, `while` or `loop`.
     pub(super) fn repetition(&mut self, expr: &'a Expr) -> Read<'a> {
@@ -83,8 +86,23 @@ impl<'a> Reader<'a> {
             declared <= code.start
                 && self.uses_of(&place, code.clone()).iter().all(is_update)
                 && !all.iter().filter(is_alike).any(overtakes)
+                && !self.shares_guard(target, owner)
         };
         owners.take_while(is_sequence).last().map(|owner| (owner, place))
+    }
+
+    /// Whether `running` is a field behind a lock's or a cell's guard, and the loop `owner` would
+    /// have to hold it while it uses others. To hold one field is to borrow the whole guard.
+    pub(super) fn shares_guard(&self, running: NodeId, owner: NodeId) -> bool {
+        let body = &self.body;
+        let Some(place) = body.place(running) else { return false };
+        let guard = &body.variables[place.variable];
+        let origin =
+            guard.origin.filter(|&own| matches!(body[own].kind, Kind::Call(_) | Kind::Exit(_)));
+        let uses = |place: &Place| self.uses_of(place, body.code(owner)).len();
+        origin.is_some_and(|origin| body.code(origin).any(|node| self.calls(node, GUARDING)))
+            && uses(&Place::of(place.variable)) > uses(&place)
+            && self.can_skip_its_end(owner, running, place.variable)
     }
 
     pub(super) fn is_behind_pointer(&self, node: NodeId) -> bool {
@@ -117,8 +135,10 @@ impl<'a> Reader<'a> {
         let is_local = matches!(body[running].kind, Kind::Variable(_))
             && body.closure(body.variables[variable].context) == closure;
         let is_own_label = |name: &syn::Ident, exit: NodeId| {
-            let mut around = body.ancestors(exit).take_while(|&node| node <= owner);
-            around.any(|node| label(body[node].expr) == Some(name))
+            // `macro_rules!` can have it name any of its namesakes.
+            let mut named =
+                body.ancestors(exit).filter(|&node| label(body[node].expr) == Some(name));
+            named.next().is_some_and(|first| named.last().unwrap_or(first) <= owner)
         };
         let skips = |node: NodeId| match body[node].kind {
             _ if body.closure(body[node].context) != closure => false,

@@ -9,6 +9,18 @@ fn two_passes(xs: &[f32]) -> f32 {
 }
 
 #[reduction]
+fn two_loops(xs: &[f32]) -> f32 {
+    let (mut sum, mut spread) = (0.0, 0.0);
+    for x in xs {
+        sum += x;
+    }
+    for x in xs {
+        spread += (x - sum).abs();
+    }
+    spread
+}
+
+#[reduction]
 fn indexed(xs: &[f32]) -> f32 {
     xs.iter().sum::<f32>() - xs[0]
 }
@@ -21,6 +33,7 @@ fn borrowing(xs: &[f32], scale: &f32) -> f32 {
 fn main() {
     let mut stream = two_passes::stream_of(1);
     stream.push(&[1.0]);
+    two_loops::stream().finish();
     indexed::stream().finish();
     borrowing::stream(&2.0).finish();
 }
