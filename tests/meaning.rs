@@ -335,6 +335,58 @@ fn a_stream_repeats_all_that_comes_before_its_reduction() {
 }
 
 #[test]
+fn no_sum_moves_ahead_of_a_loop_whose_result_it_reads() {
+    #[reduction]
+    fn scaled(xs: &[f32], k: f32) -> f32 {
+        let mut squares = 0.0f32;
+        let total: f32 = xs.iter().sum();
+        for x in xs {
+            squares += x * x;
+        }
+        total * k + xs.iter().map(|x| x * squares).sum::<f32>()
+    }
+    assert_eq!(scaled(&X, 2.0), 6.0 + 3.0 * 55.0);
+}
+
+#[test]
+#[allow(deprecated)]
+fn terms_that_were_computed_ahead_keep_their_own_factors() {
+    use rayon::prelude::*;
+    #[reduction(contraction = "fma")]
+    fn sums(xs: &[f32]) -> [f32; 5] {
+        let (mut collected, mut parallel, mut eager) = (0.0, 0.0, 0.0);
+        for square in xs.iter().map(|x| x * x).collect::<Vec<_>>() {
+            collected += square;
+        }
+        for square in xs.par_iter().map(|x| x * x).collect::<Vec<_>>() {
+            parallel += square;
+        }
+        for x in xs {
+            for product in [1.0f32, 2.0].map(|weight| weight * x) {
+                eager += product;
+            }
+        }
+        let array = xs.iter().map(|x| x * x).collect::<ndarray::Array1<f32>>().sum();
+        let groups = xs.par_iter().map(|x| x * x).fold(|| 0.0f32, |a, b| a + b).sum();
+        [collected, parallel, eager, array, groups]
+    }
+    assert_eq!(sums(&X), [55.0, 55.0, 9.0, 55.0, 55.0]);
+}
+
+#[test]
+#[should_panic = "a stream's sum must start at zero"]
+fn an_empty_stream_does_not_drop_its_start() {
+    fn three() -> f32 {
+        3.0
+    }
+    #[reduction]
+    fn from_three(xs: &[f32]) -> f32 {
+        xs.iter().fold(three(), |sum, x| sum + x)
+    }
+    from_three::stream().finish();
+}
+
+#[test]
 fn a_literal_keeps_the_type_that_later_code_gives_it() {
     #[reduction]
     fn integer(xs: &[f32], k: u64) -> f32 {

@@ -244,6 +244,7 @@ fn only_pure_code_lies_between_sums_that_share_a_pass() {
         planned("", &code, |_, layout, _| !plan::passes::across(&layout.routes).is_empty())
     };
     assert!(shares("let b = (a / xs.len() as f32).sqrt();"));
+    assert!(!shares("let mut b = 0.0f32; for &y in ys { b += y; }"));
     assert!(
         !["let k = a;", "Update(&k);", "let b = ys[0];", "m!();", "if a > k { return a; }"]
             .into_iter()

@@ -88,7 +88,7 @@ impl Emitter<'_> {
             let ty = self.result_type(planned);
             let place = self.running_value(planned, fold);
             let total = total(at);
-            quote!(__reduce::settle::<#planned, #ty>(&mut #place, #total);)
+            quote!(let __total = #total; __reduce::settle::<#planned, #ty>(&mut #place, __total);)
         };
         route.reductions.iter().enumerate().map(settle).collect()
     }
@@ -112,7 +112,12 @@ impl Emitter<'_> {
     pub(super) fn finished(&self, route: &Route<'_>) -> TokenStream {
         self.with_totals(route, |at| {
             let planned = &route.reductions[at];
-            quote!(__reduce::finished::<#planned>(__caller))
+            let total = quote!(__reduce::finished::<#planned>(__caller));
+            if planned.reduction.has_neutral_start {
+                return total;
+            }
+            let start = self.running_value(planned, &quote!((*__value)));
+            quote!({ __reduce::check_start::<#planned, _>(&#start); #total })
         })
     }
 

@@ -8,6 +8,7 @@ mod op;
 mod site;
 mod ty;
 
+use std::collections::HashMap;
 use std::ops::{Index, Range};
 
 pub use op::Op;
@@ -30,6 +31,8 @@ pub struct Body<'a> {
     pub frames: Vec<Frame>,
     /// In order of their ends.
     pub sites: Vec<Site>,
+    /// The iterator that a loop or a call runs through. That is not its value.
+    pub consumed: HashMap<NodeId, Chain>,
     pub warnings: Vec<Warning<'a>>,
     /// Whether its signature has type parameters.
     pub is_generic: bool,

@@ -11,6 +11,8 @@ use crate::ir::{Body, Kind, NodeId, Op, Spelling, Ty};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
     None,
+    /// It is a vector loop, which changes its running values and no more.
+    Reduces,
     /// It may panic, as an index or integer arithmetic does.
     Failure,
     /// It may leave the function.
@@ -25,7 +27,11 @@ pub fn effect(body: &Body<'_>, routes: &[Route<'_>], nodes: Range<NodeId>) -> Ef
         let node = end - 1;
         let route = routes.iter().find(|route| route.site.node == node);
         let is_pure = route.is_some_and(is_pure);
-        greatest = greatest.max(if is_pure { Effect::None } else { own_effect(body, node) });
+        greatest = greatest.max(match route.filter(|_| is_pure) {
+            Some(route) if route.site.is_loop() => Effect::Reduces,
+            Some(_) => Effect::None,
+            None => own_effect(body, node),
+        });
         // What a `return` evaluates happens only on the way out.
         let is_covered = is_pure || matches!(body[node].expr, Some(Expr::Return(_)));
         end = if is_covered { body[node].first } else { node };

@@ -149,10 +149,14 @@ impl Shadower<'_> {
         let Terms { body, site, .. } = self.terms;
         let own = Steps { widened: self.steps.widened, ..Steps::default() };
         let outer = std::mem::replace(&mut self.steps, own);
-        for &map in &site.chain.doubtful_maps {
+        // A term may also take its operands from the items of inner loops.
+        let inner = body.ancestors(at).skip(1).take_while(|&node| node < site.node);
+        let chains: Vec<_> =
+            inner.filter_map(|node| body.consumed.get(&node)).chain([&site.chain]).collect();
+        for &map in chains.iter().flat_map(|chain| &chain.doubtful_maps) {
             _ = self.spy(map, Wrapper::LazySpy, Float::F64);
         }
-        for frame in site.chain.closures.iter().map(|&frame| &body.frames[frame]) {
+        for frame in chains.iter().flat_map(|chain| &chain.closures).map(|&at| &body.frames[at]) {
             // A closure's own node follows its frame.
             let closure = frame.nodes.end;
             if let Some(result) = frame.doubtful_result.filter(|_| closure < at) {

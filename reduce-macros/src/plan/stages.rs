@@ -286,12 +286,11 @@ impl<'a> Simple<'a> {
                 continue;
             }
             let mut changed: Vec<_> = body.declared_by(at).map(|(id, _)| id).collect();
-            // Even a pure loop writes its running values.
             let running = body.sites.iter().flat_map(|own| &own.reductions);
             for place in running.filter_map(|own| own.running).filter(|own| nodes.contains(own)) {
                 changed.extend(self.changed_by(body.code(place)));
             }
-            if self.effect(nodes.clone()) != Effect::None {
+            if self.effect(nodes.clone()) > Effect::Reduces {
                 let value = self.deferrable(at).filter(|_| nodes == statement.nodes);
                 deferred.extend(value.map(|value| (value, lack)));
                 if value.is_none() || (lack == Lack::Len && self.guards(route, nodes.clone())) {

@@ -114,7 +114,8 @@ impl<'a> Reader<'a> {
         for &frame in &chain.closures {
             self.body.frames[frame].owner = Some(self.next());
         }
-        self.yield_chain(chain, ty)
+        self.body.consumed.insert(self.next(), chain);
+        (Kind::Opaque, ty)
     }
 
     fn input(&mut self, source: NodeId, access: Access, item: Ty) -> Chain {
@@ -124,7 +125,8 @@ impl<'a> Reader<'a> {
 
     /// The input whose current element is `item`.
     pub(super) fn input_of(&self, item: NodeId) -> Option<&Input> {
-        self.chains.values().flat_map(|chain| &chain.inputs).find(|own| own.items.contains(&item))
+        let chains = self.chains.values().chain(self.body.consumed.values());
+        chains.flat_map(|chain| &chain.inputs).find(|own| own.items.contains(&item))
     }
 
     fn is_chain(&self, node: NodeId) -> bool {

@@ -44,7 +44,10 @@ impl<'a> Reader<'a> {
             chain.irregular.get_or_insert(self.next());
         }
         match (result, function) {
-            _ if is_rayon => self.warn_of_rayon(call),
+            _ if is_rayon => {
+                self.warn_of_rayon(call);
+                ty = if chain.is_parallel { Ty::Parallel(ty.into()) } else { ty };
+            }
             (Some(result), Expr::Closure(closure)) if !closure.inputs.is_empty() => {
                 ty = ty.or(self.ty(result));
                 let (pattern, lets) = self.unpacked(&closure.inputs[0]);

@@ -61,7 +61,7 @@ impl<'a> Reader<'a> {
                 Some(Reduction { running: Some(running), ..own })
             };
             let reductions = places.into_iter().filter_map(reduction).collect();
-            let (first, chain) = (self.body[node].first, self.chains[&node].clone());
+            let (first, chain) = (self.body[node].first, self.body.consumed[&node].clone());
             self.add_site(Site { node, first, form: Form::Loop { is_held }, chain, reductions });
         }
     }

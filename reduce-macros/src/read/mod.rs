@@ -66,7 +66,7 @@ struct Reader<'a> {
     /// The type that a `return` has here.
     returns: Ty,
     blocks: usize,
-    /// The iterator that a node is, or that a loop or a call runs through.
+    /// The iterator that a node is.
     chains: HashMap<NodeId, Chain>,
     /// The items of ranges, and the indices of `enumerate`.
     counters: Vec<NodeId>,

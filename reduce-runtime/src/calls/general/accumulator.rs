@@ -14,6 +14,8 @@ use crate::simd::isa::Isa;
 /// The most terms that are not worth the entry into a backend.
 const SHORT: usize = 32;
 
+const START_IS_TERM: &str = "a stream's sum must start at zero, and its product at one";
+
 /// The memory for one part of a number.
 struct Part<C: Cases>(C::Slots, C::Storage);
 
@@ -150,7 +152,7 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
         self.phase = Phase::Started;
         let Some(start) = Term::of(running) else { return };
         if R::Start::is_term(start.value) {
-            assert!(!C::IS_STREAM, "a stream's sum must start at zero, and its product at one");
+            assert!(!C::IS_STREAM, "{START_IS_TERM}");
             R::Cases::visit::<E, S, _>(&mut self.real, Begin(Term::new(start.value)));
         }
         if is_complex::<S>() && R::Start::is_term(start.imaginary) {
@@ -223,6 +225,12 @@ pub fn settle<R: Reduction, S>(running: &mut S, mut total: Term) {
 #[inline(always)]
 pub fn is_neutral<R: Reduction, S>(running: &S) -> bool {
     Term::of(running).is_some_and(|start| !R::Start::is_term(start.value))
+}
+
+/// Panics if results that exist already should have had `running` as their first term.
+#[inline(always)]
+pub fn check_start<R: Reduction, S>(running: &S) {
+    assert!(is_neutral::<R, S>(running), "{START_IS_TERM}");
 }
 
 /// Passes if comparing one term after the other with `running` must pick what [`settle`] does.
