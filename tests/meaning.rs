@@ -387,6 +387,104 @@ fn an_empty_stream_does_not_drop_its_start() {
 }
 
 #[test]
+fn an_update_within_a_branch_of_a_term_runs_only_there() {
+    #[reduction]
+    fn positive(xs: &[f32]) -> [f32; 3] {
+        let (mut sum, mut count, mut lazy) = (0.0f32, 0.0f32, 0.0f32);
+        for &x in xs {
+            sum += if x > 0.0 {
+                count += 1.0;
+                x
+            } else {
+                0.0
+            };
+        }
+        for &x in xs {
+            let _ = x < 0.0 && {
+                lazy += x;
+                true
+            };
+        }
+        [sum, count, lazy]
+    }
+    assert_eq!(positive(&X), [9.0, 3.0, -6.0]);
+}
+
+#[test]
+fn an_inferred_conversion_may_be_to_any_type() {
+    struct Kelvin(f32);
+    impl From<f32> for Kelvin {
+        fn from(celsius: f32) -> Self {
+            Self(celsius + 273.0)
+        }
+    }
+    impl From<Kelvin> for f32 {
+        fn from(kelvin: Kelvin) -> Self {
+            kelvin.0
+        }
+    }
+    #[reduction]
+    fn sums(xs: &[f32]) -> [f32; 3] {
+        let halves = xs.iter().map(|x| (x / 2.0) as _).map(|n: std::ffi::c_int| n as f32).sum();
+        let kelvins = xs.iter().map(|&x| x.into()).map(|own: Kelvin| -> f32 { own.into() }).sum();
+        let Kelvin(mut started) = 0.0.into();
+        for x in xs {
+            started += x;
+        }
+        [halves, kelvins, started]
+    }
+    assert_eq!(sums(&X), [0.0, 1368.0, 276.0]);
+}
+
+#[test]
+fn a_start_that_cfg_removes_is_none() {
+    #[reduction]
+    fn sums(xs: &[f32]) -> [f32; 2] {
+        let mut shadowed = 5.0f32;
+        #[cfg(any())]
+        let mut shadowed = 0.0f32;
+        let (mut moved, _): (f32, f32) = (
+            #[cfg(any())]
+            0.0,
+            5.0,
+            1.0,
+        );
+        for x in xs {
+            shadowed += x;
+        }
+        for x in xs {
+            moved += x;
+        }
+        [shadowed, moved]
+    }
+    assert_eq!(sums(&X), [8.0; 2]);
+}
+
+#[test]
+fn a_stream_refuses_what_runs_as_written() {
+    struct Own(f32);
+    impl std::iter::Sum<Own> for f32 {
+        fn sum<I: Iterator<Item = Own>>(terms: I) -> Self {
+            terms.map(|own| own.0).sum()
+        }
+    }
+    #[reduction]
+    fn total(xs: &[f32]) -> f32 {
+        xs.iter().map(|&x| Own(x)).sum()
+    }
+    #[reduction]
+    fn peak<T: num_traits::Float>(xs: &[T]) -> T {
+        xs.iter().fold(T::zero(), |peak, &x| peak.max(x))
+    }
+    assert_eq!([total(&X), peak(&X)], [3.0, 5.0]);
+    let pushes: [fn(); 2] = [|| total::stream().push(&X), || peak::stream::<f32>().push(&X)];
+    for push in pushes {
+        let message = *catch_unwind(push).unwrap_err().downcast::<&str>().unwrap();
+        assert!(message.starts_with("a stream cannot run a reduction as written"));
+    }
+}
+
+#[test]
 fn a_literal_keeps_the_type_that_later_code_gives_it() {
     #[reduction]
     fn integer(xs: &[f32], k: u64) -> f32 {

@@ -269,7 +269,19 @@ fn a_stream_detaches_replays_or_refuses() {
     assert_eq!(feed("let k: f32 = ys.iter().sum();"), Err("OnePass"));
     assert_eq!(feed("let mut k = 0.0; for y in ys { k += y; }"), Err("OnePass"));
     assert_eq!(feed("let mut k = k; let to = &mut k; *to = ys.iter().sum();"), Err("OnePass"));
+    assert_eq!(feed("let _: f32 = { f(); ys }.iter().sum();"), Err("not simple"));
     assert_eq!(feed("f(xs);"), Err("not simple"));
+}
+
+#[test]
+fn a_closure_has_state_if_it_changes_what_it_captures() {
+    let has_state = |step: &str| {
+        let code =
+            format!("let mut last = k; let f = move |x| {{ {step} }}; xs.iter().map(f).sum()");
+        planned("", &code, |body, _, _| body.sites[0].chain.has_state)
+    };
+    assert!(has_state("last += x; last") && has_state("replace(&mut last, *x)"));
+    assert!(!has_state("let mut own = f(last); own += x; own"));
 }
 
 #[test]

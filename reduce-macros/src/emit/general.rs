@@ -106,11 +106,13 @@ impl Emitter<'_> {
         };
         let guards = self.update_guards(planned, &quote!(__reduce::Probe(&#items).item()));
         let written = self.written(route.site.node);
+        let refusal = self.feeds(route).then(|| quote!(__reduce::check_written(#caller);));
         let foreign = self.foreign_warning(route, receiver);
         let code = quote!({
             let __value = if __end.applies() #(&& #guards.holds())* {
                 __end.reduce((#items).__take().#terms, #setting)
             } else {
+                #refusal
                 __end.written(#written)
             };
             #foreign

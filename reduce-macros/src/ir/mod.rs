@@ -135,6 +135,8 @@ pub struct Variable<'a> {
     pub value: Option<NodeId>,
     /// What its pattern is matched against.
     pub origin: Option<NodeId>,
+    /// Whether that is sure to be its first value.
+    pub is_plain: bool,
     /// The first node that can use it.
     pub declared: NodeId,
     pub context: Context,
@@ -356,6 +358,18 @@ impl<'a> Body<'a> {
             }
             _ => false,
         }
+    }
+
+    /// Whether the place `node`, or a part of it, is assigned or borrowed mutably where it stands.
+    pub fn is_changed(&self, node: NodeId) -> bool {
+        self[node].parent.is_some_and(|parent| match self[parent].kind {
+            Kind::Deref(base) | Kind::Field(base, _) | Kind::Index(base, _) => {
+                base == node && self.is_changed(parent)
+            }
+            Kind::Assign(place, ..) => place == node,
+            Kind::Reference(_) => matches!(self[parent].ty, Ty::Mut(_)),
+            _ => false,
+        })
     }
 
     /// The longest place that starts with the use `node`.

@@ -98,19 +98,12 @@ impl<'a> Route<'a> {
     pub fn is_regular(&self) -> bool {
         let Self { body, site, .. } = self;
         let frame = site.chain.closures.last().copied();
-        let is_passed = |node: NodeId| {
-            matches!(body[node].kind, Kind::Block(_) | Kind::Tuple(_))
-                || body[node].ty == Ty::Closure
-        };
-        let is_sure = |node: NodeId| {
-            let mut around = body.ancestors(node).take_while(|&node| node < site.node).skip(1);
-            body[node].context.frame == frame && around.all(is_passed)
-        };
         let may_leave = frame.is_some_and(|frame| body.may_exit(body.frames[frame].nodes.clone()));
         site.chain.is_elementwise()
             && !site.has_pick()
             && site.reductions.iter().all(|reduction| reduction.terms.len() == 1)
-            && (site.is_end() || (!may_leave && site.updates().all(|own| is_sure(own.node))))
+            && (site.is_end()
+                || (!may_leave && site.updates().all(|own| self.terms.always_runs(own.node))))
     }
 
     /// Each use, for an element, of a variable from outside that is no running value.
@@ -124,7 +117,7 @@ impl<'a> Route<'a> {
 
     /// Whether its terms are seen to have state: a function's own, or a variable that they change.
     pub fn has_state(&self) -> bool {
-        self.site.chain.has_state || self.outer_uses().any(|(node, _)| is_changed(self.body, node))
+        self.site.chain.has_state || self.outer_uses().any(|(node, _)| self.body.is_changed(node))
     }
 
     /// Whether its terms could have state, for all that is known.
@@ -140,16 +133,4 @@ impl<'a> Route<'a> {
         };
         self.has_state() || (!self.has_vector() && self.outer_uses().any(may_change))
     }
-}
-
-/// Whether the place `node`, or a part of it, is assigned or borrowed mutably where it stands.
-fn is_changed(body: &Body<'_>, node: NodeId) -> bool {
-    body[node].parent.is_some_and(|parent| match body[parent].kind {
-        Kind::Deref(base) | Kind::Field(base, _) | Kind::Index(base, _) => {
-            base == node && is_changed(body, parent)
-        }
-        Kind::Assign(place, ..) => place == node,
-        Kind::Reference(_) => matches!(body[parent].ty, Ty::Mut(_)),
-        _ => false,
-    })
 }

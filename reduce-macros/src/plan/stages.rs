@@ -103,6 +103,10 @@ impl<'a> Simple<'a> {
     pub fn parameter(&self, input: &Input) -> Option<usize> {
         let variable = self.body.variable(self.body.resolve(input.source, usize::MAX))?;
         let is_plain = input.access.is_plain()
+            && !self
+                .body
+                .kinds(self.body.code(input.source))
+                .any(|own| matches!(own, Kind::Block(_)))
             && !variable.is_mutable
             && matches!(variable.ty.bare(), Ty::Slice(_));
         variable.parameter.filter(|index| is_plain && self.slices.contains(index))

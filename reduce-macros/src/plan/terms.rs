@@ -30,6 +30,17 @@ impl<'a> Terms<'a> {
         self.varying[node - self.site.first]
     }
 
+    /// Whether the update `node` stands in the site's last frame, and in no branch or operand.
+    pub fn always_runs(&self, node: NodeId) -> bool {
+        let Self { body, site, .. } = self;
+        let is_passed = |node: NodeId| {
+            matches!(body[node].kind, Kind::Block(_) | Kind::Tuple(_))
+                || body[node].ty == Ty::Closure
+        };
+        let mut around = body.ancestors(node).take_while(|&node| node < site.node).skip(1);
+        body[node].context.frame == site.chain.closures.last().copied() && around.all(is_passed)
+    }
+
     /// Whether `variable` is declared within the site.
     pub fn is_own(&self, variable: VariableId) -> bool {
         self.body.variables[variable].declared > self.site.first

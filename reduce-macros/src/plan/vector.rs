@@ -9,7 +9,7 @@ use super::captures::{Capture, Guard, Guards};
 use super::cases::Planned;
 use super::steps::{Lower, Lowered, Output, Step, StepId, Steps};
 use super::terms::Terms;
-use crate::ir::{Access, Input, Kind, NodeId, Op, Spelling, Ty};
+use crate::ir::{Access, Input, Kind, NodeId, Op, Spelling, Ty, VariableId};
 
 /// The most slices in one pass.
 const MAX_INPUTS: usize = 8;
@@ -44,6 +44,11 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
     let Terms { body, site, .. } = terms;
     let inputs = &site.chain.inputs;
     let first = first_slice(terms)?;
+    if let Some(update) = site.updates().find(|own| !site.is_end() && !terms.always_runs(own.node))
+    {
+        return Err(update.node);
+    }
+    doubtful_conversion(terms).map_or(Ok(()), Err)?;
     let mut lowerer = Lowerer {
         terms,
         assumed,
@@ -73,6 +78,21 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
     }
     let element = vector.loads[first].as_ref().and_then(Ty::float);
     Ok(Vector { steps: steps.list, guards: guards.list, element, ..vector })
+}
+
+/// A conversion to an inferred type, if a variable could make that another than the term's float.
+fn doubtful_conversion(terms: &Terms<'_>) -> Option<NodeId> {
+    let Terms { body, site, .. } = terms;
+    let is_named = |(_, id): (NodeId, VariableId)| {
+        terms.is_own(id) && matches!(body.variables[id].ty.bare(), Ty::Named | Ty::Generic)
+    };
+    let is_inferred = |&node: &NodeId| {
+        matches!((&body[node].kind, &body[node].ty), (Kind::Convert(_), Ty::Unknown))
+    };
+    site.chain
+        .repeated()
+        .find(is_inferred)
+        .filter(|_| body.uses(site.chain.repeated()).any(is_named))
 }
 
 /// The index of the first slice, if a kernel can read the site's inputs.

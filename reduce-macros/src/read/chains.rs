@@ -5,7 +5,9 @@ use syn::{Expr, ExprMethodCall, ExprRange, RangeLimits};
 
 use super::control::Argument;
 use super::{Read, Reader, types};
-use crate::ir::{Access, Chain, Form, Input, Kind, NodeId, Reduction, Site, Term, Ty};
+use crate::ir::{
+    Access, Chain, Form, Input, Kind, NodeId, Reduction, Site, Term, Ty, Variable, VariableId,
+};
 use crate::syntax::{is_among, peel};
 
 /// Adaptors that yield some of their receiver's items, in some order.
@@ -195,7 +197,7 @@ impl<'a> Reader<'a> {
         chain.item = self.apply(&mut chain, function, &arguments).unwrap_or_else(|| {
             let function = self.next() - 1;
             chain.has_state |= match self.body.variable(function) {
-                Some(variable) => variable.ty == Ty::Closure && variable.is_mutable,
+                Some(variable) => variable.ty == Ty::Closure && self.has_state(variable),
                 None => self.body[function].kind != Kind::Global,
             };
             let item = self.add_implied(Kind::Call(vec![function, chain.item]), Ty::Unknown);
@@ -204,6 +206,20 @@ impl<'a> Reader<'a> {
         });
         chain.last_maps.get_or_insert(receiver);
         chain
+    }
+
+    /// Whether the closure in `variable` may change what it captures. To be moved, it needs no `mut`.
+    fn has_state(&self, variable: &Variable<'_>) -> bool {
+        let body = &self.body;
+        let code = variable.origin.map_or(0..0, |own| body.code(body.resolve(own, 0)));
+        let is_changed = |(node, id): (NodeId, VariableId)| {
+            let captured = &body.variables[id];
+            let is_received = body.kinds(body[node].parent).any(|own| matches!(own, Kind::Call(_)));
+            captured.declared <= code.start
+                && (body.is_changed(node)
+                    || (is_received && captured.is_mutable && !captured.ty.is_primitive()))
+        };
+        variable.is_mutable || body.uses(code.clone()).any(is_changed)
     }
 
     fn zip(&mut self, mut chain: Chain, other: Chain) -> Chain {
@@ -368,7 +384,11 @@ impl<'a> Reader<'a> {
             }
             let items = if is_elementwise { vec![index] } else { Vec::new() };
             let mut indexed = chain.inputs.iter_mut().filter(|own| own.access == Access::Indexed);
-            match indexed.find(|own| place.is_some() && body.place(own.source) == place) {
+            match indexed.find(|own| {
+                place.is_some()
+                    && body.place(own.source) == place
+                    && body[own.source].expr == body[source].expr
+            }) {
                 Some(input) => input.items.extend(items),
                 None => chain.inputs.push(Input { source, access: Access::Indexed, items }),
             }

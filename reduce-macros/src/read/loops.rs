@@ -123,7 +123,7 @@ impl<'a> Reader<'a> {
         let is_fresh = self.uses_of(place, variable.declared..self.body[owner].first).is_empty()
             && variable.context.frame == self.body[owner].context.frame;
         let is_value = place.fields.is_empty() && !matches!(variable.ty, Ty::Mut(_));
-        let origin = variable.origin.filter(|_| is_fresh && is_value)?;
+        let origin = variable.origin.filter(|_| variable.is_plain && is_fresh && is_value)?;
         Some(self.body.resolve(origin, variable.declared))
     }
 

@@ -170,6 +170,13 @@ impl<'a> Reader<'a> {
                 };
                 (Kind::Index(base, at), ty)
             }
+            // `cfg` may remove a part, and so move the others.
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. })
+                if elems.iter().any(has_attribute) =>
+            {
+                self.other(expr, Kind::Opaque, Ty::Unknown)
+            }
             Expr::Tuple(tuple) => {
                 let part = |(index, part)| self.expr(part, &expected.part(index));
                 let parts = tuple.elems.iter().enumerate().map(part).collect();
@@ -256,6 +263,10 @@ impl<'a> Reader<'a> {
         };
         (Kind::Operation(op, Spelling::Operator, vec![left, right]), ty)
     }
+}
+
+fn has_attribute(expr: &Expr) -> bool {
+    expr.to_token_stream().into_iter().next().is_some_and(|first| first.to_string() == "#")
 }
 
 /// Reads each operand of an expression, where this type is expected.

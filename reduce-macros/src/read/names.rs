@@ -6,7 +6,7 @@ use std::ops::Range;
 use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
-use syn::{Ident, Pat, PatIdent};
+use syn::{Ident, Lit, Pat, PatIdent};
 
 use super::Reader;
 use crate::ir::{Kind, NodeId, Ty, Variable, VariableId};
@@ -49,7 +49,9 @@ impl<'a> Reader<'a> {
                 TokenTree::Group(group) => self.mention(group.stream()),
                 TokenTree::Ident(name) => self.mention_name(&name.unraw().to_string()),
                 TokenTree::Literal(text) => {
-                    format_arguments(&text.to_string()).for_each(|name| self.mention_name(name));
+                    if let Lit::Str(text) = Lit::new(text) {
+                        format_arguments(&text.value()).for_each(|name| self.mention_name(name));
+                    }
                 }
                 TokenTree::Punct(_) => {}
             }
@@ -87,6 +89,7 @@ impl<'a> Reader<'a> {
                 let is_mutable = name.mutability.is_some();
                 let variable = self.declare(&name.ident, ty, is_mutable, value);
                 variable.value = value.filter(|_| !is_mutable);
+                variable.is_plain = true;
             }
             Pat::Wild(_) => {}
             _ => {
@@ -161,6 +164,7 @@ impl<'a> Reader<'a> {
             has_mut: is_mutable,
             value: None,
             origin,
+            is_plain: false,
             declared: self.next(),
             context: self.context,
             is_counter,

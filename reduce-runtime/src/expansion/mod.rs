@@ -33,7 +33,7 @@ pub use crate::calls::caller::{Best, Caller, Finishing, Measured, On, Pool, on_p
 pub use crate::calls::device;
 pub use crate::calls::feeding::{Either, Fed, Feeding, pause, replay};
 pub use crate::calls::general::accumulator::{
-    Accumulator, Held, Room, check_pick, check_start, is_neutral, settle,
+    Accumulator, Held, Room, check_pick, check_start, check_written, is_neutral, settle,
 };
 pub use crate::calls::general::cases::{
     Adding, Any, Case, Conflict, IfComplex, Multiplying, Only, Parts, Reduction, Unless, When,

@@ -81,10 +81,12 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     #[inline(always)]
     pub fn offer<const N: usize>(&mut self, running: &S, terms: [Option<Term>; N]) -> bool {
         if !applies::<R, S>() {
+            check_written(self.caller);
             return false;
         }
         if self.phase != Phase::Started {
             if self.phase == Phase::Declined || terms.iter().any(Option::is_none) {
+                check_written(self.caller);
                 self.phase = Phase::Declined;
                 return false;
             }
@@ -225,6 +227,16 @@ pub fn settle<R: Reduction, S>(running: &mut S, mut total: Term) {
 #[inline(always)]
 pub fn is_neutral<R: Reduction, S>(running: &S) -> bool {
     Term::of(running).is_some_and(|start| !R::Start::is_term(start.value))
+}
+
+/// Panics if a reduction that runs as written feeds a stream, which would lose its terms.
+#[inline(always)]
+pub fn check_written<C: Caller>(_: C) {
+    assert!(
+        !C::IS_STREAM,
+        "a stream cannot run a reduction as written: its result and its terms must be floats, and \
+         its step no trait's method"
+    );
 }
 
 /// Panics if results that exist already should have had `running` as their first term.
