@@ -437,6 +437,68 @@ fn an_inferred_conversion_may_be_to_any_type() {
 }
 
 #[test]
+#[allow(deprecated)]
+fn a_running_value_that_cfg_removes_is_none() {
+    struct Totals {
+        sum: f32,
+        #[cfg(any())]
+        squares: f32,
+    }
+    #[reduction]
+    fn add(totals: &mut Totals, xs: &[f32]) {
+        #[cfg(any())]
+        let mut cubes = 0.0;
+        for x in xs {
+            totals.sum += x;
+            #[cfg(any())]
+            {
+                totals.squares += x * x;
+            }
+            match x.is_sign_negative() {
+                #[cfg(any())]
+                true => cubes += x * x * x,
+                true => totals.sum += 10.0,
+                false => {}
+            }
+        }
+    }
+    #[reduction]
+    fn add_by_index(totals: Totals, xs: &[f32]) -> Totals {
+        (0..xs.len()).fold(totals, |mut totals, i| {
+            #[cfg(any())]
+            {
+                totals.squares += ABSENT[i];
+            }
+            totals.sum += xs[i];
+            totals
+        })
+    }
+    let mut totals = Totals { sum: 0.0 };
+    add(&mut totals, &X);
+    assert_eq!(add_by_index(totals, &X).sum, 26.0);
+}
+
+#[test]
+fn a_sum_that_cfg_removes_from_a_list_is_not_in_it() {
+    #[reduction]
+    fn sums(xs: &[f32]) -> (Vec<f32>, Option<f32>) {
+        let listed = vec![
+            xs.iter().sum::<f32>(),
+            #[cfg(any())]
+            xs.iter().map(|x| x * x).sum::<f32>(),
+        ];
+        let passed = Some(
+            #[cfg(any())]
+            xs.iter().map(|x| x * absent).sum::<f32>(),
+            #[cfg(test)]
+            xs.iter().map(|x| x * 2.0).sum::<f32>(),
+        );
+        (listed, passed)
+    }
+    assert_eq!(sums(&X), (vec![3.0], Some(6.0)));
+}
+
+#[test]
 fn a_start_that_cfg_removes_is_none() {
     #[reduction]
     fn sums(xs: &[f32]) -> [f32; 2] {

@@ -10,7 +10,7 @@ use syn::{
 };
 
 use crate::ir::{Op, Ty};
-use crate::syntax::{is_among, last_name, owner_name};
+use crate::syntax::{is_among, is_conditional, last_name, owner_name};
 
 /// The standard macros whose arguments are expressions, each evaluated at most once.
 const STANDARD_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq \
@@ -161,9 +161,17 @@ impl VisitMut for Prepare {
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if let Expr::Array(syn::ExprArray { elems: list, .. })
+        | Expr::Tuple(syn::ExprTuple { elems: list, .. })
+        | Expr::Call(syn::ExprCall { args: list, .. })
+        | Expr::MethodCall(syn::ExprMethodCall { args: list, .. }) = expr
+        {
+            list.iter_mut().for_each(keep_condition);
+        }
         match expr {
             Expr::Macro(call) => {
                 let Some(mut arguments) = arguments(&call.mac) else { return };
+                arguments.iter_mut().for_each(keep_condition);
                 arguments.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
                 *expr = Expr::Call(syn::ExprCall {
                     attrs: Vec::new(),
@@ -187,6 +195,17 @@ impl VisitMut for Prepare {
     }
 
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}
+
+/// An element of a list may be replaced, so its `cfg` moves to parentheses around it.
+fn keep_condition(element: &mut Expr) {
+    if let Ok((attrs, inner)) = split_attributes.parse2(element.to_token_stream())
+        && is_conditional(&attrs)
+    {
+        let (conditions, others): (Vec<_>, Vec<_>) =
+            attrs.into_iter().partition(|attr| attr.path().is_ident("cfg"));
+        *element = parse_quote!(#(#conditions)* (#(#others)* #inner));
+    }
 }
 
 fn split_attributes(input: ParseStream<'_>) -> syn::Result<(Vec<Attribute>, Expr)> {

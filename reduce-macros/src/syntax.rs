@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenTree;
 use quote::ToTokens;
-use syn::{Expr, Path};
+use syn::{Attribute, Expr, Path};
 
 /// `expr` without the parentheses and the invisible groups around it.
 pub fn peel(expr: &Expr) -> &Expr {
@@ -33,4 +33,9 @@ pub fn has_word(syntax: impl ToTokens, word: &str) -> bool {
         TokenTree::Group(group) => has_word(group.stream(), word),
         token => matches!(token, TokenTree::Ident(own) if own == word),
     })
+}
+
+/// Whether `cfg` may remove what stands under `attrs`.
+pub fn is_conditional(attrs: &[Attribute]) -> bool {
+    attrs.iter().any(|attr| attr.path().is_ident("cfg"))
 }

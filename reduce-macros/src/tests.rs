@@ -164,6 +164,14 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "let mut all = [0.0; 3]; for y in ys { all = from_fn(|j| all[j] + y); }",
         "let mut all = (0, 0.0); for y in ys { all = (all.0 + 1, all.1 + y); }",
         "let mut all = vec![0.0; 3]; for y in ys { all = all.iter().map(|a| a + y).collect(); }",
+        "log!(\"{s}\"); s += x;",
+        "let mut total = shared.lock().unwrap(); *total += x;",
+        "let mut totals = shared.write().await; totals.sum += x;",
+        "if let Ok(mut total) = shared.lock() { *total += x; }",
+        "map.insert(k, map.get(&k).unwrap_or(&0.0) + x);",
+        "for j in 0..4 { matrix.set((0, j), matrix.get((0, j)) + x); }",
+        "f(Zip::from(ys).par_fold(|| 0.0, |a, y| a + y, |a, b| a + b));",
+        "#[cfg(debug_assertions)] { s.checksum += x; }",
     ];
     let others = [
         "let next = k + x; s = next;",
@@ -198,6 +206,13 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "rows.row_mut(i).zip_mut_with(&row, |a, b| *a += b);",
         "let mut all: Array1<u32> = f(); for row in rows { all += &row; }",
         "let mut all = (0, 0.0); for y in ys { all = (all.0 + 1, *y); }",
+        "let mut own = *x; log!(\"{own}\"); own += k;",
+        "let mut own = shared[i].lock().unwrap(); *own += x;",
+        "let mut copy = *shared.lock().unwrap(); copy += x;",
+        "matrix.set((i, 0), matrix.get((i, 0)) + x);",
+        "map.insert(k, map.get(&x).unwrap_or(&0.0) + x);",
+        "#[cfg(debug_assertions)] { s += x; }",
+        "#[cfg(debug_assertions)] { s.sum += x; } s.sum += k;",
     ];
     assert_eq!(accumulations.into_iter().find(|code| !is_warned(code)), None);
     assert_eq!(others.into_iter().find(is_warned), None);

@@ -122,6 +122,8 @@ pub struct Context {
     /// Under `#[reduction(skip)]`, or in a constant.
     pub is_skipped: bool,
     pub is_unsafe: bool,
+    /// The number of the innermost code that `cfg` may remove.
+    pub conditional: Option<usize>,
 }
 
 pub struct Variable<'a> {
@@ -142,6 +144,8 @@ pub struct Variable<'a> {
     pub context: Context,
     /// Whether it counts the rounds of its loop.
     pub is_counter: bool,
+    /// The variable that it is, unless a macro has declared that name anew.
+    pub doubted: Option<VariableId>,
     /// The index of the parameter that declares it.
     pub parameter: Option<usize>,
 }

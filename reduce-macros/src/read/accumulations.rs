@@ -16,6 +16,10 @@ const COMPOUND: &str = "add_assign sub_assign mul_assign div_assign";
 const STORING: &str = "set replace";
 
 const SCAN: &str = "each element builds on another; if they are running sums and only the last matters, write `.sum()`";
+const SCATTERED: &str = "it is no single variable or field; reduce into a local in the innermost loop, \
+    or for sums keep an `ExactSum` for each";
+pub(super) const WHOLE: &str = "it holds several running values; give each a variable, or sum each in a \
+    function of its own and call its `each` on the columns";
 
 /// A value that is written to a place.
 #[derive(Clone, Copy)]
@@ -30,6 +34,7 @@ impl Reader<'_> {
     /// Warns of each float that `node` accumulates over some loop.
     pub(super) fn warn_of_accumulation(&mut self, node: NodeId) {
         self.warn_of_pushed_scan(node);
+        self.warn_of_entry(node);
         for write @ Write { target, value, .. } in self.writes(node) {
             let body = &self.body;
             let ty = self.ty(target).or(self.ty(value).bare().clone()).contents().clone();
@@ -117,6 +122,30 @@ impl Reader<'_> {
         Some(())
     }
 
+    /// Warns of a `node` such as `table.set(key, table.get(key) + x)`, whose key may come again.
+    fn warn_of_entry(&mut self, node: NodeId) -> Option<()> {
+        let body = &self.body;
+        let name = body.method(node, "insert set")?;
+        let [target, ref keys @ .., value] = body[node].kind.operands()[..] else { return None };
+        let moves = |frame: usize| {
+            self.moves_with(target, frame) || keys.iter().any(|&key| self.counts_with(key, frame))
+        };
+        body.frames_around(body[node].context).find(|own| !keys.is_empty() && !moves(own.0))?;
+        let entry = |operands: &[NodeId]| -> Vec<_> {
+            operands.iter().map(|&own| body[body.resolve(own, node)].expr).collect()
+        };
+        let own = entry(&[&[target], keys].concat());
+        let is_earlier =
+            |read| self.calls(read, "get") && entry(&body[read].kind.operands()) == own;
+        let step = self.step_of(Write { target, value, is_compound: false }, is_earlier)?;
+        let message = format!(
+            "an entry of `{}` accumulates outside the contract, as {SCATTERED}",
+            body.text(target)
+        );
+        self.warn(step, name, &self.ty(step), &message);
+        Some(())
+    }
+
     pub(super) fn calls(&self, node: NodeId, methods: &str) -> bool {
         self.body.method(node, methods).is_some()
     }
@@ -146,21 +175,23 @@ impl Reader<'_> {
         }
         let is_whole = matches!(self.ty(target).bare(), Ty::Slice(_) | Ty::Array(_) | Ty::Tuple(_));
         if is_whole || self.calls(node, "scaled_add") {
-            return "it holds several running values; give each a variable, or sum each in a \
-                function of its own and call its `each` on the columns"
-                .into();
+            return WHOLE.into();
         }
         let is_outer = |own: &Place| body.variables[own.variable].declared <= frame.nodes.start;
-        let Some(place) = body.place(target).filter(is_outer) else {
-            return "it is no single variable or field; add to a local in the innermost loop, or \
-                keep an `ExactSum` for each"
-                .into();
+        let doubted = |own: &Place| {
+            Some(Place { variable: body.variables[own.variable].doubted?, ..own.clone() })
         };
+        let Some(place) = std::iter::successors(body.place(target), doubted).find(is_outer) else {
+            return SCATTERED.into();
+        };
+        let (name, uses) =
+            (body.variables[place.variable].name, self.uses_of(&place, frame.nodes.clone()));
+        let is_in_macro = |&used: &NodeId| body.kinds(body[used].parent).eq([&Kind::Macro]);
         let is_owner = |&used: &NodeId| {
             let is_shorter = |own: Place| own.fields.len() < place.fields.len();
             body[used].expr.is_some() && body.place(used).is_some_and(is_shorter)
         };
-        let owner = self.uses_of(&place, frame.nodes.clone()).into_iter().find(is_owner);
+        let owner = uses.iter().copied().find(is_owner);
         if frame.owner.is_none() || frame.is_move {
             "the attribute cannot see where this closure's calls end; add to it in a loop, or in a \
              `for_each` with no `move`"
@@ -171,14 +202,21 @@ impl Reader<'_> {
                  store that after the loop"
             )
         } else if frame.owner.is_some_and(|owner| self.shares_guard(target, owner)) {
-            let guard = body.variables[place.variable].name;
             format!(
                 "its loop can end early and uses other fields behind the same guard; write \
-                 `let {guard} = &mut *{guard};` before it"
+                 `let {name} = &mut *{name};` before it"
             )
         } else if self.assignment(node).is_none() {
-            "it is a recurrence, or a sum in an unknown form; write a sum as `sum += term`, and use \
-             it only after the loop"
+            "it is a recurrence, or a reduction in an unknown form; write one as `sum += term` or \
+             `product *= term`, and use it only after the loop"
+                .into()
+        } else if uses.iter().any(is_in_macro) {
+            format!(
+                "a macro in its loop names `{name}`, and so may read it; reduce into a local that \
+                 no macro names until after the loop"
+            )
+        } else if frame.owner.is_some_and(|owner| self.may_be_absent(&place, owner)) {
+            "`cfg` may remove it from under its loop; give it a loop of its own under that `cfg`"
                 .into()
         } else {
             "its loop also reads it, or changes it in another way; use it only after the loop"

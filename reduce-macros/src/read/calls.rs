@@ -10,8 +10,8 @@ use crate::syntax::{is_among, last_name, owner_name, peel};
 
 /// Methods of other libraries that reduce in an order of their own.
 const FOREIGN_REDUCTIONS: &str = "accumulate_axis_inplace dot dotc fold_axis fold_ok l1_norm l2_norm \
-    magnitude magnitude_squared mean mean_axis norm norm_l1 norm_l2 norm_squared product1 \
-    product_axis std std_axis std_dev sum1 sum_axis tr_dot tree_reduce var var_axis \
+    magnitude magnitude_squared mean mean_axis norm norm_l1 norm_l2 norm_squared par_fold \
+    product1 product_axis std std_axis std_dev sum1 sum_axis tr_dot tree_reduce var var_axis \
     variance";
 /// Other libraries' traits for floats.
 const FLOAT_TRAITS: &str = "ComplexField Float FloatCore NdFloat Real RealField Scalar";

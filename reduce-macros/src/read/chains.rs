@@ -373,8 +373,11 @@ impl<'a> Reader<'a> {
             let Kind::Index(source, at) = body[index].kind else { continue };
             let place = body.place(source);
             let is_outside = match &place {
-                // Generated code names an input where nothing is `unsafe`.
+                // Generated code names an input where nothing is `unsafe`, and under no `cfg`.
                 _ if self.is_behind_pointer(source) => false,
+                _ if body[source].context.conditional != body[site.first].context.conditional => {
+                    false
+                }
                 Some(place) => body.variables[place.variable].declared <= site.first,
                 None => body[source].kind == Kind::Global && !body[source].context.is_unsafe,
             };

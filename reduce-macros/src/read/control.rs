@@ -7,7 +7,7 @@ use syn::{Attribute, Block, Expr, ExprClosure, Item, Local, Macro, Pat, Stmt};
 use super::{Read, Reader};
 use crate::ir::{Exit, Frame, Kind, NodeId, Statement, Ty};
 use crate::prepare::skip_marker;
-use crate::syntax::{is_among, last_name};
+use crate::syntax::{is_among, is_conditional, last_name};
 
 /// What a closure is called with: a value, if that is known, and its type.
 pub type Argument = (Option<NodeId>, Ty);
@@ -35,11 +35,20 @@ impl<'a> Reader<'a> {
         read
     }
 
+    /// Notes what `attrs` say of the code that is read next.
+    pub(super) fn heed(&mut self, attrs: &[Attribute]) {
+        self.context.is_skipped |= attrs.contains(&skip_marker());
+        if is_conditional(attrs) {
+            self.conditionals += 1;
+            self.context.conditional = Some(self.conditionals);
+        }
+    }
+
     /// Reads a block, a branch, a closure or an exit, in a scope of its own.
     pub(super) fn control(&mut self, expr: &'a Expr, expected: &Ty) -> Read<'a> {
         match expr {
             Expr::Block(block) => {
-                self.context.is_skipped |= block.attrs.contains(&skip_marker());
+                self.heed(&block.attrs);
                 let read = self.block(&block.block, expected);
                 let allows = |attr: &Attribute| attr.path().is_ident("allow");
                 let is_plain = block.label.is_none() && block.attrs.iter().all(allows);
@@ -69,6 +78,7 @@ impl<'a> Reader<'a> {
                 let (mut arms, mut ty) = (Vec::new(), Ty::Unknown);
                 for arm in &cases.arms {
                     let value = self.scoped(|this| {
+                        this.heed(&arm.attrs);
                         this.bind_unknown(&arm.pat, Some(subject));
                         arm.guard.iter().for_each(|(_, guard)| _ = this.value(guard));
                         this.expr(&arm.body, expected)
@@ -142,7 +152,7 @@ impl<'a> Reader<'a> {
     }
 
     fn local(&mut self, local: &'a Local) {
-        self.context.is_skipped |= local.attrs.contains(&skip_marker());
+        self.heed(&local.attrs);
         if self.context.is_skipped {
             self.add_barrier();
         }
@@ -266,14 +276,10 @@ impl<'a> Reader<'a> {
 
     /// As a statement, a macro may also declare anew what it names.
     fn statement_macro(&mut self, call: &'a syn::StmtMacro) {
-        self.context.is_skipped |= call.attrs.contains(&skip_marker());
+        self.heed(&call.attrs);
         let node = self.add(None, |this| this.unknown_macro(&call.mac));
         self.doubt(self.body.uses(self.body.code(node)).map(|(_, variable)| variable).collect());
     }
-}
-
-fn is_conditional(attrs: &[Attribute]) -> bool {
-    attrs.iter().any(|attr| attr.path().is_ident("cfg"))
 }
 
 /// Whether the tokens of a macro have the end of a chain, or a `+=`.

@@ -186,6 +186,7 @@ impl<'a> Reader<'a> {
         let first = updates.first()?;
         if !self.uses_of(&part.place, self.function()).iter().all(is_accounted)
             || !updates.iter().all(|update| update.goes_with(first))
+            || self.may_be_absent(&part.place, self.next() - 1)
             || assignments.iter().any(|&own| self.overtakes(own, &part.place, self.function()))
         {
             return None;

@@ -8,7 +8,7 @@ use super::{Read, Reader};
 use crate::ir::{Chain, Exit, Form, Kind, NodeId, Place, Reduction, Site, Ty, Update, VariableId};
 
 /// Methods that yield a guard.
-const GUARDING: &str = "borrow_mut lock try_borrow_mut try_lock try_write write";
+pub(super) const GUARDING: &str = "borrow_mut lock try_borrow_mut try_lock try_write write";
 
 impl<'a> Reader<'a> {
     /// Reads a `for`, `while` or `loop`.
@@ -87,8 +87,20 @@ impl<'a> Reader<'a> {
                 && self.uses_of(&place, code.clone()).iter().all(is_update)
                 && !all.iter().filter(is_alike).any(overtakes)
                 && !self.shares_guard(target, owner)
+                && !self.may_be_absent(&place, owner)
         };
         owners.take_while(is_sequence).last().map(|owner| (owner, place))
+    }
+
+    /// Whether `cfg` may remove `place` along with each of its uses in the loop or closure `owner`.
+    pub(super) fn may_be_absent(&self, place: &Place, owner: NodeId) -> bool {
+        let (body, own) = (&self.body, self.body[owner].context.conditional);
+        let declared = body.variables[place.variable].context.conditional;
+        let shows_it = |&used: &NodeId| {
+            body[used].context.conditional == own && body.place(used).as_ref() == Some(place)
+        };
+        (!place.fields.is_empty() || (declared.is_some() && declared != own))
+            && !self.uses_of(place, body.code(owner)).iter().any(shows_it)
     }
 
     /// Whether `running` is a field behind a lock's or a cell's guard, and the loop `owner` would

@@ -17,12 +17,12 @@ use std::collections::HashMap;
 
 use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{BinOp, Block, Expr, FnArg, Ident, ItemFn, Member, ReturnType, Type, UnOp};
+use syn::{Attribute, BinOp, Block, Expr, FnArg, Ident, ItemFn, Member, ReturnType, Type, UnOp};
 pub use types::written;
 
 use crate::ir::{Body, Chain, Context, Kind, Node, NodeId, Op, Spelling, Ty, VariableId, Warning};
 use crate::prepare::standard_macro;
-use crate::syntax::peel;
+use crate::syntax::{is_conditional, peel};
 
 /// `generics` are the type parameters of the function and of its `impl`, and `receiver` is the
 /// name `self`.
@@ -66,6 +66,7 @@ struct Reader<'a> {
     /// The type that a `return` has here.
     returns: Ty,
     blocks: usize,
+    conditionals: usize,
     /// The iterator that a node is.
     chains: HashMap<NodeId, Chain>,
     /// The items of ranges, and the indices of `enumerate`.
@@ -125,7 +126,17 @@ impl<'a> Reader<'a> {
 
     /// Reads `expr`, which stands where the type `expected` is written.
     fn expr(&mut self, expr: &'a Expr, expected: &Ty) -> NodeId {
-        self.add(Some(peel(expr)), |this| this.read(peel(expr), expected))
+        self.under(attributes(expr), expr, expected)
+    }
+
+    /// The same, for one that stands under `attrs`.
+    fn under(&mut self, attrs: &[Attribute], expr: &'a Expr, expected: &Ty) -> NodeId {
+        let outer = self.context;
+        self.heed(attrs);
+        self.context.statement = outer.statement.filter(|_| !is_conditional(attrs));
+        let node = self.add(Some(peel(expr)), |this| this.read(peel(expr), expected));
+        self.context = outer;
+        node
     }
 
     fn read(&mut self, expr: &'a Expr, expected: &Ty) -> Read<'a> {
@@ -173,7 +184,7 @@ impl<'a> Reader<'a> {
             // `cfg` may remove a part, and so move the others.
             Expr::Tuple(syn::ExprTuple { elems, .. })
             | Expr::Array(syn::ExprArray { elems, .. })
-                if elems.iter().any(has_attribute) =>
+                if elems.iter().any(|part| is_conditional(attributes(part))) =>
             {
                 self.other(expr, Kind::Opaque, Ty::Unknown)
             }
@@ -265,8 +276,9 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn has_attribute(expr: &Expr) -> bool {
-    expr.to_token_stream().into_iter().next().is_some_and(|first| first.to_string() == "#")
+/// The attributes that `prepare` has put around an argument or an element.
+fn attributes(expr: &Expr) -> &[Attribute] {
+    if let Expr::Paren(group) = expr { &group.attrs } else { &[] }
 }
 
 /// Reads each operand of an expression, where this type is expected.
@@ -275,6 +287,10 @@ struct Operands<'r, 'a>(&'r mut Reader<'a>, Ty);
 impl<'a> Visit<'a> for Operands<'_, 'a> {
     fn visit_expr(&mut self, expr: &'a Expr) {
         self.0.expr(expr, &self.1);
+    }
+
+    fn visit_field_value(&mut self, field: &'a syn::FieldValue) {
+        self.0.under(&field.attrs, &field.expr, &self.1);
     }
 
     fn visit_block(&mut self, block: &'a Block) {

@@ -141,7 +141,8 @@ impl<'a> Reader<'a> {
             let is_hidden =
                 variables.iter().any(|&id| std::ptr::eq(self.body.variables[id].name, name));
             if name != "self" && !is_hidden {
-                self.declare(name, Ty::Unknown, true, None).has_mut = has_mut;
+                let unknown = self.declare(name, Ty::Unknown, true, None);
+                (unknown.has_mut, unknown.doubted) = (has_mut, Some(variable));
             }
         }
     }
@@ -168,6 +169,7 @@ impl<'a> Reader<'a> {
             declared: self.next(),
             context: self.context,
             is_counter,
+            doubted: None,
             parameter: None,
         });
         &mut self.body.variables[id]

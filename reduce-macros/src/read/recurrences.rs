@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use syn::{Expr, ExprMethodCall};
 
 use super::Reader;
-use crate::ir::{NodeId, Reduction, VariableId};
+use super::accumulations::WHOLE;
+use crate::ir::{NodeId, Reduction, Ty, VariableId};
 use crate::syntax::peel;
 
 impl<'a> Reader<'a> {
@@ -94,6 +95,10 @@ impl<'a> Reader<'a> {
                 continue;
             }
             let value = self.typed_like(step);
+            let is_array = |own| matches!(self.ty(own).bare(), Ty::Array(_));
+            let whole = format!("this `{}` is outside the contract, as {WHOLE}", call.method);
+            let is_whole = self.body[step].kind.operands().into_iter().any(is_array);
+            let message = if is_whole { &whole } else { message };
             self.folded.push(step);
             self.warn(value, &call.method, &self.ty(value), message);
         }

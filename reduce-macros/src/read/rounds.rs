@@ -5,12 +5,15 @@ use std::collections::BTreeSet;
 use syn::Expr;
 
 use super::Reader;
+use super::loops::GUARDING;
 use crate::ir::{Frame, Kind, NodeId, Op, Ty, Variable, VariableId};
 
 /// Methods that give another place at each call.
 const ADVANCING: &str = "next next_back pop";
 /// Methods whose result is a place in an array, though it is no reference.
 const VIEWING: &str = "column_mut index_axis_mut row_mut";
+/// Methods that pass on what a `Result` holds.
+const UNWRAPPING: &str = "expect map_err unwrap unwrap_or_else";
 
 impl Reader<'_> {
     /// Whether `node` is the same array as `target`, at another index.
@@ -56,6 +59,12 @@ impl Reader<'_> {
         if variable.declared <= body.frames[frame].nodes.start {
             return self.is_reset(id, frame);
         }
+        if let Some(doubted) = variable.doubted {
+            return self.variable_moves_with(doubted, frame);
+        }
+        if let Some(call) = variable.origin.and_then(|origin| self.guarding_call(origin)) {
+            return self.moves_with(call, frame);
+        }
         let origin = variable.origin.map(|origin| body.resolve(origin, variable.declared));
         let is_view = origin.is_some_and(|origin| self.calls(origin, VIEWING));
         if variable.is_mutable && !matches!(variable.ty, Ty::Mut(_)) && !is_view {
@@ -79,6 +88,16 @@ impl Reader<'_> {
         let mut sources =
             body.uses(head.into_iter().chain(origin.map(|own| body.code(own))).flatten());
         sources.any(|(_, used)| used < id && self.variable_moves_with(used, frame))
+    }
+
+    /// The call that yields the guard `node`.
+    fn guarding_call(&self, node: NodeId) -> Option<NodeId> {
+        match (&self.body[node].kind, self.body[node].expr?) {
+            (_, Expr::Try(_) | Expr::Await(_)) => self.guarding_call(node - 1),
+            (Kind::Call(all), _) if self.calls(node, UNWRAPPING) => self.guarding_call(all[0]),
+            (Kind::Call(all), _) if all.len() == 1 => self.calls(node, GUARDING).then_some(node),
+            _ => None,
+        }
     }
 
     /// The places and calls that the value `node`, or the whole that it is part of, may point into.
@@ -109,7 +128,7 @@ impl Reader<'_> {
 
     /// Whether the index `node` is another in each round of `frame`: it is computed from a counter
     /// of that, from no data, and by nothing such as `i % 2` or `i + j` that repeats a value.
-    fn counts_with(&self, node: NodeId, frame: usize) -> bool {
+    pub(super) fn counts_with(&self, node: NodeId, frame: usize) -> bool {
         let body = &self.body;
         let is_indexed = self.head_calls(frame, "indexed_iter indexed_iter_mut");
         let is_assigned = |id: VariableId| {
