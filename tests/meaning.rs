@@ -725,3 +725,23 @@ fn what_is_too_large_for_a_kernel_takes_the_general_route() {
     }
     assert_eq!([long_term(&X), nine_inputs(&X)], [3072.0, 3.0]);
 }
+
+#[test]
+fn a_receiver_behind_a_mutable_reference_is_not_moved() {
+    #[reduction]
+    fn rectify(xs: &mut [f32], floor: &mut f32) -> [f32; 3] {
+        let (mut sum, mut max) = (0.0, 0.0f32);
+        for x in xs.iter_mut() {
+            max = x.max(max);
+            let square = x.powi(2);
+            *x = square;
+            sum += square;
+        }
+        let floored = xs.iter().map(|x| floor.max(*x)).sum();
+        *floor = 0.0;
+        [sum, max, floored]
+    }
+    let mut xs = X;
+    assert_eq!(rectify(&mut xs, &mut 5.0), [55.0, 5.0, 60.0]);
+    assert_eq!(xs, [1.0, 4.0, 9.0, 16.0, 25.0]);
+}

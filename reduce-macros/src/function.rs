@@ -102,8 +102,14 @@ fn hint(body: &Body<'_>) -> Option<String> {
         matches!(node.kind, Kind::Assign(_, Some(_), _) | Kind::Operation(Op::Add, ..))
             && node.kind.operands().into_iter().all(|operand| body[operand].ty.is_integer())
     };
+    let may_add_floats = |node: &Node<'_>| {
+        matches!(node.kind, Kind::Assign(_, Some(_), _))
+            && node.kind.operands().into_iter().all(|operand| body[operand].ty.may_be_float())
+    };
     let cause = if body.nodes.iter().any(|node| node.context.is_skipped) {
         return Some("all that it reduces is marked `skip`".into());
+    } else if repeated().any(may_add_floats) {
+        return None;
     } else if calls("sum product count") {
         "it reduces integers or other exact values"
     } else if calls("max_by min_by max_by_key min_by_key") || repeated().any(orders) {

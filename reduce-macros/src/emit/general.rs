@@ -9,7 +9,7 @@ use syn::Expr;
 use super::Emitter;
 use super::code::{self, ask, bound, numbered, type_of};
 use super::wrappers::{spies, warning};
-use crate::ir::{Form, Kind, NodeId, Term, Ty, Update, VariableId};
+use crate::ir::{Form, Kind, NodeId, Spelling, Term, Ty, Update, VariableId};
 use crate::plan::cases::Planned;
 use crate::plan::keyword;
 use crate::plan::route::Route;
@@ -331,8 +331,17 @@ impl Emitter<'_> {
         let kept = (!matches!(self.body[update.node].kind, Kind::Assign(..))).then_some(&running);
         let code =
             quote!(if #accumulator.offer(&#running, [#(#terms),*]) { #kept } else { #written });
-        let code = bound(operands.iter().map(|&own| (name(own), self.node(own))), code);
+        let code = bound(operands.iter().map(|&own| (name(own), self.operand(own))), code);
         quote!((#code))
+    }
+
+    /// The value of an update's operand. A `&mut` that is a method's receiver is not moved.
+    fn operand(&self, node: NodeId) -> TokenStream {
+        let (own, value) = (&self.body[node], self.node(node));
+        let is_receiver = self.body.kinds(own.parent).any(
+            |parent| matches!(parent, Kind::Operation(_, Spelling::Method, all) if all[0] == node),
+        );
+        if is_receiver && matches!(own.ty, Ty::Mut(_)) { quote!(&mut *#value) } else { value }
     }
 }
 

@@ -53,7 +53,8 @@ impl Emitter<'_> {
         // A variable of this closure is moved, as a method by value needs.
         let is_moved = local.is_some_and(|own| !own.is_mutable && !matches!(own.ty, Ty::Mut(_)))
             && body.nodes.iter().filter(|own| own.kind == receiver.kind).count() == 1;
-        if !receiver.is_place() || is_moved || receiver.ty.is_primitive() {
+        let is_copied = receiver.ty.is_primitive() && !matches!(receiver.ty, Ty::Mut(_));
+        if !receiver.is_place() || is_moved || is_copied {
             let portable = seen(quote!(__reduce::Probe(#value).portable(#(#inherent),*)));
             return quote!((#portable));
         }

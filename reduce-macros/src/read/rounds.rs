@@ -84,6 +84,13 @@ impl Reader<'_> {
         let zip = inner.and_then(|own| own.owner).filter(|&own| self.calls(own, "zip_mut_with"));
         let source = origin.and_then(|item| self.input_of(item)).map(|own| own.source);
         let source = source.or(zip.map(|call| body[call].kind.operands()[0]));
+        let is_chosen = |&own: &NodeId| match body[own].kind {
+            Kind::Index(_, at) => self.ty(at).yielded().is_none(),
+            _ => self.calls(own, VIEWING),
+        };
+        if let Some(row) = source.filter(is_chosen) {
+            return self.moves_with(row, frame);
+        }
         let head = source.map(|own| body.code(own)).or(head);
         let mut sources =
             body.uses(head.into_iter().chain(origin.map(|own| body.code(own))).flatten());
@@ -131,9 +138,11 @@ impl Reader<'_> {
     pub(super) fn counts_with(&self, node: NodeId, frame: usize) -> bool {
         let body = &self.body;
         let is_indexed = self.head_calls(frame, "indexed_iter indexed_iter_mut");
+        // An assignment in a branch of its own may leave it as it was.
         let is_assigned = |id: VariableId| {
-            body.kinds(body.frames[frame].nodes.clone()).any(|kind| {
-                matches!(*kind, Kind::Assign(target, ..) if body[target].kind == Kind::Variable(id))
+            body.frames[frame].nodes.clone().any(|own| {
+                matches!(body[own].kind, Kind::Assign(to, ..) if body[to].kind == Kind::Variable(id))
+                    && body[own].parent.is_some_and(|block| body.code(block).contains(&node))
             })
         };
         match &body[node].kind {
