@@ -1,7 +1,8 @@
-//! How fast memory can be read at all: 256-bit loads and one integer addition each.
+//! How fast memory can be read at all: vector loads and one integer addition each.
 
 use std::arch::x86_64::{
     __m256i, _MM_HINT_T2, _mm_prefetch, _mm256_add_epi32, _mm256_loadu_si256, _mm256_setzero_si256,
+    _mm512_add_epi32, _mm512_loadu_si512, _mm512_reduce_add_epi32, _mm512_setzero_si512,
 };
 use std::hint::black_box;
 use std::sync::atomic::AtomicUsize;
@@ -18,7 +19,8 @@ use crate::race::{Race, Times};
 
 const READ: &str = "read";
 
-/// Enters a read of `xs` as 1, 4 and 8 streams per thread of `pool`, and one that asks for pages ahead.
+/// Enters a read of `xs` as 1, 4 and 8 streams per thread of `pool`, one that asks for pages ahead,
+/// and one with 512-bit loads if the CPU has them.
 pub fn enter<'a>(race: &mut Race<'a>, pool: &'a ThreadPool, xs: &'a [f32]) -> Result<()> {
     machine::require_avx2()?;
     let words: &[u32] = bytemuck::cast_slice(xs);
@@ -27,9 +29,10 @@ pub fn enter<'a>(race: &mut Race<'a>, pool: &'a ThreadPool, xs: &'a [f32]) -> Re
     let share = words.len().div_ceil(threads).next_multiple_of(16);
 
     type Read = unsafe fn(&[u32]) -> u32;
-    for (streams, read) in
-        [("1", read::<1> as Read), ("4", read::<4>), ("8", read::<8>), ("1 ahead", read_ahead)]
-    {
+    let narrow =
+        [("1", read::<1> as Read), ("4", read::<4>), ("8", read::<8>), ("1 ahead", read_ahead)];
+    let wide = is_x86_feature_detected!("avx512f").then_some(("1 wide", read_wide as Read));
+    for (streams, read) in narrow.into_iter().chain(wide) {
         // The threads start together once all are awake, so waking them is no part of the rate.
         let burst = move |calls: u32| {
             let awake = AtomicUsize::new(0);
@@ -40,7 +43,7 @@ pub fn enter<'a>(race: &mut Race<'a>, pool: &'a ThreadPool, xs: &'a [f32]) -> Re
                     std::thread::yield_now();
                 }
                 let start = Instant::now();
-                // SAFETY: the CPU has AVX2.
+                // SAFETY: the CPU has AVX2, and AVX-512 if the read is wide.
                 let sum = (0..calls).fold(0, |_, _| black_box(unsafe { read(black_box(words)) }));
                 (sum, start, Instant::now())
             };
@@ -110,4 +113,19 @@ fn read<const STREAMS: usize>(words: &[u32]) -> u32 {
     let sum = sums.into_iter().fold(_mm256_setzero_si256(), |a, b| _mm256_add_epi32(a, b));
     let lanes: [u32; 8] = bytemuck::cast(sum);
     checksum(&lanes).wrapping_add(checksum(&words[steps * 8 * REGISTERS..]))
+}
+
+#[target_feature(enable = "avx512f")]
+fn read_wide(words: &[u32]) -> u32 {
+    const REGISTERS: usize = 8;
+    let (steps, rest) = words.as_chunks::<{ 16 * REGISTERS }>();
+    let mut sums = [_mm512_setzero_si512(); REGISTERS];
+    for step in steps {
+        for (sum, vector) in sums.iter_mut().zip(step.as_chunks::<16>().0) {
+            // SAFETY: `vector` has 512 bits.
+            *sum = _mm512_add_epi32(*sum, unsafe { _mm512_loadu_si512(vector.as_ptr().cast()) });
+        }
+    }
+    let sum = sums.into_iter().fold(_mm512_setzero_si512(), |a, b| _mm512_add_epi32(a, b));
+    _mm512_reduce_add_epi32(sum).cast_unsigned().wrapping_add(checksum(rest))
 }
