@@ -96,7 +96,8 @@ fn hint(body: &Body<'_>) -> Option<String> {
     let calls = |names| (0..body.nodes.len()).any(|node| body.method(node, names).is_some());
     let repeated = || body.nodes.iter().filter(|node| node.context.frame.is_some());
     let orders = |node: &Node<'_>| {
-        matches!(node.kind, Kind::Operation(Op::Lt | Op::Le | Op::Gt | Op::Ge, ..))
+        use Op::{Ge, Gt, Le, Lt, Max, Min};
+        matches!(node.kind, Kind::Operation(Lt | Le | Gt | Ge | Min | Max, ..))
     };
     let adds_integers = |node: &Node<'_>| {
         matches!(node.kind, Kind::Assign(_, Some(_), _) | Kind::Operation(Op::Add, ..))
@@ -110,9 +111,11 @@ fn hint(body: &Body<'_>) -> Option<String> {
         return Some("all that it reduces is marked `skip`".into());
     } else if repeated().any(may_add_floats) {
         return None;
-    } else if calls("sum product count") {
+    } else if calls("sum product") {
         "it reduces integers or other exact values"
-    } else if calls("max_by min_by max_by_key min_by_key") || repeated().any(orders) {
+    } else if calls("count max_by min_by max_by_key min_by_key partial_cmp total_cmp")
+        || repeated().any(orders)
+    {
         "it picks or counts elements by comparing them, which rounds nothing"
     } else if repeated().any(adds_integers) && !repeated().any(|node| node.ty.float().is_some()) {
         "it adds only integers"

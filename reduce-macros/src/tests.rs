@@ -172,6 +172,8 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "for j in 0..4 { matrix.set((0, j), matrix.get((0, j)) + x); }",
         "f(Zip::from(ys).par_fold(|| 0.0, |a, y| a + y, |a, b| a + b));",
         "#[cfg(debug_assertions)] { s.checksum += x; }",
+        "f(ys.par_iter().copied().reduce(|| k, |a, b| a.max(b)));",
+        "if x > k { s = 0.0; } else { s = s * k + x; }",
         "let mut at = 0; for y in ys { if y > x { at += 1; } bins[i][at] += y; }",
         "let at = label(x); for (own, y) in rows[at].iter_mut().zip(ys) { *own += y; }",
     ];
@@ -214,6 +216,7 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "matrix.set((i, 0), matrix.get((i, 0)) + x);",
         "map.insert(k, map.get(&x).unwrap_or(&0.0) + x);",
         "#[cfg(debug_assertions)] { s += x; }",
+        "if x > k { s = x - k; s = s * s; f(s); }",
         "let mut at = 0; for y in ys { if y > x { bins[i][at] += y; at += 1; } }",
         "for (own, y) in out[4 * i..4 * i + 4].iter_mut().zip(ys) { *own += y; }",
         "for (own, y) in rows[i].iter_mut().zip(ys) { *own += y; }",

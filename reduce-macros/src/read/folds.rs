@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
         }
         match (result, function) {
             _ if is_rayon => {
-                self.warn_of_rayon(call);
+                self.warn_of_rayon(call, chain.is_parallel);
                 ty = if chain.is_parallel { Ty::Parallel(ty.into()) } else { ty };
             }
             (Some(result), Expr::Closure(closure)) if !closure.inputs.is_empty() => {
@@ -241,7 +241,7 @@ impl<'a> Reader<'a> {
             call.args.iter().map(|own| self.apply(&mut with_closures, own, &arguments)).collect();
         with_closures.irregular = Some(self.next());
         if chain.is_parallel || call.args.len() > 1 {
-            self.warn_of_rayon(call);
+            self.warn_of_rayon(call, chain.is_parallel);
             return self.consume(with_closures, Ty::Unknown);
         }
         match results[0].and_then(|result| self.bare_step(peel(&call.args[0]), result)) {

@@ -6,7 +6,7 @@ use syn::{Expr, ExprMethodCall};
 
 use super::Reader;
 use super::accumulations::WHOLE;
-use crate::ir::{NodeId, Reduction, Ty, VariableId};
+use crate::ir::{Kind, NodeId, Op, Reduction, Ty, VariableId};
 use crate::syntax::peel;
 
 impl<'a> Reader<'a> {
@@ -53,15 +53,26 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Warns of rayon's `fold` or `reduce`, if its function may add floats.
-    pub(super) fn warn_of_rayon(&mut self, call: &'a ExprMethodCall) {
-        let message = format!(
-            "rayon's `{}` groups its items by the pool's timing, outside the contract; end the \
-             chain with `.map(..).sum()`, once for each sum",
-            call.method
-        );
-        let steps = self.function().filter(|&node| self.is_arithmetic(node)).collect();
-        self.warn_of_steps(call, &steps, &message);
+    /// Warns of a `fold` or `reduce` in rayon's form, if its function may combine floats.
+    pub(super) fn warn_of_rayon(&mut self, call: &'a ExprMethodCall, is_parallel: bool) {
+        let name = &call.method;
+        let cause = if is_parallel {
+            format!("rayon's `{name}` groups its items by the pool's timing, outside the contract")
+        } else {
+            format!("this `{name}` groups its items in its own way, outside the contract")
+        };
+        let is_extreme = |&node: &NodeId| {
+            matches!(self.body[node].kind, Kind::Operation(Op::Min | Op::Max, ..))
+                && self.ty(node).may_be_float()
+        };
+        let mut steps: BTreeSet<_> =
+            self.function().filter(|&own| self.is_arithmetic(own)).collect();
+        let mut fix = "end the chain with `.map(..).sum()`, once for each sum";
+        if steps.is_empty() {
+            steps = self.function().filter(is_extreme).collect();
+            fix = "that decides only between `0.0` and `-0.0`, so collect the items and reduce on `iter()`";
+        }
+        self.warn_of_steps(call, &steps, &format!("{cause}; {fix}"));
     }
 
     /// The nodes of a fold's function that combine something with a `running` variable.

@@ -124,13 +124,15 @@ impl Reader<'_> {
     /// Whether each round of `frame` assigns to the variable `id` before it reads it.
     fn is_reset(&self, id: VariableId, frame: usize) -> bool {
         let (body, nodes) = (&self.body, &self.body.frames[frame].nodes);
-        let first = body.uses(nodes.clone()).find(|&(_, used)| used == id);
-        first.is_some_and(|(first, _)| {
-            let mut around =
-                body.kinds(body.ancestors(first).skip(1).take_while(|&own| own < nodes.end));
-            matches!(around.next(), Some(&Kind::Assign(target, None, _)) if target == first)
-                && around.all(|kind| matches!(kind, Kind::Block(_)))
-        })
+        let mut uses = body.uses(nodes.clone()).filter(|own| own.1 == id).map(|own| own.0);
+        let Some(first) = uses.next() else { return false };
+        let [Some(assignment), Some(block)] = [1, 2].map(|up| body.ancestors(first).nth(up)) else {
+            return false;
+        };
+        // A branch will do, if it has all of the uses.
+        matches!(body[assignment].kind, Kind::Assign(target, None, _) if target == first)
+            && !matches!(body[block].kind, Kind::Select(..))
+            && uses.all(|used| used < block)
     }
 
     /// Whether the index `node` is another in each round of `frame`: it is computed from a counter

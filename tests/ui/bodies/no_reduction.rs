@@ -27,6 +27,11 @@ fn widest(spans: &[(f32, f32)]) -> f32 {
 }
 
 #[reduction]
+fn least(xs: &[f32]) -> f32 {
+    xs.iter().fold(f32::MAX, |min, &x| if min.total_cmp(&x).is_gt() { x } else { min })
+}
+
+#[reduction]
 fn scale(xs: &mut [f32], factor: f32) {
     for x in xs {
         *x *= factor;
