@@ -126,17 +126,14 @@ impl Reader<'_> {
     fn warn_of_entry(&mut self, node: NodeId) -> Option<()> {
         let body = &self.body;
         let name = body.method(node, "insert set")?;
-        let [target, ref keys @ .., value] = body[node].kind.operands()[..] else { return None };
-        let moves = |frame: usize| {
-            self.moves_with(target, frame) || keys.iter().any(|&key| self.counts_with(key, frame))
+        let operands = body[node].kind.operands();
+        let (&value, entry @ &[target, _, ..]) = operands.split_last()? else { return None };
+        body.frames_around(body[node].context).find(|own| !self.entry_moves_with(entry, own.0))?;
+        let spelling = |own: &NodeId| body[body.resolve(*own, node)].expr;
+        let is_earlier = |read| {
+            self.calls(read, "get")
+                && body[read].kind.operands().iter().map(spelling).eq(entry.iter().map(spelling))
         };
-        body.frames_around(body[node].context).find(|own| !keys.is_empty() && !moves(own.0))?;
-        let entry = |operands: &[NodeId]| -> Vec<_> {
-            operands.iter().map(|&own| body[body.resolve(own, node)].expr).collect()
-        };
-        let own = entry(&[&[target], keys].concat());
-        let is_earlier =
-            |read| self.calls(read, "get") && entry(&body[read].kind.operands()) == own;
         let step = self.step_of(Write { target, value, is_compound: false }, is_earlier)?;
         let message = format!(
             "an entry of `{}` accumulates outside the contract, as {SCATTERED}",

@@ -37,7 +37,7 @@ impl<'a> Reader<'a> {
 
     /// Notes what `attrs` say of the code that is read next.
     pub(super) fn heed(&mut self, attrs: &[Attribute]) {
-        self.context.is_skipped |= attrs.contains(&skip_marker());
+        self.context.is_skipped |= attrs.iter().any(|attr| *attr == skip_marker());
         if is_conditional(attrs) {
             self.conditionals += 1;
             self.context.conditional = Some(self.conditionals);

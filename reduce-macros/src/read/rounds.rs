@@ -46,12 +46,17 @@ impl Reader<'_> {
             | Kind::Deref(_)
             | Kind::Field(..)
             | Kind::Index(..)
-            | Kind::Call(_)) => kind.operands().split_first().is_some_and(|(&base, indices)| {
-                self.moves_with(base, frame)
-                    || indices.iter().any(|&index| self.counts_with(index, frame))
-            }),
+            | Kind::Call(_)) => self.entry_moves_with(&kind.operands(), frame),
             _ => false,
         }
+    }
+
+    /// The same, for the place that a base and its indices or keys name.
+    pub(super) fn entry_moves_with(&self, entry: &[NodeId], frame: usize) -> bool {
+        entry.split_first().is_some_and(|(&base, indices)| {
+            self.moves_with(base, frame)
+                || indices.iter().any(|&index| self.counts_with(index, frame))
+        })
     }
 
     fn variable_moves_with(&self, id: VariableId, frame: usize) -> bool {
@@ -137,7 +142,7 @@ impl Reader<'_> {
 
     /// Whether the index `node` is another in each round of `frame`: it is computed from a counter
     /// of that, from no data, and by nothing such as `i % 2` or `i + j` that repeats a value.
-    pub(super) fn counts_with(&self, node: NodeId, frame: usize) -> bool {
+    fn counts_with(&self, node: NodeId, frame: usize) -> bool {
         let body = &self.body;
         let is_indexed = self.head_calls(frame, "indexed_iter indexed_iter_mut");
         // An assignment in a branch of its own may leave it as it was.
