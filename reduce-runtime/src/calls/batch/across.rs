@@ -5,7 +5,7 @@
 
 use core::marker::PhantomData;
 
-use reduce_contract::Short;
+use reduce_contract::{Load, Short};
 
 use super::group::Group;
 use super::inputs::{GROUP, Layouts};
@@ -13,18 +13,20 @@ use super::slots::{Results, SLOTS};
 use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::Formula;
 use crate::kernel::operation::{Fourfold, Operation, Running};
-use crate::kernel::tree::block::{Block, Clock, OneLane};
+use crate::kernel::tree::block::{Block, Clock, LEAST_RADIX_LOG, OneLane};
 use crate::kernel::tree::halves::{Leaf, Leaves};
 use crate::kernel::tree::shape::Shape;
 use crate::kernel::tree::source::Source;
 use crate::kernel::tree::walk::SideBySide;
-use crate::simd::array::{Aligned, Count, count};
+use crate::simd::array::{Aligned, Array, Count, count};
 use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::isa::{Isa, MAX_WIDTH};
 use crate::simd::stack::Stack;
 
-/// The rows in a band.
+/// The most rows in a band. Memory serves eight streams faster than four or sixteen.
 const BAND: usize = 8;
+/// The most rows that a CPU's own prefetcher follows at once.
+const STREAMS: usize = 16;
 /// Up to this many rows, even a large matrix is read faster without bands.
 const MOST_ROWS: usize = 128;
 
@@ -43,12 +45,6 @@ const fn values<K: Shape>() -> usize {
 /// Whether there is room for a group of `results`, with the start value and the clock of its block.
 const fn fits<K: Shape, O: Operation>(results: usize) -> bool {
     results * (values::<K>() + 2) * size_of::<O::Running>() <= size_of::<Room>()
-}
-
-/// Whether the rows are far apart, and more than the 16 that a CPU's own prefetcher follows.
-#[inline(always)]
-fn needs_prefetch(layouts: impl Layouts) -> bool {
-    layouts.count() > 16 && layouts.has_far_columns()
 }
 
 /// Whether the tree `K` can run across results. Its running values must be few enough for the stack.
@@ -119,8 +115,13 @@ where
         isa.enter(
             #[inline(always)]
             move || {
+                let groups = |slots| Groups::<K, O, F, L, I> {
+                    isa,
+                    results: results.only(slots),
+                    shape: PhantomData,
+                };
                 if const { !IN_BANDS } {
-                    return by_groups::<K, O, F, L, I>(isa, results, totals);
+                    return groups(results.slots.clone()).by_groups(totals);
                 }
                 let at_once = const {
                     let group = Group::<I, O, F, L>::RESULTS;
@@ -129,11 +130,11 @@ where
                 };
                 let mut first = results.slots.start;
                 while first < results.slots.end {
-                    let some = results.only(first..results.slots.end.min(first + at_once));
+                    let some = groups(first..results.slots.end.min(first + at_once));
                     if const { K::HALVES } {
-                        by_lanes::<K, O, F, L, I>(isa, &some, totals);
+                        some.by_lanes(totals)
                     } else {
-                        by_rounds::<K, O, F, L, I>(isa, &some, totals);
+                        some.by_rounds(totals)
                     }
                     first += at_once;
                 }
@@ -142,9 +143,15 @@ where
     }
 }
 
-/// Takes the rows in their order.
-#[inline(always)]
-fn by_rounds<K, O, F, L, I>(isa: I, results: &Results<'_, F, L>, totals: &mut [O::Total])
+/// Consecutive groups of results.
+struct Groups<'a, K, O, F: Formula, L, I> {
+    isa: I,
+    /// A copy stays in registers, as no store can change it.
+    results: Results<'a, F, L>,
+    shape: PhantomData<(K, O)>,
+}
+
+impl<K, O, F, L, I> Groups<'_, K, O, F, L, I>
 where
     K: Shape,
     O: Operation,
@@ -152,158 +159,175 @@ where
     L: Layouts<Elements = F::Elements>,
     I: Isa,
 {
-    let len = results.layouts.count();
-    let groups = results.slots.len().div_ceil(Group::<I, O, F, L>::RESULTS);
-    // A band must outweigh the moves of the running values.
-    let band = const { (BAND + 2 * values::<K>()).next_multiple_of(K::Round::N) };
-    let mut waiting = Stack::<Block<K, Group<I, O, F, L>>, Room>::new();
-    let prefetches = groups > 1 && needs_prefetch(results.layouts);
-    let mut done = 0;
-    loop {
-        let is_last = groups == 1 || len - done < 2 * band;
-        count!(index in 0..groups => {
-            let group = Group::new(isa, results, index);
-            if prefetches {
-                // After the last band comes the first of the next tile.
-                let (next, later) = if is_last { (0, SLOTS) } else { (done + band, 0) };
-                count!(row in next..len.min(next + band) => group.prefetch(row, later));
-            }
-            let mut block = if done == 0 { Block::new(isa, Clock::new::<K>(len as u64)) } else { waiting[index] };
-            let rest = block.add_rounds(group.slice(done, if is_last { len - done } else { band }));
-            if is_last { group.store(block.finish(rest), totals) } else { waiting.set(index, block) }
-        });
-        if is_last {
-            return;
-        }
-        done += band;
+    const RESULTS: usize = Group::<I, O, F, L>::RESULTS;
+
+    #[inline(always)]
+    fn groups(&self) -> usize {
+        self.results.slots.len().div_ceil(Self::RESULTS)
     }
-}
 
-/// Takes one group after the other, for rows that are in cache or few.
-#[inline(always)]
-fn by_groups<K, O, F, L, I>(isa: I, results: &Results<'_, F, L>, totals: &mut [O::Total])
-where
-    K: Shape,
-    O: Operation,
-    F: Formula<Term = O::Term>,
-    L: Layouts<Elements = F::Elements>,
-    I: Isa,
-{
-    // A copy stays in registers, as the stores below cannot change it.
-    let results = &results.only(results.slots.clone());
-    let (len, prefetches) = (results.layouts.count(), needs_prefetch(results.layouts));
-    let (leaves, start) = (Leaves::new::<K>(len, 1), Fourfold::<O>::start().broadcast(isa));
-    // Storing a leaf can take longer than reading its rows, so a turn has several. Long leaves go
-    // only in pairs, as a CPU learns the stride of each loop by itself.
-    let in_turn = leaves.count.min(if len > 4 * K::Lanes::N { 2 } else { 8 });
-    let turns = Leaves { count: leaves.count / in_turn, ..leaves };
-    let band = len.div_ceil(turns.count);
-    let mut waiting = Stack::<Running<Fourfold<O>, I>, [Running<Fourfold<O>, I>; 7]>::new();
-    let waiting = waiting.first(turns.count.ilog2() as usize, start);
-    count!(index in 0..results.slots.len().div_ceil(Group::<I, O, F, L>::RESULTS) => {
-        let (group, mut turn) = (Group::<I, O, F, L>::new(isa, results, index), 0);
-        macro_rules! subtree {
-            ($first:expr;) => {{
-                let (mut value, mut row) = (start, $first);
-                while row < len {
-                    value = Fourfold::<O>::step::<I>(value, group.terms(row, 1), leaves.step);
-                    row += leaves.count;
-                }
-                value
-            }};
-            ($first:expr; $leaves:literal $($fewer:literal)*) => {{
-                let mut value = subtree!($first; $($fewer)*);
-                if in_turn >= $leaves {
-                    let second = subtree!($first + leaves.count / $leaves; $($fewer)*);
-                    value = Fourfold::<O>::join::<I>(value, second);
-                }
-                value
-            }};
-        }
-        let value = loop {
-            if prefetches {
-                let first = turn * band;
-                count!(row in first..len.min(first + band) => group.prefetch(row, SLOTS));
-            }
-            let Leaf { index: first, waiting: depth, joins } = turns.at(turn);
-            let mut value = subtree!(first; 8 4 2);
-            count!(below in 0..joins => value = Fourfold::<O>::join::<I>(waiting[depth - 1 - below], value));
-            turn += 1;
-            if turn == turns.count {
-                break value;
-            }
-            waiting[depth - joins] = value;
-        };
-        group.store(value, totals)
-    });
-}
-
-/// Where the running values of [`by_lanes`] wait. The more there is, the longer its reads can be.
-type LaneRoom = [Room; 2];
-
-/// The most neighbouring lanes that can be one leaf, if a lane has a running value for each of
-/// `groups` and the stack holds `capacity`.
-#[inline(always)]
-fn widest_leaf<K: Shape>(groups: usize, capacity: usize) -> usize {
-    let mut span = K::Lanes::N;
-    while span > 1 && span * groups * ((K::Lanes::N / span).ilog2() as usize + 1) > capacity {
-        span /= 2;
+    #[inline(always)]
+    fn group(&self, index: usize) -> Group<I, O, F, L> {
+        Group::new(self.isa, &self.results, index)
     }
-    span
-}
 
-/// Takes one leaf of the fold after the other. A leaf is some neighbouring lanes, whose rows are one
-/// long read if the matrix is no wider than a tile.
-#[inline(always)]
-fn by_lanes<K, O, F, L, I>(isa: I, results: &Results<'_, F, L>, totals: &mut [O::Total])
-where
-    K: Shape,
-    O: Operation,
-    F: Formula<Term = O::Term>,
-    L: Layouts<Elements = F::Elements>,
-    I: Isa,
-{
-    type Waiting<O, I> = Stack<Running<Fourfold<O>, I>, LaneRoom>;
-    let len = results.layouts.count();
-    let groups = results.slots.len().div_ceil(Group::<I, O, F, L>::RESULTS);
-    let span = widest_leaf::<K>(groups, Waiting::<O, I>::CAPACITY);
-    let leaves = Leaves::new::<K>(len, span);
-    let (stride, values) = (leaves.count * span, groups * span);
-    let band = BAND * stride;
-    let mut waiting = Waiting::<O, I>::new();
-    count!(turn in 0..leaves.count => {
-        let Leaf { index, waiting: depth, joins } = leaves.at(turn);
-        let mut first = index * span;
-        loop {
-            let (is_first, is_last) = (first < stride, len - first <= band);
-            let (end, joins) = if is_last { (len, joins) } else { (first + band, 0) };
-            // The first row of what is read next.
-            let next = if is_last && turn + 1 < leaves.count { leaves.at(turn + 1).index * span } else { end };
-            count!(lane in 0..span => count!(index in 0..groups => {
-                let (group, at) = (Group::<I, O, F, L>::new(isa, results, index), lane * groups + index);
-                let mut value = if is_first { Fourfold::<O>::start().broadcast(isa) } else { waiting[depth * values + at] };
-                let mut row = first + lane;
-                while row < end {
-                    group.prefetch(next + (row - first), 0);
-                    value = Fourfold::<O>::step::<I>(value, group.terms(row, 1), leaves.step);
-                    row += stride;
-                }
-                count!(below in 0..joins => {
-                    value = Fourfold::<O>::join::<I>(waiting[(depth - 1 - below) * values + at], value)
-                });
-                waiting.set((depth - joins) * values + at, value)
+    /// Takes a band of one lane into the `running` value of each of `groups`: `rows` rows from `at`,
+    /// `stride` apart.
+    #[inline(always)]
+    fn add_band<G>(
+        &self,
+        (at, stride, rows): (usize, usize, usize),
+        groups: &mut [G],
+        running: impl Fn(&mut G) -> &mut Running<Fourfold<O>, I>,
+    ) {
+        let step = Fourfold::<O>::step::<I>;
+        let Some(band) = self.results.layouts.band(at, stride, rows, groups.len() * Self::RESULTS)
+        else {
+            return count!(index in 0..groups.len() => count!(row in 0..rows => {
+                let value = running(&mut groups[index]);
+                *value = step(*value, self.group(index).terms(at + row * stride, 1), K::STEP)
             }));
-            if is_last {
-                break;
-            }
-            first = end;
-        }
-    });
-    // The lanes of a leaf are the last to fold.
-    let mut half = values;
-    while half > groups {
-        half /= 2;
-        count!(at in 0..half => waiting.set(at, Fourfold::<O>::join::<I>(waiting[at], waiting[at + half])));
+        };
+        count!(index in 0..groups.len() => {
+            let (group, mut band, place) = (self.group(index), band, running(&mut groups[index]));
+            let mut value = *place;
+            // A constant bound unrolls this, and a CPU's prefetcher learns the stride of each load.
+            count!(row in 0..BAND => {
+                value = step(value, group.next_terms(&mut band), K::STEP);
+                if row + 1 == rows {
+                    break;
+                }
+            });
+            *place = value
+        });
     }
-    count!(index in 0..groups => Group::<I, O, F, L>::new(isa, results, index).store(waiting[index], totals));
+
+    /// Takes the rounds in their order.
+    #[inline(always)]
+    fn by_rounds(self, totals: &mut [O::Total]) {
+        const {
+            assert!(
+                (1usize << LEAST_RADIX_LOG).is_multiple_of(BAND),
+                "a level empties within a band"
+            )
+        };
+        let len = self.results.layouts.count();
+        let fresh = Block::<K, Group<I, O, F, L>>::new(self.isa, Clock::new::<K>(len as u64));
+        let rounds = if len > STREAMS && self.groups() > 1 { len / K::Round::N } else { 0 };
+        let mut blocks = Stack::<_, Room>::new();
+        let blocks = blocks.first(if rounds > 0 { self.groups() } else { 0 }, fresh);
+        for first in (0..rounds).step_by(BAND) {
+            let (at, rows) = (first * K::Round::N, BAND.min(rounds - first));
+            if const { matches!(K::ORDER.load, Load::Single) } {
+                count!(place in 0..K::Round::N => {
+                    let (u, lane) = (place / K::Lanes::N, place % K::Lanes::N);
+                    let band = (at + place, K::Round::N, rows);
+                    self.add_band(band, blocks, |block| block.levels.at_mut(0).at_mut(u).at_mut(lane))
+                });
+                count!(index in 0..blocks.len() => blocks[index].end_rounds(rows));
+            } else {
+                count!(index in 0..blocks.len() => {
+                    blocks[index].add_rounds(self.group(index).slice(at, rows * K::Round::N))
+                });
+            }
+        }
+        count!(index in 0..self.groups() => {
+            let (group, mut block) = (self.group(index), if rounds > 0 { blocks[index] } else { fresh });
+            let rest = block.add_rounds(group.skip(rounds * K::Round::N));
+            group.store(block.finish(rest), totals)
+        });
+    }
+
+    /// Takes one group after the other, for rows that are in cache or few.
+    #[inline(always)]
+    fn by_groups(self, totals: &mut [O::Total]) {
+        let Self { isa, ref results, .. } = self;
+        let len = results.layouts.count();
+        let prefetches = len > STREAMS && results.layouts.has_far_columns();
+        let (leaves, start) = (Leaves::new::<K>(len, 1), Fourfold::<O>::start().broadcast(isa));
+        // Storing a leaf can take longer than reading its rows, so a turn has several. Long leaves go
+        // only in pairs, as a CPU learns the stride of each loop by itself.
+        let in_turn = leaves.count.min(if len > 4 * K::Lanes::N { 2 } else { 8 });
+        let turns = Leaves { count: leaves.count / in_turn, ..leaves };
+        let band = len.div_ceil(turns.count);
+        let mut waiting = Stack::<Running<Fourfold<O>, I>, [Running<Fourfold<O>, I>; 7]>::new();
+        let waiting = waiting.first(turns.count.ilog2() as usize, start);
+        count!(index in 0..self.groups() => {
+            let (group, mut turn) = (self.group(index), 0);
+            macro_rules! subtree {
+                ($first:expr;) => {{
+                    let (mut value, mut row) = (start, $first);
+                    while row < len {
+                        value = Fourfold::<O>::step::<I>(value, group.terms(row, 1), leaves.step);
+                        row += leaves.count;
+                    }
+                    value
+                }};
+                ($first:expr; $leaves:literal $($fewer:literal)*) => {{
+                    let mut value = subtree!($first; $($fewer)*);
+                    if in_turn >= $leaves {
+                        let second = subtree!($first + leaves.count / $leaves; $($fewer)*);
+                        value = Fourfold::<O>::join::<I>(value, second);
+                    }
+                    value
+                }};
+            }
+            let value = loop {
+                if prefetches {
+                    let first = turn * band;
+                    count!(row in first..len.min(first + band) => group.prefetch(row, SLOTS));
+                }
+                let Leaf { index: first, waiting: depth, joins } = turns.at(turn);
+                let mut value = subtree!(first; 8 4 2);
+                count!(below in 0..joins => value = Fourfold::<O>::join::<I>(waiting[depth - 1 - below], value));
+                turn += 1;
+                if turn == turns.count {
+                    break value;
+                }
+                waiting[depth - joins] = value;
+            };
+            group.store(value, totals)
+        });
+    }
+
+    /// Takes one leaf of the fold after the other, for more rows than lanes. A leaf is some neighbouring
+    /// lanes, whose rows are one long read if the matrix is no wider than a tile.
+    #[inline(always)]
+    fn by_lanes(self, totals: &mut [O::Total]) {
+        // The more room there is, the longer the reads can be.
+        type Waiting<O, I> = Stack<Running<Fourfold<O>, I>, [Room; 2]>;
+        let (len, groups) = (self.results.layouts.count(), self.groups());
+        // The values that wait: for each lane of a leaf and each group, at each depth of the fold.
+        let room = |span: usize| span * groups * ((K::Lanes::N / span).ilog2() as usize + 1);
+        let mut span = K::Lanes::N;
+        while span > 1 && room(span) > Waiting::<O, I>::CAPACITY {
+            span /= 2;
+        }
+        let (leaves, values) = (Leaves::new::<K>(len, span), groups * span);
+        let (mut waiting, start) =
+            (Waiting::<O, I>::new(), Fourfold::<O>::start().broadcast(self.isa));
+        let waiting = waiting.first(room(span), start);
+        count!(turn in 0..leaves.count => {
+            let Leaf { index, waiting: depth, joins } = leaves.at(turn);
+            let leaf = &mut waiting[depth * values..][..values];
+            leaf.fill(start);
+            for first in (index * span..len).step_by(BAND * K::Lanes::N) {
+                for (at, lane) in (first..len).zip(leaf.chunks_exact_mut(groups)) {
+                    let rows = (len - at).div_ceil(K::Lanes::N).min(BAND);
+                    self.add_band((at, K::Lanes::N, rows), lane, |value| value);
+                }
+            }
+            count!(below in 0..joins => Self::join_halves(&mut waiting[(depth - 1 - below) * values..][..2 * values]))
+        });
+        // The lanes of a leaf are the last to fold.
+        count!(level in 0..span.ilog2() => Self::join_halves(&mut waiting[..values >> level]));
+        count!(index in 0..groups => self.group(index).store(waiting[index], totals));
+    }
+
+    /// Joins the second half of `values` into the first.
+    #[inline(always)]
+    fn join_halves(values: &mut [Running<Fourfold<O>, I>]) {
+        let (first, second) = values.split_at_mut(values.len() / 2);
+        count!(at in 0..first.len() => first[at] = Fourfold::<O>::join::<I>(first[at], second[at]));
+    }
 }

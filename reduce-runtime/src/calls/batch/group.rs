@@ -34,7 +34,13 @@ impl<I: Isa, O, F: Formula, L: Copy> Clone for Group<I, O, F, L> {
     }
 }
 
-impl<I: Isa, O: Operation, F: Formula, L: Layouts> Group<I, O, F, L> {
+impl<I, O, F, L> Group<I, O, F, L>
+where
+    I: Isa,
+    O: Operation,
+    F: Formula<Term = O::Term>,
+    L: Layouts<Elements = F::Elements>,
+{
     /// The results in a group.
     pub const RESULTS: usize = 4 * I::WIDTH;
 
@@ -57,6 +63,21 @@ impl<I: Isa, O: Operation, F: Formula, L: Layouts> Group<I, O, F, L> {
             len: layouts.count(),
             operation: PhantomData,
         }
+    }
+
+    /// The terms of the next row of a [`Layouts::band`].
+    #[inline(always)]
+    pub fn next_terms(self, band: &mut L::Down) -> Terms<Fourfold<O>, I> {
+        self.apply(L::across_next(band, self.isa, self.first))
+    }
+
+    #[inline(always)]
+    fn apply(self, [a, b, c, d]: [Vectors<F::Elements, I>; 4]) -> Terms<Fourfold<O>, I> {
+        let Self { isa, captures, .. } = self;
+        (
+            (apply::<F, I>(isa, a, captures[0]), apply::<F, I>(isa, b, captures[1])),
+            (apply::<F, I>(isa, c, captures[2]), apply::<F, I>(isa, d, captures[3])),
+        )
     }
 
     /// Asks memory for element `at` of each result, or of the one `later` results on.
@@ -101,11 +122,6 @@ where
 
     #[inline(always)]
     fn terms(self, at: usize, _count: usize) -> Terms<Self::Operation, I> {
-        let Self { isa, captures, .. } = self;
-        let [a, b, c, d] = self.layouts.across(isa, self.start + at, self.first);
-        (
-            (apply::<F, I>(isa, a, captures[0]), apply::<F, I>(isa, b, captures[1])),
-            (apply::<F, I>(isa, c, captures[2]), apply::<F, I>(isa, d, captures[3])),
-        )
+        self.apply(self.layouts.across(self.isa, self.start + at, self.first))
     }
 }

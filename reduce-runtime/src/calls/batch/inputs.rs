@@ -55,7 +55,7 @@ pub trait Layouts: Copy {
     type Elements: Bundle;
     type Row: Feed<Term = Self::Elements>;
     /// Consecutive rows, whose memory is checked once.
-    type Down;
+    type Down: Copy;
     /// Room for a copy of some rows of each input.
     type Buffers: Default;
     /// The same type, borrowing that room.
@@ -96,6 +96,15 @@ pub trait Layouts: Copy {
     /// Element `at` of the results from `first`, in four vectors. Lanes past the last result hold
     /// anything. Needs `has_lanes`.
     fn across<I: Isa>(self, isa: I, at: usize, first: usize) -> [Vectors<Self::Elements, I>; 4];
+    /// `rows` rows from element `at` of each result, `stride` apart, unless the memory ends within
+    /// their first `results`. Needs `has_lanes`.
+    fn band(self, at: usize, stride: usize, rows: usize, results: usize) -> Option<Self::Down>;
+    /// As [`Layouts::across`], for the next row of a band.
+    fn across_next<I: Isa>(
+        band: &mut Self::Down,
+        isa: I,
+        first: usize,
+    ) -> [Vectors<Self::Elements, I>; 4];
     /// The most elements that an input has from its first result on.
     fn extent(self) -> usize;
     /// Whether an input is the columns of a large matrix.
@@ -206,8 +215,27 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
                 &near_the_end[..4 * width]
             }
         };
-        let (a, b) = (group.terms(isa, 0, width), group.terms(isa, width, width));
-        [a, b, group.terms(isa, 2 * width, width), group.terms(isa, 3 * width, width)]
+        four_vectors(isa, group)
+    }
+
+    #[inline(always)]
+    fn band(self, at: usize, stride: usize, rows: usize, results: usize) -> Option<Steps<'a, E>> {
+        let len = if self.between == 0 { 1 } else { results };
+        let (start, stride) = (at * self.within, stride * self.within);
+        (start + (rows - 1) * stride + len <= self.data.len())
+            .then(|| Steps::new(self.data, start, stride, rows, len))
+    }
+
+    #[inline(always)]
+    fn across_next<I: Isa>(
+        band: &mut Steps<'a, E>,
+        isa: I,
+        first: usize,
+    ) -> [Vectors<Self::Elements, I>; 4] {
+        match band.step() {
+            [shared] => [shared.loaded().broadcast(isa); 4],
+            row => four_vectors(isa, row.slice(first, 4 * I::WIDTH)),
+        }
     }
 
     #[inline(always)]
@@ -227,6 +255,18 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
             prefetch_lines(group);
         }
     }
+}
+
+#[inline(always)]
+fn four_vectors<I: Isa, E: Element>(isa: I, group: &[E]) -> [Vectors<E::Loaded, I>; 4] {
+    let width = I::WIDTH;
+    let (a, b) = (group.terms(isa, 0, width), group.terms(isa, width, width));
+    [a, b, group.terms(isa, 2 * width, width), group.terms(isa, 3 * width, width)]
+}
+
+#[inline(always)]
+fn zip<A: Copy, B: Copy>(a: [A; 4], b: [B; 4]) -> [(A, B); 4] {
+    [(a[0], b[0]), (a[1], b[1]), (a[2], b[2]), (a[3], b[3])]
 }
 
 impl<A: Layouts, B: Layouts> Layouts for (A, B) {
@@ -301,8 +341,21 @@ impl<A: Layouts, B: Layouts> Layouts for (A, B) {
 
     #[inline(always)]
     fn across<I: Isa>(self, isa: I, at: usize, first: usize) -> [Vectors<Self::Elements, I>; 4] {
-        let (a, b) = (self.0.across(isa, at, first), self.1.across(isa, at, first));
-        [(a[0], b[0]), (a[1], b[1]), (a[2], b[2]), (a[3], b[3])]
+        zip(self.0.across(isa, at, first), self.1.across(isa, at, first))
+    }
+
+    #[inline(always)]
+    fn band(self, at: usize, stride: usize, rows: usize, results: usize) -> Option<Self::Down> {
+        self.0.band(at, stride, rows, results).zip(self.1.band(at, stride, rows, results))
+    }
+
+    #[inline(always)]
+    fn across_next<I: Isa>(
+        (a, b): &mut Self::Down,
+        isa: I,
+        first: usize,
+    ) -> [Vectors<Self::Elements, I>; 4] {
+        zip(A::across_next(a, isa, first), B::across_next(b, isa, first))
     }
 
     #[inline(always)]

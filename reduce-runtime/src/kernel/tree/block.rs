@@ -34,6 +34,9 @@ pub fn folded<K: Shape, S: Source>(source: S) -> Value<S> {
     block.finish(rest)
 }
 
+/// No level of a cascade empties after fewer than 2 to this power steps.
+pub const LEAST_RADIX_LOG: u32 = 4;
+
 /// Counts rounds, to tell when the levels of a cascade empty.
 #[derive(Clone, Copy)]
 pub struct Clock {
@@ -51,7 +54,7 @@ impl Clock {
         if const { K::Cascade::N > 1 } {
             let rounds = len / K::Round::N as u64;
             let ceil_log = u64::BITS - rounds.saturating_sub(1).leading_zeros();
-            radix_log = (ceil_log / K::Cascade::N as u32).max(4);
+            radix_log = (ceil_log / K::Cascade::N as u32).max(LEAST_RADIX_LOG);
         }
         Self { rounds: 0, radix_log }
     }
@@ -149,15 +152,21 @@ impl<K: Shape, S: Source> Block<K, S> {
         while source.count() >= K::Round::N {
             let round = source.slice(0, K::Round::N);
             count!(u in 0..K::Unroll::N => {
-                Self::add_load(self.levels.at_mut(0).at_mut(u), round, u * K::LOAD, Step::Main)
+                Self::add_load(self.levels.at_mut(0).at_mut(u), round, u * K::LOAD, K::STEP)
             });
             source = source.skip(K::Round::N);
             if const { K::Cascade::N > 1 } {
-                self.clock.rounds += 1;
-                self.carry(1);
+                self.end_rounds(1);
             }
         }
         source
+    }
+
+    /// Counts `rounds` that the lowest level has taken in, of which only the last can end a level.
+    #[inline(always)]
+    pub fn end_rounds(&mut self, rounds: usize) {
+        self.clock.rounds += rounds as u64;
+        self.carry(1);
     }
 
     /// Empties each level that is due into the next, from the one below `lowest` upwards.
@@ -246,7 +255,7 @@ impl<K: Shape, S: Source> Block<K, S> {
             let value = accumulator.at_mut(v);
             let low = source.terms(at + v * Self::SPAN, Self::SPAN);
             if const { matches!(K::ORDER.load, Load::Single) } {
-                *value = S::Operation::step::<S::Isa>(*value, low, Self::as_shaped(step));
+                *value = S::Operation::step::<S::Isa>(*value, low, step);
             } else {
                 let high = source.terms(at + K::Lanes::N + v * Self::SPAN, Self::SPAN);
                 *value = if const { matches!(K::ORDER.load, Load::Pair) } {
@@ -288,7 +297,7 @@ impl<K: Shape, S: Source> Block<K, S> {
 
     #[inline(always)]
     fn add_tail_to_lanes(lanes: &mut LaneVectors<K, S>, mut tail: S) {
-        let step = Self::as_shaped(Step::Main);
+        let step = K::STEP;
         if const { K::LOAD > K::Lanes::N || matches!(K::ORDER.spare, Spare::Tail) } {
             while tail.count() >= K::Lanes::N {
                 count!(v in 0..Self::VECTORS => {
@@ -322,12 +331,6 @@ impl<K: Shape, S: Source> Block<K, S> {
         }
     }
 
-    /// `step`, unless the shape overrides `contraction`.
-    #[inline(always)]
-    fn as_shaped(step: Step) -> Step {
-        if K::UNFUSED { Step::Unfused } else { step }
-    }
-
     #[inline(always)]
     fn blend(isa: S::Isa, count: usize, first: Value<S>, rest: Value<S>) -> Value<S> {
         if const { Self::SPAN == 1 } { first } else { Lane::<S>::blend(isa, count, first, rest) }
@@ -354,7 +357,7 @@ impl<K: Shape> Shape for OneLane<K> {
         short: Short::Tail,
         ..K::ORDER
     };
-    const UNFUSED: bool = true;
+    const STEP: Step = Step::Unfused;
     type Lanes = Len<1>;
     type Unroll = K::Unroll;
     type Cascade = K::Cascade;

@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use reduce_contract::{Fold, Load, Order, Short, Tail};
 
 use super::walk::Cuts;
+use crate::kernel::operation::Step;
 use crate::simd::array::{Count, Len, PowerOfTwo};
 
 /// An order, with its counts as types. The macro writes one for each pass, but for [`DefaultOrder`].
@@ -25,8 +26,8 @@ pub trait Shape {
     /// The elements in a load.
     const LOAD: usize =
         Self::Lanes::N * if matches!(Self::ORDER.load, Load::Single) { 1 } else { 2 };
-    /// Whether the main loop is unfused, whatever `contraction` says.
-    const UNFUSED: bool = false;
+    /// How a lane takes a term.
+    const STEP: Step = Step::Main;
     /// Whether a block has the same bits with its lanes rotated. Every term goes to a lane in the
     /// same way, and halving pairs the same lanes wherever the circle starts.
     const ROTATES: bool = matches!(
