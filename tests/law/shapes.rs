@@ -76,6 +76,9 @@ shapes! {
     sixteen_lanes: f32 [lanes = 16, fold = "halves", tail = "lanes", contraction = "fma", init = -0.0];
     four_lanes: f64 [lanes = 4, fold = "halves", tail = "lanes", summation = "compensated"];
     cascade: f32 [lanes = 1, cascade = 2];
+    unrolled_cascade: f32 [lanes = 2, unroll = 3, cascade = 2, contraction = "fma"];
+    pairs: f32 [lanes = 2, load = "pair", cascade = 2];
+    short_in_one_lane: f32 [lanes = 32, short = "scalar", contraction = "fma"];
 }
 
 /// Beyond the cache, tall columns are read in bands, and as many lanes at a time as their width allows.

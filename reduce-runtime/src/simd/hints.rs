@@ -23,28 +23,6 @@ pub fn ruled_out<A, R>(_: A) -> R {
     unreachable!("a constant has ruled out this call")
 }
 
-/// Asks for one cache line in each `step` bytes of `xs`. They go to an outer cache, which can await
-/// more lines than L1. Only x86-64 has the instruction on stable Rust.
-#[inline(always)]
-fn prefetch<T>(xs: &[T], step: usize) {
-    let mut at = 0;
-    while at < size_of_val(xs) {
-        #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
-        // SAFETY: the target has SSE, and a prefetch has no effect that a program can see.
-        unsafe {
-            use core::arch::x86_64::{_MM_HINT_T2, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T2>(xs.as_ptr().cast::<i8>().wrapping_add(at));
-        }
-        at += step;
-    }
-}
-
-/// Asks for all of `xs`, ahead of reads whose order the CPU cannot foresee.
-#[inline(always)]
-pub fn prefetch_lines<T>(xs: &[T]) {
-    prefetch(xs, 64);
-}
-
 /// Whether memory is read fastest in one run, with its pages asked for ahead. That is so on AMD's
 /// CPUs with AVX-512. Zen 3 and Intel's are slower for the requests, and faster with several runs.
 pub fn prefers_pages() -> bool {
@@ -59,7 +37,18 @@ pub fn prefers_pages() -> bool {
 /// stops at each page, to wait for its address. This way it looks up many addresses at once.
 #[inline(never)]
 pub fn prefetch_pages<T>(xs: &[T]) {
-    if prefers_pages() {
-        prefetch(xs, 4096);
+    if !prefers_pages() {
+        return;
+    }
+    let mut at = 0;
+    while at < size_of_val(xs) {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+        // SAFETY: the target has SSE, and a prefetch has no effect that a program can see.
+        unsafe {
+            use core::arch::x86_64::{_MM_HINT_T2, _mm_prefetch};
+            // An outer cache can await more lines than L1.
+            _mm_prefetch::<_MM_HINT_T2>(xs.as_ptr().cast::<i8>().wrapping_add(at));
+        }
+        at += 4096;
     }
 }

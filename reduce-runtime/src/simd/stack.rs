@@ -31,21 +31,13 @@ impl<T: Copy, Room: Copy> Stack<T, Room> {
         }
     }
 
-    /// Replaces the value at `index`, or adds one if that is the length.
-    #[inline(always)]
-    pub fn set(&mut self, index: usize, value: T) {
-        assert!(index <= self.len && index < Self::CAPACITY);
-        // SAFETY: the place lies within `room` and is aligned. No gap is left below it.
-        unsafe { self.room.as_mut_ptr().cast::<T>().add(index).write(value) };
-        if index == self.len {
-            self.len += 1;
-        }
-    }
-
     /// Adds a value.
     #[inline(always)]
     pub fn push(&mut self, value: T) {
-        self.set(self.len, value);
+        assert!(self.len < Self::CAPACITY);
+        // SAFETY: the place lies within `room` and is aligned.
+        unsafe { self.room.as_mut_ptr().cast::<T>().add(self.len).write(value) };
+        self.len += 1;
     }
 
     /// The first `len` values, with `value` for each that is missing.
@@ -82,7 +74,7 @@ impl<T, Room: Copy> Deref for Stack<T, Room> {
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        // SAFETY: `set` has written the first `len` values.
+        // SAFETY: the first `len` values have been written.
         unsafe { slice::from_raw_parts(self.room.as_ptr().cast(), self.len) }
     }
 }

@@ -6,7 +6,6 @@ use crate::kernel::bundle::{Bundle, Vectors};
 use crate::kernel::feed::Feed;
 use crate::simd::array::Aligned;
 use crate::simd::backend::Backend;
-use crate::simd::hints::prefetch_lines;
 use crate::simd::isa::{Isa, MAX_WIDTH};
 use crate::simd::number::Element;
 use crate::simd::slices::{Steps, chunk_at};
@@ -109,8 +108,6 @@ pub trait Layouts: Copy {
     fn extent(self) -> usize;
     /// Whether an input is the columns of a large matrix.
     fn has_far_columns(self) -> bool;
-    /// Prepares for a call of [`Layouts::across`], as far as its elements exist.
-    fn prefetch_across<I: Isa>(self, at: usize, first: usize);
 }
 
 impl<'a, E: Element> Layouts for Strided<'a, E> {
@@ -247,14 +244,6 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
     fn has_far_columns(self) -> bool {
         self.within > 1 && self.data.len() >= BEYOND_CACHE
     }
-
-    #[inline(always)]
-    fn prefetch_across<I: Isa>(self, at: usize, first: usize) {
-        let start = at.wrapping_mul(self.within).wrapping_add(first);
-        if let Some(group) = chunk_at(self.data, start, 4 * I::WIDTH) {
-            prefetch_lines(group);
-        }
-    }
 }
 
 #[inline(always)]
@@ -366,11 +355,5 @@ impl<A: Layouts, B: Layouts> Layouts for (A, B) {
     #[inline(always)]
     fn has_far_columns(self) -> bool {
         self.0.has_far_columns() || self.1.has_far_columns()
-    }
-
-    #[inline(always)]
-    fn prefetch_across<I: Isa>(self, at: usize, first: usize) {
-        self.0.prefetch_across::<I>(at, first);
-        self.1.prefetch_across::<I>(at, first);
     }
 }

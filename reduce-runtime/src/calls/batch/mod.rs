@@ -1,7 +1,6 @@
 //! Many results from one call: `each` and `par_each`.
 
 mod across;
-mod group;
 mod inputs;
 mod kinds;
 mod layout;

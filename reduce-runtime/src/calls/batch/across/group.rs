@@ -2,8 +2,8 @@
 
 use core::marker::PhantomData;
 
-use super::inputs::Layouts;
-use super::slots::{Results, SLOTS, store};
+use crate::calls::batch::inputs::Layouts;
+use crate::calls::batch::slots::{Results, SLOTS, store};
 use crate::kernel::bundle::{Bundle, Vectors};
 use crate::kernel::feed::{Formula, apply};
 use crate::kernel::operation::{Fourfold, Operation, Running, Terms};
@@ -78,12 +78,6 @@ where
             (apply::<F, I>(isa, a, captures[0]), apply::<F, I>(isa, b, captures[1])),
             (apply::<F, I>(isa, c, captures[2]), apply::<F, I>(isa, d, captures[3])),
         )
-    }
-
-    /// Asks memory for element `at` of each result, or of the one `later` results on.
-    #[inline(always)]
-    pub fn prefetch(self, at: usize, later: usize) {
-        self.layouts.prefetch_across::<I>(at, self.first + later);
     }
 
     /// Ends the block of each result, and fills its slot in `totals`.

@@ -1,0 +1,233 @@
+//! The kernels that run across results.
+//!
+//! A group is a narrow strip of a matrix, and memory serves those badly. So all groups take a few rows
+//! before any takes the next, and wait on a stack in between.
+
+use core::marker::PhantomData;
+
+use reduce_contract::Load;
+
+use super::group::Group;
+use crate::calls::batch::inputs::Layouts;
+use crate::calls::batch::slots::Results;
+use crate::kernel::bundle::Bundle;
+use crate::kernel::feed::Formula;
+use crate::kernel::operation::{Fourfold, Operation, Running};
+use crate::kernel::tree::block::{Block, Clock, LEAST_RADIX_LOG};
+use crate::kernel::tree::halves::{Leaf, Leaves};
+use crate::kernel::tree::shape::Shape;
+use crate::kernel::tree::source::Source;
+use crate::simd::array::{Aligned, Array, Count, count};
+use crate::simd::isa::Isa;
+use crate::simd::stack::Stack;
+
+/// The most rows in a band. Memory serves eight streams faster than four or sixteen.
+const BAND: usize = 8;
+/// The most rows that a CPU's own prefetcher follows at once.
+const STREAMS: usize = 16;
+
+/// Where the running values of groups wait.
+type Room = Aligned<[u8; 32 << 10]>;
+
+/// One running value for each result of a group.
+type Value<O, I> = Running<Fourfold<O>, I>;
+
+/// The results that there is room for, in whole groups of `group`.
+pub const fn at_once<K: Shape, O: Operation>(group: usize) -> usize {
+    let values = if K::HALVES {
+        K::Lanes::N.ilog2() as usize + 1
+    } else {
+        K::Lanes::N * K::Unroll::N * K::Cascade::N
+    };
+    // A block also has a start value and a clock.
+    size_of::<Room>() / (group * (values + 2) * size_of::<O::Running>()) * group
+}
+
+/// Consecutive groups of results, at most [`at_once`].
+pub struct Groups<'a, K, O, F: Formula, L, I> {
+    isa: I,
+    /// A copy stays in registers, as no store can change it.
+    results: Results<'a, F, L>,
+    shape: PhantomData<(K, O)>,
+}
+
+impl<'a, K, O, F, L, I> Groups<'a, K, O, F, L, I>
+where
+    K: Shape,
+    O: Operation,
+    F: Formula<Term = O::Term>,
+    L: Layouts<Elements = F::Elements>,
+    I: Isa,
+{
+    const RESULTS: usize = Group::<I, O, F, L>::RESULTS;
+
+    #[inline(always)]
+    pub fn new(isa: I, results: Results<'a, F, L>) -> Self {
+        Self { isa, results, shape: PhantomData }
+    }
+
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.results.slots.len().div_ceil(Self::RESULTS)
+    }
+
+    #[inline(always)]
+    fn group(&self, index: usize) -> Group<I, O, F, L> {
+        Group::new(self.isa, &self.results, index)
+    }
+
+    /// Takes a band of one lane into the `running` value of each of `groups`: `rows` rows from `at`,
+    /// `stride` apart.
+    #[inline(always)]
+    fn add_band<G>(
+        &self,
+        (at, stride, rows): (usize, usize, usize),
+        groups: &mut [G],
+        running: impl Fn(&mut G) -> &mut Value<O, I>,
+    ) {
+        let step = Fourfold::<O>::step::<I>;
+        let Some(band) = self.results.layouts.band(at, stride, rows, groups.len() * Self::RESULTS)
+        else {
+            return count!(index in 0..groups.len() => count!(row in 0..rows => {
+                let value = running(&mut groups[index]);
+                *value = step(*value, self.group(index).terms(at + row * stride, 1), K::STEP)
+            }));
+        };
+        count!(index in 0..groups.len() => {
+            let (group, mut band, place) = (self.group(index), band, running(&mut groups[index]));
+            let mut value = *place;
+            // A constant bound unrolls this, and a CPU's prefetcher learns the stride of each load.
+            count!(row in 0..BAND => {
+                value = step(value, group.next_terms(&mut band), K::STEP);
+                if row + 1 == rows {
+                    break;
+                }
+            });
+            *place = value
+        });
+    }
+
+    /// Takes the rounds in their order.
+    #[inline(always)]
+    pub fn by_rounds(self, totals: &mut [O::Total]) {
+        const {
+            assert!(
+                (1usize << LEAST_RADIX_LOG).is_multiple_of(BAND),
+                "a level empties within a band"
+            )
+        };
+        let len = self.results.layouts.count();
+        let fresh = Block::<K, Group<I, O, F, L>>::new(self.isa, Clock::new::<K>(len as u64));
+        let rounds = if len > STREAMS && self.count() > 1 { len / K::Round::N } else { 0 };
+        let mut blocks = Stack::<_, Room>::new();
+        let blocks = blocks.first(if rounds > 0 { self.count() } else { 0 }, fresh);
+        for first in (0..rounds).step_by(BAND) {
+            let (at, rows) = (first * K::Round::N, BAND.min(rounds - first));
+            if const { matches!(K::ORDER.load, Load::Single) } {
+                count!(place in 0..K::Round::N => {
+                    let (u, lane) = (place / K::Lanes::N, place % K::Lanes::N);
+                    let band = (at + place, K::Round::N, rows);
+                    self.add_band(band, blocks, |block| block.levels.at_mut(0).at_mut(u).at_mut(lane))
+                });
+                count!(index in 0..blocks.len() => blocks[index].end_rounds(rows));
+            } else {
+                count!(index in 0..blocks.len() => {
+                    blocks[index].add_rounds(self.group(index).slice(at, rows * K::Round::N))
+                });
+            }
+        }
+        count!(index in 0..self.count() => {
+            let (group, mut block) = (self.group(index), if rounds > 0 { blocks[index] } else { fresh });
+            let rest = block.add_rounds(group.skip(rounds * K::Round::N));
+            group.store(block.finish(rest), totals)
+        });
+    }
+
+    /// Takes a few leaves of the fold in each turn, for rows that are few or in cache.
+    #[inline(always)]
+    pub fn by_subtrees(self, totals: &mut [O::Total]) {
+        let (len, groups) = (self.results.layouts.count(), self.count());
+        let (leaves, start) =
+            (Leaves::new::<K>(len, 1), Fourfold::<O>::start().broadcast(self.isa));
+        // Storing a leaf can take longer than reading its rows, so a turn has several. Long leaves go
+        // only in pairs, as a CPU learns the stride of each loop by itself.
+        let in_turn = leaves.count.min(if len > 4 * K::Lanes::N { 2 } else { 8 });
+        let turns = Leaves { count: leaves.count / in_turn, ..leaves };
+        macro_rules! subtree {
+            ($group:ident, $first:expr;) => {{
+                let (mut value, mut row) = (start, $first);
+                while row < len {
+                    value = Fourfold::<O>::step::<I>(value, $group.terms(row, 1), leaves.step);
+                    row += leaves.count;
+                }
+                value
+            }};
+            ($group:ident, $first:expr; $leaves:literal $($fewer:literal)*) => {{
+                let mut value = subtree!($group, $first; $($fewer)*);
+                if in_turn >= $leaves {
+                    let second = subtree!($group, $first + leaves.count / $leaves; $($fewer)*);
+                    value = Fourfold::<O>::join::<I>(value, second);
+                }
+                value
+            }};
+        }
+        let mut waiting = Stack::<Value<O, I>, Room>::new();
+        let waiting = waiting.first(turns.count.ilog2() as usize * groups, start);
+        count!(turn in 0..turns.count => {
+            let Leaf { index: first, waiting: depth, joins } = turns.at(turn);
+            count!(index in 0..groups => {
+                let group = self.group(index);
+                let mut value = subtree!(group, first; 8 4 2);
+                count!(below in 0..joins => {
+                    value = Fourfold::<O>::join::<I>(waiting[(depth - 1 - below) * groups + index], value)
+                });
+                if turn + 1 == turns.count {
+                    group.store(value, totals)
+                } else {
+                    waiting[(depth - joins) * groups + index] = value
+                }
+            })
+        });
+    }
+
+    /// Takes one leaf of the fold after the other, for more rows than lanes. A leaf is some neighbouring
+    /// lanes, whose rows are one long read if the matrix is no wider than a tile.
+    #[inline(always)]
+    pub fn by_lanes(self, totals: &mut [O::Total]) {
+        // The more room there is, the longer the reads can be.
+        type Waiting<O, I> = Stack<Value<O, I>, [Room; 2]>;
+        let (len, groups) = (self.results.layouts.count(), self.count());
+        // The values that wait: for each lane of a leaf and each group, at each depth of the fold.
+        let room = |span: usize| span * groups * ((K::Lanes::N / span).ilog2() as usize + 1);
+        let mut span = K::Lanes::N;
+        while span > 1 && room(span) > Waiting::<O, I>::CAPACITY {
+            span /= 2;
+        }
+        let (leaves, values) = (Leaves::new::<K>(len, span), groups * span);
+        let (mut waiting, start) =
+            (Waiting::<O, I>::new(), Fourfold::<O>::start().broadcast(self.isa));
+        let waiting = waiting.first(room(span), start);
+        count!(turn in 0..leaves.count => {
+            let Leaf { index, waiting: depth, joins } = leaves.at(turn);
+            let leaf = &mut waiting[depth * values..][..values];
+            leaf.fill(start);
+            for first in (index * span..len).step_by(BAND * K::Lanes::N) {
+                for (at, lane) in (first..len).zip(leaf.chunks_exact_mut(groups)) {
+                    let rows = (len - at).div_ceil(K::Lanes::N).min(BAND);
+                    self.add_band((at, K::Lanes::N, rows), lane, |value| value);
+                }
+            }
+            count!(below in 0..joins => Self::join_halves(&mut waiting[(depth - 1 - below) * values..][..2 * values]))
+        });
+        // The lanes of a leaf are the last to fold.
+        count!(level in 0..span.ilog2() => Self::join_halves(&mut waiting[..values >> level]));
+        count!(index in 0..groups => self.group(index).store(waiting[index], totals));
+    }
+
+    /// Joins the second half of `values` into the first.
+    #[inline(always)]
+    fn join_halves(values: &mut [Value<O, I>]) {
+        let (first, second) = values.split_at_mut(values.len() / 2);
+        count!(at in 0..first.len() => first[at] = Fourfold::<O>::join::<I>(first[at], second[at]));
+    }
+}
