@@ -18,7 +18,7 @@ use crate::kernel::tree::shape::Shape;
 use crate::kernel::tree::source::Source;
 use crate::simd::array::{Len, count};
 use crate::simd::backend::{Backend, Task, dispatch};
-use crate::simd::isa::{Isa, Real, Vector, VectorOf};
+use crate::simd::isa::{Isa, MAX_WIDTH, Real, Vector, VectorOf};
 use crate::simd::number::Number;
 use crate::simd::slices::Steps;
 
@@ -99,10 +99,8 @@ impl<K, P: Power, const FUSE: bool> Formula for Column<K, P, FUSE> {
 
 /// The elements that stay in L2 while their columns are read in strips.
 const IN_CACHE: usize = 1 << 15;
-/// The most columns in a vector of a small matrix.
-const VECTOR: usize = 8;
-/// The columns that one strip covers.
-const STRIP: usize = 4 * VECTOR;
+/// The columns that one strip covers, in vectors of eight.
+const STRIP: usize = 32;
 
 /// Whole matrices, one after the other.
 #[derive(Clone, Copy)]
@@ -155,9 +153,12 @@ impl<T: Stored> Matrices<'_, T> {
         if band.is_empty() {
             return;
         }
-        if self.is_small() && self.elements.len() >= (self.height - 1) * self.width + VECTOR {
+        // A wider vector pays only if the columns fill more than one.
+        let backend = Backend::best().narrowed(band.len().div_ceil(2));
+        let has_vector = self.elements.len() >= (self.height - 1) * self.width + backend.width();
+        if self.is_small() && has_vector {
             return dispatch(
-                Backend::best(),
+                backend,
                 Small::<K, P, T, FUSE> { matrices: self, band, sums, column: PhantomData },
             );
         }
@@ -194,7 +195,6 @@ impl<K: Shape, P: Power<Real = T::Wide>, T: Stored, const FUSE: bool> Task
     for Small<'_, K, P, T, FUSE>
 {
     type Output = ();
-    const WIDTH: usize = VECTOR;
 
     fn run<I: Isa>(self, isa: I) {
         let Self { matrices: Matrices { elements, height, width }, band, sums, .. } = self;
@@ -232,11 +232,11 @@ fn store<V: Vector>(vector: V, first: usize, to: &mut [V::Real]) {
     if to.len() >= V::WIDTH {
         return vector.store(to);
     }
-    let mut lanes = [V::Real::ZERO; 2 * VECTOR];
+    let mut lanes = [V::Real::ZERO; 2 * MAX_WIDTH];
     vector.store(&mut lanes);
     // A constant bound keeps this from becoming a call to `memcpy`.
     count!(i in 0..V::WIDTH => if i < to.len() {
-        to[i] = lanes[first % VECTOR + i];
+        to[i] = lanes[first % MAX_WIDTH + i];
     });
 }
 

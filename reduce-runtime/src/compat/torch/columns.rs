@@ -43,12 +43,11 @@ impl Bands {
 
     /// Sums the columns of matrices.
     pub fn sums<T: Stored>(self) -> impl Fn(Matrices<'_, T>, &mut [T::Wide]) {
-        let Self { grouped_vectors, lone_vectors, grouped_scalars } = self;
+        // Scalars are grouped only where no vector goes alone, and vectors add as scalars do.
+        let grouped = self.grouped_vectors + (self.grouped_scalars - self.lone_vectors);
         move |matrices, sums| {
-            matrices.sums::<Cascade>(0..grouped_vectors, sums);
-            matrices.sums::<Interleaved>(grouped_vectors..lone_vectors, sums);
-            matrices.sums::<Cascade>(lone_vectors..grouped_scalars, sums);
-            matrices.sums::<Interleaved>(grouped_scalars..matrices.width, sums);
+            matrices.sums::<Cascade>(0..grouped, sums);
+            matrices.sums::<Interleaved>(grouped..matrices.width, sums);
         }
     }
 

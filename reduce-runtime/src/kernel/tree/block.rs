@@ -59,6 +59,12 @@ impl Clock {
         Self { rounds: 0, radix_log }
     }
 
+    /// The rounds until the lowest level empties.
+    #[inline(always)]
+    fn until_due(self) -> u64 {
+        (!self.rounds & ((1 << self.radix_log) - 1)) + 1
+    }
+
     /// Whether the level below `level` is due to empty into it.
     #[inline(always)]
     fn is_due(self, level: usize) -> bool {
@@ -146,18 +152,28 @@ impl<K: Shape, S: Source> Block<K, S> {
     #[inline(always)]
     pub fn add_rounds(&mut self, mut source: S) -> S {
         if const { K::Cascade::N == 1 } {
-            // Only a cascade needs the count within the loop.
             self.clock.rounds += (source.count() / K::Round::N) as u64;
+            return self.add_to_lowest(source);
         }
+        // With a loop of its own, the lowest level stays in registers if not all fit.
+        while source.count() >= K::Round::N {
+            let rounds = self.clock.until_due().min((source.count() / K::Round::N) as u64) as usize;
+            self.add_to_lowest(source.slice(0, rounds * K::Round::N));
+            source = source.skip(rounds * K::Round::N);
+            self.end_rounds(rounds);
+        }
+        source
+    }
+
+    /// Takes all whole rounds into the lowest level, and returns the rest.
+    #[inline(always)]
+    fn add_to_lowest(&mut self, mut source: S) -> S {
         while source.count() >= K::Round::N {
             let round = source.slice(0, K::Round::N);
             count!(u in 0..K::Unroll::N => {
                 Self::add_load(self.levels.at_mut(0).at_mut(u), round, u * K::LOAD, K::STEP)
             });
             source = source.skip(K::Round::N);
-            if const { K::Cascade::N > 1 } {
-                self.end_rounds(1);
-            }
         }
         source
     }
@@ -176,8 +192,9 @@ impl<K: Shape, S: Source> Block<K, S> {
             if !self.clock.is_due(level) {
                 break;
             }
-            // Marking this rare keeps the lowest level in registers, if not all fit.
-            cold_path();
+            if level > 1 {
+                cold_path();
+            }
             count!(u in 0..K::Unroll::N => {
                 let below = *self.levels.at(level - 1).at(u);
                 Self::join(self.levels.at_mut(level).at_mut(u), &below);
