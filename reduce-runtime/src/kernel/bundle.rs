@@ -133,7 +133,7 @@ impl<R: Real> Bundle for R {
 
     #[inline(always)]
     fn blend<I: Isa>(_: I, count: usize, first: R::Vector<I>, rest: R::Vector<I>) -> R::Vector<I> {
-        Vector::select(first.first_lanes(count), first, rest)
+        Vector::select(first.first_lanes(count, 0), first, rest)
     }
 }
 

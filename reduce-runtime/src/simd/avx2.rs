@@ -54,12 +54,12 @@ impl Avx2 {
                 return _mm256_zextps128_ps256(_mm_set_ss(word));
             }
             if from.addr() % PAGE <= PAGE - size_of::<__m256>() {
-                return _mm256_maskload_ps(from, self.first_words(count));
+                return _mm256_maskload_ps(from, self.first_words(count, 0));
             }
             // AMD allows a fault on a word that is masked off, and QEMU raises one. So near the end
             // of a page, load the vector that ends with the words, and rotate it.
             cold_path();
-            let last = _mm256_xor_si256(self.first_words(8 - count), _mm256_set1_epi32(-1));
+            let last = _mm256_xor_si256(self.first_words(8 - count, 0), _mm256_set1_epi32(-1));
             let lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
             let rotation = _mm256_sub_epi32(lanes, _mm256_set1_epi32(count as i32));
             _mm256_permutevar8x32_ps(
@@ -82,11 +82,11 @@ impl Avx2 {
         })
     }
 
-    /// The mask of the first `count` 32-bit words, which are at most eight.
+    /// The mask of the first `count` of sixteen 32-bit words, from the one at `own`.
     #[inline(always)]
-    fn first_words(self, count: usize) -> __m256i {
-        const RAMP: &[i32; 16] = &[-1, -1, -1, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0];
-        let words = sub_slice(RAMP, 8 - count, 8);
+    fn first_words(self, count: usize, own: usize) -> __m256i {
+        const RAMP: &[i32] = [[-1; 16], [0; 16]].as_flattened();
+        let words = sub_slice(RAMP, 16 + own - count, 8);
         // SAFETY: `words` has eight elements, and any bits are a valid vector.
         unsafe { transmute::<[i32; 8], __m256i>(*words.as_ptr().cast()) }
     }
@@ -213,8 +213,8 @@ impl Vector for F32x8 {
 
     operations! {
         fn splat(self, x: f32) -> Self = Avx2(()).splat_f32(x);
-        fn first_lanes(self, count: usize) -> Self::Mask =
-            BitMask(self.with_bits(Avx2(()).first_words(count)));
+        fn first_lanes(self, count: usize, own: usize) -> Self::Mask =
+            BitMask(self.with_bits(Avx2(()).first_words(count, own)));
         fn from_mask(mask: Self::Mask) -> Self = mask.0;
     }
 
@@ -297,8 +297,8 @@ impl Vector for F64x4 {
 
     operations! {
         fn splat(self, x: f64) -> Self = Avx2(()).splat_f64(x).0;
-        fn first_lanes(self, count: usize) -> Self::Mask =
-            BitMask(self.with_bits(Avx2(()).first_words(2 * count)));
+        fn first_lanes(self, count: usize, own: usize) -> Self::Mask =
+            BitMask(self.with_bits(Avx2(()).first_words(2 * count, 2 * own)));
         fn from_mask(mask: Self::Mask) -> Self = mask.0;
     }
 

@@ -46,9 +46,8 @@ impl<V: Vector> Vector for Twin<V> {
     }
 
     #[inline(always)]
-    fn first_lanes(self, count: usize) -> Self::Mask {
-        let low = if count < V::WIDTH { count } else { V::WIDTH };
-        Twin(self.0.first_lanes(low), self.0.first_lanes(count - low))
+    fn first_lanes(self, count: usize, own: usize) -> Self::Mask {
+        Twin(self.0.first_lanes(count, own), self.0.first_lanes(count, own + V::WIDTH))
     }
 
     #[inline(always)]

@@ -40,7 +40,7 @@ pub const LEAST_RADIX_LOG: u32 = 4;
 /// Counts rounds, to tell when the levels of a cascade empty.
 #[derive(Clone, Copy)]
 pub struct Clock {
-    /// The rounds so far.
+    /// The rounds so far, which count only in a cascade or with `short = "scalar"`.
     pub rounds: u64,
     /// A level empties after `2^radix_log` steps.
     pub radix_log: u32,
@@ -152,7 +152,9 @@ impl<K: Shape, S: Source> Block<K, S> {
     #[inline(always)]
     pub fn add_rounds(&mut self, mut source: S) -> S {
         if const { K::Cascade::N == 1 } {
-            self.clock.rounds += (source.count() / K::Round::N) as u64;
+            if const { matches!(K::ORDER.short, Short::Scalar) } {
+                self.clock.rounds += (source.count() / K::Round::N) as u64;
+            }
             return self.add_to_lowest(source);
         }
         // With a loop of its own, the lowest level stays in registers if not all fit.

@@ -91,7 +91,7 @@ impl<K: Shape, O: Operation> Progress<K, O> {
 
     /// The total of all that has come. It ends the stream.
     pub fn total(&mut self, backend: Backend) -> O::Total {
-        if self.held > 0 || self.block.clock.rounds > 0 || self.chunks.count == 0 {
+        if self.held > 0 || self.left < self.chunk_len || self.chunks.count == 0 {
             self.end_held_block(backend);
         }
         let last = self.chunks.waiting.pop().expect("one chunk has ended");

@@ -77,7 +77,11 @@ fn maximum<I: Isa, T: Stored>(isa: I, xs: &[T]) -> Lanes<T, I> {
         max = T::load_wide(isa, vector).larger(max);
     }
     if !tail.is_empty() {
-        max = Vector::select(max.first_lanes(tail.len()), T::load_wide(isa, tail).larger(max), max);
+        max = Vector::select(
+            max.first_lanes(tail.len(), 0),
+            T::load_wide(isa, tail).larger(max),
+            max,
+        );
     }
     count!(step in 0..I::WIDTH.ilog2() => max = max.larger(max.exchange(1 << step)));
     max
