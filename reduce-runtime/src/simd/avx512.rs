@@ -262,9 +262,9 @@ impl Vector for F32x16 {
         fn larger(self, b: Self) -> Self = Self(_mm512_max_ps(self.0, b.0));
         fn smaller(self, b: Self) -> Self = Self(_mm512_min_ps(self.0, b.0));
 
-        fn and(self, b: Self) -> Self = self.with_bits(_mm512_and_si512(self.bits(), b.bits()));
-        fn or(self, b: Self) -> Self = self.with_bits(_mm512_or_si512(self.bits(), b.bits()));
-        fn xor(self, b: Self) -> Self = self.with_bits(_mm512_xor_si512(self.bits(), b.bits()));
+        fn and(self, b: Self) -> Self = Self(_mm512_and_ps(self.0, b.0));
+        fn or(self, b: Self) -> Self = Self(_mm512_or_ps(self.0, b.0));
+        fn xor(self, b: Self) -> Self = Self(_mm512_xor_ps(self.0, b.0));
         fn add_bits(self, b: Self) -> Self = self.with_bits(_mm512_add_epi32(self.bits(), b.bits()));
         fn sub_bits(self, b: Self) -> Self = self.with_bits(_mm512_sub_epi32(self.bits(), b.bits()));
         fn larger_bits(self, b: Self) -> Self = self.with_bits(_mm512_max_epu32(self.bits(), b.bits()));
@@ -342,9 +342,9 @@ impl Vector for F64x8 {
         fn larger(self, b: Self) -> Self = Self(_mm512_max_pd(self.0, b.0));
         fn smaller(self, b: Self) -> Self = Self(_mm512_min_pd(self.0, b.0));
 
-        fn and(self, b: Self) -> Self = self.with_bits(_mm512_and_si512(self.bits(), b.bits()));
-        fn or(self, b: Self) -> Self = self.with_bits(_mm512_or_si512(self.bits(), b.bits()));
-        fn xor(self, b: Self) -> Self = self.with_bits(_mm512_xor_si512(self.bits(), b.bits()));
+        fn and(self, b: Self) -> Self = Self(_mm512_and_pd(self.0, b.0));
+        fn or(self, b: Self) -> Self = Self(_mm512_or_pd(self.0, b.0));
+        fn xor(self, b: Self) -> Self = Self(_mm512_xor_pd(self.0, b.0));
         fn add_bits(self, b: Self) -> Self = self.with_bits(_mm512_add_epi64(self.bits(), b.bits()));
         fn sub_bits(self, b: Self) -> Self = self.with_bits(_mm512_sub_epi64(self.bits(), b.bits()));
         fn larger_bits(self, b: Self) -> Self = self.with_bits(_mm512_max_epu32(self.bits(), b.bits()));
