@@ -10,10 +10,13 @@ use crate::simd::isa::{Isa, MAX_WIDTH, Vector};
 
 /// The terms that one step takes: at least two vectors, to hide the latency of an addition.
 pub const ROUND: usize = 2 * MAX_WIDTH;
-/// The widest span for which a pass per level is faster than [`add_scattered`].
-const LEVELS_BITS: i32 = 6 * LEVEL_BITS + PLAIN_BITS;
 /// The fewest terms for which [`add_scattered`] is faster than adding each alone.
 const SCATTER_LEN: usize = 48;
+
+/// The widest span for which a pass per level is faster than [`add_scattered`].
+const fn levels_bits<I: Isa>() -> i32 {
+    (if I::REGISTER < 64 { 6 } else { 11 }) * LEVEL_BITS + PLAIN_BITS
+}
 
 /// Adds the first `len` terms in `parts`, and overwrites them. Each part is a whole number of
 /// rounds long. Returns the span of the terms, if a draft could use it.
@@ -81,8 +84,6 @@ struct Terms<'a> {
 
 impl Task for Terms<'_> {
     type Output = Option<Span>;
-    // Scattering takes each lane out of its vector, which is slower from a wider one.
-    const WIDTH: usize = 8;
 
     fn run<I: Isa>(self, isa: I) -> Option<Span> {
         let Self { sum, terms, precision } = self;
@@ -93,7 +94,7 @@ impl Task for Terms<'_> {
                 match span {
                     // Beside an infinity or NaN, finite terms no longer matter.
                     None => terms.iter().filter(|x| !x.is_finite()).for_each(|&x| sum.add(x)),
-                    Some(span) if span.bits() <= LEVELS_BITS && span.top <= MAX_TOP => {
+                    Some(span) if span.bits() <= levels_bits::<I>() && span.top <= MAX_TOP => {
                         add_levels(isa, sum, terms, span);
                     }
                     Some(span) if terms.len() >= SCATTER_LEN => {
@@ -159,29 +160,30 @@ fn add_scattered<I: Isa>(isa: I, sum: &mut Accumulator, terms: &[f64], span: Spa
         (isa.splat_f64(1.5 * (1u64 << 42) as f64), isa.splat_f64(1.5));
 
     // Neighbours go to different banks, so that like terms do not wait for each other.
-    let Aligned(banks) = &mut Aligned([[0i64; 2 * 64]; 2]);
-    for round in terms.chunks_exact(ROUND) {
-        count!(vector in 0..ROUND / I::WIDTH => {
-            let lanes = &round[vector * I::WIDTH..];
-            let terms = isa.load_f64(lanes);
+    let Aligned(banks) = &mut Aligned([[[0i64; 2]; 64]; 2]);
+    // Loading the integers from here is faster than taking them out of wide vectors.
+    let Aligned([highs, lows]) = &mut Aligned([[0.0; 4 * ROUND]; 2]);
+    for terms in terms.chunks(highs.len()) {
+        for (vector, terms) in terms.chunks_exact(I::WIDTH).enumerate() {
+            let (terms, at) = (isa.load_f64(terms), vector * I::WIDTH);
             let scale = isa.splat_f64(TWO_TO_1023).sub_bits(terms.and(isa.splat_f64(BIN_BITS)));
             let (high, rest) = span::extract(high_rounder, terms.mul(scale));
-            let high = high.sub_bits(high_rounder);
-            let low = rest.add(low_rounder).sub_bits(low_rounder);
-            count!(i in 0..I::WIDTH => {
-                let bank = &mut banks[(vector * I::WIDTH + i) % 2];
-                let at = (lanes[i].to_bits() >> 56) as usize & (2 * 63);
-                bank[at] += high.lane(i).to_bits() as i64;
-                bank[at + 1] += low.lane(i).to_bits() as i64;
-            });
-        });
+            high.sub_bits(high_rounder).store(&mut highs[at..]);
+            rest.add(low_rounder).sub_bits(low_rounder).store(&mut lows[at..]);
+        }
+        count!(pair in 0..terms.len() / 2 => count!(bank in 0..2 => {
+            let i = 2 * pair + bank;
+            let [high, low] = &mut banks[bank][(terms[i].to_bits() >> 57) as usize % 64];
+            *high += highs[i].to_bits() as i64;
+            *low += lows[i].to_bits() as i64;
+        }));
     }
     // The total of two bins still fits 126 bits.
     let pair_of = |exponent: i32| (exponent + 1023) as usize / 64 % 32;
     for pair in pair_of(span.unit.max(-1023))..pair_of(span.top - 1) + 1 {
         let total = |bin: usize| {
-            let both = |at: usize| i128::from(banks[0][at] + banks[1][at]);
-            (both(2 * bin) << 42) + both(2 * bin + 1)
+            let both = |half: usize| i128::from(banks[0][bin][half] + banks[1][bin][half]);
+            (both(0) << 42) + both(1)
         };
         sum.add_wide(total(2 * pair) + (total(2 * pair + 1) << 32), 64 * pair as i32 - 1023 - 52);
     }
