@@ -23,8 +23,8 @@ use crate::simd::stack::Stack;
 
 /// The most rows in a band. Memory serves eight streams faster than four or sixteen.
 const BAND: usize = 8;
-/// The most rows that a CPU's own prefetcher follows at once.
-const STREAMS: usize = 16;
+/// Up to this many rows, a matrix in cache is read faster without bands.
+const FEW_ROWS: usize = 16;
 
 /// Where the running values of groups wait.
 type Room = Aligned<[u8; 32 << 10]>;
@@ -118,7 +118,9 @@ where
         };
         let len = self.results.layouts.count();
         let fresh = Block::<K, Group<I, O, F, L>>::new(self.isa, Clock::new::<K>(len as u64));
-        let rounds = if len > STREAMS && self.count() > 1 { len / K::Round::N } else { 0 };
+        let in_bands =
+            self.count() > 1 && (len > FEW_ROWS || self.results.layouts.has_far_columns());
+        let rounds = if in_bands { len / K::Round::N } else { 0 };
         let mut blocks = Stack::<_, Room>::new();
         let blocks = blocks.first(if rounds > 0 { self.count() } else { 0 }, fresh);
         for first in (0..rounds).step_by(BAND) {
