@@ -48,17 +48,26 @@ fn a_term_that_is_too_dear_for_runs() {
     assert_eq!(total(&DATA[..LEN]).to_bits(), stream.finish().to_bits());
 }
 
-#[test]
-fn rows() {
-    #[reduction]
-    fn dot(a: &[f32], b: &[f32]) -> f32 {
-        a.iter().zip(b).map(|(a, b)| a * b).sum()
-    }
-    let (len, query) = (333, &DATA[7..]);
-    let matrix = &DATA[..LEN / len * len];
-    let mut out = vec![0.0; LEN / len];
-    dot::each(Batch::rows(matrix, len), &query[..len], &mut out);
-    for (r, (row, got)) in matrix.chunks(len).zip(out).enumerate() {
-        assert_eq!(got.to_bits(), dot(row, &query[..len]).to_bits(), "row {r}");
-    }
+macro_rules! rows {
+    ($($name:ident($len:literal): $keys:tt)*) => {$(
+        #[test]
+        fn $name() {
+            #[reduction $keys]
+            fn dot(a: &[f32], b: &[f32]) -> f32 {
+                a.iter().zip(b).map(|(a, b)| a * b).sum()
+            }
+            let (matrix, query) = (&DATA[..LEN / $len * $len], &DATA[7..][..$len]);
+            let mut out = vec![0.0; LEN / $len];
+            dot::each(Batch::rows(matrix, $len), query, &mut out);
+            for (r, (row, got)) in matrix.chunks($len).zip(out).enumerate() {
+                assert_eq!(got.to_bits(), dot(row, query).to_bits(), "row {r}");
+            }
+        }
+    )*};
+}
+
+rows! {
+    rows_in_turns(333): ()
+    short_rows_as_neighbours(101): (lanes = 8)
+    rows_of_short_blocks(333): (preset = "numpy-2.3")
 }

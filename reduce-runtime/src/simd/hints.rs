@@ -37,18 +37,34 @@ pub fn prefers_pages() -> bool {
 /// stops at each page, to wait for its address. This way it looks up many addresses at once.
 #[inline(never)]
 pub fn prefetch_pages<T>(xs: &[T]) {
-    if !prefers_pages() {
-        return;
+    if prefers_pages() {
+        prefetch::<T, true>(xs);
     }
+}
+
+/// Asks for all of `xs`, which is read soon.
+#[inline(always)]
+pub fn prefetch_lines<T>(xs: &[T]) {
+    prefetch::<T, false>(xs);
+}
+
+/// Asks for each cache line of `xs`, or for one in each page. Those go to an outer cache, which can
+/// await more lines than L1. Only x86-64 has the instruction on stable Rust.
+#[inline(always)]
+fn prefetch<T, const PAGES: bool>(xs: &[T]) {
     let mut at = 0;
     while at < size_of_val(xs) {
         #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
         // SAFETY: the target has SSE, and a prefetch has no effect that a program can see.
         unsafe {
-            use core::arch::x86_64::{_MM_HINT_T2, _mm_prefetch};
-            // An outer cache can await more lines than L1.
-            _mm_prefetch::<_MM_HINT_T2>(xs.as_ptr().cast::<i8>().wrapping_add(at));
+            use core::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T2, _mm_prefetch};
+            let line = xs.as_ptr().cast::<i8>().wrapping_add(at);
+            if PAGES {
+                _mm_prefetch::<_MM_HINT_T2>(line)
+            } else {
+                _mm_prefetch::<_MM_HINT_T0>(line)
+            }
         }
-        at += 4096;
+        at += if PAGES { 4096 } else { 64 };
     }
 }

@@ -6,6 +6,7 @@ use crate::kernel::bundle::{Bundle, Vectors};
 use crate::kernel::feed::Feed;
 use crate::simd::array::Aligned;
 use crate::simd::backend::Backend;
+use crate::simd::hints::prefetch_lines;
 use crate::simd::isa::{Isa, MAX_WIDTH};
 use crate::simd::number::Element;
 use crate::simd::slices::{Steps, chunk_at};
@@ -92,6 +93,8 @@ pub trait Layouts: Copy {
     fn has_lanes(self) -> bool;
     /// The elements of one result. Needs `has_rows`.
     fn row(self, result: usize) -> Self::Row;
+    /// Prepares to read that row, if it exists.
+    fn prefetch_row(self, result: usize);
     /// Element `at` of the results from `first`, in four vectors. Lanes past the last result hold
     /// anything. Needs `has_lanes`.
     fn across<I: Isa>(self, isa: I, at: usize, first: usize) -> [Vectors<Self::Elements, I>; 4];
@@ -189,6 +192,13 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
     #[inline(always)]
     fn row(self, result: usize) -> &'a [E] {
         Strided::row(self, result)
+    }
+
+    #[inline(always)]
+    fn prefetch_row(self, result: usize) {
+        if let Some(row) = chunk_at(self.data, result.wrapping_mul(self.between), self.len) {
+            prefetch_lines(row);
+        }
     }
 
     #[inline(always)]
@@ -326,6 +336,12 @@ impl<A: Layouts, B: Layouts> Layouts for (A, B) {
     #[inline(always)]
     fn row(self, result: usize) -> Self::Row {
         (self.0.row(result), self.1.row(result))
+    }
+
+    #[inline(always)]
+    fn prefetch_row(self, result: usize) {
+        self.0.prefetch_row(result);
+        self.1.prefetch_row(result);
     }
 
     #[inline(always)]

@@ -28,8 +28,9 @@ where
     F: Formula<Term = O::Term>,
     L: Layouts<Elements = F::Elements>,
 {
-    let blocks = |results: &Results<'_, F, L>, turns, totals: &mut [O::Total]| {
-        dispatch(backend, Blocks::<K, O, F, L> { results, turns, totals, shape: PhantomData });
+    let blocks = |results: &Results<'_, F, L>, turns, ahead, totals: &mut [O::Total]| {
+        let shape = PhantomData;
+        dispatch(backend, Blocks::<K, O, F, L> { results, turns, ahead, totals, shape });
     };
     let (len, slots) = (results.layouts.count(), results.slots.clone());
     let is_one_block = len as u64 <= K::CUTS.longest_block;
@@ -38,14 +39,19 @@ where
     if const { !K::NARROW } && is_one_block && is_far {
         in_turns::<K, O, F, L>(backend, results, &mut totals[slots]);
     } else if const { K::CUTS.longest_block == u64::MAX } || is_one_block {
-        blocks(results, 0..slots.len().div_ceil(4), &mut totals[slots]);
+        blocks(
+            results,
+            0..slots.len().div_ceil(4),
+            rows_ahead(results.layouts),
+            &mut totals[slots],
+        );
     } else if const { K::NARROW } {
         let (count, totals) = (slots.len(), RefCell::new(&mut totals[slots]));
         for turn in 0..count.div_ceil(4) {
             let rows = rows_of_turn(turn, count);
             let block = |start, len| {
                 let totals = &mut **totals.borrow_mut();
-                blocks(&results.slice(start, len), turn..turn + 1, totals);
+                blocks(&results.slice(start, len), turn..turn + 1, None, totals);
                 rows.map(|row| totals[row])
             };
             let four = K::CUTS.total(&SideBySide::<O, &dyn Fn(_, _) -> _, 4>::new(&block), 0, len);
@@ -88,6 +94,15 @@ fn rows_of_turn(turn: usize, count: usize) -> [usize; 4] {
     rows
 }
 
+/// How far ahead to ask for rows that come from memory, if they are so short that the quarters of a
+/// tile are no distant streams.
+#[inline(always)]
+fn rows_ahead(layouts: impl Layouts) -> Option<usize> {
+    const ELEMENTS: usize = 2048;
+    let is_far = layouts.extent() >= runs::FAR;
+    (is_far && (1..=runs::TURN).contains(&layouts.count())).then(|| ELEMENTS / layouts.count())
+}
+
 #[inline(always)]
 fn row<F: Formula, L: Layouts<Elements = F::Elements>>(
     results: &Results<'_, F, L>,
@@ -102,6 +117,8 @@ struct Blocks<'a, K, O: Operation, F: Formula, L> {
     results: &'a Results<'a, F, L>,
     /// A narrow contract takes only these of [`rows_of_turn`].
     turns: Range<usize>,
+    /// With [`rows_ahead`], a turn has neighbouring rows instead.
+    ahead: Option<usize>,
     totals: &'a mut [O::Total],
     shape: PhantomData<K>,
 }
@@ -118,7 +135,7 @@ where
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) {
-        let Self { results, turns, totals, .. } = self;
+        let Self { results, turns, ahead, totals, .. } = self;
         isa.enter(
             #[inline(always)]
             move || {
@@ -127,7 +144,14 @@ where
                 let source = |i| Along::<I, O, _>::new(isa, row(results, i));
                 if const { K::NARROW } {
                     for turn in turns {
-                        let rows @ [a, b, c, d] = rows_of_turn(turn, totals.len());
+                        let mut rows = rows_of_turn(turn, totals.len());
+                        if let Some(ahead) = ahead {
+                            count!(r in 0..4 => {
+                                rows[r] = (4 * turn + r).min(totals.len() - 1);
+                                results.layouts.prefetch_row(rows[r] + ahead)
+                            });
+                        }
+                        let [a, b, c, d] = rows;
                         let four = Four([source(a), source(b), source(c), source(d)]).totals::<K>();
                         count!(r in 0..4 => totals[rows[r]] = four[r]);
                     }
