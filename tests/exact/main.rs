@@ -81,7 +81,7 @@ macro_rules! check {
 /// Calls `test` on terms of many lengths and spans, which between them take every path.
 fn sweep(format: Format, test: impl Fn(&[u64], &[u64])) {
     let mut rng = ChaCha8Rng::seed_from_u64(format.sign());
-    for binades in [0, 12, 20, 31, 70, 160, 240, 300, 2046] {
+    for binades in [0, 12, 20, 31, 70, 160, 240, 300, 440, 2046] {
         for len in [1, 2, 7, 16, 33, 47, 65, 130, 300, rng.random_range(1020..1030), 2100] {
             let cancel = len > 300 || rng.random();
             let [a, b] = format.terms(&mut rng, len, binades, cancel);
