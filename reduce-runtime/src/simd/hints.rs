@@ -38,20 +38,28 @@ pub fn prefers_pages() -> bool {
 #[inline(never)]
 pub fn prefetch_pages<T>(xs: &[T]) {
     if prefers_pages() {
-        prefetch::<T, true>(xs);
+        prefetch(xs, 4096, Cache::Outer);
     }
 }
 
-/// Asks for all of `xs`, which is read soon.
-#[inline(always)]
-pub fn prefetch_lines<T>(xs: &[T]) {
-    prefetch::<T, false>(xs);
+/// Where a line goes that is asked for.
+#[derive(Clone, Copy)]
+pub enum Cache {
+    /// L1, for what is read within a few kilobytes.
+    Inner,
+    /// A cache that holds more lines, and can await more.
+    Outer,
 }
 
-/// Asks for each cache line of `xs`, or for one in each page. Those go to an outer cache, which can
-/// await more lines than L1. Only x86-64 has the instruction on stable Rust.
+/// Asks for all of `xs`.
 #[inline(always)]
-fn prefetch<T, const PAGES: bool>(xs: &[T]) {
+pub fn prefetch_lines<T>(xs: &[T], cache: Cache) {
+    prefetch(xs, 64, cache);
+}
+
+/// Asks for one line in each `step` bytes of `xs`.
+#[inline(always)]
+fn prefetch<T>(xs: &[T], step: usize, cache: Cache) {
     let mut at = 0;
     while at < size_of_val(xs) {
         #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
@@ -59,12 +67,13 @@ fn prefetch<T, const PAGES: bool>(xs: &[T]) {
         unsafe {
             use core::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T2, _mm_prefetch};
             let line = xs.as_ptr().cast::<i8>().wrapping_add(at);
-            if PAGES {
-                _mm_prefetch::<_MM_HINT_T2>(line)
-            } else {
-                _mm_prefetch::<_MM_HINT_T0>(line)
+            match cache {
+                Cache::Inner => _mm_prefetch::<_MM_HINT_T0>(line),
+                Cache::Outer => _mm_prefetch::<_MM_HINT_T2>(line),
             }
         }
-        at += if PAGES { 4096 } else { 64 };
+        at += step;
     }
+    // Only x86-64 has the instruction on stable Rust.
+    _ = cache;
 }

@@ -1,12 +1,15 @@
 //! The inputs of a pass, each of them a batch.
 
+use core::hint::black_box;
+use core::ops::Range;
+
 use super::kinds::Batch;
 use super::layout::Strided;
 use crate::kernel::bundle::{Bundle, Vectors};
 use crate::kernel::feed::Feed;
-use crate::simd::array::Aligned;
+use crate::simd::array::{Aligned, count};
 use crate::simd::backend::Backend;
-use crate::simd::hints::prefetch_lines;
+use crate::simd::hints::{Cache, prefetch_lines};
 use crate::simd::isa::{Isa, MAX_WIDTH};
 use crate::simd::number::Element;
 use crate::simd::slices::{Steps, chunk_at};
@@ -62,6 +65,8 @@ pub trait Layouts: Copy {
     type Copied<'b>: Layouts<Elements = Self::Elements>
     where
         Self: 'b;
+    /// The number of inputs.
+    const INPUTS: usize;
 
     /// The elements of each result.
     fn count(self) -> usize;
@@ -107,6 +112,8 @@ pub trait Layouts: Copy {
         isa: I,
         first: usize,
     ) -> [Vectors<Self::Elements, I>; 4];
+    /// Prepares to call [`Layouts::across_next`] on those `rows` of a band.
+    fn prefetch_band<I: Isa>(band: Self::Down, rows: Range<usize>, first: usize, cache: Cache);
     /// The most elements that an input has from its first result on.
     fn extent(self) -> usize;
     /// Whether an input is the columns of a large matrix.
@@ -122,6 +129,7 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
         = Strided<'b, E>
     where
         Self: 'b;
+    const INPUTS: usize = 1;
 
     #[inline(always)]
     fn count(self) -> usize {
@@ -197,7 +205,7 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
     #[inline(always)]
     fn prefetch_row(self, result: usize) {
         if let Some(row) = chunk_at(self.data, result.wrapping_mul(self.between), self.len) {
-            prefetch_lines(row);
+            prefetch_lines(row, Cache::Inner);
         }
     }
 
@@ -246,6 +254,16 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
     }
 
     #[inline(always)]
+    fn prefetch_band<I: Isa>(band: Steps<'a, E>, rows: Range<usize>, first: usize, cache: Cache) {
+        let Range { start, end } = rows;
+        // An opaque row keeps this loop rolled. Unrolled, its requests gain nothing on Zen 5.
+        count!(row in start..end.min(band.count()) => match chunk_at(band.at(black_box(row)), first, 4 * I::WIDTH) {
+            Some(group) => prefetch_lines(group, cache),
+            None => return,
+        });
+    }
+
+    #[inline(always)]
     fn extent(self) -> usize {
         self.data.len()
     }
@@ -277,6 +295,7 @@ impl<A: Layouts, B: Layouts> Layouts for (A, B) {
         = (A::Copied<'b>, B::Copied<'b>)
     where
         Self: 'b;
+    const INPUTS: usize = A::INPUTS + B::INPUTS;
 
     #[inline(always)]
     fn count(self) -> usize {
@@ -361,6 +380,12 @@ impl<A: Layouts, B: Layouts> Layouts for (A, B) {
         first: usize,
     ) -> [Vectors<Self::Elements, I>; 4] {
         zip(A::across_next(a, isa, first), B::across_next(b, isa, first))
+    }
+
+    #[inline(always)]
+    fn prefetch_band<I: Isa>((a, b): Self::Down, rows: Range<usize>, first: usize, cache: Cache) {
+        A::prefetch_band::<I>(a, rows.clone(), first, cache);
+        B::prefetch_band::<I>(b, rows, first, cache);
     }
 
     #[inline(always)]

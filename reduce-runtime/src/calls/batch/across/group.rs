@@ -1,6 +1,7 @@
 //! Terms with each lane belonging to another result, which leaves every result's order alone.
 
 use core::marker::PhantomData;
+use core::ops::Range;
 
 use crate::calls::batch::inputs::Layouts;
 use crate::calls::batch::slots::{Results, SLOTS, store};
@@ -10,6 +11,7 @@ use crate::kernel::operation::{Fourfold, Operation, Running, Terms};
 use crate::kernel::tree::shape::Shape;
 use crate::kernel::tree::source::Source;
 use crate::simd::array::{Len, count};
+use crate::simd::hints::Cache;
 use crate::simd::isa::Isa;
 
 /// Four vectors of consecutive results, which hide each other's latency.
@@ -69,6 +71,14 @@ where
     #[inline(always)]
     pub fn next_terms(self, band: &mut L::Down) -> Terms<Fourfold<O>, I> {
         self.apply(L::across_next(band, self.isa, self.first))
+    }
+
+    /// Asks memory for this group's part of those `rows` of a band, if there is one.
+    #[inline(always)]
+    pub fn prefetch(self, band: Option<L::Down>, rows: Range<usize>, cache: Cache) {
+        if let Some(band) = band {
+            L::prefetch_band::<I>(band, rows, self.first, cache);
+        }
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! The kernels that run across results.
 //!
-//! A group is a narrow strip of a matrix, and memory serves those badly. So all groups take a few rows
-//! before any takes the next, and wait on a stack in between.
+//! A group is a narrow strip of a matrix, and memory serves those badly. So in a tall matrix all groups
+//! take a band of a few rows before any takes the next, and wait on a stack in between.
 
 use core::marker::PhantomData;
 
@@ -9,7 +9,7 @@ use reduce_contract::Load;
 
 use super::group::Group;
 use crate::calls::batch::inputs::Layouts;
-use crate::calls::batch::slots::Results;
+use crate::calls::batch::slots::{Results, SLOTS};
 use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::Formula;
 use crate::kernel::operation::{Fourfold, Operation, Running};
@@ -18,12 +18,13 @@ use crate::kernel::tree::halves::{Leaf, Leaves};
 use crate::kernel::tree::shape::Shape;
 use crate::kernel::tree::source::Source;
 use crate::simd::array::{Aligned, Array, Count, count};
+use crate::simd::hints::Cache;
 use crate::simd::isa::Isa;
 use crate::simd::stack::Stack;
 
 /// The most rows in a band. Memory serves eight streams faster than four or sixteen.
 const BAND: usize = 8;
-/// Up to this many rows, a matrix in cache is read faster without bands.
+/// Up to this many rows, a CPU's own prefetcher follows them all.
 const FEW_ROWS: usize = 16;
 
 /// Where the running values of groups wait.
@@ -76,25 +77,36 @@ where
         Group::new(self.isa, &self.results, index)
     }
 
-    /// Takes a band of one lane into the `running` value of each of `groups`: `rows` rows from `at`,
-    /// `stride` apart.
+    /// The memory of all groups in `rows` rows from `at`, `stride` apart, if it is there.
+    #[inline(always)]
+    fn band(&self, at: usize, stride: usize, rows: usize) -> Option<L::Down> {
+        self.results.layouts.band(at, stride, rows, self.count() * Self::RESULTS)
+    }
+
+    /// Takes one row from each of `rows` rounds, the first at `at`, into the `running` value of each of
+    /// `groups`. The next call starts at `next`.
     #[inline(always)]
     fn add_band<G>(
         &self,
-        (at, stride, rows): (usize, usize, usize),
+        [at, next]: [usize; 2],
+        rows: usize,
         groups: &mut [G],
         running: impl Fn(&mut G) -> &mut Value<O, I>,
     ) {
-        let step = Fourfold::<O>::step::<I>;
-        let Some(band) = self.results.layouts.band(at, stride, rows, groups.len() * Self::RESULTS)
-        else {
+        let (step, stride) = (Fourfold::<O>::step::<I>, K::Round::N);
+        let Some(band) = self.band(at, stride, rows) else {
             return count!(index in 0..groups.len() => count!(row in 0..rows => {
                 let value = running(&mut groups[index]);
                 *value = step(*value, self.group(index).terms(at + row * stride, 1), K::STEP)
             }));
         };
+        // The lightest steps keep enough loads in flight by themselves, and requests only slow them.
+        let asks = const { !(F::IS_CHEAP && O::IS_CHEAP && L::INPUTS == 1) }
+            && self.results.layouts.has_far_columns();
+        let next = if asks { self.band(next, stride, rows) } else { None };
         count!(index in 0..groups.len() => {
             let (group, mut band, place) = (self.group(index), band, running(&mut groups[index]));
+            group.prefetch(next, 0..rows, Cache::Inner);
             let mut value = *place;
             // A constant bound unrolls this, and a CPU's prefetcher learns the stride of each load.
             count!(row in 0..BAND => {
@@ -128,8 +140,8 @@ where
             if const { matches!(K::ORDER.load, Load::Single) } {
                 count!(place in 0..K::Round::N => {
                     let (u, lane) = (place / K::Lanes::N, place % K::Lanes::N);
-                    let band = (at + place, K::Round::N, rows);
-                    self.add_band(band, blocks, |block| block.levels.at_mut(0).at_mut(u).at_mut(lane))
+                    let next = if place + 1 < K::Round::N { place + 1 } else { BAND * K::Round::N };
+                    self.add_band([at + place, at + next], rows, blocks, |block| block.levels.at_mut(0).at_mut(u).at_mut(lane))
                 });
                 count!(index in 0..blocks.len() => blocks[index].end_rounds(rows));
             } else {
@@ -145,9 +157,9 @@ where
         });
     }
 
-    /// Takes a few leaves of the fold in each turn, for rows that are few or in cache.
+    /// Takes one group after the other, for rows that are few or in cache.
     #[inline(always)]
-    pub fn by_subtrees(self, totals: &mut [O::Total]) {
+    pub fn by_groups(self, totals: &mut [O::Total]) {
         let (len, groups) = (self.results.layouts.count(), self.count());
         let (leaves, start) =
             (Leaves::new::<K>(len, 1), Fourfold::<O>::start().broadcast(self.isa));
@@ -173,22 +185,27 @@ where
                 value
             }};
         }
-        let mut waiting = Stack::<Value<O, I>, Room>::new();
-        let waiting = waiting.first(turns.count.ilog2() as usize * groups, start);
-        count!(turn in 0..turns.count => {
-            let Leaf { index: first, waiting: depth, joins } = turns.at(turn);
-            count!(index in 0..groups => {
-                let group = self.group(index);
+        // Each turn asks for some rows of the next tile.
+        let (layouts, ahead) = (self.results.layouts, len.div_ceil(turns.count));
+        let asks = len > FEW_ROWS && layouts.has_far_columns();
+        let next =
+            if asks { layouts.skip(SLOTS).band(0, 1, len, groups * Self::RESULTS) } else { None };
+        let mut waiting = Stack::<Value<O, I>, [Value<O, I>; 7]>::new();
+        let waiting = waiting.first(turns.count.ilog2() as usize, start);
+        count!(index in 0..groups => {
+            let (group, mut turn) = (self.group(index), 0);
+            let value = loop {
+                group.prefetch(next, turn * ahead..(turn + 1) * ahead, Cache::Outer);
+                let Leaf { index: first, waiting: depth, joins } = turns.at(turn);
                 let mut value = subtree!(group, first; 8 4 2);
-                count!(below in 0..joins => {
-                    value = Fourfold::<O>::join::<I>(waiting[(depth - 1 - below) * groups + index], value)
-                });
-                if turn + 1 == turns.count {
-                    group.store(value, totals)
-                } else {
-                    waiting[(depth - joins) * groups + index] = value
+                count!(below in 0..joins => value = Fourfold::<O>::join::<I>(waiting[depth - 1 - below], value));
+                turn += 1;
+                if turn == turns.count {
+                    break value;
                 }
-            })
+                waiting[depth - joins] = value;
+            };
+            group.store(value, totals)
         });
     }
 
@@ -214,9 +231,12 @@ where
             let leaf = &mut waiting[depth * values..][..values];
             leaf.fill(start);
             for first in (index * span..len).step_by(BAND * K::Lanes::N) {
+                let later = first + BAND * K::Lanes::N;
+                let later = if later < len { later } else { leaves.at(turn + 1).index * span };
                 for (at, lane) in (first..len).zip(leaf.chunks_exact_mut(groups)) {
                     let rows = (len - at).div_ceil(K::Lanes::N).min(BAND);
-                    self.add_band((at, K::Lanes::N, rows), lane, |value| value);
+                    let next = if at + 1 < first + span { at + 1 } else { later };
+                    self.add_band([at, next], rows, lane, |value| value);
                 }
             }
             count!(below in 0..joins => Self::join_halves(&mut waiting[(depth - 1 - below) * values..][..2 * values]))

@@ -98,7 +98,7 @@ where
                     let some = results.only(first..end.min(first + at_once));
                     let groups = Groups::<K, O, F, L, I>::new(isa, some);
                     if const { !IN_BANDS } {
-                        groups.by_subtrees(totals);
+                        groups.by_groups(totals);
                     } else if const { K::HALVES } {
                         groups.by_lanes(totals);
                     } else {
