@@ -27,12 +27,18 @@ pub fn is_among(names: &str, name: &str) -> bool {
     names.split_whitespace().any(|known| known == name)
 }
 
+/// Whether the tokens from some point of `syntax` to the end of their group pass `test`.
+pub fn has_tokens(syntax: impl ToTokens, test: &impl Fn(&[TokenTree]) -> bool) -> bool {
+    let tokens: Vec<_> = syntax.into_token_stream().into_iter().collect();
+    (0..tokens.len()).any(|at| {
+        test(&tokens[at..])
+            || matches!(&tokens[at], TokenTree::Group(group) if has_tokens(group.stream(), test))
+    })
+}
+
 /// Whether `word` occurs in `syntax`.
 pub fn has_word(syntax: impl ToTokens, word: &str) -> bool {
-    syntax.into_token_stream().into_iter().any(|token| match token {
-        TokenTree::Group(group) => has_word(group.stream(), word),
-        token => matches!(token, TokenTree::Ident(own) if own == word),
-    })
+    has_tokens(syntax, &|rest| matches!(&rest[0], TokenTree::Ident(own) if own == word))
 }
 
 /// Whether `cfg` may remove what stands under `attrs`.

@@ -1,77 +1,47 @@
 //! The closed list of operations on primitive numbers.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Op {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Neg,
-    Abs,
-    Sqrt,
-    Exp,
-    Ln,
-    Min,
-    Max,
-    MulAdd,
-    /// Its second operand is the power.
-    Powi,
-    Clamp,
-    Recip,
-    Floor,
-    Ceil,
-    Trunc,
-    Round,
-    RoundTiesEven,
-    Signum,
-    Copysign,
-    ToDegrees,
-    ToRadians,
-    IsNan,
-    IsFinite,
-    IsInfinite,
-    ToF32,
-    ToF64,
-    Lt,
-    Le,
-    Gt,
-    Ge,
-    Eq,
-    Ne,
-    And,
-    Or,
-    Not,
-    /// `%`, `^` or a shift, which no vector term has.
-    Other,
+macro_rules! operations {
+    ($($operator:ident)*; $($method:ident $name:literal $arity:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Op {
+            $($operator,)*
+            $($method,)*
+            /// `%`, `^` or a shift, which no vector term has.
+            Other,
+        }
+
+        const METHODS: &[(Op, &str, usize)] = &[$((Op::$method, $name, $arity)),*];
+    };
 }
 
-/// Each method, with its number of operands.
-const METHODS: &[(Op, &str, usize)] = &[
-    (Op::Abs, "abs", 1),
-    (Op::Sqrt, "sqrt", 1),
-    (Op::Exp, "exp", 1),
-    (Op::Ln, "ln", 1),
-    (Op::Min, "min", 2),
-    (Op::Max, "max", 2),
-    (Op::MulAdd, "mul_add", 3),
-    (Op::Powi, "powi", 2),
-    (Op::Clamp, "clamp", 3),
-    (Op::Recip, "recip", 1),
-    (Op::Floor, "floor", 1),
-    (Op::Ceil, "ceil", 1),
-    (Op::Trunc, "trunc", 1),
-    (Op::Round, "round", 1),
-    (Op::RoundTiesEven, "round_ties_even", 1),
-    (Op::Signum, "signum", 1),
-    (Op::Copysign, "copysign", 2),
-    (Op::ToDegrees, "to_degrees", 1),
-    (Op::ToRadians, "to_radians", 1),
-    (Op::IsNan, "is_nan", 1),
-    (Op::IsFinite, "is_finite", 1),
-    (Op::IsInfinite, "is_infinite", 1),
-    (Op::ToF32, "to_f32", 1),
-    (Op::ToF64, "to_f64", 1),
-];
+// The operators, and then each method with its name and its number of operands.
+operations! {
+    Add Sub Mul Div Neg Lt Le Gt Ge Eq Ne And Or Not;
+    Abs "abs" 1,
+    Sqrt "sqrt" 1,
+    Exp "exp" 1,
+    Ln "ln" 1,
+    Min "min" 2,
+    Max "max" 2,
+    MulAdd "mul_add" 3,
+    Powi "powi" 2,
+    Clamp "clamp" 3,
+    Recip "recip" 1,
+    Floor "floor" 1,
+    Ceil "ceil" 1,
+    Trunc "trunc" 1,
+    Round "round" 1,
+    RoundTiesEven "round_ties_even" 1,
+    Signum "signum" 1,
+    Copysign "copysign" 2,
+    ToDegrees "to_degrees" 1,
+    ToRadians "to_radians" 1,
+    IsNan "is_nan" 1,
+    IsFinite "is_finite" 1,
+    IsInfinite "is_infinite" 1,
+    ToF32 "to_f32" 1,
+    ToF64 "to_f64" 1,
+}
 
 impl Op {
     /// The method of this name.

@@ -107,10 +107,7 @@ impl Ty {
 
     /// Whether the spelling leaves open which number these elements are, if any.
     pub fn is_unwritten(&self) -> bool {
-        matches!(
-            self,
-            Self::Generic | Self::Named | Self::Unknown | Self::Literal | Self::Likely(_)
-        )
+        self.references() == 0 && self.may_be_float() && !self.is_certain_float()
     }
 
     /// Whether this is a small integer or a `bool`.

@@ -7,7 +7,7 @@ use syn::{Attribute, Block, Expr, ExprClosure, Item, Local, Macro, Pat, Stmt};
 use super::{Read, Reader};
 use crate::ir::{Exit, Frame, Kind, NodeId, Statement, Ty};
 use crate::prepare::skip_marker;
-use crate::syntax::{is_among, is_conditional, last_name};
+use crate::syntax::{has_tokens, is_among, is_conditional, last_name};
 
 /// What a closure is called with: a value, if that is known, and its type.
 pub type Argument = (Option<NodeId>, Ty);
@@ -266,7 +266,7 @@ impl<'a> Reader<'a> {
         let names_float = (first..self.next()).any(|node| may_be_float(self.ty(node)));
         // It may call any of the others.
         self.mention(self.macros.iter().map(|own| own.mac.tokens.clone()).collect());
-        if names_float && may_reduce(code) {
+        if names_float && has_tokens(code, &may_reduce) {
             let message = "a reduction inside this macro is outside the contract, as the attribute \
                 cannot see its expansion; move it out of the macro";
             self.warn(self.next(), &call.path, &Ty::Literal, message);
@@ -282,17 +282,15 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Whether the tokens of a macro have the end of a chain, or a `+=`.
-fn may_reduce(tokens: TokenStream) -> bool {
+/// Whether `tokens` start with the end of a chain, or with a `+=`.
+fn may_reduce(tokens: &[TokenTree]) -> bool {
     use TokenTree::{Group, Ident, Punct};
-    let tokens: Vec<_> = tokens.into_iter().collect();
-    (0..tokens.len()).any(|at| match &tokens[at..] {
-        [Group(group), ..] => may_reduce(group.stream()),
+    match tokens {
         [Punct(dot), Ident(name), next, ..] if dot.as_char() == '.' => {
             let is_call = matches!(next, Group(_)) || next.to_string() == ":";
             is_call && is_among("sum product fold", &name.to_string())
         }
         [Punct(plus), Punct(equals), ..] => plus.as_char() == '+' && equals.as_char() == '=',
         _ => false,
-    })
+    }
 }

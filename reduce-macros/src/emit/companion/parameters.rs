@@ -9,7 +9,7 @@ use syn::{
 };
 
 use crate::emit::code::public;
-use crate::syntax::{has_word, is_among};
+use crate::syntax::{has_tokens, has_word, is_among};
 
 /// The standard types in which a lifetime cannot shorten.
 const INVARIANT: &str = "Cell Mutex OnceCell OnceLock RefCell RwLock Scope Sender SyncSender";
@@ -87,7 +87,10 @@ fn is_pinned(ty: &Type, signature: &Signature) -> bool {
 
     impl Search<'_> {
         fn look_in(&mut self, syntax: impl ToTokens) {
-            self.1 |= has_lifetime(syntax.into_token_stream(), self.0);
+            self.1 |= has_tokens(syntax, &|rest| {
+                matches!(rest, [TokenTree::Punct(tick), TokenTree::Ident(name), ..]
+                    if tick.as_char() == '\'' && name == self.0)
+            });
         }
     }
 
@@ -119,17 +122,6 @@ fn is_pinned(ty: &Type, signature: &Signature) -> bool {
     let mut search = Search(&lifetime.ident, lifetime.ident == "static");
     search.visit_signature(signature);
     search.1
-}
-
-fn has_lifetime(tokens: TokenStream, name: &Ident) -> bool {
-    let tokens: Vec<_> = tokens.into_iter().collect();
-    (0..tokens.len()).any(|at| match &tokens[at..] {
-        [TokenTree::Group(group), ..] => has_lifetime(group.stream(), name),
-        [TokenTree::Punct(tick), TokenTree::Ident(own), ..] => {
-            tick.as_char() == '\'' && own == name
-        }
-        _ => false,
-    })
 }
 
 /// Whether a type borrows, or has no name.
