@@ -10,10 +10,11 @@ use crate::syntax::is_among;
 
 #[derive(Default)]
 pub struct Errors {
-    reported: TokenStream,
+    pub reported: TokenStream,
     /// A key that conflicts with several reductions is reported once.
     seen: HashSet<String>,
-    count: usize,
+    /// Grows with each error, repeated ones too.
+    pub count: usize,
 }
 
 impl Errors {
@@ -28,14 +29,5 @@ impl Errors {
             let tokens = error.into_compile_error().into_iter();
             self.reported.extend(tokens.filter(|token| !is_among(": core", &token.to_string())));
         }
-    }
-
-    /// Grows with each error, repeated ones too.
-    pub fn count(&self) -> usize {
-        self.count
-    }
-
-    pub fn into_tokens(self) -> TokenStream {
-        self.reported
     }
 }

@@ -2,14 +2,15 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
+use syn::visit_mut::VisitMut;
 use syn::{Ident, ItemFn};
 
 use crate::emit::{Emitter, code, companion, docs};
 use crate::errors::Errors;
 use crate::ir::{Body, Kind, Node, Op};
 use crate::options::{Companion, Options};
-use crate::plan;
-use crate::{prepare, read};
+use crate::prepare::Prepare;
+use crate::{plan, read};
 
 pub struct Expansion {
     pub tokens: TokenStream,
@@ -27,9 +28,9 @@ pub fn expand(
     options: &Options,
     errors: &mut Errors,
 ) -> Expansion {
-    let errors_before = errors.count();
+    let errors_before = errors.count;
     let companion = companion_name(&function, owner.is_some(), is_annotated, options, errors);
-    prepare::prepare(&mut function.block);
+    Prepare.visit_block_mut(&mut function.block);
     let own = function.sig.generics.type_params().map(|parameter| &parameter.ident);
     let generics: Vec<_> = own.chain(owner.unwrap_or_default()).cloned().collect();
     let receiver = Ident::new("self", Span::call_site());
@@ -47,7 +48,7 @@ pub fn expand(
     }
     let contract = options.contract.filter(|_| function.sig.constness.is_none());
     let layout = contract.map(|contract| plan::plan(&body, &contract, options, errors));
-    let layout = layout.filter(|_| errors.count() == errors_before).unwrap_or_default();
+    let layout = layout.filter(|_| errors.count == errors_before).unwrap_or_default();
     let contract = contract.filter(|_| !layout.routes.is_empty() || !layout.warnings.is_empty());
     let companion = companion.filter(|_| !body.sites.is_empty() || is_annotated);
     let emitter = Emitter::new(&body, &layout, options);
@@ -107,17 +108,18 @@ fn hint(body: &Body<'_>) -> Option<String> {
         matches!(node.kind, Kind::Assign(_, Some(_), _))
             && node.kind.operands().into_iter().all(|operand| body[operand].ty.may_be_float())
     };
+    let is_float = |node: &Node<'_>| node.ty.float().is_some();
     let cause = if body.nodes.iter().any(|node| node.context.is_skipped) {
         return Some("all that it reduces is marked `skip`".into());
     } else if repeated().any(may_add_floats) {
         return None;
     } else if calls("sum product") {
         "it reduces integers or other exact values"
-    } else if calls("count max_by min_by max_by_key min_by_key partial_cmp total_cmp")
+    } else if calls("max_by min_by max_by_key min_by_key partial_cmp total_cmp")
         || repeated().any(orders)
     {
         "it picks or counts elements by comparing them, which rounds nothing"
-    } else if repeated().any(adds_integers) && !repeated().any(|node| node.ty.float().is_some()) {
+    } else if calls("count") || (repeated().any(adds_integers) && !repeated().any(is_float)) {
         "it adds only integers"
     } else {
         return None;

@@ -25,7 +25,7 @@ pub fn expand(options: TokenStream, tokens: TokenStream) -> TokenStream {
         expander.errors.push(error);
         tokens
     });
-    let errors = expander.errors.into_tokens();
+    let errors = expander.errors.reported;
     quote!(#output #errors)
 }
 
@@ -40,19 +40,21 @@ struct Expander {
 
 impl Expander {
     fn item(&mut self, item: Item) -> TokenStream {
+        if let Companion::Named(name) = &self.options.companion
+            && matches!(item, Item::Mod(_) | Item::Impl(_))
+        {
+            let message = "one name cannot serve several companions; state it on a function";
+            self.errors.add(name, message);
+        }
         let (name, output) = match item {
             Item::Fn(function) => {
                 let owner = self.is_method(&function).then_some(&[][..]);
                 (function.sig.ident.to_token_stream(), self.function(function, owner, true))
             }
             Item::Mod(module) if module.content.is_some() => {
-                self.refuse_companion_name();
                 (module.ident.to_token_stream(), self.module(module))
             }
-            Item::Impl(block) => {
-                self.refuse_companion_name();
-                (block.self_ty.to_token_stream(), self.methods(block, true))
-            }
+            Item::Impl(block) => (block.self_ty.to_token_stream(), self.methods(block, true)),
             other => {
                 let message = "`#[reduction]` applies to a function with a body, an inline `mod` \
                     or an `impl` block";
@@ -73,13 +75,6 @@ impl Expander {
             || has_word(&function.sig, "Self")
             || function.block.stmts.iter().any(names_self)
             || (matches!(self.options.companion, Companion::SameName) && position::is_associated())
-    }
-
-    fn refuse_companion_name(&mut self) {
-        if let Companion::Named(name) = &self.options.companion {
-            let message = "one name cannot serve several companions; state it on a function";
-            self.errors.add(name, message);
-        }
     }
 
     /// A method comes with the type parameters of its `impl`, as far as they are in sight.

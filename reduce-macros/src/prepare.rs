@@ -5,12 +5,12 @@ use quote::{ToTokens, format_ident, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, Block, Expr, ExprMacro, FnArg, ItemFn, Lifetime, Macro, PatType, Path, Stmt, Token,
-    parse_quote,
+    AttrStyle, Attribute, Expr, ExprMacro, FnArg, ItemFn, Lifetime, Macro, PatType, Path, Stmt,
+    Token, parse_quote,
 };
 
 use crate::ir::{Op, Ty};
-use crate::syntax::{is_among, is_conditional, last_name, owner_name};
+use crate::syntax::{has_tokens, is_among, last_name, owner_name};
 
 /// The standard macros whose arguments are expressions, each evaluated at most once.
 const STANDARD_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq \
@@ -28,7 +28,7 @@ fn keep_groups_within(tokens: TokenStream, is_in_braces: bool) -> TokenStream {
     let keep = |(at, token): (usize, &TokenTree)| {
         // A group that is left alone keeps its spacing, which `stringify!` shows.
         let group = match token {
-            TokenTree::Group(group) if has_invisible_group(token) => group,
+            TokenTree::Group(group) if has_tokens(token, &is_invisible) => group,
             _ => return token.to_token_stream(),
         };
         let inner = keep_groups_within(group.stream(), group.delimiter() == Delimiter::Brace);
@@ -50,6 +50,10 @@ fn keep_groups_within(tokens: TokenStream, is_in_braces: bool) -> TokenStream {
         }
     };
     tokens.iter().enumerate().map(keep).collect()
+}
+
+fn is_invisible(tokens: &[TokenTree]) -> bool {
+    matches!(&tokens[0], TokenTree::Group(group) if group.delimiter() == Delimiter::None)
 }
 
 fn punct(token: Option<&TokenTree>) -> Option<char> {
@@ -82,15 +86,6 @@ fn is_operand(expr: &Expr, before: Option<&TokenTree>, after: &[TokenTree]) -> b
         Expr::Field(_) => is_called,
         _ => false,
     }
-}
-
-fn has_invisible_group(token: &TokenTree) -> bool {
-    matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::None
-        || group.stream().into_iter().any(|inner| has_invisible_group(&inner)))
-}
-
-pub fn prepare(block: &mut Block) {
-    Prepare.visit_block_mut(block);
 }
 
 /// Whether `attr` is `#[reduction(skip)]`.
@@ -134,7 +129,7 @@ pub fn is_in_end_trait(path: &Path) -> bool {
     is_among("Iterator Sum Product", &owner_name(path))
 }
 
-struct Prepare;
+pub struct Prepare;
 
 impl VisitMut for Prepare {
     fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
@@ -147,9 +142,9 @@ impl VisitMut for Prepare {
         // An expression may be replaced, so its attributes move to a block around it.
         if let Stmt::Expr(expr, semicolon) = stmt
             && !matches!(expr, Expr::Block(_))
-            && let Ok((attrs, inner)) = split_attributes.parse2(expr.to_token_stream())
+            && let attrs @ [_, ..] = &take_attributes(expr, |_| true)[..]
         {
-            *expr = parse_quote!(#(#attrs)* { #inner #semicolon });
+            *expr = parse_quote!(#(#attrs)* { #expr #semicolon });
         }
         visit_mut::visit_stmt_mut(self, stmt);
     }
@@ -199,18 +194,35 @@ impl VisitMut for Prepare {
 
 /// An element of a list may be replaced, so its `cfg` moves to parentheses around it.
 fn keep_condition(element: &mut Expr) {
-    if let Ok((attrs, inner)) = split_attributes.parse2(element.to_token_stream())
-        && is_conditional(&attrs)
+    if let conditions @ [_, ..] = &take_attributes(element, |attr| attr.path().is_ident("cfg"))[..]
     {
-        let (conditions, others): (Vec<_>, Vec<_>) =
-            attrs.into_iter().partition(|attr| attr.path().is_ident("cfg"));
-        *element = parse_quote!(#(#conditions)* (#(#others)* #inner));
+        *element = parse_quote!(#(#conditions)* (#element));
     }
 }
 
-fn split_attributes(input: ParseStream<'_>) -> syn::Result<(Vec<Attribute>, Expr)> {
-    let attrs = input.call(Attribute::parse_outer)?;
-    if attrs.is_empty() { Err(input.error("no attributes")) } else { Ok((attrs, input.parse()?)) }
+/// Removes those attributes before `expr` that pass `test`.
+fn take_attributes(expr: &mut Expr, test: fn(&Attribute) -> bool) -> Vec<Attribute> {
+    /// An expression's own attributes are the first that a visitor meets.
+    struct First(fn(&Attribute) -> bool, Option<Vec<Attribute>>);
+    impl VisitMut for First {
+        fn visit_attributes_mut(&mut self, attrs: &mut Vec<Attribute>) {
+            let is_taken = |attr: &mut Attribute| attr.style == AttrStyle::Outer && self.0(attr);
+            self.1.get_or_insert_with(|| attrs.extract_if(.., is_taken).collect());
+        }
+
+        fn visit_expr_mut(&mut self, _: &mut Expr) {}
+    }
+    let mut first = First(test, None);
+    visit_mut::visit_expr_mut(&mut first, expr);
+    let operand = match expr {
+        Expr::Assign(syn::ExprAssign { left, .. })
+        | Expr::Binary(syn::ExprBinary { left, .. })
+        | Expr::Cast(syn::ExprCast { expr: left, .. })
+        | Expr::Group(syn::ExprGroup { expr: left, .. })
+        | Expr::Range(syn::ExprRange { start: Some(left), .. }) => take_attributes(left, test),
+        _ => Vec::new(),
+    };
+    [first.1.unwrap_or_default(), operand].concat()
 }
 
 /// The arguments of a standard macro.

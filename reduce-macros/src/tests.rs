@@ -16,13 +16,13 @@ use crate::{item, prepare, read};
 fn planned<R>(keys: &str, code: &str, look: impl FnOnce(&Body<'_>, &Layout<'_>, String) -> R) -> R {
     let code: proc_macro2::TokenStream = code.parse().unwrap();
     let mut function: ItemFn = parse_quote!(fn f(xs: &[f32], ys: &[f32], k: f32) -> f32 { #code });
-    prepare::prepare(&mut function.block);
+    syn::visit_mut::visit_block_mut(&mut prepare::Prepare, &mut function.block);
     let receiver = Ident::new("self", proc_macro2::Span::call_site());
     let mut errors = Errors::default();
     let options = Options::parse(keys.parse().unwrap(), &mut errors);
     let body = read::read(&function, &[], &receiver);
     let layout = plan::plan(&body, &options.contract.unwrap(), &options, &mut errors);
-    look(&body, &layout, errors.into_tokens().to_string())
+    look(&body, &layout, errors.reported.to_string())
 }
 
 fn steps(keys: &str, code: &str) -> Vec<Step> {

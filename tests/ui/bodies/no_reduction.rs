@@ -32,6 +32,11 @@ fn least(xs: &[f32]) -> f32 {
 }
 
 #[reduction]
+fn length(xs: &[f32]) -> usize {
+    xs.iter().count()
+}
+
+#[reduction]
 fn scale(xs: &mut [f32], factor: f32) {
     for x in xs {
         *x *= factor;
