@@ -324,6 +324,11 @@ impl<'a> Body<'a> {
         is_among(names, &call.method.to_string()).then_some(&call.method)
     }
 
+    /// The function that `node` calls.
+    pub fn callee(&self, node: NodeId) -> Option<&'a Expr> {
+        if let Expr::Call(call) = self[node].expr? { Some(&call.func) } else { None }
+    }
+
     /// A place, as a message names it.
     pub fn text(&self, node: NodeId) -> String {
         self[node].expr.to_token_stream().to_string().replace(' ', "")

@@ -110,6 +110,7 @@ pub fn plan<'a>(
     if options.needs_vector {
         planner.require_vectors();
     }
+    planner.layout.warnings.retain(|warning| !body[warning.node].context.is_skipped);
     planner.layout
 }
 
@@ -278,8 +279,7 @@ impl<'a> Planner<'_, 'a> {
     /// Warns of the platform's maths outside every term, and of a type parameter's within one.
     fn warn_of_platform_maths(&mut self) {
         let body = self.body;
-        for (node, own) in body.nodes.iter().enumerate().filter(|(_, own)| !own.context.is_skipped)
-        {
+        for (node, own) in body.nodes.iter().enumerate() {
             let Kind::Operation(op, Spelling::Method | Spelling::Path(_), operands) = &own.kind
             else {
                 continue;
@@ -307,8 +307,7 @@ impl<'a> Planner<'_, 'a> {
                 self.warn(node, When::NoPrimitive, keyword(body, node), message);
             }
         }
-        for &(node, name) in body.trait_calls.iter().filter(|call| !body[call.0].context.is_skipped)
-        {
+        for &(node, name) in &body.trait_calls {
             let message = format!(
                 "`{name}` of a trait or a type parameter may have the platform's bits, which the \
                  contract does not cover; call `reduce_runtime::math` or the `libm` crate"
@@ -316,7 +315,7 @@ impl<'a> Planner<'_, 'a> {
             self.warn(node, When::Always, name, message);
         }
         for &(node, name, underlined) in &body.platform_calls {
-            if !body[node].context.is_skipped && !self.layout.is_in_term(node) {
+            if !self.layout.is_in_term(node) {
                 let message = format!(
                     "`{name}` has the platform's bits, which the contract does not cover; call the \
                      `libm` crate, state `mode = \"relaxed\"`"

@@ -11,7 +11,7 @@ use crate::ir::{Frame, Kind, NodeId, Op, Place, Ty, VariableId};
 use crate::syntax::{is_among, last_name};
 
 /// Methods that are `+=` and its siblings.
-const COMPOUND: &str = "add_assign sub_assign mul_assign div_assign";
+const COMPOUND: &str = "add_assign sub_assign mul_assign div_assign scaled_add";
 /// Methods that are `=` on a cell.
 const STORING: &str = "set replace";
 
@@ -33,8 +33,7 @@ struct Write {
 impl Reader<'_> {
     /// Warns of each float that `node` accumulates over some loop.
     pub(super) fn warn_of_accumulation(&mut self, node: NodeId) {
-        self.warn_of_pushed_scan(node);
-        self.warn_of_entry(node);
+        self.warn_of_stored(node);
         for write @ Write { target, value, .. } in self.writes(node) {
             let body = &self.body;
             let ty = self.ty(target).or(self.ty(value).bare().clone()).contents().clone();
@@ -73,20 +72,26 @@ impl Reader<'_> {
     fn writes(&self, node: NodeId) -> Vec<Write> {
         let body = &self.body;
         let write = |target, value, is_compound| Write { target, value, is_compound };
+        let path = if let Some(Expr::Path(own)) = body.callee(node) { Some(own) } else { None };
+        let is_compound = path.is_some_and(|own| is_among(COMPOUND, &last_name(&own.path)));
         match (&body[node].kind, &body[node].kind.operands()[..]) {
             (Kind::Assign(_, None, _), &[target, value]) => self.destructured(target, value),
             (Kind::Assign(_, Some(Op::Add | Op::Sub | Op::Mul | Op::Div), _), &[target, value]) => {
                 vec![write(target, value, true)]
             }
-            (Kind::Call(_), &[target, value])
-                if self.calls(node, COMPOUND) || self.calls(node, STORING) =>
-            {
-                vec![write(target, value, self.calls(node, COMPOUND))]
+            (Kind::Call(_), &[target, value]) if self.calls(node, STORING) => {
+                vec![write(target, value, false)]
             }
-            (Kind::Call(_), &[target, factor, _]) if self.calls(node, "scaled_add") => {
-                vec![write(target, factor, true)]
+            // A closure's own node follows that of its value.
+            (Kind::Call(_), &[cell, step]) if self.calls(node, "update replace_with") => {
+                let value = body.resolve(step - 1, node);
+                let adds = self.ty(step) == Ty::Closure && self.combines(value);
+                Vec::from_iter(adds.then(|| write(cell, value, true)))
             }
-            (Kind::Call(_), &[borrow, value]) if is_compound_function(body[node].expr) => {
+            (Kind::Call(_), &[target, value, ..]) if self.calls(node, COMPOUND) => {
+                vec![write(target, value, true)]
+            }
+            (Kind::Call(_), &[borrow, value]) if is_compound => {
                 let target = body[borrow].kind.operands().first().copied();
                 vec![write(target.unwrap_or(borrow), value, true)]
             }
@@ -106,40 +111,28 @@ impl Reader<'_> {
         targets.iter().enumerate().flat_map(|(at, &own)| self.destructured(own, part(at))).collect()
     }
 
-    /// Warns of a `node` that pushes the sum of an earlier element and a term.
-    fn warn_of_pushed_scan(&mut self, node: NodeId) -> Option<()> {
-        let body = &self.body;
-        let name = body.method(node, "push").filter(|_| body[node].context.frame.is_some())?;
-        let [target, value] = body[node].kind.operands()[..] else { return None };
-        let is_earlier = |own: NodeId| {
-            (matches!(body[own].kind, Kind::Index(..)) || self.calls(own, "last"))
-                && body[body[own].kind.operands()[0]].expr == body[target].expr
-        };
-        let step = self.step_of(Write { target, value, is_compound: false }, is_earlier)?;
-        let message =
-            format!("`{}` accumulates outside the contract, as {SCAN}", body.text(target));
-        self.warn(self.witness(step, target).unwrap_or(step), name, &self.ty(step), &message);
-        Some(())
-    }
-
-    /// Warns of a `node` such as `table.set(key, table.get(key) + x)`, whose key may come again.
-    fn warn_of_entry(&mut self, node: NodeId) -> Option<()> {
-        let body = &self.body;
-        let name = body.method(node, "insert set")?;
+    /// Warns of a `node` that pushes the sum of an earlier element and a term, or of one such as
+    /// `table.set(key, table.get(key) + x)`, whose key may come again.
+    fn warn_of_stored(&mut self, node: NodeId) -> Option<()> {
+        let (body, is_push) = (&self.body, self.calls(node, "push"));
+        let name = body.method(node, "push insert set")?;
         let operands = body[node].kind.operands();
-        let (&value, entry @ &[target, _, ..]) = operands.split_last()? else { return None };
-        body.frames_around(body[node].context).find(|own| !self.entry_moves_with(entry, own.0))?;
+        let (&value, entry @ &[target, ..]) = operands.split_last()? else { return None };
+        let repeats = |frame| is_push || (entry.len() > 1 && !self.entry_moves_with(entry, frame));
+        body.frames_around(body[node].context).find(|own| repeats(own.0))?;
         let spelling = |own: &NodeId| body[body.resolve(*own, node)].expr;
-        let is_earlier = |read| {
-            self.calls(read, "get")
-                && body[read].kind.operands().iter().map(spelling).eq(entry.iter().map(spelling))
+        let is_earlier = |read: NodeId| {
+            let is_element = matches!(body[read].kind, Kind::Index(..)) || self.calls(read, "last");
+            let parts = body[read].kind.operands();
+            (if is_push { is_element } else { self.calls(read, "get") })
+                && parts.iter().take(entry.len()).map(spelling).eq(entry.iter().map(spelling))
         };
         let step = self.step_of(Write { target, value, is_compound: false }, is_earlier)?;
-        let message = format!(
-            "an entry of `{}` accumulates outside the contract, as {SCATTERED}",
-            body.text(target)
-        );
-        self.warn(step, name, &self.ty(step), &message);
+        let (part, reason) = if is_push { ("", SCAN) } else { ("an entry of ", SCATTERED) };
+        let text = body.text(target);
+        let message = format!("{part}`{text}` accumulates outside the contract, as {reason}");
+        let witness = self.witness(step, target).filter(|_| is_push);
+        self.warn(witness.unwrap_or(step), name, &self.ty(step), &message);
         Some(())
     }
 
@@ -246,10 +239,4 @@ impl Reader<'_> {
         }
         sources
     }
-}
-
-/// Whether `expr` is a call such as `AddAssign::add_assign(&mut sum, x)`.
-fn is_compound_function(expr: Option<&Expr>) -> bool {
-    let Some(Expr::Call(call)) = expr else { return false };
-    matches!(&*call.func, Expr::Path(own) if is_among(COMPOUND, &last_name(&own.path)))
 }

@@ -1,6 +1,7 @@
 //! Calls of functions and methods.
 
 use reduce_contract::{Float, platform_function};
+use syn::ext::IdentExt;
 use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, Ident};
 
 use super::{Read, Reader, types};
@@ -11,8 +12,8 @@ use crate::syntax::{is_among, last_name, owner_name, peel};
 /// Methods of other libraries that reduce in an order of their own.
 const FOREIGN_REDUCTIONS: &str = "accumulate_axis_inplace dot dotc fold_axis fold_ok l1_norm l2_norm \
     magnitude magnitude_squared mean mean_axis norm norm_l1 norm_l2 norm_squared par_fold \
-    product1 product_axis std std_axis std_dev sum1 sum_axis tr_dot tree_reduce var var_axis \
-    variance";
+    product1 product_axis std std_axis std_dev sum1 sum_axis tr_dot tree_reduce try_reduce \
+    try_reduce_with try_rfold var var_axis variance";
 /// Other libraries' traits for floats.
 const FLOAT_TRAITS: &str = "ComplexField Float FloatCore NdFloat Real RealField Scalar";
 /// Traits and types whose reductions are under the contract as methods.
@@ -83,7 +84,8 @@ impl<'a> Reader<'a> {
     pub(super) fn call(&mut self, call: &'a ExprCall, expected: &Ty) -> Read<'a> {
         let path = if let Expr::Path(path) = peel(&call.func) { Some(path) } else { None };
         // A local closure is a variable that the call uses.
-        let path = path.filter(|path| path.path.get_ident().is_none_or(|name| !self.knows(name)));
+        let is_free = |name: &Ident| self.namesakes(&name.unraw().to_string()).is_empty();
+        let path = path.filter(|path| path.path.get_ident().is_none_or(is_free));
         if path.is_none() {
             self.value(&call.func);
         }
@@ -117,10 +119,10 @@ impl<'a> Reader<'a> {
             ("sum" | "product", &[receiver], _)
                 if float.is_some() || is_in_end_trait(&path.path) =>
             {
-                let last = path.path.segments.last().filter(|_| before == "Iterator");
-                let turbofish = last.and_then(|last| types::first_type(&last.arguments));
+                let last = &path.path.segments[path.path.segments.len() - 1];
+                let turbofish = types::first_type(&last.arguments).filter(|_| before == "Iterator");
                 let ty = turbofish.map_or(owner, |ty| self.written(ty));
-                return self.end(receiver, &name, ty.or(expected.clone()));
+                return self.end(receiver, &last.ident, ty.or(expected.clone()));
             }
             ("sum" | "product" | "fold" | "rfold" | "reduce", ..)
                 if is_among(REDUCING, &before) =>

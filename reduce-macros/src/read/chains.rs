@@ -1,7 +1,7 @@
 //! Iterators: their inputs, their adaptors, and the ends that reduce them.
 
 use reduce_contract::Operation;
-use syn::{Expr, ExprMethodCall, ExprRange, RangeLimits};
+use syn::{Expr, ExprMethodCall, ExprRange, Ident, RangeLimits};
 
 use super::control::Argument;
 use super::{Read, Reader, types};
@@ -39,6 +39,8 @@ impl<'a> Reader<'a> {
         let name = call.method.to_string();
         let own = self.ty(receiver);
         let is_iterator = own.yielded().is_some();
+        let is_adaptor = [KEEPING, CHANGING, SLICING].iter().any(|all| is_among(all, &name))
+            || (matches!(own, Ty::Parallel(_)) && is_among(PARALLEL, &name));
         // The node of a call that starts an iterator follows that of its item.
         let start = self.next() + 1;
         let mut chain = match (name.as_str(), &call.args.iter().collect::<Vec<_>>()[..]) {
@@ -47,7 +49,7 @@ impl<'a> Reader<'a> {
                 let mut turbofish = call.turbofish.iter().flat_map(|all| &all.args);
                 let ty = turbofish.find_map(types::as_type).map(|ty| self.written(ty));
                 let ty = ty.unwrap_or_default().or(expected.clone());
-                return Some(self.end(receiver, &name, ty));
+                return Some(self.end(receiver, &call.method, ty));
             }
             ("fold" | "rfold", [_, _]) => return Some(self.fold(call, receiver, expected)),
             ("reduce" | "reduce_with", [.., _]) => return Some(self.reduce(call, receiver)),
@@ -81,12 +83,7 @@ impl<'a> Reader<'a> {
                 let other = self.iterate(other, own.is_parallel);
                 self.zip(own, other)
             }
-            (name, _) if [KEEPING, CHANGING, SLICING].iter().any(|all| is_among(all, name)) => {
-                self.adaptor(call, receiver)
-            }
-            (name, _) if matches!(own, Ty::Parallel(_)) && is_among(PARALLEL, name) => {
-                self.adaptor(call, receiver)
-            }
+            _ if is_adaptor => self.adaptor(call, receiver),
             _ => return None,
         };
         chain.is_parallel |= name.contains("par_");
@@ -326,7 +323,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The end `sum` or `product`, whose result is written as `ty`.
-    pub(super) fn end(&mut self, receiver: NodeId, name: &str, ty: Ty) -> Read<'a> {
+    pub(super) fn end(&mut self, receiver: NodeId, name: &'a Ident, ty: Ty) -> Read<'a> {
         let chain = if self.is_chain(receiver) {
             self.chain(receiver)
         } else {
@@ -336,6 +333,14 @@ impl<'a> Reader<'a> {
         let term = self.ty(chain.item);
         let computed = self.body.resolve(chain.item, self.body[receiver].first);
         let is_arithmetic = matches!(self.body[computed].kind, Kind::Operation(..));
+        if let Ty::Wrapped(inner) = ty.clone().or(term.clone())
+            && matches!(*inner, Ty::Wrapped(_))
+            && inner.contents().may_be_float()
+        {
+            let message = "floats within two `Option`s or `Result`s are reduced outside the \
+                contract; write a `for` loop with `?`";
+            self.warn(self.next(), name, inner.contents(), message);
+        }
         let (ty, may_be_wrapped) = match (ty, term.bare(), term.float()) {
             (Ty::Wrapped(inner), ..) => (*inner, true),
             (ty, Ty::Wrapped(_), _) => (ty, true),
@@ -396,6 +401,14 @@ impl<'a> Reader<'a> {
                 None => chain.inputs.push(Input { source, access: Access::Indexed, items }),
             }
         }
+        // A kernel would read a value after a later part of the chain has changed it.
+        let overtakes = |&node: &NodeId| {
+            let place = body.place(node).filter(|_| !chain.repeats(node) && body.is_changed(node));
+            let place = place.filter(|own| body.variables[own.variable].declared <= site.first);
+            place.is_some_and(|own| !self.uses_of(&own, site.first..body[node].first).is_empty())
+        };
+        let places = body.uses(site.first..site.node).map(|(node, _)| body.whole_place(node));
+        chain.irregular = chain.irregular.or(places.filter(overtakes).min());
         if !site.reductions.is_empty() {
             self.body.sites.push(site);
         }

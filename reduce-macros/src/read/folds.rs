@@ -68,12 +68,7 @@ impl<'a> Reader<'a> {
                 }
                 self.add_end(Form::Fold { receiver, start }, &chain, reductions);
             }
-            _ if ty.is_certain_float() || ty == Ty::Literal || ty == Ty::Unknown => {
-                let message = "this fold is outside the contract, as the attribute cannot see into \
-                    its function; write a closure, as in `|sum, x| sum + term(x)`";
-                self.warn(self.next(), &call.method, &ty, message);
-            }
-            _ => {}
+            _ => self.warn_of_function(call, &ty),
         }
         self.consume(Chain { irregular: Some(self.next()), ..chain }, ty)
     }
@@ -141,10 +136,8 @@ impl<'a> Reader<'a> {
 
     /// The part of `whole` at `fields`, with no place or type yet.
     fn within(&self, whole: &Part, fields: &[Member]) -> Part {
-        let start = match (whole.start, fields) {
-            (Some(start), [field]) => self.body[start].kind.part(field),
-            _ => None,
-        };
+        let start = whole.start.filter(|_| fields.len() == 1);
+        let start = start.and_then(|start| self.body[start].kind.part(&fields[0]));
         Part { fields: [&whole.fields, fields].concat(), start, ..Part::default() }
     }
 
@@ -183,11 +176,18 @@ impl<'a> Reader<'a> {
         let is_accounted = |used: &NodeId| {
             kept.contains(used) || updates.iter().any(|update| update.places.contains(used))
         };
+        // A `move` closure within the fold's own adds to a copy.
+        let declared = self.body.variables[part.place.variable].declared;
+        let is_lost = |&own: &NodeId| {
+            let mut frames = self.body.frames_around(self.body[own].context);
+            frames.any(|(_, frame)| frame.is_move && frame.nodes.start >= declared)
+                || self.overtakes(own, &part.place, self.function())
+        };
         let first = updates.first()?;
         if !self.uses_of(&part.place, self.function()).iter().all(is_accounted)
             || !updates.iter().all(|update| update.goes_with(first))
             || self.may_be_absent(&part.place, self.next() - 1)
-            || assignments.iter().any(|&own| self.overtakes(own, &part.place, self.function()))
+            || assignments.iter().any(is_lost)
         {
             return None;
         }
@@ -252,6 +252,7 @@ impl<'a> Reader<'a> {
                 reduction.updates.push(update);
                 self.add_end(Form::End { receiver, is_nonempty: true }, &chain, vec![reduction]);
             }
+            None if results[0].is_none() => self.warn_of_function(call, &item),
             _ => self.warn_of_state(call),
         }
         self.consume(with_closures, Ty::Wrapped(item.into()))

@@ -13,14 +13,9 @@ use crate::ir::{Kind, NodeId, Ty, Variable, VariableId};
 
 impl<'a> Reader<'a> {
     /// The variables in scope that are spelled `name`, innermost first.
-    fn namesakes(&self, name: &str) -> Vec<VariableId> {
+    pub(super) fn namesakes(&self, name: &str) -> Vec<VariableId> {
         let is_named = |variable: &VariableId| self.body.variables[*variable].name.unraw() == name;
         self.scope.iter().rev().copied().filter(is_named).collect()
-    }
-
-    /// Whether `name` is that of a variable.
-    pub(super) fn knows(&self, name: &Ident) -> bool {
-        !self.namesakes(&name.unraw().to_string()).is_empty()
     }
 
     /// The variable that `name` means, for the node that is added next.
@@ -177,20 +172,16 @@ impl<'a> Reader<'a> {
 }
 
 fn bindings(pattern: &Pat) -> Vec<&PatIdent> {
+    struct Bindings<'a>(Vec<&'a PatIdent>);
+    impl<'a> Visit<'a> for Bindings<'a> {
+        fn visit_pat_ident(&mut self, binding: &'a PatIdent) {
+            self.0.extend((binding.ident != "None").then_some(binding));
+            visit::visit_pat_ident(self, binding);
+        }
+    }
     let mut bindings = Bindings(Vec::new());
     bindings.visit_pat(pattern);
     bindings.0
-}
-
-struct Bindings<'a>(Vec<&'a PatIdent>);
-
-impl<'a> Visit<'a> for Bindings<'a> {
-    fn visit_pat_ident(&mut self, binding: &'a PatIdent) {
-        if binding.ident != "None" {
-            self.0.push(binding);
-        }
-        visit::visit_pat_ident(self, binding);
-    }
 }
 
 /// The words between braces in a format string.

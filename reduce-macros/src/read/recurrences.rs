@@ -28,6 +28,15 @@ impl<'a> Reader<'a> {
         self.warn_of_steps(call, &steps, &message);
     }
 
+    /// Warns of a fold into a value of the type `ty`, whose function is no closure.
+    pub(super) fn warn_of_function(&mut self, call: &'a ExprMethodCall, ty: &Ty) {
+        let message = "this fold is outside the contract, as the attribute cannot see into its \
+            function; write a closure, as in `|sum, x| sum + term(x)`";
+        if ty.is_certain_float() || matches!(ty, Ty::Literal | Ty::Unknown) {
+            self.warn(self.next(), &call.method, ty, message);
+        }
+    }
+
     /// Warns of arithmetic on the state of a `scan`, or of any other fold than `fold`.
     pub(super) fn warn_of_state(&mut self, call: &'a ExprMethodCall) {
         let message = match call.method.to_string().as_str() {
@@ -56,11 +65,9 @@ impl<'a> Reader<'a> {
     /// Warns of a `fold` or `reduce` in rayon's form, if its function may combine floats.
     pub(super) fn warn_of_rayon(&mut self, call: &'a ExprMethodCall, is_parallel: bool) {
         let name = &call.method;
-        let cause = if is_parallel {
-            format!("rayon's `{name}` groups its items by the pool's timing, outside the contract")
-        } else {
-            format!("this `{name}` groups its items in its own way, outside the contract")
-        };
+        let whose = if is_parallel { "rayon's" } else { "this" };
+        let how = if is_parallel { "by the pool's timing" } else { "in its own way" };
+        let cause = format!("{whose} `{name}` groups its items {how}, outside the contract");
         let is_extreme = |&node: &NodeId| {
             matches!(self.body[node].kind, Kind::Operation(Op::Min | Op::Max, ..))
                 && self.ty(node).may_be_float()

@@ -99,6 +99,8 @@ macro_rules! integers {
 
 integers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, core::time::Duration);
 impl<T: Integer> Integer for &T {}
+impl<T: Integer> Integer for Option<T> {}
+impl<T: Integer, E> Integer for Result<T, E> {}
 impl<T> Integer for *const T {}
 impl<T> Integer for *mut T {}
 

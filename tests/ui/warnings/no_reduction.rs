@@ -115,6 +115,24 @@ mod kernels {
         }
         total!()
     }
+
+    pub fn twice_wrapped(xs: Vec<Result<Option<f64>, ()>>) -> Result<Option<f64>, ()> {
+        xs.into_iter().sum::<Result<Option<f64>, _>>()
+    }
+
+    pub fn by_a_function(xs: &[f32], add: fn(f32, f32) -> f32) -> Option<f32> {
+        xs.iter().copied().reduce(add)
+    }
+
+    pub fn fallible_threads(xs: &[Option<f32>]) -> Option<f32> {
+        xs.par_iter().copied().try_reduce(|| 0.0, |a, b| Some(a + b))
+    }
+
+    pub fn in_a_cell(xs: &[f32], sum: &std::cell::Cell<f32>) {
+        for x in xs {
+            sum.update(|sum| sum + x);
+        }
+    }
 }
 
 fn main() {}
