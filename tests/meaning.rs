@@ -2,8 +2,13 @@
 //! misleads. Inputs are small whole numbers, whose sums are exact in any order.
 
 use std::cell::{Cell, RefCell};
+use std::future::ready;
+use std::ops::Add;
 use std::panic::catch_unwind;
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll, Waker};
 
+use rayon::prelude::*;
 use reduce_runtime::{Batch, reduction};
 
 const X: [f32; 5] = [1.0, -2.0, 3.0, -4.0, 5.0];
@@ -683,6 +688,93 @@ fn calls_and_drops_keep_their_order() {
 }
 
 #[test]
+fn the_parts_of_a_chain_are_evaluated_in_order() {
+    struct Reader<'a>(&'a [f32]);
+    impl<'a> Reader<'a> {
+        fn advance(&mut self) -> &'a [f32] {
+            self.0 = &self.0[1..];
+            self.0
+        }
+
+        #[reduction]
+        fn sums(&mut self) -> [f32; 2] {
+            let mut lagged = 0.0;
+            for (a, b) in self.0.iter().zip(self.advance()) {
+                lagged += a * b;
+            }
+            [lagged, self.0.iter().fold(self.advance()[0], |sum, x| sum + x)]
+        }
+    }
+    #[reduction]
+    fn products(xs: &[f32]) -> [f32; 3] {
+        let mut counts = 1..;
+        let mut next = || counts.next().unwrap();
+        [
+            xs[next()..].iter().zip(xs.split_at(next() + 2).0).map(|(a, b)| a * b).sum(),
+            (next()..9).zip(xs.split_at(next()).1).map(|(i, x)| i as f32 * x).sum(),
+            xs.par_iter().take(next() - 4).zip(xs.split_at(next() - 4).1).map(|(a, b)| a * b).sum(),
+        ]
+    }
+    #[reduction]
+    fn scaled(xs: &[f32], mut k: f32) -> f32 {
+        xs.iter().map(move |x| x * k).fold(std::mem::take(&mut k), |sum, x| sum + x) + k
+    }
+    assert_eq!(Reader(&X).sums(), [-40.0, 5.0]);
+    assert_eq!(products(&X), [-40.0, 15.0, 3.0]);
+    assert_eq!(scaled(&X, 2.0), 8.0);
+}
+
+#[test]
+#[allow(deprecated, unused_assignments, unused_variables)]
+fn a_move_closure_in_a_fold_adds_to_a_copy() {
+    #[reduction]
+    fn count(xs: &[f32]) -> f32 {
+        xs.chunks(2).fold(0.0, |mut sum: f32, pair| {
+            pair.iter().for_each(move |x| sum += x);
+            sum + 1.0
+        })
+    }
+    assert_eq!(count(&X), 3.0);
+}
+
+#[test]
+fn a_running_value_that_an_exit_drops_need_not_be_copy() {
+    #[reduction]
+    fn sums<T: Add<Output = T> + Clone + Default + PartialOrd>(xs: &[T], max: T) -> Vec<T> {
+        let mut sums = Vec::new();
+        'pairs: for pair in xs.chunks(2) {
+            let mut sum = T::default();
+            for x in pair {
+                if *x > max {
+                    continue 'pairs;
+                }
+                sum = sum + x.clone();
+            }
+            sums.push(sum);
+        }
+        sums
+    }
+    assert_eq!(sums(&X, 2.0), [-1.0]);
+}
+
+#[test]
+fn a_future_stays_send() {
+    #[reduction(lanes = 2, contraction = "fma")]
+    async fn squares(xs: &[f32]) -> [f32; 2] {
+        let mut sum = 0.0;
+        for x in xs {
+            sum += x * ready(*x).await;
+        }
+        [sum, ready(xs).await.par_iter().filter(|x| x.is_finite()).map(|x| x * x).sum()]
+    }
+    // Only a fused product keeps the last bit of this square.
+    let xs = [-1.0, 0.0, 4097.0, 0.0];
+    let future: Pin<&mut (dyn Future<Output = _> + Send)> = pin!(squares(&xs));
+    let sums = future.poll(&mut Context::from_waker(Waker::noop()));
+    assert_eq!(sums, Poll::Ready([16_785_410.0; 2]));
+}
+
+#[test]
 fn an_assertion_keeps_its_message() {
     #[reduction]
     fn check(xs: &[f32]) {
@@ -741,6 +833,16 @@ fn a_receiver_behind_a_mutable_reference_is_not_moved() {
         *floor = 0.0;
         [sum, max, floored]
     }
+    #[reduction]
+    fn take_max<'a>(xs: impl IntoIterator<Item = &'a mut f32>) -> f32 {
+        let mut max = 0.0f32;
+        for x in xs {
+            max = x.max(max);
+            *x = 0.0;
+        }
+        max
+    }
+    assert_eq!(take_max(&mut { X }), 5.0);
     let mut xs = X;
     assert_eq!(rectify(&mut xs, &mut 5.0), [55.0, 5.0, 60.0]);
     assert_eq!(xs, [1.0, 4.0, 9.0, 16.0, 25.0]);

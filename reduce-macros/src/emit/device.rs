@@ -1,7 +1,7 @@
 //! A site whose slices are on a device: it asks for its passes, and waits for their results.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 
 use super::vector::element_guards;
 use super::{Emitter, Mode, code, definitions};
@@ -34,10 +34,8 @@ impl Emitter<'_> {
         let wait = wait(attempts);
         let counter = route.site.chain.inputs.iter().find(|own| own.access == Access::Counted);
         let counter = counter.map(|counter| self.node(counter.source)).into_iter();
-        let this = match route.site.form {
-            Form::Fold { start, .. } => self.substituting(start, quote!(__start)),
-            _ => self.clone(),
-        };
+        let mut this = self.clone();
+        let start = route.site.start().map(|start| this.take(&format_ident!("__start"), start).1);
         let value = this.finished(route);
         let code = match route.site.form {
             Form::End { is_nonempty, .. } => {
@@ -45,10 +43,7 @@ impl Emitter<'_> {
                 let result = self.result_marker(route);
                 quote!(#result let __len = #wait; __reduce::tied(__result, #value))
             }
-            Form::Fold { start, .. } => {
-                let start = self.node(start);
-                quote!(let __start = #start; #wait; #value)
-            }
+            Form::Fold { .. } => quote!(let __start = #start; #wait; #value),
             Form::Loop { .. } => quote!(#wait; #value),
         };
         quote!(#(let __counter = #counter;)* #code)

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::Expr;
 
 use super::Emitter;
 use super::code::{self, ask, bound, numbered, type_of};
 use super::wrappers::{spies, warning};
-use crate::ir::{Form, Kind, NodeId, Spelling, Term, Ty, Update, VariableId};
+use crate::ir::{Form, Kind, NodeId, Term, Ty, Update, VariableId};
 use crate::plan::cases::Planned;
 use crate::plan::keyword;
 use crate::plan::route::Route;
@@ -61,32 +61,31 @@ impl Emitter<'_> {
     fn serial_end(mut self, route: &Route<'_>, receiver: NodeId) -> TokenStream {
         let (chain, planned) = (&route.site.chain, &route.reductions[0]);
         let collect = quote!(collect::<::std::vec::Vec<_>>().into_iter());
-        let (binding, items, notes, shadow);
+        let (binding, items, shadow);
         let has_spies = !route.shadows.wrappers.is_empty();
         if let Some(base) = chain.last_maps.filter(|_| chain.is_parallel && has_spies) {
             // Each item has spies of its own, and takes its shadow along to the calling thread.
             let one = self.one_term(route, [(base, quote!(__item))], receiver);
             let base = Self { has_spies: false, ..self.clone() }.node(base);
-            binding = Some((quote!(__receiver0), quote!(#base.map(|__item| { #one }))));
+            let last = quote!(&::core::cell::Cell::new(__reduce::None));
+            let values = quote!((#base.map(|__item| { #one }), #last));
+            binding = Some((quote!((__receiver0, __last)), values));
             self.substitutions.insert(receiver, quote!(__receiver0.map(|(__item, _)| __item)));
             let note = quote!(|(__item, __term)| {
                 __last.set(__term);
                 __item
             });
             items = quote!(__receiver0.#collect.map(#note));
-            notes = quote!(let __last = &::core::cell::Cell::new(__reduce::None););
             shadow = quote!(|_| __last.get());
         } else if chain.is_parallel {
             self.has_spies = false;
             binding = self.bind_receiver(receiver);
             let receiver = self.node(receiver);
             items = quote!(#receiver.#collect);
-            notes = quote!();
             shadow = quote!(|_| __reduce::None);
         } else {
             binding = self.bind_receiver(receiver);
             items = self.node(receiver);
-            notes = spies(route);
             shadow = self.shadow(route, planned.reduction.terms[0]);
         }
 
@@ -118,8 +117,8 @@ impl Emitter<'_> {
             #foreign
             __value
         });
-        let code = bound(binding, code);
-        quote!({ #notes #code })
+        let (spies, code) = ((!chain.is_parallel).then(|| spies(route)), bound(binding, code));
+        quote!({ #spies #code })
     }
 
     /// Tells a term such as `x.into()` the type of its sum, where plain Rust would ask for it.
@@ -304,14 +303,24 @@ impl Emitter<'_> {
         let accumulator = accumulator_in(route, planned);
         let mut operands: Vec<_> = update.terms.iter().flat_map(|term| term.nodes()).collect();
         operands.sort_unstable();
-        let name = |operand: NodeId| numbered("operand", operand).into_token_stream();
-        this.substitutions.extend(operands.iter().map(|&operand| (operand, name(operand))));
+        let named = |nodes| self.body.uses(nodes).map(|(_, variable)| variable);
+        let bind = |&operand: &NodeId| {
+            let name = numbered("operand", operand);
+            // What stays is borrowed, as a packed field cannot be, and after the later operands.
+            let own = &self.body[operand];
+            let mut later = named(operand + 1..operands[operands.len() - 1] + 1);
+            let can_stay = matches!((&own.kind, &own.ty), (Kind::Variable(_), _) | (_, Ty::Mut(_)))
+                && !later.any(|id| named(self.body.code(operand)).any(|own| own == id));
+            let stays = can_stay && !self.is_taken(operand) && !self.is_rewritten(operand);
+            if stays { this.bind(&name, operand) } else { Some(this.take(&name, operand)) }
+        };
+        let bindings: Vec<_> = operands.iter().filter_map(bind).collect();
 
         let running = this.node(update.places[0]);
         let guards = self.update_guards(planned, &type_of(&running));
         let term = |&term: &Term| {
-            let value = name(term.node);
-            let mut code = match term.factor.map(name) {
+            let value = this.node(term.node);
+            let mut code = match term.factor.map(|factor| this.node(factor)) {
                 Some(factor) => quote!(__reduce::Term::of_factors(&#value, &#factor)),
                 None => quote!(__reduce::Term::of(&#value)),
             };
@@ -331,17 +340,8 @@ impl Emitter<'_> {
         let kept = (!matches!(self.body[update.node].kind, Kind::Assign(..))).then_some(&running);
         let code =
             quote!(if #accumulator.offer(&#running, [#(#terms),*]) { #kept } else { #written });
-        let code = bound(operands.iter().map(|&own| (name(own), self.operand(own))), code);
+        let code = bound(bindings, code);
         quote!((#code))
-    }
-
-    /// The value of an update's operand. A `&mut` that is a method's receiver is not moved.
-    fn operand(&self, node: NodeId) -> TokenStream {
-        let (own, value) = (&self.body[node], self.node(node));
-        let is_receiver = self.body.kinds(own.parent).any(
-            |parent| matches!(parent, Kind::Operation(_, Spelling::Method, all) if all[0] == node),
-        );
-        if is_receiver && matches!(own.ty, Ty::Mut(_)) { quote!(&mut *#value) } else { value }
     }
 }
 

@@ -57,32 +57,25 @@ impl Emitter<'_> {
         planned.reduction.updates.iter().flat_map(|own| &own.joints).filter_map(guard).collect()
     }
 
-    /// The path of the call `node`.
-    pub(super) fn function(&self, node: NodeId) -> Option<&Expr> {
-        if let Some(Expr::Call(call)) = self.body[node].expr { Some(&call.func) } else { None }
-    }
-
     /// Whether the path of the operation `node` is the function that it seems to be, on `float`.
     fn is_known_function(&self, node: NodeId, float: Float) -> TokenStream {
-        let Kind::Operation(op, spelling, _) = self.body[node].kind else {
-            return quote!(__reduce::No);
-        };
-        let (path, float) = (self.function(node), code::float(float));
-        match spelling {
-            Spelling::Math => {
+        let (path, float) = (self.body.callee(node), code::float(float));
+        match self.body[node].kind {
+            Kind::Operation(op, Spelling::Math, _) => {
                 let path = quote!(__reduce::on_floats(<#float as __reduce::Real>::ZERO, #path));
                 is_same(&path, quote!(__reduce::math::#op::<#float>))
             }
-            Spelling::Path(None) => {
+            Kind::Operation(op, Spelling::Path(None), _) => {
                 self.is_known_pair(node, op, &quote!(__reduce::PhantomData::<fn(&#float)>))
             }
-            _ => is_same(&quote!(#path), quote!(<#float>::#op)),
+            Kind::Operation(op, ..) => is_same(&quote!(#path), quote!(<#float>::#op)),
+            _ => quote!(__reduce::No),
         }
     }
 
     /// Whether the path of `node`, on two values of the type `ty`, is the operation `op`.
     fn is_known_pair(&self, node: NodeId, op: Op, ty: &TokenStream) -> TokenStream {
-        let path = self.function(node);
+        let path = self.body.callee(node);
         let is = |known| is_same(&quote!(__reduce::on_pairs(#ty, #path)), known);
         match op {
             Op::Add => is(quote!(__reduce::on_pairs(#ty, ::core::ops::Add::add))),

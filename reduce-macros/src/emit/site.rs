@@ -1,12 +1,12 @@
 //! One site: its inputs are evaluated once and in place, and then one of its routes runs.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::{Expr, Stmt};
 
 use super::code::{self, Binding, ask, bound, numbered, type_of};
 use super::{Emitter, Mode};
-use crate::ir::{Access, Input, Kind, NodeId};
+use crate::ir::{Access, Input, Kind, NodeId, Site};
 use crate::plan::cases::Planned;
 use crate::plan::passes::{self, Pass};
 use crate::plan::route::Route;
@@ -165,8 +165,8 @@ impl Emitter<'_> {
             Some(quote!(#name.map(|__results| #value).or_else(|| #alone)))
         });
         let code = code.unwrap_or_else(|| self.alone(route));
-        let zips: Vec<_> = route.site.chain.zips.iter().map(|&zip| self.function(zip)).collect();
-        if zips.is_empty() {
+        let zips = route.site.chain.zips.iter().map(|&zip| self.body.callee(zip));
+        if route.site.chain.zips.is_empty() {
             return code;
         }
         quote!({ #(__reduce::standard_zip(#zips(0..0, 0..0));)* #code })
@@ -180,17 +180,21 @@ impl Emitter<'_> {
         let mut cases = route.reductions.iter().flat_map(|planned| &planned.cases);
         let probed = site.chain.slices().next().filter(|_| cases.any(|own| own.element.is_some()));
 
+        // A container that is named twice is bound first, and with it all that precedes it.
+        let is_named_twice = |input: &&Input| {
+            let has_view = matches!(input.access, Access::Whole | Access::Viewed)
+                || self.body[input.source].ty.slice_element().is_none();
+            (binds_inputs && has_view) || probed.is_some_and(|first| std::ptr::eq(first, *input))
+        };
+        let twice = site.chain.slices().filter(is_named_twice).map(|input| input.source);
+        // A start that calls may change an input, so it too is bound before any view is taken.
+        let calls = |node: NodeId| matches!(self.body[node].kind, Kind::Call(_));
+        let start = site.start().filter(|_| binds_inputs && inputs.iter().all(can_take));
+        let start = start.filter(|&start| self.body.code(start).any(calls));
+        let last = twice.filter(|&source| !self.body.is_repeatable(source)).chain(start).max();
         let mut this = self.clone();
-        let mut containers = Vec::new();
-        for (at, input) in inputs.iter().enumerate() {
-            let is_named_twice = matches!(input.access, Access::Whole | Access::Viewed)
-                || (binds_inputs && self.body[input.source].ty.slice_element().is_none())
-                || probed.is_some_and(|first| std::ptr::eq(first, input));
-            if is_named_twice && input.access != Access::Counted {
-                let is_borrowed = matches!(input.access, Access::Borrowed(_));
-                containers.extend(this.bind(&numbered("container", at), input.source, is_borrowed));
-            }
-        }
+        let operands = last.into_iter().flat_map(|last| site.first..=last);
+        let operands: Vec<_> = operands.filter_map(|node| this.bind_operand(site, node)).collect();
         let elements = probed.map_or(quote!(__reduce::type_of(&())), |own| this.element_type(own));
         let mut values = Vec::new();
         values.extend((!route.is_proven()).then(|| (quote!(__elements), elements)));
@@ -198,11 +202,8 @@ impl Emitter<'_> {
         if binds_inputs {
             sources.extend((0..inputs.len()).map(|at| this.bind_input(route, at, &mut values)));
             let zip = site.chain.array_zip;
-            values.extend(zip.and_then(|zip| this.bind(&numbered("zip", 0), zip, false)));
-            if let Some(start) = site.start() {
-                values.push((quote!(mut __start), this.node(start)));
-                this.substitutions.insert(start, quote!(__start));
-            }
+            values.extend(zip.and_then(|zip| this.bind(&numbered("zip", 0), zip)));
+            values.extend(site.start().map(|start| this.take(&format_ident!("__start"), start)));
         } else if route.shadows.wrappers.is_empty() {
             values.extend(site.form.receiver().and_then(|own| this.bind_receiver(own)));
         }
@@ -215,7 +216,24 @@ impl Emitter<'_> {
             let routes = this.attempts(route, this.general(route));
             quote!(#result #sources #check #routes)
         };
-        bound(containers, bound(values, quote!({ #code })))
+        bound(operands, bound(values, quote!({ #code })))
+    }
+
+    /// Binds `node` if it is an input of `site`, or another value that the chain is built from.
+    fn bind_operand(&mut self, site: &Site, node: NodeId) -> Option<Binding> {
+        let (body, chain, name) = (self.body, &site.chain, numbered("operand", node));
+        let input = |node| chain.inputs.iter().find(|own| own.source == node);
+        let is_link = |node| body.code(node).any(|own| chain.repeats(own) || input(own).is_some());
+        let is_in_link = body[node].parent.is_some_and(|own| is_link(own) && input(own).is_none());
+        match input(node) {
+            _ if body[node].expr.is_none() || chain.repeats(node) || !is_in_link => None,
+            // A later operand may assign to this place.
+            Some(own) if body.is_repeatable(node) && can_take(own) => {
+                Some(self.take(&name, own.iterator()))
+            }
+            None if is_link(node) => None,
+            _ => self.bind(&name, node),
+        }
     }
 
     /// Panics if the `__source`s of a chain are slices of different lengths.
@@ -229,23 +247,31 @@ impl Emitter<'_> {
     }
 
     pub(super) fn bind_receiver(&mut self, receiver: NodeId) -> Option<Binding> {
-        self.bind(&numbered("receiver", 0), receiver, false)
+        self.bind(&numbered("receiver", 0), receiver)
     }
 
     /// Has `name` stand for `node`, which is then evaluated once, unless it can be named again.
-    fn bind(&mut self, name: &Ident, node: NodeId, is_borrowed: bool) -> Option<Binding> {
+    pub(super) fn bind(&mut self, name: &Ident, node: NodeId) -> Option<Binding> {
         if self.body.is_repeatable(node) || self.substitutions.contains_key(&node) {
             return None;
         }
-        let (own, value) = (&self.body[node], self.node(node));
-        let is_changed = own.parent.and_then(|call| self.body.method(call, "iter_mut")).is_some();
+        let own = &self.body[node];
+        let calls = |names| own.parent.and_then(|call| self.body.method(call, names)).is_some();
+        let (is_borrowed, is_changed) = (calls("iter iter_mut"), calls("iter_mut"));
         let is_shared = own.is_place() && !is_changed && (is_borrowed || !self.may_move(node));
         if !is_shared && !is_borrowed {
-            self.substitutions.insert(node, quote!(#name));
-            return Some((quote!(mut #name), value));
+            return Some(self.take(name, node));
         }
+        let value = self.node(node);
         self.substitutions.insert(node, quote!((*#name)));
         Some((quote!(#name), if is_shared { quote!(&(#value)) } else { quote!(&mut (#value)) }))
+    }
+
+    /// Has `name` hold the value of `node`.
+    pub(super) fn take(&mut self, name: &Ident, node: NodeId) -> Binding {
+        let value = self.node(node);
+        self.substitutions.insert(node, quote!(#name));
+        (quote!(mut #name), value)
     }
 
     /// Whether the place `node` is a part of a temporary, which its user may take.
@@ -299,4 +325,9 @@ impl Emitter<'_> {
         }
         quote!(let #source = __reduce::Probe(&#name).source(#view);)
     }
+}
+
+/// Whether the iterator of `input` can be taken ahead of its view.
+fn can_take(input: &Input) -> bool {
+    matches!(input.access, Access::Borrowed(_) | Access::Owned(None))
 }

@@ -8,10 +8,11 @@ use syn::Stmt;
 use super::code::{self, ask, blaming, numbered};
 use super::guards::is_inherent;
 use super::{Emitter, steps};
-use crate::ir::{Kind, NodeId, Op, Spelling, Term, Ty, Warning, When};
+use crate::ir::{Kind, NodeId, Op, Spelling, Term, Ty, Variable, Warning, When};
 use crate::plan::route::Route;
 use crate::plan::shadows::{Shadow, Wrapper};
 use crate::plan::stages::Lack;
+use crate::syntax::has_word;
 
 impl Emitter<'_> {
     /// The operation `node`, with the bits of the vector route if it turns out to be a float's.
@@ -27,7 +28,7 @@ impl Emitter<'_> {
                 Some(self.substituting(operands[0], receiver).written(node))
             }
             Spelling::Path(Some(float)) if !float.is_half() => {
-                let (path, float) = (self.function(node), code::float(float));
+                let (path, float) = (self.body.callee(node), code::float(float));
                 let names: Vec<_> = (1..operands.len()).map(|at| numbered("operand", at)).collect();
                 let call = quote!(__reduce::Portable(__operand0).#op(#(#names),*));
                 let portable = quote!(portable_function(|__operand0: #float, #(#names),*| #call));
@@ -40,8 +41,7 @@ impl Emitter<'_> {
 
     /// The receiver `node` of the method `op`. If it is a float, it gets the portable version.
     fn portable_receiver(&self, op: Op, node: NodeId, spy: Option<syn::Ident>) -> TokenStream {
-        let body = self.body;
-        let (receiver, value) = (&body[node], self.node(node));
+        let (receiver, value) = (&self.body[node], self.node(node));
         let inherent = [Float::F32, Float::F64].map(|float| {
             if receiver.is_value() { quote!(__reduce::Yes) } else { is_inherent(op, float) }
         });
@@ -49,19 +49,32 @@ impl Emitter<'_> {
             Some(spy) => quote!(#spy.see_receiver(#portable)),
             None => portable,
         };
-        let local = body.variable(node).filter(|own| own.context.frame == receiver.context.frame);
-        // A variable of this closure is moved, as a method by value needs.
-        let is_moved = local.is_some_and(|own| !own.is_mutable && !matches!(own.ty, Ty::Mut(_)))
-            && body.nodes.iter().filter(|own| own.kind == receiver.kind).count() == 1;
-        let is_copied = receiver.ty.is_primitive() && !matches!(receiver.ty, Ty::Mut(_));
-        if !receiver.is_place() || is_moved || is_copied {
+        if self.is_taken(node) {
             let portable = seen(quote!(__reduce::Probe(#value).portable(#(#inherent),*)));
             return quote!((#portable));
         }
-        let mutability = local.filter(|own| own.has_mut).map(|_| quote!(mut));
+        let mutability = self.local(node).filter(|own| own.has_mut).map(|_| quote!(mut));
         let place =
             seen(quote!(__reduce::Probe(&#mutability (#value)).portable_place(#(#inherent),*)));
         quote!((*#place))
+    }
+
+    /// The variable that `node` is, if its own loop or closure declares that.
+    fn local(&self, node: NodeId) -> Option<&Variable<'_>> {
+        self.body.variable(node).filter(|own| own.context.frame == self.body[node].context.frame)
+    }
+
+    /// Whether generated code takes the operand `node` by value. A method may only borrow its
+    /// receiver, so that stays in its place unless it is a number, or a local's only use.
+    pub(super) fn is_taken(&self, node: NodeId) -> bool {
+        let (body, own) = (self.body, &self.body[node]);
+        let is_receiver = body.kinds(own.parent).any(
+            |parent| matches!(parent, Kind::Operation(_, Spelling::Method, all) if all[0] == node),
+        );
+        let is_last = self.local(node).is_some_and(|local| !local.is_mutable)
+            && body.nodes.iter().filter(|other| other.kind == own.kind).count() == 1;
+        let can_take = (is_last || own.ty.is_primitive()) && !matches!(own.ty, Ty::Mut(_));
+        !is_receiver || !own.is_place() || can_take
     }
 
     fn wrappers(&self, node: NodeId) -> impl Iterator<Item = &Wrapper> {
@@ -186,7 +199,9 @@ impl Emitter<'_> {
 /// Declares the spies of `route`.
 pub fn spies(route: &Route<'_>) -> TokenStream {
     let names = route.shadows.spies().into_iter().map(|node| numbered("spy", node));
-    quote!(#(let #names = &<__reduce::Spy as ::core::default::Default>::default();)*)
+    let awaits = has_word(route.body[route.site.node].expr, "await");
+    let spy = if awaits { quote!(__reduce::SyncSpy) } else { quote!(__reduce::Spy) };
+    quote!(#(let #names = &<#spy as ::core::default::Default>::default();)*)
 }
 
 /// Stable Rust has no warnings for macros, so this calls a deprecated method if `answer` is `Yes`.

@@ -146,18 +146,17 @@ impl<'a> Reader<'a> {
         let closure = body.closure(body[owner].context);
         let is_local = matches!(body[running].kind, Kind::Variable(_))
             && body.closure(body.variables[variable].context) == closure;
-        let is_own_label = |name: &syn::Ident, exit: NodeId| {
-            // `macro_rules!` can have it name any of its namesakes.
-            let mut named =
-                body.ancestors(exit).filter(|&node| label(body[node].expr) == Some(name));
-            named.next().is_some_and(|first| named.last().unwrap_or(first) <= owner)
-        };
+        let outlives =
+            |outer: NodeId| !is_local || body.variables[variable].declared <= body[outer].first;
+        // `macro_rules!` can have a label name any of its namesakes.
+        let targets = body.ancestors(owner).skip(1).filter(|&outer| outlives(outer));
+        let labels: Vec<_> = targets.filter_map(|outer| label(body[outer].expr)).collect();
         let skips = |node: NodeId| match body[node].kind {
             _ if body.closure(body[node].context) != closure => false,
-            Kind::Exit(Exit::Loop(Some(name))) => !is_own_label(name, node),
+            Kind::Exit(Exit::Loop(Some(name))) => labels.contains(&name),
             Kind::Exit(Exit::Function) => !is_local,
             // It may be given the label of an outer loop.
-            Kind::Macro => !is_local || body.nodes.iter().any(|own| label(own.expr).is_some()),
+            Kind::Macro => !is_local || !labels.is_empty(),
             _ => false,
         };
         let is_endless = matches!(body[owner].expr, Some(Expr::Loop(_)))

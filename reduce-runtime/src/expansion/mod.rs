@@ -21,7 +21,7 @@ pub use probe::{Fallback, Probe};
 pub use receiver::Unclaimed;
 pub use reduce_contract as contract;
 pub use source::{Contiguous, NO_SOURCE, check_lengths, shortest};
-pub use spy::{Spy, decided, narrowed};
+pub use spy::{Spy, SyncSpy, decided, narrowed};
 pub use values::*;
 pub use warning::OtherTypes;
 

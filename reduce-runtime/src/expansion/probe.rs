@@ -9,7 +9,7 @@ use core::ops::Deref;
 use super::guard::{Identical, Known, Maybe, No, Primitive, Type, Yes};
 use super::receiver::{Choice, Inherent, Receiver};
 use super::source::{Contiguous, Elements, NO_SOURCE, Source, View};
-use super::spy::Spy;
+use super::spy::{Note, Spy};
 use crate::calls::batch::{Extent, Tiles};
 use crate::calls::general::parallel::{self, InOrder};
 use crate::calls::general::term::Term;
@@ -87,7 +87,7 @@ pub trait Fallback<T>: Sized {
     }
 
     #[inline(always)]
-    fn note_if_lazy(self, _: &Spy) -> T {
+    fn note_if_lazy(self, _: &Spy<impl Note>) -> T {
         self.value()
     }
 
@@ -256,7 +256,7 @@ impl<T: Elements + ?Sized> Probe<Type<T>> {
 impl<I: Iterator> Probe<I> {
     /// The iterator. `spy` learns that it is one.
     #[inline(always)]
-    pub fn note_if_lazy(self, spy: &Spy) -> I {
+    pub fn note_if_lazy(self, spy: &Spy<impl Note>) -> I {
         spy.see(0.0);
         self.0
     }

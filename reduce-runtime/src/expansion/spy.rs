@@ -4,20 +4,61 @@
 //! from them what the vector route would have.
 
 use core::cell::Cell;
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::Relaxed;
 
 use crate::calls::general::term::{float_of, rounded};
 use crate::simd::identity::read;
 use crate::simd::portable::{InPlace, Portable};
 
-/// The last value of one operand, if that is a float.
-#[derive(Default)]
-pub struct Spy {
-    seen: Cell<Option<f64>>,
-    /// The shadow of the branch that was just taken.
-    branch: Cell<Option<f64>>,
+/// Where a spy keeps a float.
+pub trait Note {
+    /// Replaces it.
+    fn set(&self, value: Option<f64>);
+    /// The last that was set.
+    fn get(&self) -> Option<f64>;
 }
 
-impl Spy {
+impl Note for Cell<Option<f64>> {
+    #[inline(always)]
+    fn set(&self, value: Option<f64>) {
+        Cell::set(self, value);
+    }
+
+    #[inline(always)]
+    fn get(&self) -> Option<f64> {
+        Cell::get(self)
+    }
+}
+
+/// Whether there is a value, and its halves. Not every target has wider atomics.
+impl Note for [AtomicU32; 3] {
+    #[inline]
+    fn set(&self, value: Option<f64>) {
+        let bits = value.unwrap_or_default().to_bits();
+        let words = [value.is_some().into(), (bits >> 32) as u32, bits as u32];
+        self.iter().zip(words).for_each(|(own, word)| own.store(word, Relaxed));
+    }
+
+    #[inline]
+    fn get(&self) -> Option<f64> {
+        let [is_some, high, low] = self.each_ref().map(|own| u64::from(own.load(Relaxed)));
+        (is_some != 0).then(|| f64::from_bits(high << 32 | low))
+    }
+}
+
+/// The last value of one operand, if that is a float.
+#[derive(Default)]
+pub struct Spy<N = Cell<Option<f64>>> {
+    seen: N,
+    /// The shadow of the branch that was just taken.
+    branch: N,
+}
+
+/// A slower spy, which leaves a future `Send` if it is borrowed across an `.await`.
+pub type SyncSpy = Spy<[AtomicU32; 3]>;
+
+impl<N: Note> Spy<N> {
     /// Notes `operand`.
     #[inline(always)]
     pub fn see<T>(&self, operand: T) -> T {
@@ -44,7 +85,8 @@ impl Spy {
     /// Notes an `if` or `match`, by its branch's shadow if it has one.
     #[inline(always)]
     pub fn see_branches<T>(&self, value: T) -> T {
-        self.seen.set(self.branch.take().or(float_of(&value)));
+        self.seen.set(self.branch.get().or(float_of(&value)));
+        self.branch.set(None);
         value
     }
 
