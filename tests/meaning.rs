@@ -725,6 +725,37 @@ fn the_parts_of_a_chain_are_evaluated_in_order() {
 }
 
 #[test]
+fn a_call_within_a_chain_changes_nothing_that_was_read_before() {
+    #[derive(Clone, Copy)]
+    struct Gain([f32; 5]);
+    impl Gain {
+        fn doubled(&mut self) -> [f32; 5] {
+            self.0 = self.0.map(|x| 2.0 * x);
+            self.0
+        }
+    }
+    #[reduction]
+    fn sums(mut gain: Gain) -> [f32; 4] {
+        [
+            gain.0.into_iter().zip(gain.doubled()).map(|(a, b)| a * b).sum(),
+            gain.0.into_iter().fold(gain.doubled()[0], |sum, x| sum + x),
+            X.iter().map(move |x| x * gain.0[0]).zip(gain.doubled()).map(|(a, b)| a + b).sum(),
+            (0..5).map(move |i| gain.0[i]).zip(gain.doubled()).map(|(a, b)| a + b).sum(),
+        ]
+    }
+    assert_eq!(sums(Gain(X)), [110.0, 10.0, 36.0, 72.0]);
+}
+
+#[test]
+fn a_chain_ends_its_borrows() {
+    #[reduction]
+    fn drained(xs: &mut Vec<f32>) -> f32 {
+        xs.drain(1..).sum::<f32>() + xs[0]
+    }
+    assert_eq!(drained(&mut X.to_vec()), 3.0);
+}
+
+#[test]
 #[allow(deprecated, unused_assignments, unused_variables)]
 fn a_move_closure_in_a_fold_adds_to_a_copy() {
     #[reduction]

@@ -62,7 +62,8 @@ pub fn bound(bindings: impl IntoIterator<Item = Binding>, code: TokenStream) -> 
     if values.is_empty() {
         code
     } else {
-        quote!(match (#(#values,)*) { (#(#patterns,)*) => #code })
+        // Unless it is moved whole, the tuple keeps its borrows to the end of the statement.
+        quote!(match (#(#values,)*) { __values => match __values { (#(#patterns,)*) => #code } })
     }
 }
 

@@ -6,7 +6,7 @@ use syn::{Expr, Stmt};
 
 use super::code::{self, Binding, ask, bound, numbered, type_of};
 use super::{Emitter, Mode};
-use crate::ir::{Access, Input, Kind, NodeId, Site};
+use crate::ir::{Access, Input, Kind, NodeId, Site, Ty};
 use crate::plan::cases::Planned;
 use crate::plan::passes::{self, Pass};
 use crate::plan::route::Route;
@@ -189,12 +189,11 @@ impl Emitter<'_> {
         let twice = site.chain.slices().filter(is_named_twice).map(|input| input.source);
         // A start that calls may change an input, so it too is bound before any view is taken.
         let calls = |node: NodeId| matches!(self.body[node].kind, Kind::Call(_));
-        let start = site.start().filter(|_| binds_inputs && inputs.iter().all(can_take));
+        let start = site.start().filter(|_| binds_inputs && inputs.iter().all(Input::can_take));
         let start = start.filter(|&start| self.body.code(start).any(calls));
         let last = twice.filter(|&source| !self.body.is_repeatable(source)).chain(start).max();
         let mut this = self.clone();
-        let operands = last.into_iter().flat_map(|last| site.first..=last);
-        let operands: Vec<_> = operands.filter_map(|node| this.bind_operand(site, node)).collect();
+        let operands = last.map_or(Vec::new(), |last| this.bind_up_to(route, last, binds_inputs));
         let elements = probed.map_or(quote!(__reduce::type_of(&())), |own| this.element_type(own));
         let mut values = Vec::new();
         values.extend((!route.is_proven()).then(|| (quote!(__elements), elements)));
@@ -219,6 +218,24 @@ impl Emitter<'_> {
         bound(operands, bound(values, quote!({ #code })))
     }
 
+    /// Binds the parts of a chain up to `last`, in their order. An earlier iterator stays in one piece,
+    /// unless it has spies, which are declared later, or its inputs are bound.
+    fn bind_up_to(&mut self, route: &Route<'_>, last: NodeId, binds_inputs: bool) -> Vec<Binding> {
+        let body = self.body;
+        let is_whole = |node: NodeId| {
+            let has_spies =
+                route.shadows.wrappers.iter().any(|(own, _)| body.code(node).contains(own));
+            let precedes = node < last && body[node].parent > Some(last);
+            precedes && body[node].expr.is_some() && !binds_inputs && !has_spies
+        };
+        let bind = |node| match body.ancestors(node).find(|&own| is_whole(own)) {
+            Some(whole) if whole == node => self.bind(&numbered("operand", node), node),
+            Some(_) => None,
+            None => self.bind_operand(route.site, node),
+        };
+        (route.site.first..=last).filter_map(bind).collect()
+    }
+
     /// Binds `node` if it is an input of `site`, or another value that the chain is built from.
     fn bind_operand(&mut self, site: &Site, node: NodeId) -> Option<Binding> {
         let (body, chain, name) = (self.body, &site.chain, numbered("operand", node));
@@ -226,9 +243,11 @@ impl Emitter<'_> {
         let is_link = |node| body.code(node).any(|own| chain.repeats(own) || input(own).is_some());
         let is_in_link = body[node].parent.is_some_and(|own| is_link(own) && input(own).is_none());
         match input(node) {
+            // A closure takes the types of its parameters from where it stands.
+            _ if *body[node].ty.bare() == Ty::Closure => None,
             _ if body[node].expr.is_none() || chain.repeats(node) || !is_in_link => None,
             // A later operand may assign to this place.
-            Some(own) if body.is_repeatable(node) && can_take(own) => {
+            Some(own) if body.is_repeatable(node) && own.can_take() => {
                 Some(self.take(&name, own.iterator()))
             }
             None if is_link(node) => None,
@@ -325,9 +344,4 @@ impl Emitter<'_> {
         }
         quote!(let #source = __reduce::Probe(&#name).source(#view);)
     }
-}
-
-/// Whether the iterator of `input` can be taken ahead of its view.
-fn can_take(input: &Input) -> bool {
-    matches!(input.access, Access::Borrowed(_) | Access::Owned(None))
 }

@@ -381,6 +381,13 @@ impl<'a> Body<'a> {
         })
     }
 
+    /// Whether a call gets the place `node` of `variable`, and may borrow it mutably.
+    pub fn is_lent(&self, node: NodeId, variable: VariableId) -> bool {
+        let Variable { is_mutable, ty, .. } = &self.variables[variable];
+        (matches!(ty, Ty::Mut(_)) || (*is_mutable && !ty.is_primitive()))
+            && self.kinds(self[node].parent).any(|own| matches!(own, Kind::Call(_)))
+    }
+
     /// The longest place that starts with the use `node`.
     pub fn whole_place(&self, mut node: NodeId) -> NodeId {
         while let Some(parent) = self[node].parent

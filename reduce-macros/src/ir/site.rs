@@ -142,6 +142,11 @@ impl Input {
             _ => self.source,
         }
     }
+
+    /// Whether its iterator can be taken ahead of its view.
+    pub fn can_take(&self) -> bool {
+        matches!(self.access, Access::Borrowed(_) | Access::Owned(None))
+    }
 }
 
 impl Access {

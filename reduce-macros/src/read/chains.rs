@@ -210,11 +210,8 @@ impl<'a> Reader<'a> {
         let body = &self.body;
         let code = variable.origin.map_or(0..0, |own| body.code(body.resolve(own, 0)));
         let is_changed = |(node, id): (NodeId, VariableId)| {
-            let captured = &body.variables[id];
-            let is_received = body.kinds(body[node].parent).any(|own| matches!(own, Kind::Call(_)));
-            captured.declared <= code.start
-                && (body.is_changed(node)
-                    || (is_received && captured.is_mutable && !captured.ty.is_primitive()))
+            body.variables[id].declared <= code.start
+                && (body.is_changed(node) || body.is_lent(node, id))
         };
         variable.is_mutable || body.uses(code.clone()).any(is_changed)
     }
@@ -401,16 +398,31 @@ impl<'a> Reader<'a> {
                 None => chain.inputs.push(Input { source, access: Access::Indexed, items }),
             }
         }
-        // A kernel would read a value after a later part of the chain has changed it.
-        let overtakes = |&node: &NodeId| {
-            let place = body.place(node).filter(|_| !chain.repeats(node) && body.is_changed(node));
-            let place = place.filter(|own| body.variables[own.variable].declared <= site.first);
-            place.is_some_and(|own| !self.uses_of(&own, site.first..body[node].first).is_empty())
-        };
-        let places = body.uses(site.first..site.node).map(|(node, _)| body.whole_place(node));
-        chain.irregular = chain.irregular.or(places.filter(overtakes).min());
+        site.chain.irregular = site.chain.irregular.or(self.overtaker(&site));
         if !site.reductions.is_empty() {
             self.body.sites.push(site);
         }
+    }
+
+    /// A part of a chain that may change what an earlier part has read. A kernel would read it later.
+    fn overtaker(&self, site: &Site) -> Option<NodeId> {
+        let (body, chain) = (&self.body, &site.chain);
+        // No call changes what a closure borrows, or an iterator that is taken ahead of it.
+        let is_safe = |used: NodeId| {
+            let mut frames = body.frames_around(body[used].context);
+            let is_moved = frames.any(|(_, own)| own.is_move && own.nodes.start >= site.first);
+            let takes = |own: &Input| own.can_take() && body.code(own.source).contains(&used);
+            !is_moved && (chain.repeats(used) || chain.inputs.iter().any(takes))
+        };
+        body.uses(site.first..site.node).find_map(|(node, id)| {
+            let node = body.whole_place(node);
+            let is_changed = body.is_changed(node);
+            let is_outside = !chain.repeats(node) && body.variables[id].declared <= site.first;
+            let place = body
+                .place(node)
+                .filter(|_| is_outside && (is_changed || body.is_lent(node, id)))?;
+            let earlier = self.uses_of(&place, site.first..body[node].first);
+            earlier.into_iter().any(|used| is_changed || !is_safe(used)).then_some(node)
+        })
     }
 }
