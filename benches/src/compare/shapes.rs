@@ -95,8 +95,9 @@ fn expect_axis(xs: &[f32], [_, axis, inner]: [usize; 3]) -> Expect {
 
 fn columns(comparison: &Comparison) -> Result<()> {
     let in_cache = [[12, 60], [65, 500], [150, 300], [1000, 64], [100_000, 3]];
-    let beyond = [[20_000, 500], [100_000, 128], [4096, 4096], [40, 100_000], [9, 500_000]];
-    in_cache.into_iter().chain(beyond).try_for_each(|shape @ [height, width]| {
+    let tall = [[20_000, 500], [100_000, 128], [4096, 4096], [65_536, 512]];
+    let wide = [[100, 100_000], [40, 100_000], [9, 500_000]];
+    in_cache.into_iter().chain(tall).chain(wide).try_for_each(|shape @ [height, width]| {
         comparison.case(COLUMNS, &name(&shape), || {
             let width = (comparison.mode.len(height * width) / height).max(2);
             let matrix = &*Array::normal(height * width, 0)?;
