@@ -133,6 +133,18 @@ fn fused_products_of_a_large_matrix() {
 }
 
 #[test]
+fn one_long_row_may_have_any_stride() {
+    #[reduction(lanes = 1)]
+    fn dot(a: &[f32], b: &[f32]) -> f32 {
+        a.iter().zip(b).map(|(a, b)| a * b).sum()
+    }
+    let (row, mut out) = (vec![3.0; 1 << 20], [0.0; 512]);
+    let columns = Batch::columns(&row, out.len()).stride(usize::MAX);
+    dot::each(columns, columns, &mut out);
+    assert_eq!(out, [9.0; 512]);
+}
+
+#[test]
 fn each_result_has_its_own_captures() {
     #[reduction]
     fn squares(xs: &[u8], ys: &[f32]) -> f32 {

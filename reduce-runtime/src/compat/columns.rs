@@ -99,8 +99,8 @@ impl<K, P: Power, const FUSE: bool> Formula for Column<K, P, FUSE> {
 
 /// The elements that stay in L2 while their columns are read in strips.
 const IN_CACHE: usize = 1 << 15;
-/// The columns that one strip covers, in vectors of eight.
-const STRIP: usize = 32;
+/// Up to this many columns, a matrix is no batch of its own.
+const NARROW: usize = 32;
 
 /// Whole matrices, one after the other.
 #[derive(Clone, Copy)]
@@ -113,7 +113,7 @@ pub struct Matrices<'a, T> {
 impl<T: Stored> Matrices<'_, T> {
     /// Whether a matrix is too small or too narrow to be a batch of its own.
     fn is_small(self) -> bool {
-        self.width <= STRIP || self.height * self.width <= IN_CACHE
+        self.width <= NARROW || self.height * self.width <= IN_CACHE
     }
 
     /// How many of them are best reduced in one call.

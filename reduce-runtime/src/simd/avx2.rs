@@ -82,11 +82,11 @@ impl Avx2 {
         })
     }
 
-    /// The mask of the first `count` of sixteen 32-bit words, from the one at `own`.
+    /// The mask of the first `count` of sixteen 32-bit words, from the one at `offset`.
     #[inline(always)]
-    fn first_words(self, count: usize, own: usize) -> __m256i {
+    fn first_words(self, count: usize, offset: usize) -> __m256i {
         const RAMP: &[i32] = [[-1; 16], [0; 16]].as_flattened();
-        let words = sub_slice(RAMP, 16 + own - count, 8);
+        let words = sub_slice(RAMP, 16 + offset - count, 8);
         // SAFETY: `words` has eight elements, and any bits are a valid vector.
         unsafe { transmute::<[i32; 8], __m256i>(*words.as_ptr().cast()) }
     }
@@ -213,8 +213,8 @@ impl Vector for F32x8 {
 
     operations! {
         fn splat(self, x: f32) -> Self = Avx2(()).splat_f32(x);
-        fn first_lanes(self, count: usize, own: usize) -> Self::Mask =
-            BitMask(self.with_bits(Avx2(()).first_words(count, own)));
+        fn first_lanes(self, count: usize, offset: usize) -> Self::Mask =
+            BitMask(self.with_bits(Avx2(()).first_words(count, offset)));
         fn from_mask(mask: Self::Mask) -> Self = mask.0;
     }
 
@@ -297,8 +297,8 @@ impl Vector for F64x4 {
 
     operations! {
         fn splat(self, x: f64) -> Self = Avx2(()).splat_f64(x).0;
-        fn first_lanes(self, count: usize, own: usize) -> Self::Mask =
-            BitMask(self.with_bits(Avx2(()).first_words(2 * count, 2 * own)));
+        fn first_lanes(self, count: usize, offset: usize) -> Self::Mask =
+            BitMask(self.with_bits(Avx2(()).first_words(2 * count, 2 * offset)));
         fn from_mask(mask: Self::Mask) -> Self = mask.0;
     }
 

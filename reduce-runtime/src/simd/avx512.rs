@@ -219,7 +219,7 @@ impl Vector for F32x16 {
 
     operations! {
         fn splat(self, x: f32) -> Self = Avx512(()).splat_f32(x);
-        fn first_lanes(self, count: usize, own: usize) -> Self::Mask = MaskRegister(first_bits(count) >> own);
+        fn first_lanes(self, count: usize, offset: usize) -> Self::Mask = MaskRegister(first_bits(count) >> offset);
     }
 
     operations! { intrinsics:
@@ -299,8 +299,8 @@ impl Vector for F64x8 {
 
     operations! {
         fn splat(self, x: f64) -> Self = Avx512(()).splat_f64(x).0;
-        fn first_lanes(self, count: usize, own: usize) -> Self::Mask =
-            MaskRegister((first_bits(count) >> own) as __mmask8);
+        fn first_lanes(self, count: usize, offset: usize) -> Self::Mask =
+            MaskRegister((first_bits(count) >> offset) as __mmask8);
     }
 
     operations! { intrinsics:

@@ -120,9 +120,9 @@ pub trait Vector: Copy + Send + Sync {
     fn store(self, to: &mut [Self::Real]);
     /// Moves lane `i ^ distance` to lane `i`.
     fn exchange(self, distance: usize) -> Self;
-    /// The mask of the first `count` lanes of a vector whose lanes from `own` are this one's. Those are
-    /// at most all. `self` serves only as the proof.
-    fn first_lanes(self, count: usize, own: usize) -> Self::Mask;
+    /// The mask of each lane `i` with `offset + i < count`. The offset is that of a half within its
+    /// vector, and `count` is at most all its lanes. `self` serves only as the proof.
+    fn first_lanes(self, count: usize, offset: usize) -> Self::Mask;
     /// One step of a transposition: swaps the lanes of `self` that have the bit `distance` in their
     /// index with the lanes of `other` that do not.
     fn transpose(self, other: Self, distance: usize) -> (Self, Self);

@@ -171,8 +171,8 @@ impl Vector for F32x4 {
             let x = if distance & 2 == 0 { self.0 } else { vextq_f32::<2>(self.0, self.0) };
             Self(if distance & 1 == 0 { x } else { vrev64q_f32(x) })
         };
-        fn first_lanes(self, count: usize, own: usize) -> Self::Mask = {
-            let lanes = vaddq_u32(transmute::<[u32; 4], uint32x4_t>([0, 1, 2, 3]), vdupq_n_u32(own as u32));
+        fn first_lanes(self, count: usize, offset: usize) -> Self::Mask = {
+            let lanes = vaddq_u32(transmute::<[u32; 4], uint32x4_t>([0, 1, 2, 3]), vdupq_n_u32(offset as u32));
             BitMask(Self::from_bits(vcltq_u32(lanes, vdupq_n_u32(count as u32))))
         };
         fn transpose(self, b: Self, distance: usize) -> (Self, Self) =
@@ -250,8 +250,8 @@ impl Vector for F64x2 {
             to[..2].copy_from_slice(&transmute::<float64x2_t, [f64; 2]>(self.0));
         fn exchange(self, distance: usize) -> Self =
             if distance & 1 == 0 { self } else { Self(vextq_f64::<1>(self.0, self.0)) };
-        fn first_lanes(self, count: usize, own: usize) -> Self::Mask = {
-            let lanes = transmute::<[u64; 2], uint64x2_t>([own as u64, own as u64 + 1]);
+        fn first_lanes(self, count: usize, offset: usize) -> Self::Mask = {
+            let lanes = transmute::<[u64; 2], uint64x2_t>([offset as u64, offset as u64 + 1]);
             BitMask(Self::from_bits(vcltq_u64(lanes, vdupq_n_u64(count as u64))))
         };
         fn transpose(self, b: Self, _distance: usize) -> (Self, Self) =

@@ -82,7 +82,7 @@ macro_rules! scalar_vector {
                 fn lane(self, _index: usize) -> Self = self;
                 fn store(self, to: &mut [Self]) -> () = to[0] = self;
                 fn exchange(self, _distance: usize) -> Self = self;
-                fn first_lanes(self, count: usize, own: usize) -> bool = count > own;
+                fn first_lanes(self, count: usize, offset: usize) -> bool = count > offset;
                 fn transpose(self, b: Self, _distance: usize) -> (Self, Self) = (self, b);
 
                 fn add(self, b: Self) -> Self = self + b;

@@ -188,7 +188,7 @@ impl<R: Real> Vector for Traced<R> {
         fn lane(self, _index: usize) -> R = unrecorded();
         fn store(self, _to: &mut [R]) -> () = unrecorded();
         fn exchange(self, _distance: usize) -> Self = unrecorded();
-        fn first_lanes(self, _count: usize, _own: usize) -> Self::Mask = unrecorded();
+        fn first_lanes(self, _count: usize, _offset: usize) -> Self::Mask = unrecorded();
         fn transpose(self, _b: Self, _distance: usize) -> (Self, Self) = unrecorded();
         fn larger_bits(self, _b: Self) -> Self = unrecorded();
         fn smaller_bits(self, _b: Self) -> Self = unrecorded();

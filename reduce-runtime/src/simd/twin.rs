@@ -46,8 +46,8 @@ impl<V: Vector> Vector for Twin<V> {
     }
 
     #[inline(always)]
-    fn first_lanes(self, count: usize, own: usize) -> Self::Mask {
-        Twin(self.0.first_lanes(count, own), self.0.first_lanes(count, own + V::WIDTH))
+    fn first_lanes(self, count: usize, offset: usize) -> Self::Mask {
+        Twin(self.0.first_lanes(count, offset), self.0.first_lanes(count, offset + V::WIDTH))
     }
 
     #[inline(always)]

@@ -57,7 +57,7 @@ impl<A: Batches, B: Batches> Batches for (A, B) {
 pub trait Layouts: Copy {
     type Elements: Bundle;
     type Row: Feed<Term = Self::Elements>;
-    /// Consecutive rows, whose memory is checked once.
+    /// Slices equally far apart, whose memory is checked once.
     type Down: Copy;
     /// Room for a copy of some rows of each input.
     type Buffers: Default;
@@ -103,8 +103,8 @@ pub trait Layouts: Copy {
     /// Element `at` of the results from `first`, in four vectors. Lanes past the last result hold
     /// anything. Needs `has_lanes`.
     fn across<I: Isa>(self, isa: I, at: usize, first: usize) -> [Vectors<Self::Elements, I>; 4];
-    /// `rows` rows from element `at` of each result, `stride` apart, unless the memory ends within
-    /// their first `results`. Needs `has_lanes`.
+    /// The elements `at`, `at + stride` and so on of the first `results`, as that many `rows` of a
+    /// matrix, unless the memory ends before them. Needs `has_lanes`.
     fn band(self, at: usize, stride: usize, rows: usize, results: usize) -> Option<Self::Down>;
     /// As [`Layouts::across`], for the next row of a band.
     fn across_next<I: Isa>(
@@ -236,9 +236,9 @@ impl<'a, E: Element> Layouts for Strided<'a, E> {
     #[inline(always)]
     fn band(self, at: usize, stride: usize, rows: usize, results: usize) -> Option<Steps<'a, E>> {
         let len = if self.between == 0 { 1 } else { results };
-        let (start, stride) = (at * self.within, stride * self.within);
-        (start + (rows - 1) * stride + len <= self.data.len())
-            .then(|| Steps::new(self.data, start, stride, rows, len))
+        let last = (at + (rows - 1) * stride).checked_mul(self.within)?;
+        chunk_at(self.data, last, len)?;
+        Some(Steps::new(self.data, at * self.within, stride.wrapping_mul(self.within), rows, len))
     }
 
     #[inline(always)]

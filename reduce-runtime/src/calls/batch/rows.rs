@@ -94,8 +94,8 @@ fn rows_of_turn(turn: usize, count: usize) -> [usize; 4] {
     rows
 }
 
-/// How far ahead to ask for rows that come from memory, if they are so short that the quarters of a
-/// tile are no distant streams.
+/// How many rows ahead to ask for, if rows come from memory and are too short to be read as four
+/// distant streams.
 #[inline(always)]
 fn rows_ahead(layouts: impl Layouts) -> Option<usize> {
     const ELEMENTS: usize = 2048;

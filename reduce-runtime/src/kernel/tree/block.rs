@@ -77,7 +77,7 @@ impl Clock {
 pub struct Block<K: Shape, S: Source> {
     /// The running values.
     pub levels: Levels<K, LaneVectors<K, S>>,
-    /// The rounds that they hold.
+    /// When the levels empty.
     pub clock: Clock,
     start: Value<S>,
 }
@@ -194,6 +194,7 @@ impl<K: Shape, S: Source> Block<K, S> {
             if !self.clock.is_due(level) {
                 break;
             }
+            // The first level empties after each inner loop, and the others rarely.
             if level > 1 {
                 cold_path();
             }

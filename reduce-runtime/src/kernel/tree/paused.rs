@@ -10,7 +10,7 @@ use crate::simd::isa::Isa;
 /// The running values of a block, in a form that no backend owns.
 pub struct Paused<K: Shape, O: Operation> {
     pub levels: Levels<K, Arrays<O::Running, K::Lanes>>,
-    /// The rounds that the values hold.
+    /// When the levels empty.
     pub clock: Clock,
 }
 

@@ -91,6 +91,7 @@ impl<K: Shape, O: Operation> Progress<K, O> {
 
     /// The total of all that has come. It ends the stream.
     pub fn total(&mut self, backend: Backend) -> O::Total {
+        // Only a chunk of one block can still be open, as `split` needs an announced length.
         if self.held > 0 || self.left < self.chunk_len || self.chunks.count == 0 {
             self.end_held_block(backend);
         }

@@ -21,7 +21,7 @@ use crate::simd::array::Count;
 use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::isa::{Isa, MAX_WIDTH};
 
-/// Up to this many rows, even a large matrix is read faster without bands.
+/// Up to this many rows, a fold of halves reads even a large matrix faster without bands.
 const MOST_ROWS: usize = 128;
 
 /// Whether the tree `K` can run across results. Its running values must be few enough for the stack.
