@@ -123,6 +123,8 @@ pub fn take<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
 pub trait Erased<K: Shape, O: Operation> {
     /// As [`take`], for the `len` terms from `start`.
     fn take(&self, start: usize, len: usize, portion: Portion<'_, K, O>) -> O::Total;
+    /// As [`Feed::prefetch`].
+    fn prefetch(&self, elements: Range<usize>);
 }
 
 struct Kernel<'a, K: Shape, O: Operation, F> {

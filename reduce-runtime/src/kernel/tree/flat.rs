@@ -9,6 +9,7 @@ use super::along::{Erased, Portion};
 use super::chunks::Chunks;
 use super::runs::{self, RUNS};
 use super::shape::Shape;
+use crate::kernel::feed::{ahead, asks_ahead};
 use crate::kernel::operation::Operation;
 use crate::simd::array::count;
 
@@ -23,7 +24,7 @@ pub fn total<K: Shape, O: Operation>(
     is_far: bool,
 ) -> O::Total {
     let chunk = usize::try_from(const { K::CUTS.longest_block }).unwrap_or(usize::MAX);
-    let merge = const { K::CUTS.merge };
+    let (merge, asks) = (const { K::CUTS.merge }, asks_ahead(len));
     let (mut chunks, mut totals, mut start) = (Chunks::<O>::new(), [O::Total::default(); SET], 0);
     loop {
         let count = (len - start).div_ceil(chunk).clamp(1, SET);
@@ -40,6 +41,9 @@ pub fn total<K: Shape, O: Operation>(
         } else {
             count!(i in 0..count => {
                 let own = chunk.min(len - start);
+                if asks && let Some(elements) = ahead(start, own) {
+                    input.prefetch(elements);
+                }
                 totals[i] = input.take(start, own, Portion::Whole);
                 start += own
             });

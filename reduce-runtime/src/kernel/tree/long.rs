@@ -1,13 +1,14 @@
 //! An input of several blocks. Its term's type is erased for the walk, which functions then share.
 
 use core::marker::PhantomData;
+use core::ops::Range;
 
 use super::along::{self, Along, Erased, Portion};
 use super::four::Four;
 use super::shape::Shape;
 use super::walk::{Blocks, Cuts, SideBySide};
 use super::{flat, parts, runs};
-use crate::kernel::feed::{AHEAD, Feed, ahead, asks_ahead};
+use crate::kernel::feed::{AHEAD, Feed, ahead};
 use crate::kernel::operation::Operation;
 use crate::simd::array::Count;
 use crate::simd::backend::{Backend, Task, dispatch};
@@ -18,14 +19,13 @@ use crate::simd::isa::Isa;
 pub struct Input<K, F> {
     backend: Backend,
     feed: F,
-    asks_ahead: bool,
     shape: PhantomData<fn() -> K>,
 }
 
 impl<K: Shape, F: Feed> Input<K, F> {
     #[inline(always)]
     pub fn new(backend: Backend, feed: F) -> Self {
-        Self { backend, feed, asks_ahead: asks_ahead(feed.count()), shape: PhantomData }
+        Self { backend, feed, shape: PhantomData }
     }
 
     /// The total of all terms.
@@ -72,20 +72,12 @@ impl<K: Shape, F: Feed> Input<K, F> {
         }
     }
 
-    /// Asks for terms some way after the `len` from `start`, if the input comes from memory.
-    #[inline(always)]
-    fn ask_after(&self, start: usize, len: usize) {
-        if self.asks_ahead
-            && let Some(elements) = ahead(start, len)
-        {
-            self.feed.prefetch(elements);
-        }
-    }
-
     /// The `len` terms from `start`. Later ones are asked for.
     #[inline(always)]
     fn slice(&self, start: usize, len: usize) -> F {
-        self.ask_after(start, len);
+        if let Some(elements) = ahead(start, len) {
+            self.feed.prefetch(elements);
+        }
         self.feed.slice(start, len)
     }
 }
@@ -96,8 +88,8 @@ trait Kernels<O: Operation> {
     fn block(&self, start: usize, len: usize) -> O::Total;
     /// The totals of four blocks that start `distance` apart.
     fn four(&self, start: usize, distance: usize, len: usize) -> [O::Total; 4];
-    /// As [`Input::ask_after`].
-    fn ask_after(&self, start: usize, len: usize);
+    /// As [`Feed::prefetch`].
+    fn prefetch(&self, elements: Range<usize>);
 }
 
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F> {
@@ -113,15 +105,18 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F>
         only_if!(K::NARROW, FourBlocks::totals)(four)
     }
 
-    fn ask_after(&self, start: usize, len: usize) {
-        Input::ask_after(self, start, len);
+    fn prefetch(&self, elements: Range<usize>) {
+        self.feed.prefetch(elements);
     }
 }
 
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Erased<K, O> for Input<K, F> {
-    #[inline(never)]
     fn take(&self, start: usize, len: usize, portion: Portion<'_, K, O>) -> O::Total {
-        along::take(self.backend, self.slice(start, len), portion)
+        along::take(self.backend, self.feed.slice(start, len), portion)
+    }
+
+    fn prefetch(&self, elements: Range<usize>) {
+        self.feed.prefetch(elements);
     }
 }
 
@@ -147,8 +142,10 @@ impl<O: Operation, const FOUR: bool> Blocks for Walked<'_, O, FOUR> {
 
     fn four(&self, start: usize, distance: usize) -> [O::Total; 4] {
         // Distant subtrees wait for their pages side by side, and are slower for any request.
-        if distance < AHEAD {
-            self.kernels.ask_after(start, 4 * distance);
+        if distance < AHEAD
+            && let Some(elements) = ahead(start, 4 * distance)
+        {
+            self.kernels.prefetch(elements);
         }
         let blocks = move |start, len| self.kernels.four(start, distance, len);
         self.cuts.total(&SideBySide::<O, _, 4>::new(blocks), start, distance)
