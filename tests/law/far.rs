@@ -68,6 +68,6 @@ macro_rules! rows {
 
 rows! {
     rows_in_turns(333): ()
-    short_rows_as_neighbours(101): (lanes = 8)
+    short_rows_in_pieces(101): (lanes = 8)
     rows_of_short_blocks(333): (preset = "numpy-2.3")
 }

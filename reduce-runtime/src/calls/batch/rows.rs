@@ -20,6 +20,17 @@ use crate::simd::array::{Len, count};
 use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::isa::Isa;
 
+/// The elements of short rows from memory that are read, and asked for, at a time.
+const PIECE: usize = 256;
+/// How many such pieces ahead the requests are.
+const PIECES_AHEAD: usize = 8;
+
+/// Whether rows come from memory, and are so short that the quarters of a tile are too close to be
+/// streams of their own.
+fn are_far_and_short(layouts: impl Layouts) -> bool {
+    layouts.extent() >= runs::FAR && (1..=runs::TURN).contains(&layouts.count())
+}
+
 /// Fills the slots of `results` in `totals`.
 pub fn totals<K, O, F, L>(backend: Backend, results: &Results<'_, F, L>, totals: &mut [O::Total])
 where
@@ -28,9 +39,8 @@ where
     F: Formula<Term = O::Term>,
     L: Layouts<Elements = F::Elements>,
 {
-    let blocks = |results: &Results<'_, F, L>, turns, ahead, totals: &mut [O::Total]| {
-        let shape = PhantomData;
-        dispatch(backend, Blocks::<K, O, F, L> { results, turns, ahead, totals, shape });
+    let blocks = |results: &Results<'_, F, L>, turns, totals: &mut [O::Total]| {
+        dispatch(backend, Blocks::<K, O, F, L> { results, turns, totals, shape: PhantomData });
     };
     let (len, slots) = (results.layouts.count(), results.slots.clone());
     let is_one_block = len as u64 <= K::CUTS.longest_block;
@@ -38,20 +48,22 @@ where
         len >= runs::TURN && runs::suit::<Vectorised<F, L::Row>>(backend, results.layouts.extent());
     if const { !K::NARROW } && is_one_block && is_far {
         in_turns::<K, O, F, L>(backend, results, &mut totals[slots]);
+    } else if const { K::NARROW } && is_one_block && are_far_and_short(results.layouts) {
+        let rows = PIECE.div_ceil(len).next_multiple_of(4);
+        for first in slots.clone().step_by(rows) {
+            let some = results.only(first..slots.end.min(first + rows));
+            count!(row in 0..rows => some.layouts.prefetch_row(PIECES_AHEAD * rows + row));
+            blocks(&some, 0..some.slots.len().div_ceil(4), &mut totals[some.slots.clone()]);
+        }
     } else if const { K::CUTS.longest_block == u64::MAX } || is_one_block {
-        blocks(
-            results,
-            0..slots.len().div_ceil(4),
-            rows_ahead(results.layouts),
-            &mut totals[slots],
-        );
+        blocks(results, 0..slots.len().div_ceil(4), &mut totals[slots]);
     } else if const { K::NARROW } {
         let (count, totals) = (slots.len(), RefCell::new(&mut totals[slots]));
         for turn in 0..count.div_ceil(4) {
             let rows = rows_of_turn(turn, count);
             let block = |start, len| {
                 let totals = &mut **totals.borrow_mut();
-                blocks(&results.slice(start, len), turn..turn + 1, None, totals);
+                blocks(&results.slice(start, len), turn..turn + 1, totals);
                 rows.map(|row| totals[row])
             };
             let four = K::CUTS.total(&SideBySide::<O, &dyn Fn(_, _) -> _, 4>::new(&block), 0, len);
@@ -94,15 +106,6 @@ fn rows_of_turn(turn: usize, count: usize) -> [usize; 4] {
     rows
 }
 
-/// How many rows ahead to ask for, if rows come from memory and are too short to be read as four
-/// distant streams.
-#[inline(always)]
-fn rows_ahead(layouts: impl Layouts) -> Option<usize> {
-    const ELEMENTS: usize = 2048;
-    let is_far = layouts.extent() >= runs::FAR;
-    (is_far && (1..=runs::TURN).contains(&layouts.count())).then(|| ELEMENTS / layouts.count())
-}
-
 #[inline(always)]
 fn row<F: Formula, L: Layouts<Elements = F::Elements>>(
     results: &Results<'_, F, L>,
@@ -117,8 +120,6 @@ struct Blocks<'a, K, O: Operation, F: Formula, L> {
     results: &'a Results<'a, F, L>,
     /// A narrow contract takes only these of [`rows_of_turn`].
     turns: Range<usize>,
-    /// With [`rows_ahead`], a turn has neighbouring rows instead.
-    ahead: Option<usize>,
     totals: &'a mut [O::Total],
     shape: PhantomData<K>,
 }
@@ -135,7 +136,7 @@ where
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) {
-        let Self { results, turns, ahead, totals, .. } = self;
+        let Self { results, turns, totals, .. } = self;
         isa.enter(
             #[inline(always)]
             move || {
@@ -144,14 +145,7 @@ where
                 let source = |i| Along::<I, O, _>::new(isa, row(results, i));
                 if const { K::NARROW } {
                     for turn in turns {
-                        let mut rows = rows_of_turn(turn, totals.len());
-                        if let Some(ahead) = ahead {
-                            count!(r in 0..4 => {
-                                rows[r] = (4 * turn + r).min(totals.len() - 1);
-                                results.layouts.prefetch_row(rows[r] + ahead)
-                            });
-                        }
-                        let [a, b, c, d] = rows;
+                        let rows @ [a, b, c, d] = rows_of_turn(turn, totals.len());
                         let four = Four([source(a), source(b), source(c), source(d)]).totals::<K>();
                         count!(r in 0..4 => totals[rows[r]] = four[r]);
                     }
