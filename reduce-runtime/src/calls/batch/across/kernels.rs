@@ -44,7 +44,7 @@ pub const fn at_once<K: Shape, O: Operation>(group: usize) -> usize {
     size_of::<Room>() / (group * (values + 2) * size_of::<O::Running>()) * group
 }
 
-/// Consecutive groups of results, at most [`at_once`].
+/// Consecutive groups of results. For bands, they are at most [`at_once`].
 pub struct Groups<'a, K, O, F: Formula, L, I> {
     isa: I,
     /// A copy stays in registers, as no store can change it.

@@ -92,17 +92,18 @@ where
         isa.enter(
             #[inline(always)]
             move || {
+                let groups = |slots| Groups::<K, O, F, L, I>::new(isa, results.only(slots));
+                if const { !IN_BANDS } {
+                    return groups(results.slots.clone()).by_groups(totals);
+                }
                 let at_once = const { at_once::<K, O>(Group::<I, O, F, L>::RESULTS) };
                 let Range { start: mut first, end } = results.slots;
                 while first < end {
-                    let some = results.only(first..end.min(first + at_once));
-                    let groups = Groups::<K, O, F, L, I>::new(isa, some);
-                    if const { !IN_BANDS } {
-                        groups.by_groups(totals);
-                    } else if const { K::HALVES } {
-                        groups.by_lanes(totals);
+                    let some = groups(first..end.min(first + at_once));
+                    if const { K::HALVES } {
+                        some.by_lanes(totals)
                     } else {
-                        groups.by_rounds(totals);
+                        some.by_rounds(totals)
                     }
                     first += at_once;
                 }
