@@ -28,8 +28,8 @@
 //! assert_eq!(stream.finish().to_bits(), 0x40c9a36e);
 //! ```
 //!
-//! A long sum runs at about the rate at which its memory can be read. Below about 16 elements, a
-//! plain loop is a little faster.
+//! A long sum runs at about the rate at which its memory can be read. Below about 30 elements, a
+//! plain loop can be faster.
 //!
 //! # Manual
 //!
