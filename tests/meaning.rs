@@ -743,7 +743,12 @@ fn a_call_within_a_chain_changes_nothing_that_was_read_before() {
             (0..5).map(move |i| gain.0[i]).zip(gain.doubled()).map(|(a, b)| a + b).sum(),
         ]
     }
+    #[reduction(lanes = 2, tail = "lanes", contraction = "fma")]
+    fn squares(mut gain: Gain) -> f32 {
+        (0..3).map(move |i| gain.0[i] * gain.0[i]).zip(gain.doubled()).map(|(a, _)| a).sum()
+    }
     assert_eq!(sums(Gain(X)), [110.0, 10.0, 36.0, 72.0]);
+    assert_eq!(squares(Gain(X)), 14.0);
 }
 
 #[test]

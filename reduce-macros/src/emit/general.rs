@@ -34,6 +34,11 @@ impl Emitter<'_> {
         quote!(#check #code)
     }
 
+    /// Declares the spies of `route`, unless that is done.
+    fn missing_spies(&self, route: &Route<'_>) -> Option<TokenStream> {
+        (!self.declared_spies.contains(&route.index)).then(|| spies(route))
+    }
+
     /// `.sum()`, `.product()` or `.reduce()`, on the pool if the caller is that.
     fn end(&self, route: &Route<'_>, receiver: NodeId) -> TokenStream {
         let mut code = self.with_typed_term(route).serial_end(route, receiver);
@@ -117,7 +122,8 @@ impl Emitter<'_> {
             #foreign
             __value
         });
-        let (spies, code) = ((!chain.is_parallel).then(|| spies(route)), bound(binding, code));
+        let (spies, code) =
+            (self.missing_spies(route).filter(|_| !chain.is_parallel), bound(binding, code));
         quote!({ #spies #code })
     }
 
@@ -263,7 +269,8 @@ impl Emitter<'_> {
         // A `move` closure takes the second reference.
         let fold = quote!({ #(let #names = &mut *#names;)* #fold });
         let fold = quote!(__reduce::changed(#fold, |__value| { #finish }));
-        let (spies, code) = (spies(route), bound(binding, quote!({ #accumulators #fold })));
+        let (spies, code) =
+            (self.missing_spies(route), bound(binding, quote!({ #accumulators #fold })));
         quote!(#spies #code)
     }
 
@@ -279,7 +286,7 @@ impl Emitter<'_> {
             let value = if is_call { code } else { quote!({ #code }) };
             code = quote!(let __value = #value; #finish __value);
         }
-        let (spies, accumulators) = (spies(route), self.accumulators(route, None));
+        let (spies, accumulators) = (self.missing_spies(route), self.accumulators(route, None));
         quote!(#spies #accumulators #code)
     }
 

@@ -58,6 +58,8 @@ pub struct Emitter<'e> {
     substitutions: HashMap<NodeId, TokenStream>,
     /// False in a capture, which runs where there are no spies.
     has_spies: bool,
+    /// The routes whose spies are declared ahead of their inputs.
+    declared_spies: Vec<usize>,
     /// False in a second copy of some code.
     has_warnings: bool,
 }
@@ -88,6 +90,7 @@ impl<'e> Emitter<'e> {
             rewritten: Rc::new(rewritten),
             substitutions: HashMap::new(),
             has_spies: true,
+            declared_spies: Vec::new(),
             has_warnings: true,
         }
     }

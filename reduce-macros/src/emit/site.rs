@@ -5,6 +5,7 @@ use quote::{ToTokens, format_ident, quote};
 use syn::{Expr, Stmt};
 
 use super::code::{self, Binding, ask, bound, numbered, type_of};
+use super::wrappers::spies;
 use super::{Emitter, Mode};
 use crate::ir::{Access, Input, Kind, NodeId, Site, Ty};
 use crate::plan::cases::Planned;
@@ -193,7 +194,11 @@ impl Emitter<'_> {
         let start = start.filter(|&start| self.body.code(start).any(calls));
         let last = twice.filter(|&source| !self.body.is_repeatable(source)).chain(start).max();
         let mut this = self.clone();
-        let operands = last.map_or(Vec::new(), |last| this.bind_up_to(route, last, binds_inputs));
+        // An earlier iterator may have spies.
+        let is_early = |(node, _): &(NodeId, _)| !binds_inputs && Some(*node) < last;
+        let early_spies = route.shadows.wrappers.iter().any(is_early).then(|| spies(route));
+        this.declared_spies.extend(early_spies.is_some().then_some(route.index));
+        let operands = last.map_or(Vec::new(), |last| this.bind_up_to(site, last, binds_inputs));
         let elements = probed.map_or(quote!(__reduce::type_of(&())), |own| this.element_type(own));
         let mut values = Vec::new();
         values.extend((!route.is_proven()).then(|| (quote!(__elements), elements)));
@@ -215,25 +220,24 @@ impl Emitter<'_> {
             let routes = this.attempts(route, this.general(route));
             quote!(#result #sources #check #routes)
         };
-        bound(operands, bound(values, quote!({ #code })))
+        let code = bound(operands, bound(values, quote!({ #code })));
+        if early_spies.is_some() { quote!({ #early_spies #code }) } else { code }
     }
 
     /// Binds the parts of a chain up to `last`, in their order. An earlier iterator stays in one piece,
-    /// unless it has spies, which are declared later, or its inputs are bound.
-    fn bind_up_to(&mut self, route: &Route<'_>, last: NodeId, binds_inputs: bool) -> Vec<Binding> {
+    /// unless its inputs are bound.
+    fn bind_up_to(&mut self, site: &Site, last: NodeId, binds_inputs: bool) -> Vec<Binding> {
         let body = self.body;
         let is_whole = |node: NodeId| {
-            let has_spies =
-                route.shadows.wrappers.iter().any(|(own, _)| body.code(node).contains(own));
             let precedes = node < last && body[node].parent > Some(last);
-            precedes && body[node].expr.is_some() && !binds_inputs && !has_spies
+            precedes && body[node].expr.is_some() && !binds_inputs
         };
         let bind = |node| match body.ancestors(node).find(|&own| is_whole(own)) {
             Some(whole) if whole == node => self.bind(&numbered("operand", node), node),
             Some(_) => None,
-            None => self.bind_operand(route.site, node),
+            None => self.bind_operand(site, node),
         };
-        (route.site.first..=last).filter_map(bind).collect()
+        (site.first..=last).filter_map(bind).collect()
     }
 
     /// Binds `node` if it is an input of `site`, or another value that the chain is built from.
