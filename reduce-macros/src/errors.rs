@@ -10,11 +10,10 @@ use crate::syntax::is_among;
 
 #[derive(Default)]
 pub struct Errors {
-    pub reported: TokenStream,
+    reported: TokenStream,
     /// A key that conflicts with several reductions is reported once.
     seen: HashSet<String>,
-    /// Grows with each error, repeated ones too.
-    pub count: usize,
+    count: usize,
 }
 
 impl Errors {
@@ -29,5 +28,14 @@ impl Errors {
             let tokens = error.into_compile_error().into_iter();
             self.reported.extend(tokens.filter(|token| !is_among(": core", &token.to_string())));
         }
+    }
+
+    /// Grows with each error, repeated ones too.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn into_tokens(self) -> TokenStream {
+        self.reported
     }
 }

@@ -28,7 +28,7 @@ pub fn expand(
     options: &Options,
     errors: &mut Errors,
 ) -> Expansion {
-    let errors_before = errors.count;
+    let errors_before = errors.count();
     let companion = companion_name(&function, owner.is_some(), is_annotated, options, errors);
     Prepare.visit_block_mut(&mut function.block);
     let own = function.sig.generics.type_params().map(|parameter| &parameter.ident);
@@ -48,7 +48,7 @@ pub fn expand(
     }
     let contract = options.contract.filter(|_| function.sig.constness.is_none());
     let layout = contract.map(|contract| plan::plan(&body, &contract, options, errors));
-    let layout = layout.filter(|_| errors.count == errors_before).unwrap_or_default();
+    let layout = layout.filter(|_| errors.count() == errors_before).unwrap_or_default();
     let contract = contract.filter(|_| !layout.routes.is_empty() || !layout.warnings.is_empty());
     let companion = companion.filter(|_| !body.sites.is_empty() || is_annotated);
     let emitter = Emitter::new(&body, &layout, options);

@@ -25,7 +25,7 @@ pub fn expand(options: TokenStream, tokens: TokenStream) -> TokenStream {
         expander.errors.push(error);
         tokens
     });
-    let errors = expander.errors.reported;
+    let errors = expander.errors.into_tokens();
     quote!(#output #errors)
 }
 

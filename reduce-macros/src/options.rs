@@ -30,7 +30,7 @@ pub struct Options {
 impl Options {
     pub fn parse(tokens: TokenStream, errors: &mut Errors) -> Self {
         let mut options = Self { runtime: quote!(::reduce_runtime), ..Self::default() };
-        let errors_before = errors.count;
+        let errors_before = errors.count();
         let (mut values, mut own) = (Vec::new(), Vec::new());
         for entry in entries(tokens) {
             let whole: TokenStream = entry.iter().cloned().collect();
@@ -63,7 +63,9 @@ impl Options {
         let keys = options.stated.iter().map(|(key, _)| key.as_str());
         let pairs: Vec<_> = keys.zip(values.iter().map(String::as_str)).collect();
         match Contract::from_pairs(&pairs) {
-            Ok(contract) => options.contract = (errors.count == errors_before).then_some(contract),
+            Ok(contract) => {
+                options.contract = (errors.count() == errors_before).then_some(contract)
+            }
             Err(conflicts) => conflicts.iter().for_each(|c| options.report(c, None, errors)),
         }
         options

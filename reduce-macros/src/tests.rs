@@ -22,7 +22,7 @@ fn planned<R>(keys: &str, code: &str, look: impl FnOnce(&Body<'_>, &Layout<'_>, 
     let options = Options::parse(keys.parse().unwrap(), &mut errors);
     let body = read::read(&function, &[], &receiver);
     let layout = plan::plan(&body, &options.contract.unwrap(), &options, &mut errors);
-    look(&body, &layout, errors.reported.to_string())
+    look(&body, &layout, errors.into_tokens().to_string())
 }
 
 fn steps(keys: &str, code: &str) -> Vec<Step> {

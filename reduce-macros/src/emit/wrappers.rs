@@ -198,8 +198,9 @@ impl Emitter<'_> {
 
 /// Declares the spies of `route`.
 pub fn spies(route: &Route<'_>) -> TokenStream {
-    let names = route.shadows.spies().into_iter().map(|node| numbered("spy", node));
-    let awaits = has_word(route.body[route.site.node].expr, "await");
+    let spied = route.shadows.spies();
+    let names = spied.iter().map(|&node| numbered("spy", node));
+    let awaits = !spied.is_empty() && has_word(route.body[route.site.node].expr, "await");
     let spy = if awaits { quote!(__reduce::SyncSpy) } else { quote!(__reduce::Spy) };
     quote!(#(let #names = &<#spy as ::core::default::Default>::default();)*)
 }

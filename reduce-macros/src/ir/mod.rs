@@ -467,6 +467,12 @@ impl<'a> Body<'a> {
         indices.map(|at| (at, &self.frames[at]))
     }
 
+    /// Whether `node` stands in a `move` closure that begins at the node `since` or later.
+    pub fn is_in_move_closure(&self, node: NodeId, since: NodeId) -> bool {
+        let mut frames = self.frames_around(self[node].context);
+        frames.any(|(_, frame)| frame.is_move && frame.nodes.start >= since)
+    }
+
     /// The innermost closure around a context.
     pub fn closure(&self, context: Context) -> Option<usize> {
         self.frames_around(context).find(|(_, frame)| frame.is_closure).map(|(at, _)| at)

@@ -398,7 +398,7 @@ impl<'a> Reader<'a> {
                 None => chain.inputs.push(Input { source, access: Access::Indexed, items }),
             }
         }
-        site.chain.irregular = site.chain.irregular.or(self.overtaker(&site));
+        site.chain.irregular = site.chain.irregular.or_else(|| self.overtaker(&site));
         if !site.reductions.is_empty() {
             self.body.sites.push(site);
         }
@@ -409,10 +409,9 @@ impl<'a> Reader<'a> {
         let (body, chain) = (&self.body, &site.chain);
         // No call changes what a closure borrows, or an iterator that is taken ahead of it.
         let is_safe = |used: NodeId| {
-            let mut frames = body.frames_around(body[used].context);
-            let is_moved = frames.any(|(_, own)| own.is_move && own.nodes.start >= site.first);
             let takes = |own: &Input| own.can_take() && body.code(own.source).contains(&used);
-            !is_moved && (chain.repeats(used) || chain.inputs.iter().any(takes))
+            !body.is_in_move_closure(used, site.first)
+                && (chain.repeats(used) || chain.inputs.iter().any(takes))
         };
         body.uses(site.first..site.node).find_map(|(node, id)| {
             let node = body.whole_place(node);

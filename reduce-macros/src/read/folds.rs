@@ -179,8 +179,7 @@ impl<'a> Reader<'a> {
         // A `move` closure within the fold's own adds to a copy.
         let declared = self.body.variables[part.place.variable].declared;
         let is_lost = |&own: &NodeId| {
-            let mut frames = self.body.frames_around(self.body[own].context);
-            frames.any(|(_, frame)| frame.is_move && frame.nodes.start >= declared)
+            self.body.is_in_move_closure(own, declared)
                 || self.overtakes(own, &part.place, self.function())
         };
         let first = updates.first()?;
