@@ -228,6 +228,18 @@ impl<T: Number> Tensor<T> {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct Gain<T>(pub [T; 3]);
+
+impl<T: Number> Gain<T> {
+    /// Changes what it returns.
+    pub fn turned(&mut self) -> [T; 3] {
+        self.0.rotate_left(1);
+        note(self.0[0]);
+        self.0
+    }
+}
+
 pub struct Boxed<T>(pub T);
 
 impl<T: Number> Boxed<T> {
