@@ -88,6 +88,8 @@ fn empty_cells_count_where_they_are_read() {
 fn a_hash_is_a_comment_only_where_it_cannot_be_data() {
     sums("#made by hand\n# 1,2\n#\n30,10 # a, b\n1,1, # c\n", "--comma separator", 42.0);
     sums("30 10\n1 1 # wet, cold; dark\n", "", 42.0);
+    sums("#-----\n40 #wet\n2 #first try\n", "", 42.0);
+    stops("40 #7\n2 #8\n", "", "line 1", "`--hash comment`");
     sums("40\n#weighed again later\n2\n", "", 42.0);
     stops("id,kg\n7,40\n#lot b,\n", "--column kg", "line 3", "`--hash data`");
     sums("#,flat #,kg\n1,Flat #4,40\n2,#5,2\n", "--column kg", 42.0);

@@ -144,6 +144,8 @@ impl<'a> Sheet<'a> {
                 None if !before.is_empty() => words(before).all(is_number),
                 None if stands_alone => is_first || is_spaced || start > after,
                 None if !is_first && !is_spaced => false,
+                None if is_first && is_rule(first_line(after_hash)) => true,
+                None if !is_first && self.is_remark(start) => true,
                 // A header may name its first column so.
                 None if text == "#" && !words(first_line(rest)).any(is_number) => false,
                 None => {
@@ -158,6 +160,12 @@ impl<'a> Sheet<'a> {
             }
         }
         Ok(Cell { text, end, is_last })
+    }
+
+    /// Whether the `#` at `start` stands between numbers and a word, as in `1.5 #wet`.
+    fn is_remark(&self, start: usize) -> bool {
+        let before = self.text[..start].rsplit(LINE_ENDS).next().unwrap_or_default();
+        self.text[start + 1..].starts_with(char::is_lowercase) && words(before).all(is_number)
     }
 
     /// The length of the cell that `input` starts with, and whether it ends its row.
@@ -225,6 +233,11 @@ fn is_spreadsheet_error(text: &str) -> bool {
         word.eq_ignore_ascii_case("#N/A")
             || word.ends_with(['!', '?']) && !word.contains(char::is_lowercase)
     })
+}
+
+/// Whether `line` is such as `-----`.
+fn is_rule(line: &str) -> bool {
+    line.trim_matches(['-', '=', '*', ' ']).is_empty()
 }
 
 /// Whether `text` starts with a line such as `#measured today`, which can be no row of numbers.
