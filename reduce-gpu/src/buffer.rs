@@ -9,10 +9,14 @@ use crate::driver::{Address, Allocation, Driver};
 use crate::error::Error;
 
 /// A type that a buffer can hold: `f32`, `f64`, `f16`, `bf16`, `u8`, `i8`, `u16`, `i16` or `bool`.
-pub trait Element: Sealed {}
+/// The trait is sealed.
+pub trait Element: Copy + Send + Sync + Sealed {}
 
-pub trait Sealed: bytemuck::NoUninit {
-    const ENCODING: Encoding;
+/// The names keep clear of any that a caller may have in scope.
+pub trait Sealed: Sized {
+    const GPU_ENCODING: Encoding;
+
+    fn gpu_bytes(elements: &[Self]) -> &[u8];
 }
 
 /// The type of an element, as kernels name it.
@@ -27,7 +31,11 @@ macro_rules! elements {
         impl Element for $ty {}
 
         impl Sealed for $ty {
-            const ENCODING: Encoding = Encoding { name: $name, size: size_of::<$ty>() };
+            const GPU_ENCODING: Encoding = Encoding { name: $name, size: size_of::<$ty>() };
+
+            fn gpu_bytes(elements: &[Self]) -> &[u8] {
+                bytemuck::cast_slice(elements)
+            }
         }
     )*};
 }
@@ -47,10 +55,11 @@ pub struct Span {
 
 impl Span {
     pub fn new<T: Element>(driver: &Arc<dyn Driver>, address: Address, len: usize) -> Self {
-        Self { owner: owner(driver), address, encoding: T::ENCODING, len }
+        Self { owner: owner(driver), address, encoding: T::GPU_ENCODING, len }
     }
 
     /// Panics unless `range` lies within it, so that no kernel reads past a buffer.
+    #[track_caller]
     pub fn slice(self, Range { start, end }: Range<usize>) -> Self {
         assert!(
             start <= end && end <= self.len,
@@ -82,7 +91,7 @@ impl<T: Element> Buffer<T> {
         let allocation = driver.allocate(size_of_val(elements).max(1))?;
         let span = Span::new::<T>(driver, allocation.address(), elements.len());
         if !elements.is_empty() {
-            driver.write(span.address, bytemuck::cast_slice(elements))?;
+            driver.write(span.address, T::gpu_bytes(elements))?;
         }
         Ok(Self { span, _allocation: allocation, driver: driver.clone(), element: PhantomData })
     }
@@ -114,7 +123,7 @@ impl<T> Buffer<T> {
     ///
     /// # Errors
     ///
-    /// If `source` has another length, or belongs to another device.
+    /// If `source` has another length, or belongs to another [`Gpu`](crate::Gpu).
     pub fn copy_from<'a>(&mut self, source: impl Into<View<'a, T>>) -> Result<(), Error> {
         let (from, to) = (source.into().span, self.span);
         from.check_owner(&self.driver)?;
@@ -129,6 +138,7 @@ impl<T> Buffer<T> {
 }
 
 /// Borrowed elements in a device's memory: what a `&[T]` parameter takes in `gpu`.
+#[must_use]
 pub struct View<'a, T> {
     pub(crate) span: Span,
     borrow: PhantomData<(&'a (), T)>,
@@ -198,6 +208,7 @@ impl<'a, T> From<&View<'a, T>> for View<'a, T> {
 /// What a `&[T]` parameter takes in `gpu_each`: [rows](View::rows), [buffers](Batch::buffers), or one
 /// buffer or view that is the same for all results.
 #[derive(Clone)]
+#[must_use]
 pub struct Batch<'a, T> {
     pub(crate) layout: Layout,
     borrow: PhantomData<(&'a (), T)>,

@@ -33,7 +33,7 @@ impl fmt::Display for Error {
                 write!(f, "the device has too little memory for {bytes} more bytes")
             }
             Self::OtherDevice => {
-                f.write_str("a buffer belongs to another device; upload it through this `Gpu`")
+                f.write_str("a buffer belongs to another `Gpu`; upload it through this one")
             }
             Self::GeneralRoute => f.write_str(
                 "a reduction takes the general route, which a GPU cannot run: its start value is a \

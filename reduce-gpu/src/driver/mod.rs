@@ -4,6 +4,10 @@
 //! alive, with room for the bytes in question, and each launch has the tables of a `Schedule`.
 
 #![allow(unsafe_code)]
+#![cfg_attr(
+    not(any(feature = "cuda", feature = "opencl")),
+    allow(dead_code, reason = "only drivers read a launch")
+)]
 
 #[cfg(feature = "cuda")]
 pub mod cuda;

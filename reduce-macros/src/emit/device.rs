@@ -98,5 +98,5 @@ impl Emitter<'_> {
 
 fn wait(attempts: impl Iterator<Item = TokenStream>) -> TokenStream {
     let attempts = attempts.reduce(|first, second| quote!(#first.or(#second)));
-    quote!(__caller.wait(#attempts.for_device::<AnyGpu>()).await)
+    quote!(__caller.wait(#attempts.for_device::<__Gpu>()).await)
 }

@@ -35,7 +35,7 @@ impl Function<'_> {
 
     fn with_device(&self) -> Generics {
         let mut generics = self.generics.clone();
-        generics.params.push(parse_quote!(AnyGpu: __reduce::device::Device));
+        generics.params.push(parse_quote!(__Gpu: __reduce::device::Device));
         generics
     }
 
@@ -58,18 +58,18 @@ impl Function<'_> {
         for Slice { index, name, element, array_len } in on_device {
             let element = with_lifetime(element, &lifetime);
             parameters[*index] =
-                quote!(#name: impl ::core::convert::Into<AnyGpu::#argument<#lifetime, #element>>);
+                quote!(#name: impl ::core::convert::Into<__Gpu::#argument<#lifetime, #element>>);
             outlives.extend(quote!([#element]: #lifetime,));
             let len = array_len.map_or(quote!(None), |len| quote!(Some(#len)));
             inputs
-                .push(quote!(AnyGpu::#convert(::core::convert::Into::into(#name), __reduce::#len)));
+                .push(quote!(__Gpu::#convert(::core::convert::Into::into(#name), __reduce::#len)));
         }
 
         let (gpu, out) = (public("gpu"), public("out"));
         let arguments = self.on_host(buffers).map(|Parameter { name, .. }| {
             if is_each { quote!(__reduce::Probe(&#name).clone_argument()) } else { quote!(#name) }
         });
-        let body = quote!(#name::__on_device::<#(#turbofish,)* AnyGpu>);
+        let body = quote!(#name::__on_device::<#(#turbofish,)* __Gpu>);
         let body = quote!(|__caller| #body(__caller, #(#arguments),*));
         let count = self.layout.reductions().count();
         let takes_turns = device::can_take_turns(self.emitter.body, &self.layout.with_trees());
@@ -77,15 +77,15 @@ impl Function<'_> {
         let (signature, code) = if is_each {
             let signature = quote! {
                 /// `each` on a `reduce_gpu::Gpu`, with batches and buffers in place of slices.
-                #vis fn gpu_each #generics(#gpu: &AnyGpu, #(#parameters,)* #out: &mut [#output])
-                    -> ::core::result::Result<(), AnyGpu::Error>
+                #vis fn gpu_each #generics(#gpu: &__Gpu, #(#parameters,)* #out: &mut [#output])
+                    -> ::core::result::Result<(), __Gpu::Error>
             };
             (signature, quote!(__reduce::device::each(#context, #out, #body)))
         } else {
             let signature = quote! {
                 /// Runs the reductions on a `reduce_gpu::Gpu`, with buffers in place of slices.
-                #vis fn gpu #generics(#gpu: &AnyGpu, #(#parameters),*)
-                    -> ::core::result::Result<#output, AnyGpu::Error>
+                #vis fn gpu #generics(#gpu: &__Gpu, #(#parameters),*)
+                    -> ::core::result::Result<#output, __Gpu::Error>
             };
             (signature, quote!(__reduce::device::once(#context, #body)))
         };
