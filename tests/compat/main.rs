@@ -82,7 +82,7 @@ fn the_answers_tell_releases_kernels_and_thread_counts_apart() {
 #[ignore = "needs the output of `scripts/record.py --all DIR`, and ANSWERS=DIR"]
 fn every_live_answer_is_matched() {
     let folder = PathBuf::from(env::var_os("ANSWERS").expect("ANSWERS should name a folder"));
-    let more = [("numpy-2.2", Numpy::V1_26), ("numpy-2.3", Numpy::V2_3)];
+    let more = [("numpy-2.2", Numpy::V2_0), ("numpy-2.3", Numpy::V2_3)];
     let more = more.map(|(name, numpy)| (name, Subject::Numpy(numpy)));
     let mut tallies = Vec::new();
     for (name, subject) in SUBJECTS.into_iter().chain(more) {
@@ -104,6 +104,7 @@ fn numpy_1_26_rounds_the_centre_of_an_f16_variance_twice() {
     let mut xs = [f16::from_f32(0.667); 8195];
     xs[..400].fill(f16::from_f32(0.66));
     assert_eq!(Numpy::V1_26.std(&xs).to_bits(), 0x162a);
+    assert_eq!(Numpy::V2_0.std(&xs).to_bits(), 0x1615);
     assert_eq!(Numpy::V2_3.std(&xs).to_bits(), 0x1615);
 }
 

@@ -45,7 +45,7 @@ macro_rules! release {
 macro_rules! released {
     ($numpy:ident, $call:ident!($function:ident $arguments:tt)) => {
         match $numpy {
-            Numpy::V1_26 => $call!(v1_26::$function $arguments),
+            Numpy::V1_26 | Numpy::V2_0 => $call!(v1_26::$function $arguments),
             Numpy::V2_3 => $call!(v2_3::$function $arguments),
         }
     };

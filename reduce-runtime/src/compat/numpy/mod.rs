@@ -39,10 +39,12 @@ impl NumpyElement for half::f16 {}
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Numpy {
-    /// NumPy 1.26 to 2.2.
+    /// NumPy 1.26. For `f32` and `f64` also 2.0 to 2.2.
     V1_26,
     /// NumPy 2.3 and 2.4.
     V2_3,
+    /// NumPy 2.0 to 2.2, which differ from 1.26 only in `var` and `std` of `f16`.
+    V2_0,
 }
 
 impl Numpy {

@@ -37,7 +37,7 @@ fn buffered(xs: &[f16]) -> f32 {
 #[inline]
 fn run_len(numpy: Numpy) -> usize {
     match numpy {
-        Numpy::V1_26 => BUFFER,
+        Numpy::V1_26 | Numpy::V2_0 => BUFFER,
         Numpy::V2_3 => usize::MAX,
     }
 }
