@@ -22,11 +22,15 @@ fn read(bytes: &[u8]) -> Result<Moments<f64>, FromBytesError> {
 fn forged(at: usize, others: &[u8]) -> Vec<u8> {
     let mut bytes = STORED[..STORED.len() - 4].to_vec();
     bytes[at..][..others.len()].copy_from_slice(others);
+    with_checksum(&bytes)
+}
+
+fn with_checksum(bytes: &[u8]) -> Vec<u8> {
     let mut crc = u32::MAX;
     for bit in bytes.iter().flat_map(|byte| (0..8).map(move |place| u32::from(byte >> place))) {
         crc = if (crc ^ bit) & 1 == 1 { crc >> 1 ^ 0xedb8_8320 } else { crc >> 1 };
     }
-    [&bytes[..], &(!crc).to_le_bytes()].concat()
+    [bytes, &(!crc).to_le_bytes()].concat()
 }
 
 #[test]
@@ -71,6 +75,11 @@ fn each_fault_is_named() {
     assert_eq!(read(&forged(15, &[4])), Err(OutOfRange));
     assert_eq!(read(&forged(SUM + 1, &(-1075i16).to_le_bytes())), Err(OutOfRange));
     assert_eq!(read(&forged(SUM + 1, &1086i16.to_le_bytes())), Err(OutOfRange));
+    // A pair that is counted as +∞.
+    let mut pair = [(1.0, f64::NAN)].iter().collect::<Covariance<f64>>().to_bytes();
+    pair.swap(15, 31);
+    let pair = with_checksum(&pair[..pair.len() - 4]);
+    assert_eq!(Covariance::<f64>::from_bytes(&pair), Err(OutOfRange));
     // A sign of 2, and an even magnitude.
     assert_eq!(read(&forged(SUM, &[2])), Err(NotCanonical));
     assert_eq!(read(&forged(SUM + 5, &[4])), Err(NotCanonical));

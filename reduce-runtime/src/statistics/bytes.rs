@@ -34,7 +34,10 @@ impl<T: ExactElement, const N: usize> State<T, N> {
             return Err(FromBytesError::Damaged);
         }
 
-        if state.not_finite.into_iter().try_fold(state.count, u64::checked_sub).is_none() {
+        // A pair counts as finite or as NaN.
+        let has_infinite_pairs = N == 3 && state.not_finite[..2] != [0, 0];
+        let finite = state.not_finite.into_iter().try_fold(state.count, u64::checked_sub);
+        if has_infinite_pairs || finite.is_none() {
             return Err(FromBytesError::OutOfRange);
         }
         for (i, (sum, stored)) in state.sums.iter_mut().zip(sums).enumerate() {

@@ -62,7 +62,7 @@ macro_rules! common {
 
         impl<T: ExactElement> Eq for $name<T> {}
 
-        impl<T: ExactElement + core::fmt::Debug> core::fmt::Debug for $name<T> {
+        impl<T: ExactElement> core::fmt::Debug for $name<T> {
             fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
                 f.debug_struct(stringify!($name))
                     .field("count", &self.count())

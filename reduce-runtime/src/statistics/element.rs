@@ -1,5 +1,7 @@
 //! The two element types, and their way to the vector kernels.
 
+use core::fmt::Debug;
+
 use crate::kernel::exact::finite::Finite;
 use crate::kernel::exact::kind::Kind;
 use crate::kernel::exact::summand::Summand;
@@ -16,7 +18,7 @@ use crate::simd::number::Number;
     message = "exact statistics are of `f32` or `f64`, and not of `{Self}`",
     note = "convert each value with `f32::from` or `f64::from`, which are exact"
 )]
-pub trait ExactElement: Copy + Send + Sync + Sealed {}
+pub trait ExactElement: Copy + Debug + Send + Sync + Sealed {}
 
 /// The names keep clear of any that a caller may have in scope.
 pub trait Sealed: Sized {

@@ -7,12 +7,11 @@
 //! use reduce_runtime::{math, reduction};
 //!
 //! #[reduction]
-//! fn log_sum_exp(xs: &[f32]) -> f32 {
-//!     let shift = xs.iter().copied().fold(f32::MIN, f32::max).min(f32::MAX);
-//!     shift + math::ln(xs.iter().map(|x| (x - shift).exp()).sum::<f32>())
+//! fn geometric_mean(xs: &[f32]) -> f32 {
+//!     math::exp(xs.iter().map(|x| x.ln()).sum::<f32>() / xs.len() as f32)
 //! }
 //!
-//! assert_eq!(log_sum_exp(&[0.0, 0.0]), core::f32::consts::LN_2);
+//! assert_eq!(geometric_mean(&[1.0, 4.0]), 2.0);
 //! ```
 //!
 //! Each result is less than 1 ULP from the true value, for subnormal arguments and results too.
