@@ -105,6 +105,22 @@ mod four_lanes {
         [first, second, third, fourth, renamed, nested]
     }
 
+    pub fn returning_early(xs: &[f32]) -> [f32; 2] {
+        let skipping = xs.iter().flat_map(|&x| [f32::NAN, x]).fold(0.0, |sum, x| {
+            if x.is_nan() {
+                return sum;
+            }
+            sum + x
+        });
+        let adding = xs.iter().fold(0.0, |sum, &x| {
+            if x < 0.0 {
+                return sum + x;
+            }
+            sum + x.abs()
+        });
+        [skipping, adding]
+    }
+
     pub fn beside_an_unnamed_value(xs: &[f32]) -> ((f32, f32), f32) {
         xs.iter().fold(((0.0, 0.0), 0.0), |((a, b), _), &x| ((a + x, b + x), x))
     }
@@ -288,6 +304,13 @@ fn a_chain_may_have_several_running_values() {
 fn a_let_may_take_a_folds_value_apart() {
     for xs in inputs() {
         assert_eq!(unpacked(&xs), [sum(&xs); 6]);
+    }
+}
+
+#[test]
+fn a_folds_step_may_return_early() {
+    for xs in inputs() {
+        assert_eq!(returning_early(&xs), [sum(&xs); 2]);
     }
 }
 

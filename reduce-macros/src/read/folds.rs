@@ -7,7 +7,7 @@ use syn::{Expr, ExprMethodCall, Member, Pat, Stmt};
 
 use super::{Read, Reader};
 use crate::ir::{
-    Chain, Form, Kind, NodeId, Place, Reduction, Statement, Term, Ty, Update, VariableId,
+    Chain, Exit, Form, Kind, NodeId, Place, Reduction, Statement, Term, Ty, Update, VariableId,
 };
 use crate::syntax::peel;
 
@@ -211,9 +211,25 @@ impl<'a> Reader<'a> {
             (Kind::Select(_, arms), _) if self.picking_value(node, place).is_none() => {
                 arms.iter().flat_map(|&arm| self.outcomes(arm, fields, place)).collect()
             }
+            (Kind::Call(last), _) if self.body[node].expr.is_none() => {
+                let values = self.early_values(last[0]).chain([last[0]]);
+                values.flat_map(|value| self.outcomes(value, fields, place)).collect()
+            }
             (Kind::Assertion, _) => Vec::new(),
+            _ if matches!(self.body[node].expr, Some(Expr::Return(_))) => Vec::new(),
             _ => vec![(node, fields)],
         }
+    }
+
+    /// What the closure with the value `last` may return before that. A `?` or a macro stands for itself.
+    fn early_values(&self, last: NodeId) -> impl Iterator<Item = NodeId> {
+        let (body, closure) = (&self.body, self.body[last].context.frame);
+        let own = body.code(last).filter(move |&own| body.closure(body[own].context) == closure);
+        own.filter_map(|own| match (&body[own].kind, body[own].expr) {
+            (_, Some(Expr::Return(exit))) => exit.expr.as_ref().map(|_| own - 1),
+            (Kind::Exit(Exit::Function) | Kind::Macro, _) => Some(own),
+            _ => None,
+        })
     }
 
     /// The variables of `pattern`, less those that each step only replaces, such as a last element.
