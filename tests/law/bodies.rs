@@ -1,6 +1,7 @@
 //! Batches and streams run a body in stages. None of that may show.
 
 use std::cell::Cell;
+use std::hint::black_box;
 use std::sync::Mutex;
 use std::thread;
 
@@ -115,6 +116,107 @@ fn empty_batches_and_slices_work() {
     assert_eq!(out, [0.0, 3.0, 3.0]);
     offsets::each(Batch::columns(&[], 3), &mut out);
     assert_eq!(out, [0.0; 3]);
+}
+
+#[test]
+fn an_empty_piece_or_input_runs_nothing_that_a_check_would_have_stopped() {
+    #[reduction]
+    fn by_first(xs: &[f32], weights: Vec<f32>) -> f32 {
+        if xs.is_empty() {
+            return -1.0;
+        }
+        let first = weights[0];
+        xs.iter().map(|x| x * first).sum()
+    }
+    #[reduction]
+    fn relative(xs: &[f32], weights: &Vec<f32>) -> f32 {
+        let mut sum = 0.0f32;
+        for (x, weight) in xs.iter().zip(weights) {
+            sum += x * weight / weights[0];
+        }
+        sum
+    }
+    let mut stream = by_first::stream(Vec::new());
+    stream.push(&[]);
+    assert_eq!(stream.finish(), -1.0);
+    let mut out = [1.0; 2];
+    relative::each(Batch::rows(&MATRIX, 3), &Vec::new(), &mut out);
+    assert_eq!(out, [0.0; 2]);
+}
+
+#[test]
+#[should_panic(expected = "min > max")]
+fn the_bounds_of_a_clamp_are_checked_for_each_result() {
+    #[reduction]
+    fn clamped(xs: &[f32]) -> f32 {
+        let sum: f32 = xs.iter().sum();
+        xs.iter().map(|x| x.clamp(-sum, sum)).sum()
+    }
+    clamped::each(Batch::rows(&[1.0, 2.0, -1.0, -2.0], 2), &mut [0.0; 2]);
+}
+
+#[test]
+#[expect(clippy::toplevel_ref_arg, reason = "any pattern may name a slice")]
+fn a_slice_keeps_its_length_under_any_pattern() {
+    #[reduction]
+    fn mean(xs: &[f32], ref ys: &[f32]) -> f32 {
+        xs.iter().sum::<f32>() / ys.len() as f32
+    }
+    let mut out = [0.0; 2];
+    mean::each(Batch::rows(&MATRIX, 3), &[0.0; 3], &mut out);
+    assert_eq!(out, [2.0, 5.0]);
+}
+
+#[test]
+fn a_scalar_has_the_type_that_later_code_gives_it() {
+    #[reduction]
+    fn renamed(xs: &[f64]) -> (f64, f32) {
+        let k = 0.1;
+        (xs.iter().map(|x| (x, k)).map(|(x, own)| x * own as f64).sum(), k)
+    }
+    #[reduction]
+    fn shifted(xs: &[f32]) -> (f32, u32) {
+        let k = [1 << 31, 1][0];
+        (xs.iter().map(|x| x * k as f32).sum(), k)
+    }
+    let mut stream = renamed::stream();
+    stream.push(&[1.0]);
+    assert_eq!(stream.finish(), (0.1f32.into(), 0.1));
+    let mut out = [(0.0, 0)];
+    shifted::each(Batch::rows(&[1.0], 1), &mut out);
+    assert_eq!(out, [(2f32.powi(31), 1 << 31)]);
+}
+
+#[test]
+fn any_statement_may_ask_for_the_length() {
+    #[reduction]
+    fn signed(xs: &[f32]) -> f32 {
+        let _ = u8::try_from(xs.len());
+        let 1..=100 = xs.len() else { return 0.0 };
+        let (sign, count);
+        (sign, count) = if xs.len() > 3 { (-1.0, xs.len()) } else { (1.0, 1) };
+        xs.iter().map(|&x| black_box(x)).sum::<f32>() * sign / count as f32
+    }
+    let mut stream = signed::stream_of(6);
+    MATRIX.chunks(4).for_each(|piece| stream.push(piece));
+    assert_eq!(stream.finish(), -3.5);
+}
+
+#[test]
+fn sums_that_read_one_struct_are_independent() {
+    #[derive(Clone)]
+    struct Settings {
+        scale: f32,
+    }
+    #[reduction]
+    fn ratio(xs: &[f32], settings: Settings) -> f32 {
+        let sum: f32 = xs.iter().map(|&x| black_box(x) * settings.scale).sum();
+        let squares: f32 = xs.iter().map(|&x| black_box(x * x) * settings.scale).sum();
+        squares - sum
+    }
+    let mut stream = ratio::stream(Settings { scale: 2.0 });
+    MATRIX.chunks(4).for_each(|piece| stream.push(piece));
+    assert_eq!(stream.finish(), 140.0);
 }
 
 #[test]

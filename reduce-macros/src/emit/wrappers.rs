@@ -188,7 +188,7 @@ impl Emitter<'_> {
         let runs =
             if lack == Lack::Len { quote!(__len != 0) } else { quote!(__reduce::runs(false)) };
         match self.body[node].context.statement.map(|at| self.body.statements[at].stmt) {
-            Some(Stmt::Local(_)) => {
+            Some(Stmt::Local(own)) if !matches!(own.pat, syn::Pat::Wild(_)) => {
                 quote!(if #runs { #value } else { ::core::default::Default::default() })
             }
             _ => quote!(if #runs { let _ = #value; }),

@@ -4,6 +4,7 @@
 //! expression, a statement or a loop is a range of numbers, and "does this loop name that variable"
 //! is a search in a range. An immutable variable points to its value, which makes a term a graph.
 
+mod changes;
 mod op;
 mod site;
 mod ty;
@@ -133,6 +134,9 @@ pub struct Variable<'a> {
     pub is_mutable: bool,
     /// Whether it is sure to be declared `mut`.
     pub has_mut: bool,
+    /// Whether code that names it may change something, other than through a `&`. It is `mut`, or
+    /// may hold a `&mut` or an `FnMut`.
+    pub is_exclusive: bool,
     /// What it stands for, if it is immutable and its pattern is plain.
     pub value: Option<NodeId>,
     /// What its pattern is matched against.
@@ -367,25 +371,6 @@ impl<'a> Body<'a> {
             }
             _ => false,
         }
-    }
-
-    /// Whether the place `node`, or a part of it, is assigned or borrowed mutably where it stands.
-    pub fn is_changed(&self, node: NodeId) -> bool {
-        self[node].parent.is_some_and(|parent| match self[parent].kind {
-            Kind::Deref(base) | Kind::Field(base, _) | Kind::Index(base, _) => {
-                base == node && self.is_changed(parent)
-            }
-            Kind::Assign(place, ..) => place == node,
-            Kind::Reference(_) => matches!(self[parent].ty, Ty::Mut(_)),
-            _ => false,
-        })
-    }
-
-    /// Whether a call gets the place `node` of `variable`, and may borrow it mutably.
-    pub fn is_lent(&self, node: NodeId, variable: VariableId) -> bool {
-        let Variable { is_mutable, ty, .. } = &self.variables[variable];
-        (matches!(ty, Ty::Mut(_)) || (*is_mutable && !ty.is_primitive()))
-            && self.kinds(self[node].parent).any(|own| matches!(own, Kind::Call(_)))
     }
 
     /// The longest place that starts with the use `node`.

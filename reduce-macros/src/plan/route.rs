@@ -6,7 +6,7 @@ use super::cases::{Kernel, Planned};
 use super::shadows::{self, Shadows};
 use super::terms::Terms;
 use super::vector::{self, Vector};
-use crate::ir::{Body, Kind, NodeId, Reduction, Site, Ty, VariableId};
+use crate::ir::{Body, NodeId, Reduction, Site, VariableId};
 
 pub struct Route<'a> {
     /// Its index in the body.
@@ -122,15 +122,7 @@ impl<'a> Route<'a> {
 
     /// Whether its terms could have state, for all that is known.
     pub fn may_have_state(&self) -> bool {
-        let body = self.body;
-        let may_change = |(node, id): (NodeId, VariableId)| {
-            let variable = &body.variables[id];
-            let is_operand = body.kinds(body[node].parent).any(|parent| {
-                matches!(parent, Kind::Index(..) | Kind::Length(_) | Kind::Operation(..))
-            });
-            let is_read = body[node].expr.is_some() && (variable.ty.is_primitive() || is_operand);
-            (variable.is_mutable || matches!(variable.ty, Ty::Mut(_))) && !is_read
-        };
-        self.has_state() || (!self.has_vector() && self.outer_uses().any(may_change))
+        self.has_state()
+            || (!self.has_vector() && self.outer_uses().any(|own| self.body.may_change(own)))
     }
 }

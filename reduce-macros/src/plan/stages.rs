@@ -7,12 +7,13 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use syn::{Expr, ExprLit, Item, Lit, Pat, Stmt};
+use syn::{Expr, ExprLit, Item, Lit, Local, Pat, Stmt};
 
 use super::Layout;
 use super::effects::{Effect, effect, own_effect};
 use super::route::Route;
 use crate::ir::{Body, Input, Kind, NodeId, Op, Reduction, Ty, Variable, VariableId};
+use crate::syntax::has_word;
 
 /// A body with no branch or loop around a reduction, which uses its slices only as their inputs,
 /// and in `len()` and `is_empty()`.
@@ -103,10 +104,7 @@ impl<'a> Simple<'a> {
     pub fn parameter(&self, input: &Input) -> Option<usize> {
         let variable = self.body.variable(self.body.resolve(input.source, usize::MAX))?;
         let is_plain = input.access.is_plain()
-            && !self
-                .body
-                .kinds(self.body.code(input.source))
-                .any(|own| matches!(own, Kind::Block(_)))
+            && self.body.is_repeatable(input.source)
             && !variable.is_mutable
             && matches!(variable.ty.bare(), Ty::Slice(_));
         variable.parameter.filter(|index| is_plain && self.slices.contains(index))
@@ -179,7 +177,8 @@ impl<'a> Simple<'a> {
                 needs.parameters.insert(index);
                 continue;
             }
-            let is_typed = variable.ty.is_primitive() && !self.may_change_type(node, variable);
+            let is_typed =
+                variable.ty.is_primitive() && !self.may_change_type(route, node, variable);
             let at = variable.context.statement.filter(|_| is_typed)?;
             let statement = &body.statements[at];
             let is_own_let = statement.block == 0 && matches!(statement.stmt, Stmt::Local(_));
@@ -193,7 +192,7 @@ impl<'a> Simple<'a> {
     }
 
     /// Whether `variable` may get its type from code that a copy of its use `node` leaves behind.
-    fn may_change_type(&self, node: NodeId, variable: &Variable<'_>) -> bool {
+    fn may_change_type(&self, route: &Route<'_>, node: NodeId, variable: &Variable<'_>) -> bool {
         let body = self.body;
         let is_untied = |kind: &Kind<'_>| match kind {
             Kind::Operation(op, _, operands) if op.is_test() => {
@@ -201,11 +200,19 @@ impl<'a> Simple<'a> {
             }
             kind => matches!(kind, Kind::Convert(_)),
         };
+        // The site may pass it on under another name.
+        let takes_any = |&own: &NodeId| {
+            let is_open =
+                |at: &NodeId| !body[*at].ty.is_primitive() || *body[*at].ty.bare() == Ty::Literal;
+            body[own].kind.operands().iter().all(is_open)
+        };
+        let around = body.ancestors(node).chain(body.code(route.site.node).filter(takes_any));
         let is_written = variable.context.statement.is_some_and(|at| {
-            matches!(body.statements[at].stmt, Stmt::Local(own) if matches!(own.pat, Pat::Type(_)))
+            matches!(body.statements[at].stmt, Stmt::Local(Local { pat: Pat::Type(own), .. })
+                if !has_word(&own.ty, "_"))
         });
         match variable.ty {
-            Ty::Literal => body.kinds(body.ancestors(node)).any(is_untied),
+            Ty::Literal => body.kinds(around).any(is_untied),
             Ty::Int => !is_written && variable.origin.is_some_and(|own| is_untyped(body, own)),
             _ => false,
         }
@@ -297,7 +304,10 @@ impl<'a> Simple<'a> {
             if self.effect(nodes.clone()) > Effect::Reduces {
                 let value = self.deferrable(at).filter(|_| nodes == statement.nodes);
                 deferred.extend(value.map(|value| (value, lack)));
-                if value.is_none() || (lack == Lack::Len && self.guards(route, nodes.clone())) {
+                // Any check may be all that makes later code sound.
+                let precedes_unsafe = (nodes.end..site.node).any(|own| body[own].context.is_unsafe);
+                let guards = lack == Lack::Len && self.guards(route, nodes.clone());
+                if value.is_none() || precedes_unsafe || guards {
                     needed = needed.max(lack);
                 }
                 changed.extend(self.changed_by(nodes));
@@ -310,21 +320,38 @@ impl<'a> Simple<'a> {
     /// The expression of the statement `at`, if defaults can stand for what that declares.
     fn deferrable(&self, at: usize) -> Option<NodeId> {
         let (body, statement) = (self.body, &self.body.statements[at]);
-        let has_defaults = !matches!(statement.stmt, Stmt::Macro(_))
-            && body
-                .declared_by(at)
-                .all(|(_, own)| own.ty.is_primitive() && *own.ty.bare() == own.ty);
-        statement.nodes.clone().rfind(|&node| has_defaults && body[node].expr.is_some())
+        let has_defaults = match statement.stmt {
+            Stmt::Local(Local { pat, init: Some(init), .. }) => {
+                init.diverge.is_none()
+                    && (matches!(pat, Pat::Wild(_)) || names_all(pat))
+                    && body
+                        .declared_by(at)
+                        .all(|(_, own)| own.ty.is_primitive() && *own.ty.bare() == own.ty)
+            }
+            stmt => matches!(stmt, Stmt::Expr(..)),
+        };
+        // It may give its first value to a variable that was declared without one.
+        let initialises = |(node, id): (NodeId, VariableId)| {
+            let Variable { origin, parameter, doubted, declared, .. } = body.variables[id];
+            let is_late = origin.is_none() && parameter.is_none() && doubted.is_none();
+            is_late && declared <= statement.nodes.start && body.is_changed(node)
+        };
+        let can_wait = has_defaults && !body.uses(statement.nodes.clone()).any(initialises);
+        statement.nodes.clone().rfind(|&node| can_wait && body[node].expr.is_some())
     }
 
     /// The variables that `nodes` may change: those that they name, and through a reference, any.
     fn changed_by(&self, nodes: Range<NodeId>) -> Vec<VariableId> {
-        let variables = &self.body.variables;
-        let mut changed: Vec<_> = self.body.uses(nodes.clone()).map(|(_, id)| id).collect();
+        let (body, variables) = (self.body, &self.body.variables);
+        let uses = body.uses(nodes.clone()).filter(|&(node, _)| !body.is_copied(node));
+        let mut changed: Vec<_> = uses.map(|(_, id)| id).collect();
+        let reads_pointers = body.nodes.iter().any(|node| node.context.is_unsafe);
         let may_be_alias = |&id: &VariableId| {
             let is_scalar =
                 matches!(variables[id].ty, Ty::Float(_) | Ty::Literal | Ty::Int | Ty::Bool);
-            self.may_change(id) && variables[id].declared <= nodes.start && !is_scalar
+            self.may_change(id)
+                && variables[id].declared <= nodes.start
+                && (!is_scalar || reads_pointers)
         };
         if changed.iter().any(may_be_alias) {
             changed.extend((0..variables.len()).filter(|&id| variables[id].declared <= nodes.end));
@@ -347,6 +374,15 @@ impl<'a> Simple<'a> {
     }
 }
 
+/// Whether each part of what `pattern` matches goes to a variable.
+fn names_all(pattern: &Pat) -> bool {
+    match pattern {
+        Pat::Type(typed) => names_all(&typed.pat),
+        Pat::Tuple(tuple) => tuple.elems.iter().all(names_all),
+        pattern => matches!(pattern, Pat::Ident(_)),
+    }
+}
+
 /// Whether only literals with no suffix give the integer `node` its type.
 fn is_untyped(body: &Body<'_>, node: NodeId) -> bool {
     let node = body.resolve(node, usize::MAX);
@@ -354,7 +390,8 @@ fn is_untyped(body: &Body<'_>, node: NodeId) -> bool {
         (_, Some(Expr::Lit(ExprLit { lit: Lit::Int(number), .. }))) => number.suffix().is_empty(),
         // A shift has the type of its left side.
         (Kind::Operation(Op::Other, _, operands), _) => is_untyped(body, operands[0]),
-        (Kind::Operation(_, _, all) | Kind::Select(_, all), _) => {
+        (&Kind::Index(array, _), _) => is_untyped(body, array),
+        (Kind::Operation(_, _, all) | Kind::Select(_, all) | Kind::Tuple(all), _) => {
             all.iter().all(|&own| is_untyped(body, own))
         }
         _ => false,

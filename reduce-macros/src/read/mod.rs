@@ -22,7 +22,7 @@ pub use types::written;
 
 use crate::ir::{Body, Chain, Context, Kind, Node, NodeId, Op, Spelling, Ty, VariableId, Warning};
 use crate::prepare::standard_macro;
-use crate::syntax::{is_conditional, peel};
+use crate::syntax::{has_word, is_conditional, peel};
 
 /// `generics` are the type parameters of the function and of its `impl`, and `receiver` is the
 /// name `self`.
@@ -48,6 +48,7 @@ pub fn read<'a>(function: &'a ItemFn, generics: &'a [Ident], receiver: &'a Ident
     reader.find_loops();
 
     let mut body = reader.body;
+    body.find_exclusive(has_word(&function.sig, "FnMut"));
     body.warnings.retain(|warning| !body.nodes[warning.node].context.is_skipped);
     body.sites.sort_by_key(|site| site.node);
     body

@@ -158,6 +158,7 @@ impl<'a> Reader<'a> {
             ty,
             is_mutable,
             has_mut: is_mutable,
+            is_exclusive: false,
             value: None,
             origin,
             is_plain: false,

@@ -259,7 +259,10 @@ macro_rules! push {
             {
                 let len = self.grown(same_len([$($slice.len()),*]) as u64);
                 let announced = Self::as_slice_len(self.announced.unwrap_or(0));
-                F::push(&mut self.state, &self.scalars, announced, ($($slice,)*));
+                // The code before a reduction may rely on a check that the input is not empty.
+                if len > self.len {
+                    F::push(&mut self.state, &self.scalars, announced, ($($slice,)*));
+                }
                 self.len = len;
             }
         }

@@ -55,6 +55,10 @@ pub trait Number:
     fn zero() -> Self {
         Self::default()
     }
+
+    fn stepped(&mut self) -> Self {
+        bump(self)
+    }
 }
 
 impl Number for f32 {}

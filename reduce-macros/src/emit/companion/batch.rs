@@ -276,10 +276,6 @@ impl<'a> Function<'a> {
                 #declarations
                 #captures.get()
             };
-            // Without elements no term runs, so what it would capture need not exist.
-            if __lens.contains(&0) || __captures(0).is_none() {
-                break '__side_by_side;
-            }
             __tile.pass::<#formula, _>(&mut #scratch, #batches, __captures)
         }))
     }

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Generics, Pat, parse_quote};
+use syn::{Generics, parse_quote};
 
 use super::parameters::{Parameter, Slice, with_lifetime};
 use super::{Function, copies};
@@ -11,9 +11,7 @@ use crate::plan::device;
 
 impl Function<'_> {
     pub(super) fn device(&self) -> TokenStream {
-        let is_whole =
-            |own: &&Parameter<'_>| own.variable.is_some() || matches!(own.pattern, Pat::Wild(_));
-        let whole = self.parameters.iter().filter(is_whole).flat_map(|own| &own.slice);
+        let whole = self.parameters.iter().filter(|own| own.is_whole()).flat_map(|own| &own.slice);
         let slices: Vec<_> = whole.map(|slice| slice.index).collect();
         let routes = &self.layout.with_trees();
         let planned = if self.is_stub {

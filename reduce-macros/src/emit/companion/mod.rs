@@ -117,6 +117,7 @@ impl<'a> Function<'a> {
         };
         let parameters = parameters::of(&item.sig);
         let slices = parameters.iter().flat_map(|own| &own.slice).map(|slice| slice.index);
+        let are_named = parameters.iter().all(|own| own.slice.is_none() || own.is_whole());
         Self {
             item,
             name,
@@ -127,7 +128,8 @@ impl<'a> Function<'a> {
             has_transient_output: matches!(output, Type::Never(_)) || is_transient(output),
             emitter,
             layout: emitter.layout,
-            simple: Simple::of(emitter.body, emitter.layout, slices.collect()),
+            simple: Simple::of(emitter.body, emitter.layout, slices.collect())
+                .filter(|_| are_named),
             parameters,
             is_stub: false,
         }

@@ -55,6 +55,11 @@ impl Parameter<'_> {
         quote!(#name: #ty)
     }
 
+    /// Whether its pattern is a plain name, or `_`.
+    pub fn is_whole(&self) -> bool {
+        self.variable.is_some() || matches!(self.pattern, Pat::Wild(_))
+    }
+
     pub fn is_mutable_reference(&self) -> bool {
         matches!(bare(self.ty), Type::Reference(reference) if reference.mutability.is_some())
     }

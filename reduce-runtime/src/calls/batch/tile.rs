@@ -58,9 +58,8 @@ impl<R> Tile<'_, R> {
         self.backend
     }
 
-    /// Runs one pass for all results side by side, unless the layouts forbid it.
-    ///
-    /// `captures` has none for a slot whose body returns before the pass.
+    /// Runs one pass for all results side by side, unless the layouts forbid it, or `captures`
+    /// has none for some slot because a guard fails.
     #[inline(always)]
     pub fn pass<'s, P, B>(
         &self,
@@ -75,11 +74,12 @@ impl<R> Tile<'_, R> {
         let layouts = side_by_side::layouts::<P, B>(batches)?.skip(self.first);
         let (slots, mut all) = (0..self.out.len(), P::Captures::default().filled::<Len<SLOTS>>());
         // Without elements no term runs, so what it would capture need not exist.
-        if size_of::<P::Captures>() > 0 && layouts.count() > 0 {
-            for slot in 0..slots.end.min(SLOTS) {
-                let own = captures(slot).unwrap_or_default().broadcast(Scalar);
-                P::Captures::write::<Scalar, Len<SLOTS>>(own, &mut all, slot, 1);
-            }
+        if layouts.count() == 0 {
+            return None;
+        }
+        for slot in 0..slots.end.min(if size_of::<P::Captures>() > 0 { SLOTS } else { 1 }) {
+            let own = captures(slot)?.broadcast(Scalar);
+            P::Captures::write::<Scalar, Len<SLOTS>>(own, &mut all, slot, 1);
         }
         let totals = totals.first(SLOTS, Default::default()).first_chunk_mut()?;
         let results = Results { layouts, captures: &all, slots };
