@@ -156,7 +156,11 @@ fn the_bounds_of_a_clamp_are_checked_for_each_result() {
 }
 
 #[test]
-#[expect(clippy::toplevel_ref_arg, reason = "any pattern may name a slice")]
+#[expect(
+    clippy::toplevel_ref_arg,
+    clippy::needless_borrow,
+    reason = "any pattern may name a slice"
+)]
 fn a_slice_keeps_its_length_under_any_pattern() {
     #[reduction]
     fn mean(xs: &[f32], ref ys: &[f32]) -> f32 {

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use reduce_contract::Float;
-use syn::Stmt;
+use syn::{Pat, Stmt};
 
 use super::code::{self, ask, blaming, numbered};
 use super::guards::is_inherent;
@@ -188,7 +188,11 @@ impl Emitter<'_> {
         let runs =
             if lack == Lack::Len { quote!(__len != 0) } else { quote!(__reduce::runs(false)) };
         match self.body[node].context.statement.map(|at| self.body.statements[at].stmt) {
-            Some(Stmt::Local(own)) if !matches!(own.pat, syn::Pat::Wild(_)) => {
+            // Clippy would object to a `let` of `()`.
+            Some(Stmt::Local(own)) if matches!(own.pat, Pat::Wild(_)) => {
+                quote!(#runs && { let _ = #value; true })
+            }
+            Some(Stmt::Local(_)) => {
                 quote!(if #runs { #value } else { ::core::default::Default::default() })
             }
             _ => quote!(if #runs { let _ = #value; }),
