@@ -52,6 +52,32 @@ macro_rules! products {
                 }
                 sum
             }
+            fn items_of_an_inner_loop(a, b) {
+                let mut sum = 0.0;
+                for (a, b) in a.chunks(7).zip(b.chunks(7)) {
+                    for (a, b) in a.iter().zip(b) {
+                        sum += a * b;
+                    }
+                }
+                sum
+            }
+            fn loop_in_a_fold(a, b) {
+                a.chunks(7).zip(b.chunks(7)).fold(0.0, |mut sum, (a, b)| {
+                    a.iter().zip(b).for_each(|(a, b)| sum += a * b);
+                    sum
+                })
+            }
+            fn taken_from_a_variable(a, b) {
+                let (mut firsts, mut seconds) = (a.iter(), b.iter());
+                (0..a.len()).map(|_| firsts.next().unwrap() * seconds.next().unwrap()).sum()
+            }
+            fn taken_from_calls(a, b) {
+                let (pairs, mut sum) = (std::cell::RefCell::new(a.iter().zip(b)), 0.0);
+                while let Some((a, b)) = pairs.borrow_mut().next() {
+                    sum += a * b;
+                }
+                sum
+            }
             fn loop_behind_a_reference(a, b) {
                 let mut total = 0.0;
                 let mut add = |sum: &mut f32| {

@@ -470,3 +470,39 @@ fn a_sum_that_is_passed_by_its_path_is_under_the_contract() {
     }
     assert_eq!(sums(&[1e100, 1.0, -1e100], &[1, 2]), (vec![1.0], Some(1.0), Some(3)));
 }
+
+#[reduction(acc = f64, widen = "input")]
+mod widened {
+    use std::hint::black_box;
+
+    type Real = f32;
+
+    pub fn thirds(xs: &[f32]) -> [f32; 3] {
+        let returned = xs
+            .iter()
+            .map(|x| {
+                if *x < 0.0 {
+                    return -(x / 3.0) * (0.1 * 0.7f32);
+                }
+                x / 3.0 * (0.1 * 0.7f32)
+            })
+            .sum();
+        let (mut beside_a_call, mut aliased) = (0.0, 0.0);
+        for x in xs {
+            beside_a_call += (x / 3.0).abs() * (black_box(0.1) * 0.7f32);
+        }
+        for x in xs.iter().rev() {
+            let third: Real = x / 3.0;
+            aliased += third.abs() * (0.1 * 0.7f32);
+        }
+        [returned, beside_a_call, aliased]
+    }
+}
+
+#[test]
+fn a_term_is_widened_however_it_is_written() {
+    for x in values(KINDS[1], 50, &mut rng(7)) {
+        let wide = (f64::from(x) / 3.0).abs() * f64::from(0.1 * 0.7f32);
+        assert_eq!(widened::thirds(&[x]), [wide as f32; 3]);
+    }
+}

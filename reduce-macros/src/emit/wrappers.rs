@@ -103,7 +103,10 @@ impl Emitter<'_> {
                 let spy = numbered("spy", *closure);
                 quote!({ #spy.see(()); __reduce::changed(#value, |_| { #spy.see(0.0); }) })
             }
-            Wrapper::BranchesSpy => quote!(#spy.see_branches(#value)),
+            Wrapper::BranchesSpy(branches) => {
+                let spy = numbered("spy", *branches);
+                quote!(#spy.see_branches(#value))
+            }
             Wrapper::Branch(branches, shadow) => {
                 let (spy, shadow) = (numbered("spy", *branches), evaluated(shadow, wide));
                 quote!(#spy.see_branch(#value, #shadow))

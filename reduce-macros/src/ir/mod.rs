@@ -80,7 +80,7 @@ pub enum Kind<'a> {
     Operation(Op, Spelling, Vec<NodeId>),
     /// `as`, `from` or `into`.
     Convert(NodeId),
-    /// An `if`, or a `match`, which has no condition.
+    /// An `if`. With no condition, a `match` or the values that a closure returns.
     Select(Option<NodeId>, Vec<NodeId>),
     /// `place = value`, or `place op= value`.
     Assign(NodeId, Option<Op>, NodeId),

@@ -31,8 +31,8 @@ pub enum Wrapper {
     LazySpy,
     /// The spy of this closure, which sees something only if no macro has returned from it.
     Reached(NodeId),
-    /// A spy on an `if` or `match`.
-    BranchesSpy,
+    /// The spy of that node with branches, which has this value.
+    BranchesSpy(NodeId),
     /// This value is a branch of that node.
     Branch(NodeId, Shadow),
     /// Plain Rust reads it, and gets its shadow rounded.
@@ -54,7 +54,7 @@ impl Shadows {
     pub fn spies(&self) -> BTreeSet<NodeId> {
         let spy = |(node, wrapper): &(NodeId, Wrapper)| match wrapper {
             Wrapper::Branch(..) | Wrapper::Narrowed(_) | Wrapper::Decided(_) => None,
-            Wrapper::Reached(closure) => Some(*closure),
+            Wrapper::Reached(other) | Wrapper::BranchesSpy(other) => Some(*other),
             _ => Some(*node),
         };
         self.wrappers.iter().filter_map(spy).collect()
@@ -63,8 +63,8 @@ impl Shadows {
 
 /// The shadows of a site. `has_vector` says that the vector route may run instead.
 pub fn of(terms: &Terms<'_>, reductions: &[Planned<'_>], has_vector: bool) -> Shadows {
-    let mut shadower =
-        Shadower { terms, has_vector, steps: Steps::default(), shadows: Shadows::default() };
+    let (steps, shadows, seen) = Default::default();
+    let mut shadower = Shadower { terms, has_vector, steps, shadows, seen };
     for planned in reductions {
         shadower.steps.widened = planned.widened();
         planned.reduction.terms.iter().for_each(|&term| shadower.add(planned, term));
@@ -80,6 +80,8 @@ struct Shadower<'a> {
     has_vector: bool,
     steps: Steps,
     shadows: Shadows,
+    /// The nodes whose branches have their spies.
+    seen: BTreeSet<NodeId>,
 }
 
 impl Shadower<'_> {
@@ -196,11 +198,8 @@ impl Shadower<'_> {
                     && self.is_computed(operand)
             }
             Kind::Operation(Op::Powi, ..) if self.terms.power(node).is_none() => false,
-            Kind::Operation(op, Spelling::Operator | Spelling::Path(Some(_)), _) => op.widens(),
-            Kind::Operation(op, Spelling::Method, operands) => {
-                let is_foreign = matches!(body[operands[0]].ty.bare(), Ty::Named | Ty::Generic);
-                op.widens() && (self.has_vector || !is_foreign)
-            }
+            Kind::Operation(_, Spelling::Path(None) | Spelling::Math, _) => false,
+            Kind::Operation(op, ..) => op.widens(),
             kind => matches!(kind, Kind::Select(..)),
         }
     }
@@ -228,6 +227,9 @@ impl Shadower<'_> {
                 self.wrap(value, Wrapper::Branch(node, shadow));
             }
         }
+        // What a closure returns meets in no expression.
+        let ends = if body[node].expr.is_some() { &[node] } else { &arms[..] };
+        self.shadows.wrappers.extend(ends.iter().map(|&end| (end, Wrapper::BranchesSpy(node))));
     }
 
     fn condition(&mut self, node: NodeId) {
@@ -277,15 +279,28 @@ impl<'a> Lower<'a> for Shadower<'a> {
         match &body[node].kind {
             _ if !self.is_computed(node) => self.spy(operand, Wrapper::Spy, float),
             Kind::Select(..) => {
-                if !self.has(node, &Wrapper::BranchesSpy) {
+                if self.seen.insert(node) {
                     self.branches(node, float);
                 }
-                self.spy(node, Wrapper::BranchesSpy, float)
+                Ok(self.steps.add(Step::Spy(node, self.steps.real(float))))
             }
             Kind::Operation(Op::ToF32 | Op::ToF64, ..) | Kind::Convert(_) => {
                 let inner = body[node].kind.operands()[0];
                 let [from, to] = [inner, node].map(|own| body[own].ty.float().unwrap_or(float));
                 self.conversion(inner, from, to)
+            }
+            // The method may be another type's, and then counts as a call.
+            &Kind::Operation(op, Spelling::Method, ref operands)
+                if body[operands[0]].ty.is_open() && !self.terms.has_factors(node) =>
+            {
+                let lower = |this: &mut Self| {
+                    Ok(Output { value: this.operation(node, op, float)?, factors: None })
+                };
+                if self.seen.insert(node) {
+                    let shadow = self.shadow(node, lower).ok_or(node)?;
+                    self.wrap(node, Wrapper::Branch(node, shadow));
+                }
+                self.spy(node, Wrapper::BranchesSpy(node), float)
             }
             &Kind::Operation(op, ..) => self.operation(node, op, float),
             _ => Err(node),

@@ -79,6 +79,11 @@ impl<'a> Terms<'a> {
         }
     }
 
+    /// Whether `node` computes a term that is a product.
+    pub fn has_factors(&self, node: NodeId) -> bool {
+        self.site.terms().any(|term| self.resolve(term.node) == node && self.is_product(term))
+    }
+
     /// The power of a `powi`, if it is a literal.
     pub fn power(&self, node: NodeId) -> Option<i32> {
         let power = self.body[node].kind.operands()[1];
@@ -118,24 +123,37 @@ fn code(body: &Body<'_>, site: &Site) -> BTreeSet<NodeId> {
     code
 }
 
+/// An element is an item of a loop around a term, or a variable that the site may change. Where no
+/// term uses either, and no slices are read, each call is taken to yield one.
 fn varying(body: &Body<'_>, site: &Site) -> Vec<bool> {
-    // A loop may also take its elements by changing variables, or from calls.
-    let is_loose = site.is_loop()
-        && site.chain.repeated().any(|node| {
-            matches!(body[node].kind, Kind::Assign(..) | Kind::Call(_) | Kind::Macro)
-                && !site.updates().any(|update| update.joints.contains(&node))
-        });
+    let around = site.updates().flat_map(|update| body.ancestors(update.node));
+    let inner = around.filter(|&node| node < site.node).filter_map(|node| body.consumed.get(&node));
+    let items: BTreeSet<_> = inner.chain([&site.chain]).flat_map(|own| &own.roots).collect();
+    let changing = body.uses(site.chain.repeated()).filter(|&used| body.may_change(used));
+    let changed: BTreeSet<_> = changing.map(|(_, id)| id).collect();
+    let is_element = |node: NodeId| match body[node].kind {
+        Kind::Variable(id) => changed.contains(&id),
+        _ => items.contains(&node),
+    };
+    let varying = dependents(body, site, is_element);
+    let mut terms = site.terms().flat_map(Term::nodes);
+    if site.chain.is_elementwise() || terms.any(|node| varying[node - site.first]) {
+        return varying;
+    }
+    dependents(body, site, |node| matches!(body[node].kind, Kind::Call(_) | Kind::Macro))
+}
+
+/// For each node of `site`, whether its value depends on an element.
+fn dependents(body: &Body<'_>, site: &Site, is_element: impl Fn(NodeId) -> bool) -> Vec<bool> {
     let mut varying = vec![false; site.node + 1 - site.first];
     for node in body.code(site.node) {
         let varies = |other: NodeId| other >= site.first && varying[other - site.first];
-        let own = match &body[node].kind {
-            Kind::Item => site.chain.roots.contains(&node),
-            &Kind::Variable(id) => match &body.variables[id] {
-                variable if variable.declared <= site.first => is_loose && !variable.is_frozen(),
-                variable => variable.is_mutable || variable.origin.is_none_or(varies),
-            },
-            Kind::Call(_) | Kind::Macro if is_loose => true,
-            kind => kind.operands().into_iter().any(varies),
+        let own = match body.variable(node) {
+            _ if is_element(node) => true,
+            Some(own) => {
+                own.declared > site.first && (own.is_mutable || own.origin.is_none_or(varies))
+            }
+            None => body[node].kind.operands().into_iter().any(varies),
         };
         varying[node - site.first] |= own;
         if let Some(parent) = body[node].parent.filter(|&parent| parent <= site.node) {

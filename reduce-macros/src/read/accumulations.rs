@@ -7,7 +7,7 @@ use std::ops::Range;
 use syn::Expr;
 
 use super::Reader;
-use crate::ir::{Frame, Kind, NodeId, Op, Place, Ty, VariableId};
+use crate::ir::{Frame, Kind, NodeId, Op, Place, Ty, Variable, VariableId};
 use crate::syntax::{is_among, last_name};
 
 /// Methods that are `+=` and its siblings.
@@ -163,7 +163,9 @@ impl Reader<'_> {
             return "it lies behind a raw pointer; add to a local, and store that after the loop"
                 .into();
         }
-        let is_whole = matches!(self.ty(target).bare(), Ty::Slice(_) | Ty::Array(_) | Ty::Tuple(_));
+        let mut terms = self.assignment(node).into_iter().flat_map(|update| update.terms);
+        let is_whole = matches!(self.ty(target).bare(), Ty::Slice(_) | Ty::Array(_) | Ty::Tuple(_))
+            || terms.any(|term| matches!(self.ty(term.node).bare(), Ty::Array(_)));
         if is_whole || self.calls(node, "scaled_add") {
             return WHOLE.into();
         }
@@ -214,11 +216,12 @@ impl Reader<'_> {
         }
     }
 
-    /// The code of each assignment among `nodes` to the variable `id`, or to a field of it.
+    /// The code of each assignment among `nodes` to the variable `id`, or to a part of it.
     pub(super) fn assignments(&self, id: VariableId, nodes: Range<NodeId>) -> Vec<Range<NodeId>> {
         let body = &self.body;
-        let is_own = |write: &Write| body.place(write.target).is_some_and(|own| own.variable == id);
-        let nodes = if body.variables[id].is_mutable { nodes } else { 0..0 };
+        let is_own = |write: &Write| body[body[write.target].first].kind == Kind::Variable(id);
+        let Variable { is_mutable, ty, .. } = &body.variables[id];
+        let nodes = if *is_mutable || matches!(ty, Ty::Mut(_)) { nodes } else { 0..0 };
         nodes.filter(|&own| self.writes(own).iter().any(is_own)).map(|own| body.code(own)).collect()
     }
 

@@ -149,6 +149,7 @@ impl<'a> Reader<'a> {
             }
             ("Some" | "Ok", &[inner], _) => Ty::Wrapped(self.ty(inner).into()),
             ("from_f32" | "from_f64" | "from_bits", ..) if float.is_some() => owner,
+            ("zeros" | "ones" | "from_elem", ..) => self.constructed(path).unwrap_or_default(),
             _ if float.is_some() => result_of(&name, &owner),
             ("zero" | "one" | "default" | "infinity" | "neg_infinity", ..) if is_qualified => {
                 let first = &path.path.segments[0].ident;
@@ -158,6 +159,13 @@ impl<'a> Reader<'a> {
             _ => Ty::Unknown,
         };
         (Kind::Call(operands), ty)
+    }
+
+    /// The array that a path such as `Array1::<f32>::zeros` makes.
+    fn constructed(&self, path: &ExprPath) -> Option<Ty> {
+        let owner = path.path.segments.iter().nth_back(1)?;
+        let ty = self.written(&syn::parse_quote!(#owner));
+        (matches!(ty, Ty::Array(_)) && ty.element().is_certain_float()).then_some(ty)
     }
 
     /// Notes a path such as `f32::sin`, for the node that is added next.

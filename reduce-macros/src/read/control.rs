@@ -2,7 +2,7 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{Attribute, Block, Expr, ExprClosure, Item, Local, Macro, Pat, Stmt};
+use syn::{Attribute, Block, Expr, ExprClosure, ExprReturn, Item, Local, Macro, Pat, Stmt};
 
 use super::{Read, Reader};
 use crate::ir::{Exit, Frame, Kind, NodeId, Statement, Ty};
@@ -222,14 +222,26 @@ impl<'a> Reader<'a> {
             this.expr(&closure.body, &ty)
         });
         // With a `return`, the last expression is not the only result.
-        let has = |kind: Kind<'_>| {
-            let mut nodes = self.body.nodes[self.body.frames[frame].nodes.clone()].iter();
-            nodes.any(|node| node.kind == kind && self.body.closure(node.context) == Some(frame))
-        };
-        let (returns, may_return) = (has(Kind::Exit(Exit::Function)), has(Kind::Macro));
-        self.body.frames[frame].doubtful_result = (may_return && !returns).then_some(result);
-        if returns || closure.asyncness.is_some() {
-            result = self.add_implied(Kind::Call(vec![result]), self.ty(result));
+        let own = self
+            .body
+            .code(result)
+            .filter(|&at| self.body.closure(self.body[at].context) == Some(frame));
+        let (macros, exits): (Vec<_>, Vec<_>) = own
+            .filter(|&at| matches!(self.body[at].kind, Kind::Exit(Exit::Function) | Kind::Macro))
+            .partition(|&at| self.body[at].kind == Kind::Macro);
+        self.body.frames[frame].doubtful_result =
+            Some(result).filter(|_| !macros.is_empty() && exits.is_empty());
+        if !exits.is_empty() || closure.asyncness.is_some() {
+            let value = |&exit: &NodeId| match self.body[exit].expr {
+                Some(Expr::Return(ExprReturn { expr: Some(_), .. })) => Some(exit - 1),
+                _ => None,
+            };
+            let values = exits.iter().map(value).chain([Some(result)]).collect::<Option<_>>();
+            let kind = match values.filter(|_| macros.is_empty() && closure.asyncness.is_none()) {
+                Some(values) => Kind::Select(None, values),
+                None => Kind::Call(vec![result]),
+            };
+            result = self.add_implied(kind, self.ty(result));
             self.body.frames[frame].nodes.end = result + 1;
         }
         (frame, result)

@@ -7,7 +7,7 @@ use syn::{Expr, ExprMethodCall, Member, Pat, Stmt};
 
 use super::{Read, Reader};
 use crate::ir::{
-    Chain, Exit, Form, Kind, NodeId, Place, Reduction, Statement, Term, Ty, Update, VariableId,
+    Chain, Form, Kind, NodeId, Place, Reduction, Statement, Term, Ty, Update, VariableId,
 };
 use crate::syntax::peel;
 
@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
         }
         match (result, function) {
             _ if is_rayon => {
-                self.warn_of_rayon(call, chain.is_parallel);
+                self.warn_of_rayon(call, &chain);
                 ty = if chain.is_parallel { Ty::Parallel(ty.into()) } else { ty };
             }
             (Some(result), Expr::Closure(closure)) if !closure.inputs.is_empty() => {
@@ -211,32 +211,22 @@ impl<'a> Reader<'a> {
             (Kind::Select(_, arms), _) if self.picking_value(node, place).is_none() => {
                 arms.iter().flat_map(|&arm| self.outcomes(arm, fields, place)).collect()
             }
-            (Kind::Call(last), _) if self.body[node].expr.is_none() => {
-                let values = self.early_values(last[0]).chain([last[0]]);
-                values.flat_map(|value| self.outcomes(value, fields, place)).collect()
-            }
             (Kind::Assertion, _) => Vec::new(),
             _ if matches!(self.body[node].expr, Some(Expr::Return(_))) => Vec::new(),
             _ => vec![(node, fields)],
         }
     }
 
-    /// What the closure with the value `last` may return before that. A `?` or a macro stands for itself.
-    fn early_values(&self, last: NodeId) -> impl Iterator<Item = NodeId> {
-        let (body, closure) = (&self.body, self.body[last].context.frame);
-        let own = body.code(last).filter(move |&own| body.closure(body[own].context) == closure);
-        own.filter_map(|own| match (&body[own].kind, body[own].expr) {
-            (_, Some(Expr::Return(exit))) => exit.expr.as_ref().map(|_| own - 1),
-            (Kind::Exit(Exit::Function) | Kind::Macro, _) => Some(own),
-            _ => None,
-        })
-    }
-
     /// The variables of `pattern`, less those that each step only replaces, such as a last element.
     fn carried(&self, pattern: &Pat, parts: &[Part], result: NodeId) -> BTreeSet<VariableId> {
         let mut variables = self.declared_in(pattern);
         let all = self.with_contents(variables.clone());
-        for Part { place, fields, .. } in parts.iter().filter(|own| own.place.fields.is_empty()) {
+        // A closure that may return in other ways has unknown outcomes.
+        let is_known =
+            self.body[result].expr.is_some() || !matches!(self.body[result].kind, Kind::Call(_));
+        for Part { place, fields, .. } in
+            parts.iter().filter(|own| is_known && own.place.fields.is_empty())
+        {
             let outcomes = self.outcomes(result, fields, place);
             let mut uses = self.body.uses(outcomes.iter().flat_map(|own| self.body.code(own.0)));
             if !uses.any(|(_, used)| all.contains(&used) || self.body.variables[used].is_mutable) {
@@ -256,7 +246,7 @@ impl<'a> Reader<'a> {
             call.args.iter().map(|own| self.apply(&mut with_closures, own, &arguments)).collect();
         with_closures.irregular = Some(self.next());
         if chain.is_parallel || call.args.len() > 1 {
-            self.warn_of_rayon(call, chain.is_parallel);
+            self.warn_of_rayon(call, &chain);
             return self.consume(with_closures, Ty::Unknown);
         }
         match results[0].and_then(|result| self.bare_step(peel(&call.args[0]), result)) {

@@ -69,7 +69,8 @@ impl<'a> Reader<'a> {
     /// The outermost loop that names the running value of `update` only in such updates.
     fn sequence(&self, update: &Update, all: &[Update]) -> Option<(NodeId, Place)> {
         let target = update.places[0];
-        let is_array = matches!(self.ty(target).bare(), Ty::Array(_));
+        let mut operands = update.terms.iter().map(|term| term.node).chain([target]);
+        let is_array = operands.any(|own| matches!(self.ty(own).bare(), Ty::Array(_)));
         let place =
             self.body.place(target).filter(|_| !is_array && !self.is_behind_pointer(target))?;
         let is_alike = |other: &&Update| {

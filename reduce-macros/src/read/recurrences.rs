@@ -6,7 +6,7 @@ use syn::{Expr, ExprMethodCall};
 
 use super::Reader;
 use super::accumulations::WHOLE;
-use crate::ir::{Kind, NodeId, Op, Reduction, Ty, VariableId};
+use crate::ir::{Chain, Kind, NodeId, Op, Reduction, Ty, VariableId};
 use crate::syntax::peel;
 
 impl<'a> Reader<'a> {
@@ -20,7 +20,7 @@ impl<'a> Reader<'a> {
         let subject = if reductions.is_empty() { "this fold" } else { "a value of this fold" };
         let message = format!(
             "{subject} is outside the contract, as its step is not `sum + term`, `product * term`, \
-             a `min` or a `max`, with no other use of the value and no `return`; give it that form"
+             a `min` or a `max`, with no other use of the value; give it that form"
         );
         let updates = || reductions.iter().flat_map(|reduction| &reduction.updates);
         let mut steps = self.steps_on(running);
@@ -63,8 +63,8 @@ impl<'a> Reader<'a> {
     }
 
     /// Warns of a `fold` or `reduce` in rayon's form, if its function may combine floats.
-    pub(super) fn warn_of_rayon(&mut self, call: &'a ExprMethodCall, is_parallel: bool) {
-        let name = &call.method;
+    pub(super) fn warn_of_rayon(&mut self, call: &'a ExprMethodCall, chain: &Chain) {
+        let (name, is_parallel) = (&call.method, chain.is_parallel);
         let whose = if is_parallel { "rayon's" } else { "this" };
         let how = if is_parallel { "by the pool's timing" } else { "in its own way" };
         let cause = format!("{whose} `{name}` groups its items {how}, outside the contract");
@@ -78,6 +78,10 @@ impl<'a> Reader<'a> {
         if steps.is_empty() {
             steps = self.function().filter(is_extreme).collect();
             fix = "that decides only between `0.0` and `-0.0`, so collect the items and reduce on `iter()`";
+        }
+        if !matches!(call.args.last().map(peel), Some(Expr::Closure(_))) {
+            let message = format!("{cause}; for a sum, end the chain with `.sum()`");
+            self.warn(self.next(), name, &self.ty(chain.item), &message);
         }
         self.warn_of_steps(call, &steps, &format!("{cause}; {fix}"));
     }

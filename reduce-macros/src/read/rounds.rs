@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use reduce_contract::Operation;
 use syn::Expr;
 
 use super::Reader;
@@ -145,25 +146,44 @@ impl Reader<'_> {
     fn counts_with(&self, node: NodeId, frame: usize) -> bool {
         let body = &self.body;
         let is_indexed = self.head_calls(frame, "indexed_iter indexed_iter_mut");
-        // An assignment in a branch of its own may leave it as it was.
-        let is_assigned = |id: VariableId| {
-            body.frames[frame].nodes.clone().any(|own| {
-                matches!(body[own].kind, Kind::Assign(to, ..) if body[to].kind == Kind::Variable(id))
-                    && body[own].parent.is_some_and(|block| body.code(block).contains(&node))
-            })
-        };
         match &body[node].kind {
             &Kind::Variable(id) => match &body.variables[id] {
                 variable if variable.is_counter => variable.context.frame == Some(frame),
-                variable if variable.is_mutable => is_assigned(id),
+                variable if variable.is_mutable => self.advances(id, node, frame),
                 variable if variable.context.frame == Some(frame) && is_indexed => true,
                 variable => variable.value.is_some_and(|value| self.counts_with(value, frame)),
             },
             Kind::Operation(Op::Add | Op::Sub, ..) if self.shifts(node).len() > 1 => false,
+            // A function of several counters lays out a grid, and one of a single counter looks it up.
+            Kind::Call(all)
+                if all.iter().filter(|&&own| !self.shifts(own).is_empty()).count() < 2 =>
+            {
+                false
+            }
+            &Kind::Convert(inner) if self.ty(inner).float().is_some() => false,
             Kind::Index(..)
             | Kind::Operation(Op::Div | Op::And | Op::Min | Op::Max | Op::Other, ..) => false,
             kind => kind.operands().into_iter().any(|operand| self.counts_with(operand, frame)),
         }
+    }
+
+    /// Whether each round of `frame` gives the mutable variable `id` a new value for its use `node`.
+    fn advances(&self, id: VariableId, node: NodeId, frame: usize) -> bool {
+        let (body, nodes) = (&self.body, &self.body.frames[frame].nodes);
+        let assigns = |&own: &NodeId| matches!(body[own].kind, Kind::Assign(to, ..) if body[to].kind == Kind::Variable(id));
+        let all: Vec<_> = nodes.clone().filter(assigns).collect();
+        let adds =
+            |&own: &NodeId| self.assignment(own).is_some_and(|own| own.operation == Operation::Sum);
+        // An assignment in a branch of its own may leave it as it was.
+        let is_sure =
+            |&own: &NodeId| body[own].parent.is_some_and(|block| body.code(block).contains(&node));
+        let Variable { declared, origin, .. } = body.variables[id];
+        all.iter().all(adds)
+            && if declared > nodes.start {
+                origin.is_some_and(|origin| self.counts_with(origin, frame))
+            } else {
+                all.iter().any(is_sure)
+            }
     }
 
     /// The loops whose rounds each shift the index `node` by one.

@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use reduce_contract::Operation;
+use syn::Expr;
 
 use super::Reader;
 use crate::ir::{Kind, NodeId, Op, Place, Reduction, Term, Ty, Update};
+use crate::syntax::{is_among, last_name};
 
 impl Reader<'_> {
     /// Whether `node` may add or multiply floats.
@@ -15,9 +17,23 @@ impl Reader<'_> {
             Kind::Operation(op, ..) | Kind::Assign(_, Some(op), _) => {
                 matches!(op, Op::Add | Op::Sub | Op::Mul | Op::MulAdd)
             }
-            _ => self.body.method(node, "add sub mul").is_some(),
+            _ => match self.body.callee(node) {
+                Some(Expr::Path(own)) if own.path.segments.len() > 1 => {
+                    is_among("add sub mul mul_add", &last_name(&own.path))
+                }
+                Some(_) => {
+                    self.closure_of(self.body[node].first).any(|own| self.is_arithmetic(own))
+                }
+                None => self.calls(node, "add sub mul"),
+            },
         };
         rounds && kind.operands().into_iter().all(|operand| !self.ty(operand).is_integer())
+    }
+
+    /// The code of the local closure that the variable `node` holds.
+    fn closure_of(&self, node: NodeId) -> Range<NodeId> {
+        let closure = self.body.variable(node).filter(|own| own.ty == Ty::Closure);
+        closure.and_then(|own| own.origin).map_or(0..0, |origin| self.body.code(origin))
     }
 
     /// Whether `node` may be a step of a reduction. A type parameter's `min` and `max` are none.
