@@ -308,6 +308,7 @@ fn a_stream_detaches_replays_or_refuses() {
     assert_eq!(feed("let mut k = k; let to = &mut k; *to = ys.iter().sum();"), Err("OnePass"));
     assert_eq!(feed("let _: f32 = { f(); ys }.iter().sum();"), Err("not simple"));
     assert_eq!(feed("f(xs);"), Err("not simple"));
+    assert_eq!(feed("thread_local! { static K: f32 = 1.0 } let k = K.get();"), Err("SimpleBody"));
     assert_eq!(feed("let _: f32 = (ys, f()).0.iter().sum();"), Err("not simple"));
     let first = "let first: f32 = ys.iter().sum();";
     let through_pointer =
@@ -323,15 +324,17 @@ fn a_term_may_have_state_unless_it_only_reads() {
     let may_have_state = |term: &str| {
         let code = format!(
             "let (mut a, mut seed, mut all) = (k, 1u64, [k; 2]); let mut own = make();
-            let alias = own.by_ref(); let boxed = Box::new(move |x| a += x); let made = f(&own, a);
+            let alias = own.by_ref(); let boxed = Box::new(move |x| a += x); let made = own.build();
+            let mut all_of = own.iter_mut().collect(); let mut peak: Peak = f();
             xs.iter().map(|&x| {{ {term}; f(x) }}).sum()"
         );
         planned("", &code, |_, layout, _| layout.routes.last().unwrap().may_have_state())
     };
     let changing = "(a, _) = (x, 0); [all[0], _] = all; Pair { a, .. } = f(); let ref mut r = a; \
-        f(&raw mut a); seed.next(); all[..].reverse(); own[0].next(); alias.next(); g(boxed); m!(a)";
+        f(&raw mut a); seed.next(); all[..].reverse(); own[0].next(); alias.next(); g(boxed); m!(a); \
+        own[0](x); write!(own[0], \"a\"); f(all_of[0]); peak.round()";
     changing.split("; ").for_each(|term| assert!(may_have_state(term), "{term}"));
-    let reading = "f(a); a.sin(); seed.pow(2); all.get(1); f(own[0]); own.scale * x; made.get(x)";
+    let reading = "f(a); a.sin(); seed.saturating_sub(2); all.get(1); f(own[0].k); own.scale * x; made.get(x)";
     reading.split("; ").for_each(|term| assert!(!may_have_state(term), "{term}"));
 }
 

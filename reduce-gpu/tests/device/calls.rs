@@ -1,7 +1,7 @@
 //! Bodies, batches and bad arguments.
 
 use std::cell::RefCell;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use reduce_gpu::{Batch, Error, Gpu};
 use reduce_runtime::{math, reduction};
@@ -177,6 +177,28 @@ fn loops_generics_arrays_and_options_have_the_plain_bits() {
         assert_eq!(short.to_string(), "an array of 3 is given 2 elements");
         assert_eq!(smallest::gpu(gpu, &on_a), Ok(smallest(&a)));
         assert_eq!(smallest::gpu(gpu, on_a.slice(..0)), Ok(None));
+    }
+}
+
+#[test]
+fn other_parameters_stay_on_the_host_until_the_body_ends() {
+    static LOCK: Mutex<()> = Mutex::new(());
+    #[reduction]
+    fn mean(
+        xs: &[f32],
+        names: &[&str],
+        (ref mut extra, _): (f32, u8),
+        _: MutexGuard<'_, ()>,
+    ) -> (f32, bool) {
+        *extra += 1.0;
+        (xs.iter().sum::<f32>() / names.len() as f32 + *extra, LOCK.try_lock().is_err())
+    }
+    for gpu in devices() {
+        let xs = gpu.upload(&[1.0, 2.0]).unwrap();
+        assert_eq!(
+            mean::gpu(gpu, &xs, &["a", "b"], (1.0, 0), LOCK.lock().unwrap()),
+            Ok((3.5, true))
+        );
     }
 }
 

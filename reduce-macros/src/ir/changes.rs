@@ -3,10 +3,11 @@
 use syn::Expr;
 
 use super::{Body, Kind, NodeId, Spelling, Ty, Variable, VariableId};
+use crate::syntax::{is_among, peel};
 
-/// Methods that take a number by value, besides those that are known to yield a float.
-const BY_VALUE: &str = "count_ones div_euclid is_sign_negative is_sign_positive partial_cmp pow \
-    rem_euclid sin_cos to_bits total_cmp";
+/// How the names of the standard methods begin that take a number by value and yield no float.
+const BY_VALUE: &str = "abs checked_ cmp count_ div_ ilog is_ isqrt leading_ overflowing_ partial_cmp \
+    pow rem_ saturating_ sin_cos then to_ total_cmp trailing_ unsigned_ wrapping_";
 /// Methods that take a slice by `&`.
 const SHARING: &str = "chunks contains first get iter last to_vec windows";
 
@@ -60,52 +61,73 @@ impl Body<'_> {
 
     /// Whether the use `node` of the variable `id` may change something, other than through a `&`.
     pub fn may_change(&self, (node, id): (NodeId, VariableId)) -> bool {
-        self.variables[id].is_exclusive && !self.is_read(node)
+        let Variable { is_mutable, holds_mut, .. } = self.variables[id];
+        (is_mutable || holds_mut) && (self.is_changed(node) || !self.is_read(node, holds_mut))
     }
 
-    fn is_read(&self, node: NodeId) -> bool {
+    /// Whether the use `node`, which is no assignment or `&mut`, is sure to borrow nothing mutably.
+    fn is_read(&self, node: NodeId, holds_mut: bool) -> bool {
         let place = self.with_indices(node);
         let (Some(parent), Some(_)) = (self[place].parent, self[node].expr) else { return false };
         let (ty, around) = (&self[place].ty, &self[parent]);
-        // As by `ref mut`.
-        let is_bound = |own: &Variable<'_>| {
-            matches!(own.ty, Ty::Mut(_)) && own.origin.is_some_and(|at| self.matched(at) == place)
-        };
-        match around.kind {
-            _ if self.is_changed(node) => false,
-            Kind::Reference(_) | Kind::Copy(_) | Kind::Length(_) | Kind::Operation(..) => true,
+        let is_first = around.first == self[place].first;
+        match (&around.kind, around.expr) {
+            // A struct may have a method of such a name too.
+            (Kind::Operation(_, Spelling::Method, _), _) => !is_first || *ty.bare() != Ty::Named,
+            (Kind::Reference(_) | Kind::Copy(_) | Kind::Length(_) | Kind::Operation(..), _) => true,
             _ if self.is_copied(node) => true,
-            // Any other method may take `&mut self`.
-            _ if matches!(around.expr, Some(Expr::MethodCall(_)))
-                && around.first == self[place].first =>
+            (_, Some(Expr::MethodCall(call))) if is_first => {
+                let name = call.method.to_string();
+                let is_by_value = BY_VALUE.split_whitespace().any(|own| name.starts_with(own));
+                (ty.is_primitive() && (around.ty.float().is_some() || is_by_value))
+                    || (matches!(ty.bare(), Ty::Slice(_)) && is_among(SHARING, &name))
+            }
+            // A callee, or the target of `write!`.
+            (_, Some(Expr::Call(call)))
+                if !ty.is_primitive()
+                    && is_first
+                    && (around.kind == Kind::Opaque
+                        || self[place].expr == Some(peel(&call.func))) =>
             {
-                let is_among = |names| self.method(parent, names).is_some();
-                (ty.is_primitive() && (around.ty.float().is_some() || is_among(BY_VALUE)))
-                    || (matches!(ty.bare(), Ty::Slice(_)) && is_among(SHARING))
+                false
             }
             _ => {
-                (ty.is_primitive() || matches!(self[place].kind, Kind::Index(..)))
+                // As by `ref mut`.
+                let is_bound = |own: &Variable<'_>| {
+                    matches!(own.ty, Ty::Mut(_))
+                        && own.origin.is_some_and(|at| self.matched(at) == place)
+                };
+                let is_element = !holds_mut && place != self.whole_place(node);
+                (ty.is_primitive() || is_element)
                     && !matches!(ty, Ty::Mut(_))
                     && !self.variables.iter().any(is_bound)
             }
         }
     }
 
-    /// Sets [`Variable::is_exclusive`]. `takes_fn_mut` says that a parameter may be an `FnMut`.
-    pub fn find_exclusive(&mut self, takes_fn_mut: bool) {
+    /// Sets [`Variable::holds_mut`]. `takes_fn_mut` says that a parameter may be an `FnMut`.
+    pub fn find_holders(&mut self, takes_fn_mut: bool) {
         for id in 0..self.variables.len() {
-            let Variable { is_mutable, ref ty, origin, parameter, .. } = self.variables[id];
+            let Variable { ref ty, origin, parameter, .. } = self.variables[id];
             let code = origin.map_or(0..0, |own| self.code(self.matched(own)));
-            // A variable of that code lives on only in a closure.
-            let lives_on = |&(node, used): &(NodeId, VariableId)| {
-                self.variables[used].declared <= code.start
-                    || self.is_in_move_closure(node, code.start)
+            let lends = |node: NodeId| match (self.variable(node), self[node].expr) {
+                // A variable of that code lives on only in a closure.
+                (Some(own), _)
+                    if own.declared > code.start && !self.is_in_move_closure(node, code.start) =>
+                {
+                    false
+                }
+                (Some(own), _) => {
+                    self.is_changed(node) || (own.holds_mut && !self.is_read(node, true))
+                }
+                (_, Some(Expr::MethodCall(call))) => {
+                    call.method == "by_ref" || call.method.to_string().contains("_mut")
+                }
+                _ => false,
             };
-            let may_hold = (takes_fn_mut && parameter.is_some())
-                || self.uses(code.clone()).filter(lives_on).any(|own| self.may_change(own));
+            let may_hold = (takes_fn_mut && parameter.is_some()) || code.clone().any(lends);
             let is_shared = ty.is_frozen() || matches!(ty, Ty::Ref(_));
-            self.variables[id].is_exclusive =
-                is_mutable || matches!(ty, Ty::Mut(_)) || (may_hold && !is_shared);
+            self.variables[id].holds_mut = matches!(ty, Ty::Mut(_)) || (may_hold && !is_shared);
         }
     }
 }

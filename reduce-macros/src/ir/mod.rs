@@ -16,10 +16,10 @@ pub use op::Op;
 use quote::ToTokens;
 use reduce_contract::Float;
 pub use site::{Access, Chain, Form, Input, Reduction, Site, Term, Update};
-use syn::{Expr, Ident, Item, Lit, Member, Stmt};
+use syn::{Expr, Ident, Item, ItemMacro, Lit, Member, Stmt};
 pub use ty::Ty;
 
-use crate::syntax::{is_among, last_name, peel};
+use crate::syntax::{has_word, is_among, last_name, peel};
 
 pub type NodeId = usize;
 pub type VariableId = usize;
@@ -134,9 +134,8 @@ pub struct Variable<'a> {
     pub is_mutable: bool,
     /// Whether it is sure to be declared `mut`.
     pub has_mut: bool,
-    /// Whether code that names it may change something, other than through a `&`. It is `mut`, or
-    /// may hold a `&mut` or an `FnMut`.
-    pub is_exclusive: bool,
+    /// Whether its spelling shows that it may hold a `&mut` or an `FnMut`.
+    pub holds_mut: bool,
     /// What it stands for, if it is immutable and its pattern is plain.
     pub value: Option<NodeId>,
     /// What its pattern is matched against.
@@ -239,6 +238,17 @@ impl Node<'_> {
 impl<'a> Statement<'a> {
     pub fn item(&self) -> Option<&'a Item> {
         if let Stmt::Item(item) = self.stmt { Some(item) } else { None }
+    }
+
+    /// Whether it may declare a `static`, of which a second copy would be other state.
+    pub fn may_be_static(&self) -> bool {
+        match self.stmt {
+            Stmt::Macro(call) => has_word(call, "static"),
+            _ => matches!(
+                self.item(),
+                Some(Item::Static(_) | Item::Macro(ItemMacro { ident: None, .. }))
+            ),
+        }
     }
 }
 

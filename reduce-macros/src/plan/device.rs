@@ -1,10 +1,10 @@
 //! Whether a body can run with its slices on a device.
 
-use syn::{Expr, Item};
+use syn::Expr;
 
 use super::effects::{Effect, own_effect};
 use super::route::Route;
-use crate::ir::{Access, Body, Kind, NodeId, Reduction};
+use crate::ir::{Access, Body, Kind, NodeId, Reduction, Statement};
 use crate::syntax::has_word;
 
 /// The index of the parameter that `node` names.
@@ -30,8 +30,7 @@ pub fn buffers(
         return Err("VectorRoute");
     }
     let is_in_closure = |route: &&Route<'_>| body.closure(body[route.site.node].context).is_some();
-    let mut items = body.statements.iter().filter_map(|statement| statement.item());
-    if routes.iter().any(is_in_closure) || items.any(cannot_be_copied) {
+    if routes.iter().any(is_in_closure) || body.statements.iter().any(cannot_be_copied) {
         return Err("PausableBody");
     }
 
@@ -45,7 +44,7 @@ pub fn buffers(
     let is_buffer = |&index: &usize| {
         let mut uses =
             (0..body.nodes.len()).filter(|&node| parameter_of(body, node) == Some(index));
-        uses.all(|node| is_read_at(node) || body.is_measured(node))
+        uses.clone().any(is_read_at) && uses.all(|node| is_read_at(node) || body.is_measured(node))
     };
     let buffers: Vec<_> = slices.iter().copied().filter(is_buffer).collect();
     let read: Vec<_> = inputs.iter().map(|input| parameter_of(body, input.source)).collect();
@@ -88,9 +87,8 @@ pub fn can_take_turns(body: &Body<'_>, routes: &[&Route<'_>]) -> bool {
         .all(|node| is_on_device(node) || is_private(node))
 }
 
-/// Whether a second copy of `item` would be other state, or clash with the first.
-fn cannot_be_copied(item: &Item) -> bool {
+/// Whether a second copy of `statement` would be other state, or clash with the first.
+fn cannot_be_copied(statement: &Statement<'_>) -> bool {
     let words = ["static", "impl", "no_mangle", "export_name", "macro_export"];
-    matches!(item, Item::Macro(call) if call.ident.is_none())
-        || words.iter().any(|word| has_word(item, word))
+    statement.may_be_static() || words.iter().any(|word| has_word(statement.item(), word))
 }

@@ -12,7 +12,7 @@ use syn::{Expr, ExprLit, Item, Lit, Local, Pat, Stmt};
 use super::Layout;
 use super::effects::{Effect, effect, own_effect};
 use super::route::Route;
-use crate::ir::{Body, Input, Kind, NodeId, Op, Reduction, Ty, Variable, VariableId};
+use crate::ir::{Body, Input, Kind, NodeId, Op, Reduction, Statement, Ty, Variable, VariableId};
 use crate::syntax::has_word;
 
 /// A body with no branch or loop around a reduction, which uses its slices only as their inputs,
@@ -281,11 +281,7 @@ impl<'a> Simple<'a> {
     /// Finds what `route` lacks, and the statements before it that wait for `finish`.
     fn replay(&self, route: &Route<'_>) -> Result<(Lack, Feed), &'static str> {
         let (body, site) = (self.body, route.site);
-        // A second copy of a `static` would be other state.
-        let may_be_static = |item: &Item| {
-            matches!(item, Item::Static(_) | Item::Macro(syn::ItemMacro { ident: None, .. }))
-        };
-        if body.statements.iter().filter_map(|statement| statement.item()).any(may_be_static) {
+        if body.statements.iter().any(Statement::may_be_static) {
             return Err("SimpleBody");
         }
         let mut lacks = vec![Lack::Nothing; body.variables.len()];

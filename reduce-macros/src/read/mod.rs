@@ -48,7 +48,7 @@ pub fn read<'a>(function: &'a ItemFn, generics: &'a [Ident], receiver: &'a Ident
     reader.find_loops();
 
     let mut body = reader.body;
-    body.find_exclusive(has_word(&function.sig, "FnMut"));
+    body.find_holders(has_word(&function.sig, "FnMut"));
     body.warnings.retain(|warning| !body.nodes[warning.node].context.is_skipped);
     body.sites.sort_by_key(|site| site.node);
     body

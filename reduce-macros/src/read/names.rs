@@ -158,7 +158,7 @@ impl<'a> Reader<'a> {
             ty,
             is_mutable,
             has_mut: is_mutable,
-            is_exclusive: false,
+            holds_mut: false,
             value: None,
             origin,
             is_plain: false,

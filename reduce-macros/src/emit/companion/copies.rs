@@ -7,7 +7,7 @@ use super::Function;
 use super::parameters::{Parameter, Slice};
 use crate::emit::code::numbered;
 use crate::emit::{Emitter, Mode};
-use crate::ir::{Body, Variable};
+use crate::ir::{Body, Ty, Variable};
 use crate::plan::stages::{Needs, Simple};
 
 impl Function<'_> {
@@ -70,7 +70,9 @@ pub fn uses(body: &Body<'_>, index: usize) -> TokenStream {
 
 /// Uses `variable`, as a copy may lack the code that does.
 fn touch(variable: &Variable<'_>) -> Option<TokenStream> {
-    let (name, mutability) = (variable.name, variable.is_mutable.then(|| quote!(mut)));
+    let is_ref_mut = !variable.is_plain && matches!(variable.ty, Ty::Mut(_));
+    let (name, mutability) =
+        (variable.name, (variable.is_mutable && !is_ref_mut).then(|| quote!(mut)));
     (!name.to_string().starts_with('_')).then(|| quote!(let _ = &#mutability #name;))
 }
 

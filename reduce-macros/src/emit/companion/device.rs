@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Generics, parse_quote};
+use syn::{Generics, Pat, parse_quote};
 
 use super::parameters::{Parameter, Slice, with_lifetime};
 use super::{Function, copies};
@@ -103,7 +103,10 @@ impl Function<'_> {
             else {
                 let (name, uses) =
                     (numbered("parameter", index), copies::uses(self.emitter.body, index));
-                return quote!(let #pattern = #name; #uses);
+                // As in an `async fn`, what the pattern leaves lives as long as the body.
+                let parts =
+                    (!matches!(pattern, Pat::Wild(_))).then(|| quote!(let #pattern = #name;));
+                return quote!(let mut #name = #name; #parts #uses);
             };
             let (element, measured) = (slice.element, numbered("measured", at));
             let declare = |variable| {
