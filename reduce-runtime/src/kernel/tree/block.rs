@@ -169,15 +169,17 @@ impl<K: Shape, S: Source> Block<K, S> {
 
     /// Takes all whole rounds into the lowest level, and returns the rest.
     #[inline(always)]
-    fn add_to_lowest(&mut self, mut source: S) -> S {
-        while source.count() >= K::Round::N {
-            let round = source.slice(0, K::Round::N);
+    fn add_to_lowest(&mut self, source: S) -> S {
+        let whole = source.count() - source.count() % K::Round::N;
+        let mut rounds = source.slice(0, whole);
+        while rounds.count() >= K::Round::N {
+            let round = rounds.slice(0, K::Round::N);
             count!(u in 0..K::Unroll::N => {
                 Self::add_load(self.levels.at_mut(0).at_mut(u), round, u * K::LOAD, K::STEP)
             });
-            source = source.skip(K::Round::N);
+            rounds = rounds.skip(K::Round::N);
         }
-        source
+        source.skip(whole)
     }
 
     /// Counts `rounds` that the lowest level has taken in, of which only the last can end a level.
