@@ -130,7 +130,8 @@ impl Candidate<'_> {
     }
 }
 
-fn time(calls: u32, mut call: impl FnMut()) -> Duration {
+/// The time that so many calls take.
+pub fn time(calls: u32, mut call: impl FnMut()) -> Duration {
     let start = Instant::now();
     for _ in 0..calls {
         call();

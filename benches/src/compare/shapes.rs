@@ -14,7 +14,7 @@ use crate::expect::Expect;
 use crate::kernels::{inline_dot, single};
 use crate::peers::python::{Call, Library};
 use crate::peers::{ITERATOR, OPENBLAS, loops};
-use crate::race::{OURS, Race};
+use crate::race::{OURS, Race, time};
 
 pub const SHORT_DOT: &str = "short dot";
 pub const ROWS: &str = "row dots";
@@ -132,12 +132,18 @@ fn axes(comparison: &Comparison) -> Result<()> {
                 let shape = [outer, axis, inner];
                 let array = Array::normal(outer * axis * inner, 0)?;
                 let (xs, mut race) = (&*array, Race::default());
-                let ours = race.add_batch(OURS, &expect_axis(xs, shape), outer * inner, |out| {
-                    pool.install(|| match library {
-                        Library::Torch => Torch::V2_11.sum_axis(xs, shape, out),
-                        Library::Numpy => Numpy::V2_3.sum_axis(xs, shape, out),
-                    });
-                })?;
+                let sum_axis = move |out: &mut [f32]| match library {
+                    Library::Torch => Torch::V2_11.sum_axis(xs, shape, out),
+                    Library::Numpy => Numpy::V2_3.sum_axis(xs, shape, out),
+                };
+                let mut out = vec![f32::NAN; outer * inner];
+                sum_axis(&mut out);
+                let answers = out.iter().copied().map(f64::from).collect();
+                // As for the libraries, the time to hand over the work does not count.
+                let ours =
+                    race.add_burst(OURS, &expect_axis(xs, shape), answers, move |calls| {
+                        Ok(pool.install(|| time(calls, || sum_axis(black_box(&mut out)))))
+                    })?;
                 let release: fn([u32; 2]) -> bool = match library {
                     Library::Torch => |release| release == [2, 11],
                     Library::Numpy => |release| release >= [2, 3],
