@@ -183,6 +183,17 @@ fn a_stack_of_matrices_has_the_sums_of_each() {
 }
 
 #[test]
+fn a_nan_along_an_axis_is_the_positive_quiet_one() {
+    for shape @ [outer, axis, inner] in [[1, 5, 1], [40, 5, 1], [3, 5, 7], [1, 9, 4000]] {
+        let xs = vec![f32::from_bits(0xffc0_0001); outer * axis * inner];
+        let [mut torch, mut numpy] = [(); 2].map(|()| vec![0.0; outer * inner]);
+        Torch::V2_11.sum_axis(&xs, shape, &mut torch);
+        Numpy::V2_3.sum_axis(&xs, shape, &mut numpy);
+        assert!(torch.iter().chain(&numpy).all(|sum| sum.to_bits() == 0x7fc0_0000), "{shape:?}");
+    }
+}
+
+#[test]
 #[should_panic(expected = "the shape [2, 3, 1] does not fit an input of 7 elements")]
 fn a_shape_must_fit_the_input() {
     Torch::V2_11.sum_axis(&[0f32; 7], [2, 3, 1], &mut [0.0; 2]);

@@ -1,7 +1,7 @@
 //! What the `_axis` calls of both libraries share.
 
 use super::columns::Matrices;
-use super::element::Stored;
+use super::element::{Stored, Wide};
 use super::pool;
 use crate::Batch;
 use crate::kernel::feed::{AHEAD, Feed};
@@ -34,49 +34,50 @@ impl<'a, T: Stored> Array<'a, T> {
         Self { elements, outer, axis, inner }
     }
 
-    /// Writes `finish` of each sum to `out`.
+    /// Writes the sums, of which any NaN is the positive quiet one.
     ///
     /// Both libraries take an array with one result as a vector, for `whole`, and drop an `inner`
     /// of 1, which leaves `rows`. Any other is a stack of matrices, which `columns` gets a few at a time.
-    pub fn reduce(
+    pub fn sums(
         self,
-        out: &mut [T],
+        sums: &mut [T::Wide],
         whole: impl FnOnce(&[T]) -> T::Wide,
         rows: impl FnOnce(Batch<'_, T>, &mut [T::Wide]),
         columns: impl Fn(Matrices<'_, T>, &mut [T::Wide]) + Sync,
-        finish: impl Fn(T::Wide) -> T::Wide,
     ) {
         let Self { elements, axis, inner, .. } = self;
-        let reduce = |sums: &mut [T::Wide]| match sums {
+        match sums {
             _ if elements.is_empty() => sums.fill(T::Wide::default()),
             [sum] => *sum = whole(elements),
             sums if inner == 1 => rows(Batch::rows(elements, axis), sums),
             sums => {
                 let all = Matrices { elements, height: axis, width: inner };
                 let count = all.at_once();
-                pool::for_chunks(
-                    elements,
-                    count * axis * inner,
-                    sums,
-                    count * inner,
-                    |elements, sums| {
-                        T::as_elements(elements).prefetch(0..AHEAD);
-                        columns(Matrices { elements, ..all }, sums);
-                    },
-                );
+                let some = |elements: &[T], sums: &mut [T::Wide]| {
+                    T::as_elements(elements).prefetch(0..AHEAD);
+                    columns(Matrices { elements, ..all }, sums);
+                };
+                pool::for_chunks(elements, count * axis * inner, sums, count * inner, some);
             }
-        };
-        if let Some(sums) = T::as_wides(out) {
-            reduce(sums);
-            // Unlike one loop with the test for NaN in it, each of these is vectorised.
-            sums.iter_mut().for_each(|sum| *sum = finish(*sum));
-            if sums.iter().fold(false, |any, sum| any | sum.partial_cmp(sum).is_none()) {
-                out.iter_mut().for_each(|out| *out = T::from_wide(out.to_wide()));
-            }
-        } else {
-            let mut sums = vec![T::Wide::default(); out.len()];
-            reduce(&mut sums);
-            out.iter_mut().zip(sums).for_each(|(out, sum)| *out = T::from_wide(finish(sum)));
         }
+    }
+}
+
+/// Fills `out` with what `compute` writes, rounded.
+pub fn narrowed<T: Stored>(out: &mut [T], compute: impl FnOnce(&mut [T::Wide])) {
+    if let Some(wides) = T::as_wides(out) {
+        return compute(wides);
+    }
+    let mut wides = vec![T::Wide::default(); out.len()];
+    compute(&mut wides);
+    out.iter_mut().zip(wides).for_each(|(out, wide)| *out = T::from_wide(wide));
+}
+
+/// Replaces each sum with its `result`, and any NaN with the positive quiet one.
+pub fn finish<W: Wide>(sums: &mut [W], result: impl Fn(W) -> W) {
+    // Unlike one loop with the test for NaN in it, each of these is vectorised.
+    sums.iter_mut().for_each(|sum| *sum = result(*sum));
+    if sums.iter().fold(false, |any, sum| any | sum.partial_cmp(sum).is_none()) {
+        sums.iter_mut().for_each(|sum| *sum = W::from_wide(*sum));
     }
 }

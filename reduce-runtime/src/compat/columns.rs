@@ -12,11 +12,11 @@ use crate::calls::pass::Pass;
 use crate::kernel::bundle::Vectors;
 use crate::kernel::feed::Formula;
 use crate::kernel::operation::{Addend, Fourfold, Sum, SumOptions, Terms, Uncompensated};
-use crate::kernel::tree::block;
+use crate::kernel::tree::block::{self, LEAST_RADIX_LOG};
 use crate::kernel::tree::ordered::Ordered;
 use crate::kernel::tree::shape::Shape;
 use crate::kernel::tree::source::Source;
-use crate::simd::array::{Len, count};
+use crate::simd::array::{Count, Len, count};
 use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::isa::{Isa, MAX_WIDTH, Real, Vector, VectorOf};
 use crate::simd::number::Number;
@@ -54,6 +54,16 @@ impl<const UNROLL: usize, const CASCADE: usize, const FUSES_SPARE: bool> Shape
     type Unroll = Len<UNROLL>;
     type Cascade = Len<CASCADE>;
     type Round = Len<UNROLL>;
+}
+
+/// The order of a column.
+pub trait ColumnOrder: Shape {
+    /// The same without a cascade. Until the lowest level is due, the others would only add zeros.
+    type Flat: Shape;
+}
+
+impl<const U: usize, const C: usize, const F: bool> ColumnOrder for OneLane<U, C, F> {
+    type Flat = OneLane<U, 1, F>;
 }
 
 /// The term that an element gives: itself, or the two factors of its square.
@@ -125,14 +135,18 @@ impl<T: Stored> Matrices<'_, T> {
         }
     }
 
-    /// Sums the elements of the columns in `band`. `sums` has a place for every column of each matrix.
-    pub fn sums<K: Shape>(self, band: Range<usize>, sums: &mut [T::Wide]) {
-        self.reduce::<K, T::Wide, false>(band, sums);
+    /// Sums the elements of the columns in `range`. `sums` has a place for every column of each matrix.
+    pub fn sums<K: ColumnOrder>(self, range: Range<usize>, sums: &mut [T::Wide]) {
+        self.reduce::<K, T::Wide, false>(range, sums);
     }
 
     /// As [`Matrices::sums`], for their squares.
-    pub fn squares<K: Shape, const FUSE: bool>(self, band: Range<usize>, sums: &mut [T::Wide]) {
-        self.reduce::<K, (T::Wide, T::Wide), FUSE>(band, sums);
+    pub fn squares<K: ColumnOrder, const FUSE: bool>(
+        self,
+        range: Range<usize>,
+        sums: &mut [T::Wide],
+    ) {
+        self.reduce::<K, (T::Wide, T::Wide), FUSE>(range, sums);
     }
 
     /// The sums of all columns, one row after the other.
@@ -145,26 +159,29 @@ impl<T: Stored> Matrices<'_, T> {
         matrices.squares::<Serial, false>(0..matrices.width, sums);
     }
 
-    fn reduce<K: Shape, P: Power<Real = T::Wide>, const FUSE: bool>(
+    fn reduce<K: ColumnOrder, P: Power<Real = T::Wide>, const FUSE: bool>(
         self,
-        band: Range<usize>,
+        range: Range<usize>,
         sums: &mut [T::Wide],
     ) {
-        if band.is_empty() {
+        if range.is_empty() {
             return;
         }
         // A wider vector pays only if the columns fill more than one.
-        let backend = Backend::best().narrowed(band.len().div_ceil(2));
+        let backend = Backend::best().narrowed(range.len().div_ceil(2));
         let has_vector = self.elements.len() >= (self.height - 1) * self.width + backend.width();
         if self.is_small() && has_vector {
-            return dispatch(
-                backend,
-                Small::<K, P, T, FUSE> { matrices: self, band, sums, column: PhantomData },
-            );
+            if self.height / K::Round::N <= 1 << LEAST_RADIX_LOG {
+                return dispatch(
+                    backend,
+                    Small::<K::Flat, P, T, FUSE>(self, range, sums, PhantomData),
+                );
+            }
+            return dispatch(backend, Small::<K, P, T, FUSE>(self, range, sums, PhantomData));
         }
         let matrices = T::as_elements(self.elements).chunks(self.height * self.width);
         for (matrix, sums) in matrices.zip(sums.chunks_mut(self.width)) {
-            let columns = Batch::columns(&matrix[band.start..], band.len()).stride(self.width);
+            let columns = Batch::columns(&matrix[range.start..], range.len()).stride(self.width);
             let fill = |tiles: Tiles<'_, T::Wide>| {
                 let mut scratch = Default::default();
                 for tile in tiles {
@@ -174,7 +191,7 @@ impl<T: Stored> Matrices<'_, T> {
                     tile.finish(|slot, _| sums.get(slot));
                 }
             };
-            let (extents, sums) = (&[batch::extent(&columns)], &mut sums[band.clone()]);
+            let (extents, sums) = (&[batch::extent(&columns)], &mut sums[range.clone()]);
             #[cfg(feature = "rayon")]
             batch::par_each(extents, sums, fill);
             #[cfg(not(feature = "rayon"))]
@@ -184,12 +201,12 @@ impl<T: Stored> Matrices<'_, T> {
 }
 
 /// Reduces small matrices four vectors of columns at a time, whichever matrices those lie in.
-struct Small<'a, K, P, T: Stored, const FUSE: bool> {
-    matrices: Matrices<'a, T>,
-    band: Range<usize>,
-    sums: &'a mut [T::Wide],
-    column: PhantomData<(K, P)>,
-}
+struct Small<'a, K, P, T: Stored, const FUSE: bool>(
+    Matrices<'a, T>,
+    Range<usize>,
+    &'a mut [T::Wide],
+    PhantomData<(K, P)>,
+);
 
 impl<K: Shape, P: Power<Real = T::Wide>, T: Stored, const FUSE: bool> Task
     for Small<'_, K, P, T, FUSE>
@@ -197,18 +214,18 @@ impl<K: Shape, P: Power<Real = T::Wide>, T: Stored, const FUSE: bool> Task
     type Output = ();
 
     fn run<I: Isa>(self, isa: I) {
-        let Self { matrices: Matrices { elements, height, width }, band, sums, .. } = self;
+        let Self(Matrices { elements, height, width }, range, sums, _) = self;
         isa.enter(
             #[inline(always)]
             move || {
                 let count = sums.len() / width;
-                let (mut matrix, mut column) = (0, band.start);
+                let (mut matrix, mut column) = (0, range.start);
                 while matrix < count {
                     // At the end, the first vector stands in for those that are missing.
                     let mut places = [(matrix, column); 4];
                     count!(v in 0..4 => if matrix < count {
                         places[v] = (matrix, column);
-                        (matrix, column) = if column + I::WIDTH < band.end { (matrix, column + I::WIDTH) } else { (matrix + 1, band.start) }
+                        (matrix, column) = if column + I::WIDTH < range.end { (matrix, column + I::WIDTH) } else { (matrix + 1, range.start) }
                     });
                     // A vector that would end past the input starts earlier, and its columns lie in later lanes.
                     let latest = elements.len() - (height - 1) * width - I::WIDTH;
@@ -218,7 +235,7 @@ impl<K: Shape, P: Power<Real = T::Wide>, T: Stored, const FUSE: bool> Task
                     let ((a, b), (c, d)) = block::folded::<K, _>(strips);
                     count!(v in 0..4 => {
                         let (matrix, column) = places[v];
-                        store([a, b, c, d][v], start(v).saturating_sub(latest), &mut sums[matrix * width..][column..band.end])
+                        store([a, b, c, d][v], start(v).saturating_sub(latest), &mut sums[matrix * width..][column..range.end])
                     });
                 }
             },
@@ -226,9 +243,10 @@ impl<K: Shape, P: Power<Real = T::Wide>, T: Stored, const FUSE: bool> Task
     }
 }
 
-/// Writes as many lanes from `first` as `to` has room for.
+/// Writes as many lanes from `first` as `to` has room for, with any NaN as the positive quiet one.
 #[inline(always)]
 fn store<V: Vector>(vector: V, first: usize, to: &mut [V::Real]) {
+    let vector = V::select(vector.nans(), vector.splat(Real::NAN), vector);
     if to.len() >= V::WIDTH {
         return vector.store(to);
     }

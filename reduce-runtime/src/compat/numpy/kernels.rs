@@ -55,28 +55,13 @@ macro_rules! kernels {
     (mod $module:ident: $float:ident) => {
         mod $module {
             use super::{Array, Kernels, Numpy};
+            use crate::compat::axis::finish;
             use crate::compat::columns::Matrices;
             use crate::compat::element::Wide;
             use crate::compat::pool::{par, par_each};
 
             release!(mod v1_26: $float, "numpy-1.26");
             release!(mod v2_3: $float, "numpy-2.3");
-
-            #[inline]
-            fn sums(
-                numpy: Numpy,
-                array: Array<'_, $float>,
-                out: &mut [$float],
-                finish: impl Fn($float) -> $float,
-            ) {
-                array.reduce(
-                    out,
-                    |xs| numpy.sum(xs),
-                    |rows, sums| released!(numpy, par_each!(sum(rows, sums))),
-                    Matrices::serial_sums,
-                    finish,
-                );
-            }
 
             impl Kernels for $float {
                 #[inline]
@@ -101,23 +86,29 @@ macro_rules! kernels {
 
                 #[inline]
                 fn numpy_sum_axis(numpy: Numpy, array: Array<'_, Self>, out: &mut [Self]) {
-                    sums(numpy, array, out, |sum| sum);
+                    array.sums(
+                        out,
+                        |xs| numpy.sum(xs),
+                        |rows, sums| released!(numpy, par_each!(sum(rows, sums))),
+                        Matrices::serial_sums,
+                    );
                 }
 
                 #[inline]
                 fn numpy_mean_axis(numpy: Numpy, array: Array<'_, Self>, out: &mut [Self]) {
-                    sums(numpy, array, out, |sum| sum.quotient_in_f64(array.axis));
+                    Self::numpy_sum_axis(numpy, array, out);
+                    finish(out, |sum| sum.quotient_in_f64(array.axis));
                 }
 
                 #[inline]
                 fn numpy_norm_axis(numpy: Numpy, array: Array<'_, Self>, out: &mut [Self]) {
-                    array.reduce(
+                    array.sums(
                         out,
                         |xs| Self::numpy_squares(numpy, xs, 0.0),
                         |rows, sums| released!(numpy, par_each!(squares(rows, 0.0, sums))),
                         Matrices::serial_squares,
-                        Wide::square_root,
                     );
+                    finish(out, Wide::square_root);
                 }
             }
         }

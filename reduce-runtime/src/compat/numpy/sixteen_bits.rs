@@ -8,7 +8,7 @@ use half::f16;
 
 use super::{Kernels, Numpy};
 use crate::Batch;
-use crate::compat::axis::Array;
+use crate::compat::axis::{Array, finish, narrowed};
 use crate::compat::columns::Matrices;
 use crate::compat::element::{Stored, Wide};
 use crate::compat::elementwise::{fill, update};
@@ -82,18 +82,21 @@ impl Kernels for f16 {
             matrices.for_each(|(matrix, sums)| add_rows(matrix, sums));
             sums.iter_mut().zip(rounded).for_each(|(sum, rounded)| *sum = rounded.to_wide());
         };
-        array.reduce(out, whole, rows, columns, |sum| sum);
+        narrowed(out, |sums| array.sums(sums, whole, rows, columns));
     }
 
     #[inline]
     fn numpy_mean_axis(numpy: Numpy, array: Array<'_, Self>, out: &mut [Self]) {
-        array.reduce(
-            out,
-            |xs| Self::numpy_wide_sum(numpy, xs),
-            |rows, sums| par_each!(buffered(rows, sums)),
-            Matrices::serial_sums,
-            |sum| sum.quotient_in_f64(array.axis),
-        );
+        narrowed(out, |sums| {
+            let whole = |xs: &[Self]| Self::numpy_wide_sum(numpy, xs);
+            array.sums(
+                sums,
+                whole,
+                |rows, sums| par_each!(buffered(rows, sums)),
+                Matrices::serial_sums,
+            );
+            finish(sums, |sum| sum.quotient_in_f64(array.axis));
+        });
     }
 
     #[inline]

@@ -13,14 +13,14 @@ const GROUP: usize = 4;
 
 /// Where each kind of column ends. Scalars that go alone take the rest.
 #[derive(Clone, Copy)]
-pub struct Bands {
+pub struct Kinds {
     grouped_vectors: usize,
     lone_vectors: usize,
     grouped_scalars: usize,
 }
 
-impl Bands {
-    /// The bands of `array` when PyTorch loads its elements as `Loaded`.
+impl Kinds {
+    /// The kinds of column in `array` when PyTorch loads its elements as `Loaded`.
     pub fn new<T: Stored, Loaded>(array: Array<'_, T>, threads: usize) -> Self {
         let Array { elements, outer, inner: width, .. } = array;
         // Threads take whole matrices instead, unless those are fewer than threads and columns.

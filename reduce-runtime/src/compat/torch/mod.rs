@@ -5,11 +5,11 @@ mod kernels;
 mod layers;
 mod statistics;
 
-use super::axis::Array;
+use super::axis::{Array, finish, narrowed};
 use super::columns::Matrices;
 use super::element::{Stored, Wide};
 use super::pool;
-use columns::Bands;
+use columns::Kinds;
 use kernels::Whole;
 pub use kernels::{Each, Kernels};
 
@@ -158,8 +158,10 @@ impl Torch {
     #[track_caller]
     pub fn sum_axis<T: Element>(self, xs: &[T], shape: [usize; 3], out: &mut [T]) {
         let array = Array::new(xs, shape, out);
-        let columns = Bands::new::<T, T>(array, self.threads).sums();
-        array.reduce(out, |xs| self.sum(xs).to_wide(), T::RowSum::each, columns, |sum| sum);
+        let columns = Kinds::new::<T, T>(array, self.threads).sums();
+        narrowed(out, |sums| {
+            array.sums(sums, |xs| self.sum(xs).to_wide(), T::RowSum::each, columns)
+        });
     }
 
     /// `x.view(outer, axis, inner).mean(1)`, for a [`shape`](super#shapes) of those three.
@@ -170,15 +172,13 @@ impl Torch {
     #[track_caller]
     pub fn mean_axis<T: Element>(self, xs: &[T], shape: [usize; 3], out: &mut [T]) {
         let array = Array::new(xs, shape, out);
-        let columns = Bands::new::<T, T::Wide>(array, self.threads).sums();
+        let columns = Kinds::new::<T, T::Wide>(array, self.threads).sums();
         let count = T::Wide::from_count(array.axis);
-        array.reduce(
-            out,
-            |xs| self.widened::<T, T::RowWidenedSum>(xs),
-            T::RowWidenedSum::each,
-            columns,
-            |sum| sum / count,
-        );
+        narrowed(out, |sums| {
+            let whole = |xs: &[T]| self.widened::<T, T::RowWidenedSum>(xs);
+            array.sums(sums, whole, T::RowWidenedSum::each, columns);
+            finish(sums, |sum| sum / count);
+        });
     }
 
     /// `x.view(outer, axis, inner).norm(dim=1)`, for a [`shape`](super#shapes) of those three.
@@ -193,16 +193,18 @@ impl Torch {
             return out.iter_mut().zip(xs).for_each(|(out, &x)| *out = self.norm(&[x]));
         }
         let whole = |xs: &[T]| self.squares(xs);
-        match self.release {
-            Release::V2_11 => {
-                let columns = Matrices::serial_squares;
-                array.reduce(out, whole, T::RowSquares2_11::each, columns, Wide::square_root);
+        narrowed(out, |sums| {
+            match self.release {
+                Release::V2_11 => {
+                    array.sums(sums, whole, T::RowSquares2_11::each, Matrices::serial_squares);
+                }
+                Release::V2_16 => {
+                    let columns = Kinds::new::<T, T>(array, self.threads).squares();
+                    array.sums(sums, whole, T::RowSquares2_16::each, columns);
+                }
             }
-            Release::V2_16 => {
-                let columns = Bands::new::<T, T>(array, self.threads).squares();
-                array.reduce(out, whole, T::RowSquares2_16::each, columns, Wide::square_root);
-            }
-        }
+            finish(sums, Wide::square_root);
+        });
     }
 
     /// The sum of a tensor of the wide type, whose elements are the terms of `First`.
