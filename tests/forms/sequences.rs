@@ -497,6 +497,29 @@ mod widened {
         }
         [returned, beside_a_call, aliased]
     }
+
+    /// The total, and the sum of the last row.
+    pub fn of_a_table(rows: &[f32], columns: &[f32]) -> [f32; 2] {
+        let (mut total, mut last) = (0.0, 0.0);
+        for x in rows {
+            let mut row = 0.0;
+            for y in black_box(columns) {
+                let term = x.powi(2) * y.sqrt();
+                row += term;
+                total += term;
+            }
+            last = row;
+        }
+        [total, last]
+    }
+
+    pub fn behind_eager_maps(xs: &[f32], weights: [f32; 2]) -> f32 {
+        xs.iter()
+            .zip(black_box(weights).map(|w: f32| w - 1.0).map(|w| black_box(w * w)))
+            .take(2)
+            .map(|(x, w)| x * w)
+            .sum()
+    }
 }
 
 #[test]
@@ -505,4 +528,10 @@ fn a_term_is_widened_however_it_is_written() {
         let wide = (f64::from(x) / 3.0).abs() * f64::from(0.1 * 0.7f32);
         assert_eq!(widened::thirds(&[x]), [wide as f32; 3]);
     }
+}
+
+#[test]
+fn a_widened_term_takes_no_operand_of_another_sum_or_element() {
+    assert_eq!(widened::of_a_table(&[3.0, 2.0], &[16.0]), [52.0, 16.0]);
+    assert_eq!(widened::behind_eager_maps(&[1.0, 1.0], [2.0, 5.0]), 17.0);
 }

@@ -21,8 +21,8 @@ pub fn print(body: &Body<'_>, steps: &[Step], element: impl Fn(usize) -> Ident) 
     let value = |step: &Step| match *step {
         Step::Element(input) => element(input).into_token_stream(),
         Step::Capture(index) => numbered("capture", index).into_token_stream(),
-        Step::Spy(node, real) => {
-            let (spy, real) = (numbered("spy", node), code::float(real));
+        Step::Spy(spy, real) => {
+            let real = code::float(real);
             quote!(<#real as __reduce::Real>::from_f64(#spy.get()?))
         }
         Step::Literal(node, float) => splat(body[node].expr.to_token_stream(), float),

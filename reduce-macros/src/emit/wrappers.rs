@@ -1,5 +1,7 @@
 //! What is put around the user's expressions: portable maths, spies, warnings and deferrals.
 
+use std::collections::BTreeSet;
+
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use reduce_contract::Float;
@@ -12,19 +14,22 @@ use crate::ir::{Kind, NodeId, Op, Spelling, Term, Ty, Variable, Warning, When};
 use crate::plan::route::Route;
 use crate::plan::shadows::{Shadow, Wrapper};
 use crate::plan::stages::Lack;
+use crate::plan::steps::Spy;
 use crate::syntax::has_word;
 
 impl Emitter<'_> {
     /// The operation `node`, with the bits of the vector route if it turns out to be a float's.
     pub(super) fn portable(&self, node: NodeId) -> Option<TokenStream> {
         let Kind::Operation(op, spelling, ref operands) = self.body[node].kind else { return None };
-        let has_spy = self.wrappers(node).any(|wrapper| matches!(wrapper, Wrapper::ReceiverSpy));
+        let spies = self.wrappers(node).filter_map(Wrapper::spy).filter(|spy| spy.is_receiver);
+        let spies: Vec<_> = spies.collect();
         let is_portable = op.has_portable_version() && self.layout.is_in_term(node);
         match spelling {
-            _ if !(has_spy || is_portable) || self.body[operands[0]].ty.is_integer() => None,
+            _ if (spies.is_empty() && !is_portable) || self.body[operands[0]].ty.is_integer() => {
+                None
+            }
             Spelling::Method => {
-                let spy = has_spy.then(|| numbered("spy", node));
-                let receiver = self.portable_receiver(op, operands[0], spy);
+                let receiver = self.portable_receiver(op, operands[0], &spies);
                 Some(self.substituting(operands[0], receiver).written(node))
             }
             Spelling::Path(Some(float)) if !float.is_half() => {
@@ -40,15 +45,13 @@ impl Emitter<'_> {
     }
 
     /// The receiver `node` of the method `op`. If it is a float, it gets the portable version.
-    fn portable_receiver(&self, op: Op, node: NodeId, spy: Option<syn::Ident>) -> TokenStream {
+    fn portable_receiver(&self, op: Op, node: NodeId, spies: &[Spy]) -> TokenStream {
         let (receiver, value) = (&self.body[node], self.node(node));
         let inherent = [Float::F32, Float::F64].map(|float| {
             if receiver.is_value() { quote!(__reduce::Yes) } else { is_inherent(op, float) }
         });
-        let seen = |portable| match spy {
-            Some(spy) => quote!(#spy.see_receiver(#portable)),
-            None => portable,
-        };
+        let seen =
+            |portable| spies.iter().fold(portable, |own, spy| quote!(#spy.see_receiver(#own)));
         if self.is_taken(node) {
             let portable = seen(quote!(__reduce::Probe(#value).portable(#(#inherent),*)));
             return quote!((#portable));
@@ -84,31 +87,28 @@ impl Emitter<'_> {
 
     /// `value` in the place of `node`, under that node's spies and shadows.
     pub(super) fn wrapped(&self, node: NodeId, value: TokenStream) -> TokenStream {
-        self.wrappers(node).fold(value, |value, wrapper| self.wrap(node, wrapper, value))
+        self.wrappers(node).fold(value, |value, wrapper| self.wrap(wrapper, value))
     }
 
-    fn wrap(&self, node: NodeId, wrapper: &Wrapper, value: TokenStream) -> TokenStream {
-        let spy = numbered("spy", node);
+    fn wrap(&self, wrapper: &Wrapper, value: TokenStream) -> TokenStream {
         let evaluated = |shadow: &Shadow, convert: TokenStream| {
             let (steps, output) = (self.shadow_steps(shadow), steps::name(shadow.output.value));
             quote!((|| { #steps __reduce::Some(#convert(#output)) })())
         };
         let wide = quote!(__reduce::Number::widen::<::core::primitive::f64>);
         match wrapper {
-            Wrapper::Spy => quote!(#spy.see(#value)),
-            Wrapper::PlaceSpy => quote!((*#spy.see(&(#value)))),
-            Wrapper::ReceiverSpy => value,
-            Wrapper::LazySpy => quote!(__reduce::Probe(#value).note_if_lazy(#spy)),
-            Wrapper::Reached(closure) => {
-                let spy = numbered("spy", *closure);
+            Wrapper::Spy(spy) => quote!(#spy.see(#value)),
+            Wrapper::PlaceSpy(spy) => quote!((*#spy.see(&(#value)))),
+            Wrapper::ReceiverSpy(_) => value,
+            Wrapper::LazySpy(spy) => quote!(__reduce::Probe(#value).note_if_lazy(#spy)),
+            Wrapper::Reached(spy) => {
                 quote!({ #spy.see(()); __reduce::changed(#value, |_| { #spy.see(0.0); }) })
             }
-            Wrapper::BranchesSpy(branches) => {
-                let spy = numbered("spy", *branches);
+            Wrapper::BranchesSpy(spy) => {
                 quote!(#spy.see_branches(#value))
             }
-            Wrapper::Branch(branches, shadow) => {
-                let (spy, shadow) = (numbered("spy", *branches), evaluated(shadow, wide));
+            Wrapper::Branch(spy, shadow) => {
+                let shadow = evaluated(shadow, wide);
                 quote!(#spy.see_branch(#value, #shadow))
             }
             Wrapper::Narrowed(shadow) => {
@@ -203,11 +203,17 @@ impl Emitter<'_> {
     }
 }
 
+impl ToTokens for Spy {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let stem = if self.is_receiver { "receiver_spy" } else { "spy" };
+        numbered(&format!("{stem}{}x", self.reduction), self.node).to_tokens(tokens);
+    }
+}
+
 /// Declares the spies of `route`.
 pub fn spies(route: &Route<'_>) -> TokenStream {
-    let spied = route.shadows.spies();
-    let names = spied.iter().map(|&node| numbered("spy", node));
-    let awaits = !spied.is_empty() && has_word(route.body[route.site.node].expr, "await");
+    let names: BTreeSet<_> = route.shadows.wrappers.iter().filter_map(|own| own.1.spy()).collect();
+    let awaits = !names.is_empty() && has_word(route.body[route.site.node].expr, "await");
     let spy = if awaits { quote!(__reduce::SyncSpy) } else { quote!(__reduce::Spy) };
     quote!(#(let #names = &<#spy as ::core::default::Default>::default();)*)
 }

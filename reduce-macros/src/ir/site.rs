@@ -57,8 +57,8 @@ pub struct Chain {
     pub has_state: bool,
     /// The receiver of its last run of `map`s.
     pub last_maps: Option<NodeId>,
-    /// Its calls of `map` on what may be no iterator.
-    pub doubtful_maps: Vec<NodeId>,
+    /// From each call of `map` on what may be no iterator, to the adaptor that ends its items.
+    pub doubtful_maps: Vec<Range<NodeId>>,
     /// Its calls of `zip` as a function.
     pub zips: Vec<NodeId>,
     /// The `Zip` of `ndarray` that it is.

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use reduce_contract::Float;
 
 use super::cases::Planned;
-use super::steps::{Lower, Lowered, Output, Step, StepId, Steps};
+use super::steps::{Lower, Lowered, Output, Spy, Step, StepId, Steps};
 use super::terms::Terms;
 use crate::ir::{Kind, NodeId, Op, Spelling, Term, Ty};
 
@@ -21,20 +21,20 @@ pub struct Shadow {
 
 /// What happens to the value of a node.
 pub enum Wrapper {
-    Spy,
+    Spy(Spy),
     /// A spy on an operand that may not be moved.
-    PlaceSpy,
+    PlaceSpy(Spy),
     /// A spy on the receiver of this method, which must be the float's own.
-    ReceiverSpy,
+    ReceiverSpy(Spy),
     /// A spy on a `map` that sees something only if the result is an iterator. An array's `map`
     /// has run to its end before the first term is taken, so its spies are out of date.
-    LazySpy,
-    /// The spy of this closure, which sees something only if no macro has returned from it.
-    Reached(NodeId),
-    /// The spy of that node with branches, which has this value.
-    BranchesSpy(NodeId),
-    /// This value is a branch of that node.
-    Branch(NodeId, Shadow),
+    LazySpy(Spy),
+    /// The spy of a closure, which sees something only if no macro has returned from it.
+    Reached(Spy),
+    /// The spy of a node with branches, which has this value.
+    BranchesSpy(Spy),
+    /// This value is one of those branches.
+    Branch(Spy, Shadow),
     /// Plain Rust reads it, and gets its shadow rounded.
     Narrowed(Shadow),
     /// It is a test, which its shadow decides.
@@ -49,22 +49,26 @@ pub struct Shadows {
     pub wrappers: Vec<(NodeId, Wrapper)>,
 }
 
-impl Shadows {
-    /// The nodes that have a spy.
-    pub fn spies(&self) -> BTreeSet<NodeId> {
-        let spy = |(node, wrapper): &(NodeId, Wrapper)| match wrapper {
-            Wrapper::Branch(..) | Wrapper::Narrowed(_) | Wrapper::Decided(_) => None,
-            Wrapper::Reached(other) | Wrapper::BranchesSpy(other) => Some(*other),
-            _ => Some(*node),
-        };
-        self.wrappers.iter().filter_map(spy).collect()
+impl Wrapper {
+    /// The spy whose value it sets.
+    pub fn spy(&self) -> Option<Spy> {
+        match *self {
+            Self::Spy(spy)
+            | Self::PlaceSpy(spy)
+            | Self::ReceiverSpy(spy)
+            | Self::LazySpy(spy)
+            | Self::Reached(spy)
+            | Self::BranchesSpy(spy) => Some(spy),
+            Self::Branch(..) | Self::Narrowed(_) | Self::Decided(_) => None,
+        }
     }
 }
 
 /// The shadows of a site. `has_vector` says that the vector route may run instead.
 pub fn of(terms: &Terms<'_>, reductions: &[Planned<'_>], has_vector: bool) -> Shadows {
     let (steps, shadows, seen) = Default::default();
-    let mut shadower = Shadower { terms, has_vector, steps, shadows, seen };
+    let mut shadower =
+        Shadower { terms, reduction: reductions[0].index, has_vector, steps, shadows, seen };
     for planned in reductions {
         shadower.steps.widened = planned.widened();
         planned.reduction.terms.iter().for_each(|&term| shadower.add(planned, term));
@@ -76,6 +80,8 @@ pub fn of(terms: &Terms<'_>, reductions: &[Planned<'_>], has_vector: bool) -> Sh
 
 struct Shadower<'a> {
     terms: &'a Terms<'a>,
+    /// As [`Spy::reduction`].
+    reduction: usize,
     /// The vector route widens operands of unwritten types too.
     has_vector: bool,
     steps: Steps,
@@ -155,15 +161,14 @@ impl Shadower<'_> {
         let inner = body.ancestors(at).skip(1).take_while(|&node| node < site.node);
         let chains: Vec<_> =
             inner.filter_map(|node| body.consumed.get(&node)).chain([&site.chain]).collect();
-        for &map in chains.iter().flat_map(|chain| &chain.doubtful_maps) {
-            _ = self.spy(map, Wrapper::LazySpy, Float::F64);
+        for map in chains.iter().flat_map(|chain| &chain.doubtful_maps).filter(|own| at < own.end) {
+            _ = self.watch(map.start, Wrapper::LazySpy(self.spy(map.start)), Float::F64);
         }
         for frame in chains.iter().flat_map(|chain| &chain.closures).map(|&at| &body.frames[at]) {
             // A closure's own node follows its frame.
             let closure = frame.nodes.end;
             if let Some(result) = frame.doubtful_result.filter(|_| closure < at) {
-                self.wrap(result, Wrapper::Reached(closure));
-                self.steps.add(Step::Spy(closure, Float::F64));
+                _ = self.watch(result, Wrapper::Reached(self.spy(closure)), Float::F64);
             }
         }
         let output = lower(self).ok();
@@ -171,13 +176,10 @@ impl Shadower<'_> {
         Some(Shadow { steps, output: output?, is_wide: true })
     }
 
-    fn has(&self, node: NodeId, wrapper: &Wrapper) -> bool {
-        let is_alike = |other| std::mem::discriminant(other) == std::mem::discriminant(wrapper);
-        self.shadows.wrappers.iter().any(|(own, other)| *own == node && is_alike(other))
-    }
-
+    /// Adds `wrapper`, unless `node` has it already.
     fn wrap(&mut self, node: NodeId, wrapper: Wrapper) {
-        if !self.has(node, &wrapper) {
+        let key = |own: &Wrapper| (std::mem::discriminant(own), own.spy());
+        if !self.shadows.wrappers.iter().any(|(at, own)| *at == node && key(own) == key(&wrapper)) {
             self.shadows.wrappers.push((node, wrapper));
         }
     }
@@ -200,14 +202,22 @@ impl Shadower<'_> {
             Kind::Operation(Op::Powi, ..) if self.terms.power(node).is_none() => false,
             Kind::Operation(_, Spelling::Path(None) | Spelling::Math, _) => false,
             Kind::Operation(op, ..) => op.widens(),
-            kind => matches!(kind, Kind::Select(..)),
+            // A spy would end the life of a temporary that a branch borrows.
+            Kind::Select(..) => self.has_vector || own.ty.references() == 0,
+            _ => false,
         }
     }
 
-    fn spy(&mut self, node: NodeId, wrapper: Wrapper, float: Float) -> Lowered<StepId> {
-        self.terms.body[node].expr.ok_or(node)?;
+    /// The spy on the value of `node`.
+    fn spy(&self, node: NodeId) -> Spy {
+        Spy { reduction: self.reduction, node, is_receiver: false }
+    }
+
+    /// Puts `wrapper` around `node`, and reads its spy.
+    fn watch(&mut self, node: NodeId, wrapper: Wrapper, float: Float) -> Lowered<StepId> {
+        let spy = wrapper.spy().filter(|_| self.terms.body[node].expr.is_some()).ok_or(node)?;
         self.wrap(node, wrapper);
-        Ok(self.steps.add(Step::Spy(node, self.steps.real(float))))
+        Ok(self.steps.add(Step::Spy(spy, self.steps.real(float))))
     }
 
     /// Has the branches of `node` note their shadows, and their tests be decided by them.
@@ -224,12 +234,12 @@ impl Shadower<'_> {
             if self.is_computed(arm)
                 && let Some(shadow) = self.shadow(node, |this| this.term(Term::new(arm), float))
             {
-                self.wrap(value, Wrapper::Branch(node, shadow));
+                self.shadows.wrappers.push((value, Wrapper::Branch(self.spy(node), shadow)));
             }
         }
         // What a closure returns meets in no expression.
         let ends = if body[node].expr.is_some() { &[node] } else { &arms[..] };
-        self.shadows.wrappers.extend(ends.iter().map(|&end| (end, Wrapper::BranchesSpy(node))));
+        ends.iter().for_each(|&end| self.wrap(end, Wrapper::BranchesSpy(self.spy(node))));
     }
 
     fn condition(&mut self, node: NodeId) {
@@ -266,10 +276,13 @@ impl<'a> Lower<'a> for Shadower<'a> {
         let is_receiver =
             *spelling == Spelling::Method && operand == operands[0] && !body[operand].ty.is_half();
         // Even a computed receiver has a spy, which sees nothing if the method is a trait's.
-        match is_receiver.then(|| self.spy(node, Wrapper::ReceiverSpy, float)) {
+        let spy = Spy { is_receiver, ..self.spy(node) };
+        match is_receiver.then(|| self.watch(node, Wrapper::ReceiverSpy(spy), float)) {
             _ if self.is_computed(operand) => self.number(operand, float),
             Some(receiver) => receiver,
-            None if op.is_comparison() => self.spy(operand, Wrapper::PlaceSpy, float),
+            None if op.is_comparison() => {
+                self.watch(operand, Wrapper::PlaceSpy(self.spy(operand)), float)
+            }
             None => self.number(operand, float),
         }
     }
@@ -277,12 +290,14 @@ impl<'a> Lower<'a> for Shadower<'a> {
     fn number(&mut self, operand: NodeId, float: Float) -> Lowered<StepId> {
         let (body, node) = (self.terms.body, self.terms.resolve(operand));
         match &body[node].kind {
-            _ if !self.is_computed(node) => self.spy(operand, Wrapper::Spy, float),
+            _ if !self.is_computed(node) => {
+                self.watch(operand, Wrapper::Spy(self.spy(operand)), float)
+            }
             Kind::Select(..) => {
                 if self.seen.insert(node) {
                     self.branches(node, float);
                 }
-                Ok(self.steps.add(Step::Spy(node, self.steps.real(float))))
+                Ok(self.steps.add(Step::Spy(self.spy(node), self.steps.real(float))))
             }
             Kind::Operation(Op::ToF32 | Op::ToF64, ..) | Kind::Convert(_) => {
                 let inner = body[node].kind.operands()[0];
@@ -298,9 +313,9 @@ impl<'a> Lower<'a> for Shadower<'a> {
                 };
                 if self.seen.insert(node) {
                     let shadow = self.shadow(node, lower).ok_or(node)?;
-                    self.wrap(node, Wrapper::Branch(node, shadow));
+                    self.shadows.wrappers.push((node, Wrapper::Branch(self.spy(node), shadow)));
                 }
-                self.spy(node, Wrapper::BranchesSpy(node), float)
+                self.watch(node, Wrapper::BranchesSpy(self.spy(node)), float)
             }
             &Kind::Operation(op, ..) => self.operation(node, op, float),
             _ => Err(node),

@@ -15,8 +15,8 @@ pub enum Step {
     /// The elements of an input.
     Element(usize),
     Capture(usize),
-    /// What a spy saw of this node, as this type.
-    Spy(NodeId, Float),
+    /// What a spy saw, as this type.
+    Spy(Spy, Float),
     /// The literal of this node, which has this type.
     Literal(NodeId, Float),
     Constant(u8, Float),
@@ -26,6 +26,16 @@ pub enum Step {
     Cast(StepId, Float),
     CastMask(StepId, Float),
     Select([StepId; 3]),
+}
+
+/// Notes one value for one site. Sites may share a node, and want different things of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Spy {
+    /// The index of the site's first reduction.
+    pub reduction: usize,
+    pub node: NodeId,
+    /// Whether it notes the node's receiver in place of its value.
+    pub is_receiver: bool,
 }
 
 /// A term: its value, and its factors if it is a product.

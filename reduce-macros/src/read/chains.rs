@@ -90,7 +90,7 @@ impl<'a> Reader<'a> {
         if name != "map" {
             chain.last_maps = None;
         } else if !is_iterator {
-            chain.doubtful_maps.push(self.next());
+            chain.doubtful_maps.push(self.next()..NodeId::MAX);
         }
         // Other types have a `map` or a `take` too.
         let is_source = is_among("iter iter_mut into_iter", &name) || is_among(SLICING, &name);
@@ -308,7 +308,7 @@ impl<'a> Reader<'a> {
         }
         chain.item = self.add_implied(Kind::Item, ty);
         chain.roots.push(chain.item);
-        chain.doubtful_maps.clear();
+        chain.doubtful_maps.iter_mut().for_each(|map| map.end = map.end.min(chain.item));
         if name == "enumerate" || is_enumerated {
             let counter = self.add_implied(Kind::Item, Ty::Int);
             self.counters.push(counter);
