@@ -258,6 +258,20 @@ fn widening_converts_the_leaves_and_spares_what_uses_no_element() {
 }
 
 #[test]
+fn a_call_yields_an_element_only_where_nothing_else_does() {
+    let is_product = |code: &str| {
+        planned("", &format!("let (mut own, mut s) = (f(), 0.0); {code}"), |body, layout, _| {
+            layout.routes[0].terms.is_product(body.sites[0].reductions[0].terms[0])
+        })
+    };
+    assert!(!is_product("xs.iter().map(|_| own.get() * k).sum()"));
+    assert!(!is_product("for _ in xs { s += own.get() * k; } s"));
+    assert!(is_product("for _ in 0..4 { s += own.get() * k; } s"));
+    assert!(is_product("for _ in xs { own = f(); s += own * k; } s"));
+    assert!(is_product("while let Some(x) = own.next() { s += x * k; } s"));
+}
+
+#[test]
 fn a_term_grows_by_its_tokens_however_often_a_let_is_used() {
     let len = |depth| {
         let lets = "let x = x * x + x;".repeat(depth);
@@ -334,7 +348,7 @@ fn a_term_may_have_state_unless_it_only_reads() {
         f(&raw mut a); seed.next(); all[..].reverse(); own[0].next(); alias.next(); g(boxed); m!(a); \
         own[0](x); write!(own[0], \"a\"); f(all_of[0]); peak.round()";
     changing.split("; ").for_each(|term| assert!(may_have_state(term), "{term}"));
-    let reading = "f(a); a.sin(); seed.saturating_sub(2); all.get(1); f(own[0].k); own.scale * x; made.get(x)";
+    let reading = "f(a); f(own); a.sin(); seed.saturating_sub(2); all.get(1); f(own[0].k); own.scale * x; made.get(x)";
     reading.split("; ").for_each(|term| assert!(!may_have_state(term), "{term}"));
 }
 

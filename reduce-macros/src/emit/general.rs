@@ -193,9 +193,8 @@ impl Emitter<'_> {
     fn parallel_copy(mut self, route: &Route<'_>, receiver: NodeId) -> TokenStream {
         let mut variables = BTreeMap::new();
         for (node, id) in route.outer_uses() {
-            let name = self.body[node].expr;
-            self.substitutions.insert(node, self.wrapped(node, quote!((*#name))));
-            variables.insert(id, name);
+            self.borrowed.insert(node);
+            variables.insert(id, self.body[node].expr);
         }
         let variables: Vec<_> = variables.into_values().collect();
         let inputs = &route.site.chain.inputs;

@@ -56,6 +56,8 @@ pub struct Emitter<'e> {
     rewritten: Rc<HashSet<NodeId>>,
     /// The nodes that a generated variable stands for.
     substitutions: HashMap<NodeId, TokenStream>,
+    /// The uses of variables for which this copy has a reference of the same name.
+    borrowed: HashSet<NodeId>,
     /// False in a capture, which runs where there are no spies.
     has_spies: bool,
     /// The routes whose spies are declared ahead of their inputs.
@@ -89,6 +91,7 @@ impl<'e> Emitter<'e> {
             nodes: Rc::new((0..body.nodes.len()).filter_map(address).collect()),
             rewritten: Rc::new(rewritten),
             substitutions: HashMap::new(),
+            borrowed: HashSet::new(),
             has_spies: true,
             declared_spies: Vec::new(),
             has_warnings: true,
@@ -135,6 +138,7 @@ impl<'e> Emitter<'e> {
     fn is_rewritten(&self, node: NodeId) -> bool {
         self.rewritten.contains(&node)
             || self.substitutions.contains_key(&node)
+            || self.borrowed.contains(&node)
             || self.deferral(node).is_some()
     }
 

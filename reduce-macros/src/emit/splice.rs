@@ -17,7 +17,8 @@ use crate::syntax::last_name;
 impl Emitter<'_> {
     /// `node` as it is written, around the code of its operands.
     pub(super) fn written(&self, node: NodeId) -> TokenStream {
-        self.body[node].expr.map(|expr| self.spliced(expr)).unwrap_or_default()
+        let code = self.body[node].expr.map(|expr| self.spliced(expr)).unwrap_or_default();
+        if self.borrowed.contains(&node) { quote!((*#code)) } else { code }
     }
 
     /// `block`, with no more than the code of its nodes.

@@ -97,8 +97,9 @@ impl Body<'_> {
                     matches!(own.ty, Ty::Mut(_))
                         && own.origin.is_some_and(|at| self.matched(at) == place)
                 };
-                let is_element = !holds_mut && place != self.whole_place(node);
-                (ty.is_primitive() || is_element)
+                // A field may be a `&mut` that no spelling shows.
+                let is_value = !holds_mut && (place == node || place != self.whole_place(node));
+                (ty.is_primitive() || is_value)
                     && !matches!(ty, Ty::Mut(_))
                     && !self.variables.iter().any(is_bound)
             }

@@ -66,9 +66,9 @@ impl Wrapper {
 
 /// The shadows of a site. `has_vector` says that the vector route may run instead.
 pub fn of(terms: &Terms<'_>, reductions: &[Planned<'_>], has_vector: bool) -> Shadows {
-    let (steps, shadows, seen) = Default::default();
+    let (steps, shadows, lowered) = Default::default();
     let mut shadower =
-        Shadower { terms, reduction: reductions[0].index, has_vector, steps, shadows, seen };
+        Shadower { terms, reduction: reductions[0].index, has_vector, steps, shadows, lowered };
     for planned in reductions {
         shadower.steps.widened = planned.widened();
         planned.reduction.terms.iter().for_each(|&term| shadower.add(planned, term));
@@ -86,8 +86,8 @@ struct Shadower<'a> {
     has_vector: bool,
     steps: Steps,
     shadows: Shadows,
-    /// The nodes whose branches have their spies.
-    seen: BTreeSet<NodeId>,
+    /// The nodes that some shadow computes.
+    lowered: BTreeSet<NodeId>,
 }
 
 impl Shadower<'_> {
@@ -133,11 +133,20 @@ impl Shadower<'_> {
                 _ => {}
             }
         }
-        let mut narrowed = BTreeSet::new();
+        let (in_terms, mut narrowed) = (self.lowered.clone(), BTreeSet::new());
         while let Some(node) = read.pop().map(|node| self.terms.resolve(node)) {
-            if let Kind::Tuple(parts) = &body[node].kind {
-                read.extend(parts);
-            } else if let Ty::Float(float) = body[node].ty
+            let (own, operands) = (&body[node], body[node].kind.operands());
+            let converts_half =
+                matches!(own.kind, Kind::Convert(_) | Kind::Operation(Op::ToF32 | Op::ToF64, ..))
+                    && body[operands[0]].ty.is_half();
+            // What a term takes in is a float, even if its type is not written.
+            let float = match own.ty {
+                Ty::Float(float) => Some(float),
+                _ => in_terms.contains(&node).then_some(Float::F32),
+            };
+            if converts_half || matches!(own.kind, Kind::Tuple(_)) {
+                read.extend(operands);
+            } else if let Some(float) = float
                 && self.steps.real(float) != float
                 && self.is_computed(node)
                 && narrowed.insert(node)
@@ -223,8 +232,9 @@ impl Shadower<'_> {
     /// Has the branches of `node` note their shadows, and their tests be decided by them.
     fn branches(&mut self, node: NodeId, float: Float) {
         let body = self.terms.body;
-        let Kind::Select(condition, arms) = &body[node].kind else { return };
-        condition.iter().for_each(|&condition| self.condition(condition));
+        let Kind::Select(_, arms) = &body[node].kind else { return };
+        let is_test = |own: &NodeId| body[*own].parent == Some(node) && !arms.contains(own);
+        body.code(node).filter(is_test).for_each(|test| self.condition(test));
         for &arm in arms {
             // The block after `if` is no expression of its own.
             let value = match body[arm].kind {
@@ -289,12 +299,13 @@ impl<'a> Lower<'a> for Shadower<'a> {
 
     fn number(&mut self, operand: NodeId, float: Float) -> Lowered<StepId> {
         let (body, node) = (self.terms.body, self.terms.resolve(operand));
+        if !self.is_computed(node) {
+            return self.watch(operand, Wrapper::Spy(self.spy(operand)), float);
+        }
+        let is_new = self.lowered.insert(node);
         match &body[node].kind {
-            _ if !self.is_computed(node) => {
-                self.watch(operand, Wrapper::Spy(self.spy(operand)), float)
-            }
             Kind::Select(..) => {
-                if self.seen.insert(node) {
+                if is_new {
                     self.branches(node, float);
                 }
                 Ok(self.steps.add(Step::Spy(self.spy(node), self.steps.real(float))))
@@ -311,7 +322,7 @@ impl<'a> Lower<'a> for Shadower<'a> {
                 let lower = |this: &mut Self| {
                     Ok(Output { value: this.operation(node, op, float)?, factors: None })
                 };
-                if self.seen.insert(node) {
+                if is_new {
                     let shadow = self.shadow(node, lower).ok_or(node)?;
                     self.shadows.wrappers.push((node, Wrapper::Branch(self.spy(node), shadow)));
                 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use reduce_contract::Float;
+use syn::Expr;
 
 use crate::ir::{Access, Body, Input, Kind, NodeId, Op, Site, Spelling, Term, Ty, VariableId};
 
@@ -123,17 +124,24 @@ fn code(body: &Body<'_>, site: &Site) -> BTreeSet<NodeId> {
     code
 }
 
-/// An element is an item of a loop around a term, or a variable that the site may change. Where no
-/// term uses either, and no slices are read, each call is taken to yield one.
+/// An element is an item of a loop around a term, what a `while let` matches, or a variable that the
+/// site assigns. Where no term uses any, and no slices are read, each call is taken to yield one.
 fn varying(body: &Body<'_>, site: &Site) -> Vec<bool> {
     let around = site.updates().flat_map(|update| body.ancestors(update.node));
     let inner = around.filter(|&node| node < site.node).filter_map(|node| body.consumed.get(&node));
     let items: BTreeSet<_> = inner.chain([&site.chain]).flat_map(|own| &own.roots).collect();
-    let changing = body.uses(site.chain.repeated()).filter(|&used| body.may_change(used));
+    let changing = body.uses(site.chain.repeated()).filter(|&(node, _)| body.is_changed(node));
     let changed: BTreeSet<_> = changing.map(|(_, id)| id).collect();
+    let is_matched = |node| {
+        let mut around = body.ancestors(node).skip(1).map(|own| body[own].expr);
+        matches!(
+            [around.next(), around.next()],
+            [Some(Some(Expr::Let(_))), Some(Some(Expr::While(_)))]
+        )
+    };
     let is_element = |node: NodeId| match body[node].kind {
         Kind::Variable(id) => changed.contains(&id),
-        _ => items.contains(&node),
+        _ => items.contains(&node) || is_matched(node),
     };
     let varying = dependents(body, site, is_element);
     let mut terms = site.terms().flat_map(Term::nodes);
