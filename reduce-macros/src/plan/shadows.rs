@@ -86,8 +86,8 @@ struct Shadower<'a> {
     has_vector: bool,
     steps: Steps,
     shadows: Shadows,
-    /// The nodes that some shadow computes.
-    lowered: BTreeSet<NodeId>,
+    /// The nodes that some shadow computes, with their written types.
+    lowered: BTreeMap<NodeId, Float>,
 }
 
 impl Shadower<'_> {
@@ -142,7 +142,7 @@ impl Shadower<'_> {
             // What a term takes in is a float, even if its type is not written.
             let float = match own.ty {
                 Ty::Float(float) => Some(float),
-                _ => in_terms.contains(&node).then_some(Float::F32),
+                _ => in_terms.get(&node).copied(),
             };
             if converts_half || matches!(own.kind, Kind::Tuple(_)) {
                 read.extend(operands);
@@ -302,7 +302,7 @@ impl<'a> Lower<'a> for Shadower<'a> {
         if !self.is_computed(node) {
             return self.watch(operand, Wrapper::Spy(self.spy(operand)), float);
         }
-        let is_new = self.lowered.insert(node);
+        let is_new = self.lowered.insert(node, float).is_none();
         match &body[node].kind {
             Kind::Select(..) => {
                 if is_new {
