@@ -13,6 +13,7 @@ mod sequences;
 #[path = "../support/mod.rs"]
 mod support;
 mod types;
+mod widening;
 
 use reduce_contract::{Contract, Float, Reduction};
 use reduce_runtime::Backend;

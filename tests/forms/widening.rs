@@ -1,0 +1,114 @@
+//! What `widen = "input"` reaches on the general route.
+
+use reduce_runtime::reduction;
+
+use crate::support::{KINDS, rng, values};
+
+#[reduction(acc = f64, widen = "input")]
+mod widened {
+    use std::hint::black_box;
+
+    use half::f16;
+
+    type Real = f32;
+
+    pub struct Pair(pub f32, pub f32);
+
+    pub fn thirds(xs: &[f32]) -> [f32; 3] {
+        let returned = xs
+            .iter()
+            .map(|x| {
+                if *x < 0.0 {
+                    return -(x / 3.0) * (0.1 * 0.7f32);
+                }
+                x / 3.0 * (0.1 * 0.7f32)
+            })
+            .sum();
+        let (mut beside_a_call, mut aliased) = (0.0, 0.0);
+        for x in xs {
+            beside_a_call += (x / 3.0).abs() * (black_box(0.1) * 0.7f32);
+        }
+        for x in xs.iter().rev() {
+            let third: Real = x / 3.0;
+            aliased += third.abs() * (0.1 * 0.7f32);
+        }
+        [returned, beside_a_call, aliased]
+    }
+
+    /// The total, and the sum of the last row.
+    pub fn of_a_table(rows: &[f32], columns: &[f32]) -> [f32; 2] {
+        let (mut total, mut last) = (0.0, 0.0);
+        for x in rows {
+            let mut row = 0.0;
+            for y in black_box(columns) {
+                let term = x.powi(2) * y.sqrt();
+                row += term;
+                total += term;
+            }
+            last = row;
+        }
+        [total, last]
+    }
+
+    /// Each argument is widened, and then rounded once.
+    pub fn through_calls(halves: &[f16], pairs: &[Pair]) -> [f32; 2] {
+        let shared = pairs
+            .iter()
+            .map(|pair| {
+                let own = pair.0 * pair.1 + pair.0;
+                black_box(own) * own
+            })
+            .sum();
+        [halves.iter().map(|&x| black_box((x * x + x).to_f32())).sum(), shared]
+    }
+
+    pub fn under_a_guard(xs: &[f32]) -> f32 {
+        xs.iter()
+            .map(|&x| match black_box(true) {
+                true if x + 1e-9 > x => 1.0,
+                _ => 0.0,
+            })
+            .sum()
+    }
+
+    pub fn of_rows(rows: &[Vec<f32>], k: f32) -> f32 {
+        black_box(rows).iter().map(|row| row.iter().map(|x| x * k).sum::<f32>()).sum()
+    }
+
+    pub fn behind_eager_maps(xs: &[f32], weights: [f32; 2]) -> f32 {
+        xs.iter()
+            .zip(black_box(weights).map(|w: f32| w - 1.0).map(|w| black_box(w * w)))
+            .take(2)
+            .map(|(x, w)| x * w)
+            .sum()
+    }
+}
+
+#[test]
+fn a_term_is_widened_however_it_is_written() {
+    for x in values(KINDS[1], 50, &mut rng(7)) {
+        let wide = (f64::from(x) / 3.0).abs() * f64::from(0.1 * 0.7f32);
+        assert_eq!(widened::thirds(&[x]), [wide as f32; 3]);
+    }
+}
+
+#[test]
+fn a_widened_term_takes_no_operand_of_another_sum_or_element() {
+    assert_eq!(widened::of_a_table(&[3.0, 2.0], &[16.0]), [52.0, 16.0]);
+    assert_eq!(widened::behind_eager_maps(&[1.0, 1.0], [2.0, 5.0]), 17.0);
+}
+
+#[test]
+fn arguments_guards_and_inner_sums_are_widened() {
+    for x in values::<f32>(KINDS[0], 50, &mut rng(8)) {
+        let half = half::f16::from_f32(x);
+        let (narrow, wide) = (half.to_f64(), f64::from(x) * f64::from(0.3f32) + f64::from(x));
+        let expected = [
+            half::f16::from_f64(narrow * narrow + narrow).to_f32(),
+            (f64::from(wide as f32) * wide) as f32,
+        ];
+        assert_eq!(widened::through_calls(&[half], &[widened::Pair(x, 0.3)]), expected);
+    }
+    assert_eq!(widened::under_a_guard(&[1.0]), 1.0);
+    assert_eq!(widened::of_rows::par(&[vec![1.0, 2.0], vec![3.0]], 2.0), 12.0);
+}
