@@ -100,6 +100,11 @@ impl Ty {
         self.is_integer() || matches!(self.bare(), Self::Float(_) | Self::Literal | Self::Bool)
     }
 
+    /// Whether this is an array of `ndarray` by its name, or refers to one.
+    pub fn is_array(&self) -> bool {
+        matches!(self.bare(), Self::Array(_))
+    }
+
     /// Whether the spelling leaves open that this is a float.
     pub fn is_open(&self) -> bool {
         matches!(self.bare(), Self::Generic | Self::Named | Self::Unknown)

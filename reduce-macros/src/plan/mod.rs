@@ -183,7 +183,7 @@ impl<'a> Planner<'_, 'a> {
         let open = site.reductions.iter().filter(|own| own.ty.is_open() && !site.is_end());
         // Asking about every term would break those whose type is inferred later.
         let body = self.body;
-        let has_arrays = body.variables.iter().any(|own| matches!(own.ty.bare(), Ty::Array(_)));
+        let has_arrays = body.variables.iter().any(|own| own.ty.is_array());
         let may_be_array = |&term: &NodeId| match body[term].kind {
             Kind::Reference(_) => true,
             Kind::Variable(_) | Kind::Operation(..) => has_arrays,

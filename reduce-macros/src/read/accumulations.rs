@@ -165,7 +165,7 @@ impl Reader<'_> {
         }
         let mut terms = self.assignment(node).into_iter().flat_map(|update| update.terms);
         let is_whole = matches!(self.ty(target).bare(), Ty::Slice(_) | Ty::Array(_) | Ty::Tuple(_))
-            || terms.any(|term| matches!(self.ty(term.node).bare(), Ty::Array(_)));
+            || terms.any(|term| self.ty(term.node).is_array());
         if is_whole || self.calls(node, "scaled_add") {
             return WHOLE.into();
         }

@@ -70,7 +70,7 @@ impl<'a> Reader<'a> {
     fn sequence(&self, update: &Update, all: &[Update]) -> Option<(NodeId, Place)> {
         let target = update.places[0];
         let mut operands = update.terms.iter().map(|term| term.node).chain([target]);
-        let is_array = operands.any(|own| matches!(self.ty(own).bare(), Ty::Array(_)));
+        let is_array = operands.any(|own| self.ty(own).is_array());
         let place =
             self.body.place(target).filter(|_| !is_array && !self.is_behind_pointer(target))?;
         let is_alike = |other: &&Update| {

@@ -117,7 +117,7 @@ impl<'a> Reader<'a> {
                 continue;
             }
             let value = self.typed_like(step);
-            let is_array = |own| matches!(self.ty(own).bare(), Ty::Array(_));
+            let is_array = |own| self.ty(own).is_array();
             let whole = format!("this `{}` is outside the contract, as {WHOLE}", call.method);
             let is_whole = self.body[step].kind.operands().into_iter().any(is_array);
             let message = if is_whole { &whole } else { message };

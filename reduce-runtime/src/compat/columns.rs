@@ -246,7 +246,7 @@ impl<K: Shape, P: Power<Real = T::Wide>, T: Stored, const FUSE: bool> Task
 /// Writes as many lanes from `first` as `to` has room for, with any NaN as the positive quiet one.
 #[inline(always)]
 fn store<V: Vector>(vector: V, first: usize, to: &mut [V::Real]) {
-    let vector = V::select(vector.nans(), vector.splat(Real::NAN), vector);
+    let vector = vector.with_quiet_nans();
     if to.len() >= V::WIDTH {
         return vector.store(to);
     }

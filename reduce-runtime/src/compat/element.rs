@@ -86,7 +86,7 @@ macro_rules! stored {
 
             #[inline(always)]
             fn store_wide<I: Isa>(wide: VectorOf<$wide, I>, out: &mut [Self]) {
-                let lanes = Self::narrow(Vector::select(wide.nans(), wide.splat(Real::NAN), wide));
+                let lanes = Self::narrow(wide.with_quiet_nans());
                 // A constant bound keeps this from becoming a call to `memcpy`.
                 count!(i in 0..I::WIDTH => if i < out.len() {
                     out[i] = lanes[i];

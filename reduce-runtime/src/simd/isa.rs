@@ -211,6 +211,12 @@ pub trait Vector: Copy + Send + Sync {
         self.ne(self)
     }
 
+    /// `self`, with each NaN as the positive quiet one.
+    #[inline(always)]
+    fn with_quiet_nans(self) -> Self {
+        Self::select(self.nans(), self.splat(Self::Real::NAN), self)
+    }
+
     /// The maximum, skipping NaN, with -0 below +0.
     #[inline(always)]
     fn max(self, other: Self) -> Self {

@@ -170,6 +170,7 @@ impl<K: Shape, S: Source> Block<K, S> {
     /// Takes all whole rounds into the lowest level, and returns the rest.
     #[inline(always)]
     fn add_to_lowest(&mut self, source: S) -> S {
+        // With the number of turns known ahead, the optimiser unrolls the loop of a narrow contract.
         let whole = source.count() - source.count() % K::Round::N;
         let mut rounds = source.slice(0, whole);
         while rounds.count() >= K::Round::N {
