@@ -1,16 +1,19 @@
 //! Runs the bodies of one call on the host, and between their steps, their passes on the device.
 
 use std::cell::RefCell;
+use std::iter::repeat_n;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
-use reduce_runtime::expansion::device::{Device, OnDevice, Queue};
+use bumpalo::{Bump, boxed::Box};
+use reduce_runtime::expansion::device::{Device, OnDevice, Queue, Request};
 
 use crate::buffer::{Batch, Layout, Span, View};
 use crate::error::Error;
 use crate::gpu::Gpu;
+use crate::segment::Segment;
 
 /// The most bodies that wait at once. So many outweigh a launch, and still fit the host's cache.
 const TILE: usize = 1 << 14;
@@ -30,6 +33,15 @@ impl Input<'_> {
             Layout::Shared(span) => *span,
             Layout::Rows(span, width) => span.slice(index * width..(index + 1) * width),
             Layout::List(spans) => spans[index],
+        }
+    }
+
+    /// The bytes from the elements of each result to those of the next, if that is known.
+    fn stride(&self) -> Option<u64> {
+        match &self.layout {
+            Layout::Shared(_) => Some(0),
+            Layout::Rows(span, width) => Some((width * span.encoding.size) as u64),
+            Layout::List(_) => None,
         }
     }
 
@@ -56,8 +68,8 @@ impl Input<'_> {
     }
 }
 
-enum Body<F: Future> {
-    Waiting(Pin<Box<F>>),
+enum Body<'a, F: Future> {
+    Waiting(Pin<Box<'a, F>>),
     Done(F::Output),
 }
 
@@ -84,26 +96,32 @@ impl Device for Gpu {
         mut body: impl FnMut(OnDevice<'q>) -> F,
     ) -> Result<Vec<F::Output>, Error> {
         let count = self.check(inputs, results)?;
-        let (mut outputs, mut bodies) = (Vec::with_capacity(count), Vec::new());
+        // An allocation for each body would take longer than the rest of a row.
+        let (mut outputs, mut arena) = (Vec::with_capacity(count), Bump::new());
         let at_once = if queue.borrow().takes_turns { TILE } else { 1 };
         for first in (0..count).step_by(at_once) {
             let tile = first..count.min(first + at_once);
-            let start = |slot| Body::Waiting(Box::pin(body(OnDevice { queue, slot })));
+            arena.reset();
             open(&mut queue.borrow_mut(), inputs, tile.clone());
-            bodies.extend((0..tile.len()).map(start));
-            loop {
-                bodies.iter_mut().for_each(Body::resume);
-                if !self.serve(&mut queue.borrow_mut(), inputs, first)? {
-                    break;
+            let start = |slot| {
+                let mut body = Body::Waiting(Box::pin_in(body(OnDevice { queue, slot }), &arena));
+                body.resume();
+                body
+            };
+            let mut bodies: Vec<_> = (0..tile.len()).map(start).collect();
+            while self.serve(&mut queue.borrow_mut(), inputs, &tile)? {
+                for body in &mut bodies {
+                    body.resume();
                 }
             }
-            outputs.extend(bodies.drain(..).map(Body::output));
+            outputs.extend(bodies.into_iter().map(Body::output));
         }
         Ok(outputs)
     }
 }
 
-impl<F: Future> Body<F> {
+impl<F: Future> Body<'_, F> {
+    #[inline(always)]
     fn resume(&mut self) {
         if let Self::Waiting(body) = self
             && let Poll::Ready(output) = body.as_mut().poll(&mut Context::from_waker(Waker::noop()))
@@ -122,12 +140,37 @@ impl<F: Future> Body<F> {
 
 /// Makes `queue` ready for the bodies of these results.
 fn open(queue: &mut Queue, inputs: &[Input<'_>], results: Range<usize>) {
-    queue.inputs = inputs.len();
     queue.results.resize(results.len() * queue.reductions, 0.0);
     queue.lens.clear();
-    for index in results {
-        queue.lens.extend(inputs.iter().map(|input| input.span(index).len));
+    queue.slots = results.len();
+    for input in inputs {
+        match &input.layout {
+            Layout::List(spans) => {
+                queue.lens.extend(spans[results.clone()].iter().map(|own| own.len))
+            }
+            _ => queue.lens.extend(repeat_n(input.span(0).len, results.len())),
+        }
     }
+}
+
+/// The segments of `request`, whose bodies have the results of `tile`.
+fn segments(request: &Request, inputs: &[Input<'_>], tile: &Range<usize>) -> Vec<Segment> {
+    let inputs = || request.inputs.iter().map(|&input| &inputs[input]);
+    let strides: Option<Vec<_>> = inputs().map(Input::stride).collect();
+    let mut segments: Vec<Segment> = Vec::new();
+    for (slots, elements) in &request.slots {
+        // Safe code can write a request by hand, and no kernel may read past the last row.
+        assert!(slots.end <= tile.len(), "no body has the slot {}", slots.end - 1);
+        let spans =
+            |slot| inputs().map(move |own| own.span(tile.start + slot).slice(elements.clone()));
+        match &strides {
+            Some(strides) if slots.len() > 1 => {
+                segments.push(Segment::new(slots.len(), spans(slots.start).zip(strides.clone())));
+            }
+            _ => slots.clone().for_each(|slot| Segment::append(&mut segments, spans(slot))),
+        }
+    }
+    segments
 }
 
 impl Gpu {
@@ -150,26 +193,28 @@ impl Gpu {
         Err(Error::Size(message))
     }
 
-    /// Runs the passes that bodies wait for, and says whether there were any. The body in slot zero
-    /// has the result `first`.
-    fn serve(&self, queue: &mut Queue, inputs: &[Input<'_>], first: usize) -> Result<bool, Error> {
+    /// Runs the passes that bodies wait for, and says whether there were any.
+    fn serve(
+        &self,
+        queue: &mut Queue,
+        inputs: &[Input<'_>],
+        tile: &Range<usize>,
+    ) -> Result<bool, Error> {
         if let Some(refusal) = queue.refusal {
             return Err(Error::of(refusal));
         }
         let requests = std::mem::take(&mut queue.requests);
         for request in &requests {
-            let mut spans = Vec::with_capacity(request.slots.len() * request.inputs.len());
-            for (slot, elements) in &request.slots {
-                let span =
-                    |&input: &usize| inputs[input].span(first + slot).slice(elements.clone());
-                spans.extend(request.inputs.iter().map(span));
-            }
-            let results = self.cache().run(&*self.driver, self.group_size, request, &spans)?;
-            for ((slot, _), own) in
-                request.slots.iter().zip(results.chunks(request.reductions.len()))
-            {
-                for (reduction, &result) in request.reductions.iter().zip(own) {
-                    queue.results[slot * queue.reductions + reduction] = result;
+            let segments = segments(request, inputs, tile);
+            let results = self.cache().run(&*self.driver, self.group_size, request, &segments)?;
+            for (at, reduction) in request.reductions.iter().enumerate() {
+                let mut results = results.iter().skip(at).step_by(request.reductions.len());
+                let own = &mut queue.results[reduction * queue.slots..];
+                for (slots, _) in &request.slots {
+                    own[slots.clone()]
+                        .iter_mut()
+                        .zip(&mut results)
+                        .for_each(|(to, from)| *to = *from);
                 }
             }
         }

@@ -14,6 +14,7 @@ mod geometry;
 mod gpu;
 mod pass;
 mod schedule;
+mod segment;
 mod source;
 #[cfg(test)]
 mod tests;

@@ -11,7 +11,8 @@ use crate::driver::{Address, Allocation, Driver, Module};
 use crate::error::Error;
 use crate::exact::Bins;
 use crate::geometry::{self, Geometry};
-use crate::schedule::{Schedule, Segment, Work};
+use crate::schedule::{Schedule, Work};
+use crate::segment::Segment;
 use crate::source;
 
 const WORD: usize = size_of::<u64>();
@@ -60,19 +61,17 @@ impl Cache {
         self.kernels.values().map(|kernel| kernel.source.clone()).collect()
     }
 
-    /// For each slot of `request`, the result of each reduction. `spans` has the inputs of each slot.
+    /// For each result of `segments`, that of each reduction of `request`.
     pub fn run(
         &mut self,
         driver: &dyn Driver,
         group_size: usize,
         request: &Request,
-        spans: &[Span],
+        mut segments: &[Segment],
     ) -> Result<Vec<f64>, Error> {
-        let first = &spans[..request.inputs.len()];
-        let segments = Segment::all(spans.chunks(first.len()));
         let key = Key {
             pass: request.id,
-            inputs: first.iter().map(|span| span.encoding).collect(),
+            inputs: segments[0].inputs.iter().map(|(span, _)| span.encoding).collect(),
             group_size,
             is_aligned: segments.iter().all(Segment::is_aligned),
         };
@@ -84,8 +83,7 @@ impl Cache {
             }
         };
 
-        let mut results = Vec::with_capacity(request.slots.len() * request.reductions.len());
-        let (mut segments, mut captures) = (&segments[..], &request.captures[..]);
+        let (mut results, mut captures) = (Vec::new(), &request.captures[..]);
         while !segments.is_empty() {
             let (count, memories) = within_reach(segments, driver.properties().memories);
             let own = segments.split_off(..count).expect("they were counted");
@@ -102,7 +100,7 @@ fn within_reach(segments: &[Segment], limit: usize) -> (usize, Vec<usize>) {
     let mut memories = Vec::new();
     for (count, segment) in segments.iter().enumerate() {
         let before = memories.len();
-        for (address, _) in &segment.inputs {
+        for (Span { address, .. }, _) in &segment.inputs {
             if !memories.contains(&address.memory) {
                 memories.push(address.memory);
             }
@@ -128,7 +126,7 @@ impl Kernel {
         let (order, node, entry) = match &self.recording.algorithm {
             Algorithm::Tree(tree) => {
                 let entry = tree.order.lanes * tree.order.unroll * geometry::bytes(&tree.start);
-                (Some(&tree.order), 1 + tree.merge.results.len(), entry.div_ceil(WORD))
+                (Some(&tree.order), tree.merge.results.len(), entry.div_ceil(WORD))
             }
             Algorithm::Exact(sums) => (None, Bins::rows_of(sums, &self.recording.term), 0),
         };
@@ -158,22 +156,17 @@ impl Kernel {
         driver.read(scratch, bytemuck::cast_slice_mut(&mut outputs))?;
 
         let (mut outputs, node) = (&outputs[..], work.node as usize);
-        let counts = segments.iter().zip(schedule.nodes);
-        let each = counts
-            .flat_map(|(segment, nodes)| {
-                std::iter::repeat_n(nodes as usize, segment.results as usize)
-            })
-            .filter_map(|nodes| Some(outputs.split_off(..nodes * node)?.chunks(node)));
-        match &self.recording.algorithm {
-            // The first word of a node says that it is present.
-            Algorithm::Tree(tree) => {
-                each.for_each(|nodes| (tree.finish)(&mut nodes.map(|node| &node[1..]), results));
-            }
-            Algorithm::Exact(sums) => {
-                let sums = Bins::of(sums, &self.recording.term);
-                each.for_each(|parts| {
-                    results.extend(sums.iter().map(|sum| sum.finish(parts.clone())))
-                });
+        for (segment, nodes) in segments.iter().zip(schedule.nodes) {
+            let (count, nodes) = (segment.results as usize, nodes as usize);
+            let words = outputs.split_off(..count * nodes * node).expect("they were counted");
+            match &self.recording.algorithm {
+                Algorithm::Tree(tree) => (tree.finish)(words, nodes, results),
+                Algorithm::Exact(sums) => {
+                    let sums = Bins::of(sums, &self.recording.term);
+                    for parts in words.chunks(nodes * node) {
+                        results.extend(sums.iter().map(|sum| sum.finish(parts.chunks(node))));
+                    }
+                }
             }
         }
         Ok(())

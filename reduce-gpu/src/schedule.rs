@@ -1,61 +1,16 @@
 //! The launches of a pass, and the tables that tell their groups what to do.
 //!
-//! Results of one length at equal distances are a *segment*: all rows of a matrix, or one buffer of
-//! a list. Each launch serves all segments that have work at its stage. `source/tables.h` has the
-//! same records, and every place is an index of a word in scratch memory.
+//! Each launch serves all segments that have work at its stage. `source/tables.h` has the same
+//! records, and every place is an index of a word in scratch memory.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use reduce_contract::{Merge, Order};
 
-use crate::buffer::Span;
-use crate::driver::{Address, Entry, Launch};
+use crate::driver::{Entry, Launch};
 use crate::exact::MAX_PART;
-use crate::geometry::{Geometry, WIDEST_LOAD};
-
-/// Results of one length. Each input of each lies a stride after that of the one before.
-pub struct Segment {
-    pub results: u64,
-    pub len: u64,
-    pub inputs: Vec<(Address, u64)>,
-}
-
-impl Segment {
-    /// The segments of results with these inputs.
-    pub fn all<'s>(results: impl Iterator<Item = &'s [Span]>) -> Vec<Self> {
-        let mut segments: Vec<Self> = Vec::new();
-        for spans in results {
-            if !segments.last_mut().is_some_and(|last| last.extend(spans)) {
-                let inputs = spans.iter().map(|span| (span.address, 0)).collect();
-                segments.push(Self { results: 1, len: spans[0].len as u64, inputs });
-            }
-        }
-        segments
-    }
-
-    /// Takes in the next result, if it fits.
-    fn extend(&mut self, spans: &[Span]) -> bool {
-        let distance = |first: Address, span: &Span| span.address.offset.wrapping_sub(first.offset);
-        let fits = |(&(first, stride), span): (&(Address, u64), &Span)| {
-            first.memory == span.address.memory
-                && (self.results == 1 || distance(first, span) == stride.wrapping_mul(self.results))
-        };
-        if spans[0].len as u64 != self.len || !self.inputs.iter().zip(spans).all(fits) {
-            return false;
-        }
-        for ((first, stride), span) in
-            self.inputs.iter_mut().zip(spans).filter(|_| self.results == 1)
-        {
-            *stride = distance(*first, span);
-        }
-        self.results += 1;
-        true
-    }
-
-    pub fn is_aligned(&self) -> bool {
-        self.inputs.iter().all(|(first, stride)| (first.offset | stride) % WIDEST_LOAD as u64 == 0)
-    }
-}
+use crate::geometry::Geometry;
+use crate::segment::Segment;
 
 /// What a schedule must know of a kernel.
 #[derive(Clone, Copy)]
@@ -65,7 +20,8 @@ pub struct Work<'a> {
     pub geometry: &'a Geometry,
     /// The words of one result's captures.
     pub captures: u64,
-    /// The words of what a group hands on: a node of a tree, or the rows of exact sums.
+    /// The words of what a group leaves to the host: a node of a tree, or the rows of exact sums.
+    /// Between launches, a node has one more, which says whether it is present.
     pub node: u64,
     /// The words of the running values of all lanes of all accumulators.
     pub entry: u64,
@@ -98,6 +54,8 @@ struct Share {
     /// The places of the nodes that it reads and writes.
     from: u64,
     to: u64,
+    /// The words of each node that it writes.
+    words: u64,
 }
 
 /// How an input is cut. Each of its chunks has `2^depth` slots, of which some hold a block.
@@ -185,9 +143,10 @@ impl Scheduler<'_> {
         loop {
             let span = count.next_power_of_two().min(items);
             let left = count.div_ceil(span);
-            let to = if left == 1 { output } else { self.reserve(trees * left * self.work.node) };
+            let words = self.work.node + u64::from(left > 1);
+            let to = if left == 1 { output } else { self.reserve(trees * left * words) };
             let groups = (trees * left * span).div_ceil(items);
-            let share = Share { segment, groups, trees, count, span, from, to };
+            let share = Share { segment, groups, trees, count, span, from, to, words };
             self.stages.entry(stage).or_default().push(share);
             if left == 1 {
                 return;
@@ -202,7 +161,7 @@ impl Scheduler<'_> {
         let Geometry { group, width, loads, .. } = *self.work.geometry;
         let span = (len / (width * loads) as u64).next_power_of_two().min(group as u64);
         let groups = (trees * span).div_ceil(group as u64);
-        let share = Share { segment, groups, trees, count: 1, span, from: 0, to };
+        let share = Share { segment, groups, trees, span, to, ..Share::default() };
         self.stages.entry((Entry::Parts, 0)).or_default().push(share);
     }
 }
@@ -244,10 +203,10 @@ impl Schedule {
             places.push(schedule.end());
             schedule.tables.extend([segment.len, schedule.nodes[at], depth, part, captures]);
             for (first, stride) in &segment.inputs {
-                let memory = memories.iter().position(|&memory| memory == first.memory);
+                let memory = memories.iter().position(|&memory| memory == first.address.memory);
                 schedule.tables.extend([
                     memory.expect("it is listed") as u64,
-                    first.offset,
+                    first.address.offset,
                     *stride,
                 ]);
             }
@@ -258,7 +217,7 @@ impl Schedule {
         }
         for ((entry, level), shares) in scheduler.stages {
             let (arguments, mut groups) = ([schedule.end(), shares.len() as u64, level], 0);
-            for share @ Share { trees, count, span, from, to, .. } in shares {
+            for share @ Share { trees, count, span, from, to, words, .. } in shares {
                 schedule.tables.extend([
                     groups,
                     places[share.segment],
@@ -267,6 +226,7 @@ impl Schedule {
                     span,
                     from,
                     to,
+                    words,
                 ]);
                 groups += share.groups;
             }

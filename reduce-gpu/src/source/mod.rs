@@ -66,7 +66,7 @@ fn tree(tree: &Tree, term: &Routine, geometry: &Geometry, defines: &mut Defines)
     defines.value("TAIL_GROUP", if let Tail::FmaAfterGroups(size) = order.tail { size } else { 0 });
     defines.value("TEAM", geometry.team);
     defines.value("TEAMS", geometry.teams());
-    defines.value("NODE_WORDS", 1 + tree.merge.results.len());
+    defines.value("TOTAL_WORDS", tree.merge.results.len());
     defines.fields("RUNNING", results(&tree.start));
     defines.fields("TOTAL", results(&tree.merge));
 

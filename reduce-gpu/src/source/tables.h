@@ -8,7 +8,7 @@ typedef struct {
 #endif
 } Segment;
 
-typedef struct { u64 first_group, segment, trees, count, span, from, to; } Share;
+typedef struct { u64 first_group, segment, trees, count, span, from, to, words; } Share;
 
 #define PARAMETERS GLOBAL u64 *scratch, u64 shares, u64 share_count, u64 level MEMORY_PARAMETERS
 

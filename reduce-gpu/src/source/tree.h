@@ -187,7 +187,8 @@ FUNCTION Total total_of(Running from) {
 
 /* Merges each run of `span` nodes pairwise, and writes the result to `words`. The thread that `owns`
    the node `index` has written it. Absent nodes follow present ones, and are passed over. */
-FUNCTION void merge_nodes(SHARED Node *nodes, u32 index, bool owns, u32 span, GLOBAL u64 *words) {
+FUNCTION void merge_nodes(SHARED Node *nodes, u32 index, bool owns, Share share, GLOBAL u64 *words) {
+  u32 span = share.span;
   for (u32 distance = 1; distance < span; distance *= 2) {
     BARRIER();
     if (owns && (index & (2 * distance - 1)) == 0 && nodes[index + distance].is_present) {
@@ -196,8 +197,8 @@ FUNCTION void merge_nodes(SHARED Node *nodes, u32 index, bool owns, u32 span, GL
   }
   if (owns && (index & (span - 1)) == 0) {
     Total value = nodes[index].total;
-    *words++ = nodes[index].is_present;
     TOTAL(WRITE_FIELD)
+    if (share.words > TOTAL_WORDS) words[TOTAL_WORDS] = nodes[index].is_present;
   }
 }
 
@@ -207,7 +208,7 @@ typedef struct { u64 tree, index, output; } Item;
 FUNCTION Item item_of(Share share, u32 per_group, u32 own) {
   u64 item = (GROUP_INDEX - share.first_group) * per_group + own;
   u64 padded = (share.count + share.span - 1) & ~(share.span - 1), tree = item / padded;
-  Item found = {tree, item - tree * padded, share.to + item / share.span * NODE_WORDS};
+  Item found = {tree, item - tree * padded, share.to + item / share.span * share.words};
   return found;
 }
 
@@ -263,7 +264,7 @@ ENTRY blocks(PARAMETERS) {
     nodes[team].total = total_of(sum);
     nodes[team].is_present = block.is_present;
   }
-  merge_nodes(nodes, team, is_member && member == 0, share.span, scratch + item.output);
+  merge_nodes(nodes, team, is_member && member == 0, share, scratch + item.output);
 }
 
 #if CHUNK || SPLIT
@@ -275,12 +276,12 @@ ENTRY merges(PARAMETERS) {
   Total value = total_of(start());
   u32 is_present = 0;
   if (item.tree < share.trees && item.index < share.count) {
-    GLOBAL const u64 *words = scratch + share.from + (item.tree * share.count + item.index) * NODE_WORDS;
-    is_present = *words++;
+    GLOBAL const u64 *words = scratch + share.from + (item.tree * share.count + item.index) * (TOTAL_WORDS + 1);
+    is_present = words[TOTAL_WORDS];
     TOTAL(READ_FIELD)
   }
   nodes[THREAD].total = value;
   nodes[THREAD].is_present = is_present;
-  merge_nodes(nodes, THREAD, item.tree < share.trees, share.span, scratch + item.output);
+  merge_nodes(nodes, THREAD, item.tree < share.trees, share, scratch + item.output);
 }
 #endif

@@ -14,15 +14,15 @@ use crate::kernel::feed::Feed;
 /// What the bodies and the device share. Each body has a slot, counted from zero.
 #[derive(Default)]
 pub struct Queue {
-    /// The number of inputs.
-    pub inputs: usize,
+    /// The number of bodies.
+    pub slots: usize,
     /// The number of reductions in the body.
     pub reductions: usize,
     /// Whether a body may run while another waits.
     pub takes_turns: bool,
-    /// For each slot, the length of each input.
+    /// For each input, its length in each slot.
     pub lens: Vec<usize>,
-    /// For each slot, the latest result of each reduction.
+    /// For each reduction, its latest result in each slot.
     pub results: Vec<f64>,
     /// The passes that bodies wait for.
     pub requests: Vec<Request>,
@@ -40,8 +40,8 @@ pub struct Request {
     pub inputs: &'static [usize],
     /// The indices of its reductions in the body.
     pub reductions: &'static [usize],
-    /// The slot of each body, and the elements that it asks for.
-    pub slots: Vec<(usize, Range<usize>)>,
+    /// The slots of neighbouring bodies, and the elements that each of them asks for.
+    pub slots: Vec<(Range<usize>, Range<usize>)>,
     /// The bits of each body's captures.
     pub captures: Vec<u64>,
 }
@@ -118,8 +118,12 @@ impl OnDevice<'_> {
             requests.push(Request { id, record: P::record, inputs, reductions, slots, captures });
             requests.len() - 1
         });
-        requests[at].slots.push((self.slot, elements));
-        captures.append_bits(&mut requests[at].captures);
+        let request = &mut requests[at];
+        match request.slots.last_mut() {
+            Some((slots, same)) if slots.end == self.slot && *same == elements => slots.end += 1,
+            _ => request.slots.push((self.slot..self.slot + 1, elements)),
+        }
+        captures.append_bits(&mut request.captures);
         Some(())
     }
 
@@ -145,12 +149,12 @@ impl Caller for OnDevice<'_> {
     #[inline]
     fn result(self, reduction: usize) -> f64 {
         let queue = self.queue.borrow();
-        queue.results[self.slot * queue.reductions + reduction]
+        queue.results[reduction * queue.slots + self.slot]
     }
 
     #[inline]
     fn len(self, input: usize, _: usize) -> usize {
         let queue = self.queue.borrow();
-        queue.lens[self.slot * queue.inputs + input]
+        queue.lens[input * queue.slots + self.slot]
     }
 }

@@ -46,8 +46,9 @@ pub struct Tree {
     pub steps: [Routine; 3],
     /// Combines two totals. A total has the floats of a running value, each converted.
     pub merge: Routine,
-    /// Merges totals from the left, given the bits of their floats, and appends the results.
-    pub finish: fn(&mut dyn Iterator<Item = &[u64]>, &mut Vec<f64>),
+    /// Merges each run of so many totals from the left, given the bits of their floats, and appends
+    /// the results.
+    pub finish: fn(&[u64], usize, &mut Vec<f64>),
 }
 
 /// One exact sum.
@@ -175,9 +176,12 @@ impl<K: Shape, O: RecordableOperation> RecordableReducer for Ordered<K, O> {
             join: join::<O>(),
             steps: [Step::Main, Step::Fused, Step::Unfused].map(step),
             merge: join::<O::Above>(),
-            finish: |totals, results| {
-                let total = totals.map(O::Total::from_bits).reduce(O::merge);
-                O::append_results(O::finish(total.expect("an input has a block")), results);
+            finish: |words, run, results| {
+                for words in words.chunks_exact(run * O::Total::COUNT) {
+                    let totals = words.chunks_exact(O::Total::COUNT).map(O::Total::from_bits);
+                    let total = totals.reduce(O::merge).expect("an input has a block");
+                    O::append_results(O::finish(total), results);
+                }
             },
         }))
     }
