@@ -250,7 +250,8 @@ fn open_function(argument: &mut Expr, is_fold: bool) {
     let Expr::Path(path) = &*argument else { return };
     let name = last_name(&path.path);
     let is_qualified = path.qself.is_some() || path.path.segments.len() > 1;
-    let is_known = qualifier(path).is_some() || is_in_math(&path.path);
+    let is_known =
+        qualifier(path).is_some() || (is_in_math(&path.path) && is_among("exp ln", &name));
     let operands = match (name.as_str(), Op::method(&name)) {
         ("add" | "mul" | "min" | "max", _) if is_fold && is_qualified => 2,
         ("from", _) if is_known => 1,

@@ -70,6 +70,7 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
     };
     let imaginary =
         if may_be_complex { quote!(__reduce::IfComplex<Self::Cases>) } else { quote!(()) };
+    let slots = if planned.is_recursive { quote!(Short) } else { quote!(Long) };
     let (index, has_max_len) = (planned.index, plan.max_len.is_some());
     let definitions =
         planned.cases.iter().enumerate().map(|(at, own)| define_case(&case(planned, at), own));
@@ -81,6 +82,7 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
             type Cases = #cases;
             type ImaginaryCases = #imaginary;
             type Start = #start;
+            type Slots = __reduce::#slots;
         }
         #(#definitions)*
     }

@@ -111,7 +111,11 @@ impl Emitter<'_> {
         let guards = self.update_guards(planned, &quote!(__reduce::Probe(&#items).item()));
         let written = self.written(route.site.node);
         let refusal = self.feeds(route).then(|| quote!(__reduce::check_written(#caller);));
-        let foreign = self.foreign_warning(route, receiver);
+        let is_known = matches!(self.body[receiver].ty, Ty::Iterator(_) | Ty::Parallel(_));
+        let is_generic = self.body.is_generic && route.site.reductions[0].ty.is_open();
+        let question = if is_generic { quote!(is_foreign) } else { quote!(is_float) };
+        let answer = ask(quote!(__end.types()), question);
+        let foreign = self.foreign_warning(route, &answer).filter(|_| !is_known);
         let code = quote!({
             let __value = if __end.applies() #(&& #guards.holds())* {
                 __end.reduce((#items).__take().#terms, #setting)
@@ -212,17 +216,12 @@ impl Emitter<'_> {
         })
     }
 
-    /// Warns if the receiver turns out to have an end of its own that yields a float.
-    fn foreign_warning(&self, route: &Route<'_>, receiver: NodeId) -> Option<TokenStream> {
+    /// Warns if the `answer` is that the receiver has an end of its own that yields a float.
+    fn foreign_warning(&self, route: &Route<'_>, answer: &TokenStream) -> Option<TokenStream> {
         let message = "this is the receiver's own method, which reduces in its own order, outside \
             the contract; call `.iter()` first, `.collect()` a parallel iterator, turn on the \
             feature `ndarray` (or `ndarray-0_16`) for its arrays";
-        let is_known = matches!(self.body[receiver].ty, Ty::Iterator(_) | Ty::Parallel(_));
-        let is_generic = self.body.is_generic && route.site.reductions[0].ty.is_open();
-        let question = if is_generic { quote!(is_foreign) } else { quote!(is_float) };
-        let answer = ask(quote!(__end.types()), question);
-        let end = keyword(self.body, route.site.node);
-        (self.has_warnings && !is_known).then(|| warning(end, message, &answer))
+        self.has_warnings.then(|| warning(keyword(self.body, route.site.node), message, answer))
     }
 
     /// Declares the accumulator of each reduction, for an `announced` number of terms.
@@ -263,8 +262,20 @@ impl Emitter<'_> {
             route.is_regular() && site.reductions.iter().all(|own| own.has_neutral_start);
         let iterator = this.node(receiver);
         let announced = is_counted.then(|| quote!(__reduce::Probe(&#iterator).announced()));
-        let accumulators = self.accumulators(route, announced);
-        let (fold, finish) = (this.written(site.node), self.finish(route));
+        let mut accumulators = self.accumulators(route, announced);
+        let (fold, mut finish) = (this.written(site.node), self.finish(route));
+        // Another type's `fold` may do anything with what its closure yields.
+        if self.body[receiver].ty.yielded().is_none() {
+            let [iterator, array] = [quote!(is_iterator), quote!(has_array_fold)]
+                .map(|question| ask(type_of(&iterator), question));
+            accumulators.extend(quote! {
+                let __is_known = __reduce::Or(#iterator, #array);
+                #(#names.decline_unless(__is_known.holds());)*
+            });
+            let running = self.running_value(&route.reductions[0], &quote!((*__value)));
+            let answer = ask(type_of(quote!((__is_known, &#running))), quote!(is_float));
+            finish.extend(self.foreign_warning(route, &answer));
+        }
         // A `move` closure takes the second reference.
         let fold = quote!({ #(let #names = &mut *#names;)* #fold });
         let fold = quote!(__reduce::changed(#fold, |__value| { #finish }));
@@ -281,9 +292,10 @@ impl Emitter<'_> {
         if !is_held {
             let finish = self.finish(route);
             // A loop with an inner attribute must stand as a statement.
-            let is_call = matches!(self.body[node].expr, Some(Expr::MethodCall(_)));
-            let value = if is_call { code } else { quote!({ #code }) };
-            code = quote!(let __value = #value; #finish __value);
+            code = match self.body[node].expr {
+                Some(Expr::MethodCall(_)) => quote!(let __value = #code; #finish __value),
+                _ => quote!(__reduce::first({ #code }, { #finish })),
+            };
         }
         let (spies, accumulators) = (self.missing_spies(route), self.accumulators(route, None));
         quote!(#spies #accumulators #code)
@@ -306,6 +318,9 @@ impl Emitter<'_> {
             let places = update.places.iter().map(|&place| (place, quote!((*#held.running))));
             this.substitutions.extend(places);
         }
+        // Another type's operators must take turns with the operands.
+        let has_turns = update.terms.len() > 1 && !planned.reduction.ty.is_certain_float();
+        let in_turn = has_turns.then(|| this.written(update.node));
         let accumulator = accumulator_in(route, planned);
         let mut operands: Vec<_> = update.terms.iter().flat_map(|term| term.nodes()).collect();
         operands.sort_unstable();
@@ -347,7 +362,10 @@ impl Emitter<'_> {
         let code =
             quote!(if #accumulator.offer(&#running, [#(#terms),*]) { #kept } else { #written });
         let code = bound(bindings, code);
-        quote!((#code))
+        match in_turn {
+            Some(written) => quote!((if #accumulator.applies() { #code } else { #written })),
+            None => quote!((#code)),
+        }
     }
 }
 

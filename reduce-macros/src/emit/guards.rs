@@ -60,14 +60,13 @@ impl Emitter<'_> {
     /// Whether the path of the operation `node` is the function that it seems to be, on `float`.
     fn is_known_function(&self, node: NodeId, float: Float) -> TokenStream {
         let (path, float) = (self.body.callee(node), code::float(float));
+        let ty = quote!(__reduce::PhantomData::<fn(&#float)>);
         match self.body[node].kind {
             Kind::Operation(op, Spelling::Math, _) => {
-                let path = quote!(__reduce::on_floats(<#float as __reduce::Real>::ZERO, #path));
+                let path = ask(quote!((#ty, #path)), quote!(on_floats));
                 is_same(&path, quote!(__reduce::math::#op::<#float>))
             }
-            Kind::Operation(op, Spelling::Path(None), _) => {
-                self.is_known_pair(node, op, &quote!(__reduce::PhantomData::<fn(&#float)>))
-            }
+            Kind::Operation(op, Spelling::Path(None), _) => self.is_known_pair(node, op, &ty),
             Kind::Operation(op, ..) => is_same(&quote!(#path), quote!(<#float>::#op)),
             _ => quote!(__reduce::No),
         }
@@ -76,10 +75,11 @@ impl Emitter<'_> {
     /// Whether the path of `node`, on two values of the type `ty`, is the operation `op`.
     fn is_known_pair(&self, node: NodeId, op: Op, ty: &TokenStream) -> TokenStream {
         let path = self.body.callee(node);
-        let is = |known| is_same(&quote!(__reduce::on_pairs(#ty, #path)), known);
+        let function = ask(quote!((#ty, #path)), quote!(on_pairs));
+        let is = |known| is_same(&function, known);
         match op {
-            Op::Add => is(quote!(__reduce::on_pairs(#ty, ::core::ops::Add::add))),
-            Op::Mul => is(quote!(__reduce::on_pairs(#ty, ::core::ops::Mul::mul))),
+            Op::Add => quote!(__reduce::Probe(#ty).is_addition(#function)),
+            Op::Mul => quote!(__reduce::Probe(#ty).is_multiplication(#function)),
             _ => {
                 let narrow = is(quote!(<::core::primitive::f32>::#op));
                 let wide = is(quote!(<::core::primitive::f64>::#op));

@@ -37,6 +37,8 @@ pub struct Body<'a> {
     pub warnings: Vec<Warning<'a>>,
     /// Whether its signature has type parameters.
     pub is_generic: bool,
+    /// Whether it calls something of its own name. This guess chooses only the size of buffers.
+    pub is_recursive: bool,
     /// Each call of the platform's maths, with the function's name.
     pub platform_calls: Vec<(NodeId, &'static str, &'a Ident)>,
     /// Each path of such a function, or of `exp`, `ln` or `powi`, in a trait or a type parameter.

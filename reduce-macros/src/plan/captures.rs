@@ -117,17 +117,16 @@ impl Guards<'_> {
     /// A field, an index or a `*` is read once even if overloaded, but never ahead of its branch.
     fn place(&mut self, node: NodeId) -> Lowered<()> {
         let (body, is_in_branch) = (self.terms.body, self.is_in_branch(node));
+        let is_site_unsafe = body[self.terms.site.node].context.is_unsafe;
         match body[node].kind {
+            Kind::Variable(_) => Ok(()),
+            // It may need its `unsafe` block.
+            _ if body[node].context.is_unsafe && !is_site_unsafe => Err(node),
             // Out of its place, a variant such as `None` may have no type to ask about.
             Kind::Global if body[node].expr.is_some_and(is_camel_case) => Err(node),
             // A guard would borrow what may be a `static mut`.
-            Kind::Global
-                if body[self.terms.site.node].context.is_unsafe
-                    && !body[node].ty.is_primitive() =>
-            {
-                Err(node)
-            }
-            Kind::Variable(_) | Kind::Global => Ok(()),
+            Kind::Global if is_site_unsafe && !body[node].ty.is_primitive() => Err(node),
+            Kind::Global => Ok(()),
             Kind::Field(base, _) => {
                 if is_in_branch && !matches!(body[base].ty.bare(), Ty::Tuple(_)) {
                     self.add(Guard::OwnFields(base));

@@ -18,6 +18,8 @@ pub struct Planned<'a> {
     pub reduction: &'a Reduction,
     /// The first that fits applies.
     pub cases: Vec<Case>,
+    /// Whether its function may call itself, and so must spare the stack.
+    pub is_recursive: bool,
 }
 
 /// What a reduction does for one pair of types.
@@ -93,7 +95,7 @@ impl<'a> Planned<'a> {
         for (at, case) in cases.iter_mut().enumerate() {
             case.kernel.iter_mut().for_each(|kernel| kernel.case = at);
         }
-        Self { index, reduction, cases }
+        Self { index, reduction, cases, is_recursive: terms.body.is_recursive }
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = &Kernel> {

@@ -1,5 +1,7 @@
 //! Calls of functions and methods.
 
+use std::ptr;
+
 use reduce_contract::{Float, platform_function};
 use syn::ext::IdentExt;
 use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, Ident};
@@ -24,8 +26,10 @@ impl<'a> Reader<'a> {
         let name = call.method.to_string();
         let passes_on = matches!(name.as_str(), "unwrap" | "expect") && *expected != Ty::Unknown;
         let wrapped = if passes_on { Ty::Wrapped(expected.clone().into()) } else { Ty::Unknown };
+        // A future ends no chain, and has yet to call its closures.
+        let is_future = matches!(self.awaited, Some(Expr::MethodCall(own)) if ptr::eq(own, call));
         let receiver = self.expr(&call.receiver, &wrapped);
-        if let Some(read) = self.chain_call(call, receiver, expected) {
+        if !is_future && let Some(read) = self.chain_call(call, receiver, expected) {
             return read;
         }
         let mut operands = vec![receiver];
@@ -147,6 +151,7 @@ impl<'a> Reader<'a> {
                 let op = method.unwrap_or(if name == "add" { Op::Add } else { Op::Mul });
                 return self.operation(op, Spelling::Path(None), operands);
             }
+            ("new" | "from" | "with_capacity", ..) if before == "String" => Ty::Text,
             ("Some" | "Ok", &[inner], _) => Ty::Wrapped(self.ty(inner).into()),
             ("from_f32" | "from_f64" | "from_bits", ..) if float.is_some() => owner,
             ("zeros" | "ones" | "from_elem", ..) => self.constructed(path).unwrap_or_default(),

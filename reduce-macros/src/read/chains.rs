@@ -1,14 +1,17 @@
 //! Iterators: their inputs, their adaptors, and the ends that reduce them.
 
+use std::ops::Range;
+
+use proc_macro2::TokenTree;
 use reduce_contract::Operation;
-use syn::{Expr, ExprMethodCall, ExprRange, Ident, RangeLimits};
+use syn::{Expr, ExprMethodCall, ExprRange, Ident, Item, RangeLimits, Stmt};
 
 use super::control::Argument;
 use super::{Read, Reader, types};
 use crate::ir::{
     Access, Chain, Form, Input, Kind, NodeId, Reduction, Site, Term, Ty, Variable, VariableId,
 };
-use crate::syntax::{is_among, peel};
+use crate::syntax::{has_tokens, has_word, is_among, peel};
 
 /// Adaptors that yield some of their receiver's items, in some order.
 const KEEPING: &str = "by_ref chain cycle enumerate filter fuse inspect into_par_iter par_bridge \
@@ -381,7 +384,11 @@ impl<'a> Reader<'a> {
                     false
                 }
                 Some(place) => body.variables[place.variable].declared <= site.first,
-                None => body[source].kind == Kind::Global && !body[source].context.is_unsafe,
+                None if body[source].context.is_unsafe => false,
+                None => {
+                    body[source].kind == Kind::Global
+                        && !self.is_inner_item(source, site.first + 1..site.node)
+                }
             };
             let is_elementwise = Some(body.resolve(at, site.first)) == counter;
             if !is_outside || (!is_elementwise && chain.slices().next().is_some()) {
@@ -402,6 +409,19 @@ impl<'a> Reader<'a> {
         if !site.reductions.is_empty() {
             self.body.sites.push(site);
         }
+    }
+
+    /// Whether the global `node` may name an item that is declared within `site`.
+    fn is_inner_item(&self, node: NodeId, site: Range<NodeId>) -> bool {
+        let may_declare = |stmt: &Stmt| {
+            let is_declared = |rest: &[TokenTree]| has_word(stmt, &rest[0].to_string());
+            matches!(stmt, Stmt::Item(Item::Use(_)))
+                || has_tokens(self.body[node].expr, &is_declared)
+        };
+        let within = self.body.statements.iter().filter(|own| site.contains(&own.nodes.start));
+        within
+            .map(|own| own.stmt)
+            .any(|stmt| matches!(stmt, Stmt::Item(_) | Stmt::Macro(_)) && may_declare(stmt))
     }
 
     /// A part of a chain that may change what an earlier part has read. A kernel would read it later.

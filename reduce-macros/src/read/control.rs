@@ -7,7 +7,7 @@ use syn::{Attribute, Block, Expr, ExprClosure, ExprReturn, Item, Local, Macro, P
 use super::{Read, Reader};
 use crate::ir::{Exit, Frame, Kind, NodeId, Statement, Ty};
 use crate::prepare::skip_marker;
-use crate::syntax::{has_tokens, is_among, is_conditional, last_name};
+use crate::syntax::{has_tokens, is_among, is_conditional, last_name, peel};
 
 /// What a closure is called with: a value, if that is known, and its type.
 pub type Argument = (Option<NodeId>, Ty);
@@ -99,7 +99,9 @@ impl<'a> Reader<'a> {
                 (Kind::Opaque, Ty::Unknown)
             }
             Expr::Return(_) => self.other(expr, Kind::Exit(Exit::Function), self.returns.clone()),
-            Expr::Try(_) | Expr::Await(_) => {
+            Expr::Try(_) => self.other(expr, Kind::Exit(Exit::Function), Ty::Unknown),
+            Expr::Await(future) => {
+                self.awaited = Some(peel(&future.base));
                 self.other(expr, Kind::Exit(Exit::Function), Ty::Unknown)
             }
             Expr::Break(syn::ExprBreak { label, .. })
@@ -261,6 +263,7 @@ impl<'a> Reader<'a> {
         }
         match last_name(&call.path).as_str() {
             "vec" => (Kind::Opaque, Ty::Slice(first.unwrap_or_default().into())),
+            "format" => (Kind::Opaque, Ty::Text),
             "panic" | "todo" | "unimplemented" | "unreachable" => (Kind::Assertion, Ty::Unknown),
             name if name.contains("assert") => (Kind::Assertion, Ty::Unknown),
             _ => (Kind::Opaque, Ty::Named),

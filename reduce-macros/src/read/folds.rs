@@ -7,7 +7,7 @@ use syn::{Expr, ExprMethodCall, Member, Pat, Stmt};
 
 use super::{Read, Reader};
 use crate::ir::{
-    Chain, Form, Kind, NodeId, Place, Reduction, Statement, Term, Ty, Update, VariableId,
+    Chain, Exit, Form, Kind, NodeId, Place, Reduction, Statement, Term, Ty, Update, VariableId,
 };
 use crate::syntax::peel;
 
@@ -204,8 +204,14 @@ impl<'a> Reader<'a> {
         fields: &'f [Member],
         place: &Place,
     ) -> Vec<(NodeId, &'f [Member])> {
-        let kind = &self.body[node].kind;
+        let (body, kind) = (&self.body, &self.body[node].kind);
+        let returns = |own: NodeId| {
+            body[own].kind == Kind::Exit(Exit::Function)
+                && body.closure(body[own].context) == body.closure(body[node].context)
+        };
         match (kind, fields.first().and_then(|field| kind.part(field))) {
+            // A `return` in a later part would discard this one.
+            (_, Some(part)) if (part + 1..node).any(returns) => vec![(node, fields)],
             (_, Some(part)) => self.outcomes(part, &fields[1..], place),
             (&Kind::Block(inner), _) => self.outcomes(inner, fields, place),
             (Kind::Select(_, arms), _) if self.picking_value(node, place).is_none() => {

@@ -119,10 +119,11 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn is_behind_pointer(&self, node: NodeId) -> bool {
+        let is_unsafe = self.is_unsafe || self.body[node].context.is_unsafe;
         match self.body[node].kind {
             Kind::Deref(inner) => match self.ty(inner) {
                 Ty::Pointer => true,
-                Ty::Generic | Ty::Named | Ty::Unknown if self.body[node].context.is_unsafe => true,
+                Ty::Generic | Ty::Named | Ty::Unknown if is_unsafe => true,
                 _ => self.is_behind_pointer(inner),
             },
             Kind::Field(inner, _) => self.is_behind_pointer(inner),

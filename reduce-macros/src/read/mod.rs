@@ -22,12 +22,13 @@ pub use types::written;
 
 use crate::ir::{Body, Chain, Context, Kind, Node, NodeId, Op, Spelling, Ty, VariableId, Warning};
 use crate::prepare::standard_macro;
-use crate::syntax::{has_word, is_conditional, peel};
+use crate::syntax::{has_word, is_conditional, last_name, peel};
 
 /// `generics` are the type parameters of the function and of its `impl`, and `receiver` is the
 /// name `self`.
 pub fn read<'a>(function: &'a ItemFn, generics: &'a [Ident], receiver: &'a Ident) -> Body<'a> {
-    let mut reader = Reader { generics, ..Reader::default() };
+    let is_unsafe = function.sig.unsafety.is_some();
+    let mut reader = Reader { generics, is_unsafe, ..Reader::default() };
     for (index, input) in function.sig.inputs.iter().enumerate() {
         let first = reader.body.variables.len();
         match input {
@@ -48,10 +49,22 @@ pub fn read<'a>(function: &'a ItemFn, generics: &'a [Ident], receiver: &'a Ident
     reader.find_loops();
 
     let mut body = reader.body;
+    body.is_recursive = body.nodes.iter().any(|node| names(node, &function.sig.ident));
     body.find_holders(has_word(&function.sig, "FnMut"));
     body.warnings.retain(|warning| !body.nodes[warning.node].context.is_skipped);
     body.sites.sort_by_key(|site| site.node);
     body
+}
+
+/// Whether `node` calls a function or a method by this name, or is a path to one.
+fn names(node: &Node<'_>, name: &Ident) -> bool {
+    let is_path = |expr: &Expr| matches!(expr, Expr::Path(own) if *name == last_name(&own.path));
+    match (&node.kind, node.expr) {
+        (Kind::Call(_), Some(Expr::MethodCall(call))) => call.method == *name,
+        (Kind::Call(_), Some(Expr::Call(call))) => is_path(&call.func),
+        (Kind::Global, Some(expr)) => is_path(expr),
+        _ => false,
+    }
 }
 
 /// The kind and the type of the node that is added next.
@@ -61,6 +74,10 @@ type Read<'a> = (Kind<'a>, Ty);
 struct Reader<'a> {
     body: Body<'a>,
     generics: &'a [Ident],
+    /// Whether it is an `unsafe fn`, in which any `*` may follow a raw pointer.
+    is_unsafe: bool,
+    /// The value of the `.await` that is being read.
+    awaited: Option<&'a Expr>,
     /// The variables that can be named here, outermost first.
     scope: Vec<VariableId>,
     context: Context,

@@ -1,6 +1,6 @@
 //! The types that are written in a function.
 
-use syn::{GenericArgument, Ident, Lit, PathArguments, Type, TypeParamBound};
+use syn::{GenericArgument, Ident, Lit, Path, PathArguments, PathSegment, Type, TypeParamBound};
 
 use crate::ir::Ty;
 use crate::syntax::is_among;
@@ -29,7 +29,9 @@ pub fn written(ty: &Type, generics: &[Ident]) -> Ty {
             match (name.as_str(), first_type(&last.arguments)) {
                 _ if generics.contains(&segments[0].ident) => Ty::Generic,
                 _ if path.qself.is_some() => Ty::Named,
-                ("Vec", Some(element)) => Ty::Slice(boxed(element)),
+                ("String", None) => Ty::Text,
+                ("Vec", Some(element)) if is_standard_vec(&path.path) => Ty::Slice(boxed(element)),
+                ("Vec", Some(element)) => Ty::Boxed(Ty::Slice(boxed(element)).into()),
                 ("Box" | "Rc" | "Arc" | "Cow", Some(inner)) => Ty::Boxed(boxed(inner)),
                 ("Option" | "Result", Some(inner)) => Ty::Wrapped(boxed(inner)),
                 (name, Some(element)) if is_array(name) => Ty::Array(boxed(element)),
@@ -40,6 +42,13 @@ pub fn written(ty: &Type, generics: &[Ident]) -> Ty {
         }
         _ => Ty::Named,
     }
+}
+
+/// Other crates have a `Vec` too, which leads to a slice but has an iterator of its own.
+fn is_standard_vec(path: &Path) -> bool {
+    let has_one = |own: &PathSegment| matches!(&own.arguments, PathArguments::AngleBracketed(all) if all.args.len() == 1);
+    is_among("Vec vec std alloc", &path.segments[0].ident.to_string())
+        && path.segments.last().is_some_and(has_one)
 }
 
 pub fn is_letter(name: &Ident) -> bool {

@@ -18,8 +18,13 @@ pub trait Array<'a> {
 /// A `Zip` of arrays.
 pub trait ArrayZip {}
 
+/// An array or a `Zip`, whose `fold` passes one running value through all elements.
+pub trait Folding {}
+
 macro_rules! references {
     ($($ty:ty),*) => {$(
+        impl<A: Folding + ?Sized> Folding for $ty {}
+
         impl<'a, A: Array<'a> + ?Sized> Array<'a> for $ty {
             type Iter = A::Iter;
 
@@ -36,6 +41,7 @@ references!(&A, &mut A);
 macro_rules! arrays {
     ($ndarray:ident: $([$($generics:tt)*] $ty:ty;)*) => {
         impl<P, D> ArrayZip for $ndarray::Zip<P, D> {}
+        impl<P, D> Folding for $ndarray::Zip<P, D> {}
         impl<S: $ndarray::RawData<Elem: Floating>, D> Floating for $ndarray::ArrayBase<S, D> {}
         impl<S: $ndarray::RawData<Elem: Floating>, D> FloatArray for $ndarray::ArrayBase<S, D> {}
 
@@ -50,6 +56,8 @@ macro_rules! arrays {
         $(impl<T, D, $($generics)*> Elements for $ty {
             type Element = T;
         }
+
+        impl<T, D, $($generics)*> Folding for $ty {}
 
         impl<T, D: $ndarray::Dimension, $($generics)*> View for $ty {
             type IsSlice = Maybe;
@@ -94,6 +102,14 @@ impl<Z: ArrayZip> Probe<Type<Z>> {
     /// Whether it visits the elements of contiguous arrays in their order.
     #[inline(always)]
     pub fn is_array_zip(self) -> Yes {
+        Yes
+    }
+}
+
+impl<A: Folding + ?Sized> Probe<Type<A>> {
+    /// Whether its `fold` is that of `ndarray`.
+    #[inline(always)]
+    pub fn has_array_fold(self) -> Yes {
         Yes
     }
 }

@@ -52,7 +52,33 @@ pub trait Fallback<T>: Sized {
     }
 
     #[inline(always)]
+    fn is_iterator(self) -> No {
+        No
+    }
+
+    #[inline(always)]
+    fn has_array_fold(self) -> No {
+        No
+    }
+
+    #[inline(always)]
+    fn on_floats(self) {}
+
+    #[inline(always)]
+    fn on_pairs(self) {}
+
+    #[inline(always)]
     fn is_same_function(self) -> No {
+        No
+    }
+
+    #[inline(always)]
+    fn is_addition<G>(self, _: G) -> No {
+        No
+    }
+
+    #[inline(always)]
+    fn is_multiplication<G>(self, _: G) -> No {
         No
     }
 
@@ -192,12 +218,6 @@ impl Probe<Type<Inherent>> {
 }
 
 impl<F> Probe<(F, F)> {
-    /// Whether two paths name one function.
-    #[inline(always)]
-    pub fn is_same_function(self) -> Yes {
-        Yes
-    }
-
     /// `portable` if the first path names the second function, and else that first one.
     #[inline(always)]
     pub fn portable_function<P>(self, portable: P) -> P {
@@ -250,6 +270,14 @@ impl<T: Elements + ?Sized> Probe<Type<T>> {
     #[inline(always)]
     pub fn element(self) -> Type<T::Element> {
         PhantomData
+    }
+}
+
+impl<I: Iterator + ?Sized> Probe<Type<I>> {
+    /// Whether its `fold` is that of `Iterator`.
+    #[inline(always)]
+    pub fn is_iterator(self) -> Yes {
+        Yes
     }
 }
 

@@ -58,6 +58,12 @@ pub fn changed<S>(mut value: S, change: impl FnOnce(&mut S)) -> S {
     value
 }
 
+/// `value`, as an argument after it has run. It too passes the expected type on.
+#[inline(always)]
+pub fn first<S>(value: S, (): ()) -> S {
+    value
+}
+
 /// The result of the vector route, for `settle`.
 #[inline(always)]
 pub fn total(result: impl Number) -> Term {
@@ -91,18 +97,6 @@ pub fn reduce_terms<C: Caller, R: Reduction, E, S>(
 #[inline(always)]
 pub fn indices<T>(range: &T) -> Option<Range<usize>> {
     read(range)
-}
-
-/// `function`, as a function on `F`.
-#[inline(always)]
-pub fn on_floats<F, G: Fn(F) -> F>(_: F, function: G) -> G {
-    function
-}
-
-/// `function`, as one that combines two values of the type `S`.
-#[inline(always)]
-pub fn on_pairs<S, G: FnOnce(S, S) -> S>(_: Type<S>, function: G) -> G {
-    function
 }
 
 /// The item of a chain that starts at `once`.

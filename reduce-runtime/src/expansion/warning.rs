@@ -2,7 +2,7 @@
 //!
 //! An expansion gives [`Yes`] a deprecated method `as_written`, and calls that on the answer.
 
-use super::guard::{No, Primitive, Type, Yes};
+use super::guard::{No, Or, Primitive, Type, Yes};
 use super::probe::Probe;
 use crate::calls::general::ends::Foreign;
 
@@ -54,6 +54,8 @@ impl<T: Floating> Floating for Option<T> {}
 impl<T: Floating, E> Floating for Result<T, E> {}
 impl<T: Floating, const N: usize> Floating for [T; N] {}
 impl<T: Floating> Floating for (Foreign, T) {}
+// A receiver that is neither an iterator nor an array, and the running value of its `fold`.
+impl<T: Floating> Floating for (Or<No, No>, T) {}
 
 impl<T: Floating> Probe<Type<T>> {
     /// Whether it is a float, or holds floats.

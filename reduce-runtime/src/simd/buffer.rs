@@ -3,22 +3,34 @@
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-/// The most values in a [`Buffer`].
-const CAPACITY: usize = 512;
+/// Room for one float.
+pub type Slot = MaybeUninit<f64>;
 
 /// The room of a [`Buffer`] of any float.
-#[repr(align(64))]
-pub struct Slots([MaybeUninit<f64>; CAPACITY]);
-
-impl Slots {
+pub trait Slots: AsMut<[Slot]> {
     /// Nothing is written, so this costs no time.
-    pub const UNUSED: Self = Self([MaybeUninit::uninit(); CAPACITY]);
+    const UNUSED: Self;
+}
+
+/// `N` slots, from the start of a cache line.
+#[repr(align(64))]
+pub struct SlotArray<const N: usize>([Slot; N]);
+
+impl<const N: usize> Slots for SlotArray<N> {
+    const UNUSED: Self = Self([MaybeUninit::uninit(); N]);
+}
+
+impl<const N: usize> AsMut<[Slot]> for SlotArray<N> {
+    #[inline(always)]
+    fn as_mut(&mut self) -> &mut [Slot] {
+        &mut self.0
+    }
 }
 
 /// The values at the start of some [`Slots`]. Unlike a `Stack`, it keeps its length apart from
 /// them, so that the length can stay in a register.
 pub struct Buffer<'a, T> {
-    slots: &'a mut Slots,
+    slots: &'a mut [Slot],
     len: usize,
     values: PhantomData<&'a mut T>,
 }
@@ -26,23 +38,23 @@ pub struct Buffer<'a, T> {
 impl<'a, T: Copy> Buffer<'a, T> {
     /// No values.
     #[inline(always)]
-    pub fn new(slots: &'a mut Slots) -> Self {
-        const { assert!(size_of::<T>() <= size_of::<f64>() && align_of::<T>() <= align_of::<Slots>()) };
-        Self { slots, len: 0, values: PhantomData }
+    pub fn new(slots: &'a mut impl Slots) -> Self {
+        const { assert!(size_of::<T>() <= size_of::<Slot>() && align_of::<T>() <= align_of::<Slot>()) };
+        Self { slots: slots.as_mut(), len: 0, values: PhantomData }
     }
 
     /// Whether a push would panic.
     #[inline(always)]
     pub fn is_full(&self) -> bool {
-        self.len >= CAPACITY
+        self.len >= self.slots.len()
     }
 
     /// Appends a value.
     #[inline(always)]
     pub fn push(&mut self, value: T) {
         assert!(!self.is_full());
-        // SAFETY: the slots have room for `CAPACITY` values, and are aligned for them.
-        unsafe { self.slots.0.as_mut_ptr().cast::<T>().add(self.len).write(value) };
+        // SAFETY: each slot has room for a value, and is aligned for one.
+        unsafe { self.slots.as_mut_ptr().cast::<T>().add(self.len).write(value) };
         self.len += 1;
     }
 
@@ -51,6 +63,6 @@ impl<'a, T: Copy> Buffer<'a, T> {
     pub fn take(&mut self) -> &[T] {
         let len = core::mem::take(&mut self.len);
         // SAFETY: `push` has written the first `len` values.
-        unsafe { core::slice::from_raw_parts(self.slots.0.as_ptr().cast(), len) }
+        unsafe { core::slice::from_raw_parts(self.slots.as_ptr().cast(), len) }
     }
 }

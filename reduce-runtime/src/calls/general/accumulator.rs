@@ -3,12 +3,14 @@
 //! The user's own running value keeps its start until the end, and is then overwritten.
 
 use core::marker::PhantomData;
+use core::mem::MaybeUninit;
 
-use super::cases::{Case, Cases, Reduction, Start, Visitor};
+use super::cases::{Buffers, Case, Cases, Reduction, Start, Visitor};
 use super::collector::Collector;
 use super::term::{Term, is_complex, may_be_complex};
 use crate::calls::caller::Caller;
 use crate::simd::backend::{Task, dispatch};
+use crate::simd::buffer::Slots;
 use crate::simd::isa::Isa;
 
 /// The most terms that are not worth the entry into a backend.
@@ -17,19 +19,19 @@ const SHORT: usize = 32;
 const START_IS_TERM: &str = "a stream's sum must start at zero, and its product at one";
 
 /// The memory for one part of a number.
-struct Part<C: Cases>(C::Slots, C::Storage);
+struct Part<C: Cases, B: Slots>(C::Buffers<B>, MaybeUninit<C::Storage>);
 
-impl<C: Cases> Part<C> {
-    const UNUSED: Self = Self(C::UNUSED_SLOTS, C::UNUSED_STORAGE);
+impl<C: Cases, B: Slots> Part<C, B> {
+    const UNUSED: Self = Self(Buffers::UNUSED, MaybeUninit::uninit());
 
     #[inline(always)]
     fn collectors<E, S>(&mut self, announced: Option<usize>) -> C::Collectors<'_> {
-        C::collectors::<E, S>(&mut self.1, self.0.as_mut().first_chunk_mut(), announced)
+        C::collectors::<E, S>(&mut self.1, self.0.as_mut(), announced)
     }
 }
 
 /// The memory of an [`Accumulator`].
-pub struct Room<R: Reduction>(Part<R::Cases>, Part<R::ImaginaryCases>);
+pub struct Room<R: Reduction>(Part<R::Cases, R::Slots>, Part<R::ImaginaryCases, R::Slots>);
 
 impl<R: Reduction> Room<R> {
     /// No terms.
@@ -41,7 +43,7 @@ enum Phase {
     /// The start value has not been looked at.
     Fresh,
     Started,
-    /// A term was no float, so the user's own operator has the running value.
+    /// The user's own operator has the running value, as after a term that is no float.
     Declined,
 }
 
@@ -62,9 +64,11 @@ pub fn applies<R: Reduction, S>() -> bool {
     R::Cases::has::<S>()
 }
 
+// In a debug build, three calls keep the temporaries of all cases out of the user's frame.
 impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     /// Starts on `announced` terms, or on any number.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(
         caller: C,
         room: &'a mut Room<R>,
@@ -76,12 +80,29 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
         Self { caller, real, imaginary, phase: Phase::Fresh, is_in_step: false, types: PhantomData }
     }
 
-    /// Takes the terms of one update, unless they or `running` are of some other type. The update
-    /// then runs as written.
+    /// Leaves all updates as written, unless a fold's receiver `is_known` to pass its value on.
     #[inline(always)]
-    pub fn offer<const N: usize>(&mut self, running: &S, terms: [Option<Term>; N]) -> bool {
+    pub fn decline_unless(&mut self, is_known: bool) {
+        if !is_known {
+            self.phase = Phase::Declined;
+        }
+    }
+
+    /// Whether the running value has a kernel. If not, its update runs as written.
+    #[inline(always)]
+    pub fn applies(&self) -> bool {
         if !applies::<R, S>() {
             check_written(self.caller);
+        }
+        applies::<R, S>()
+    }
+
+    /// Takes the terms of one update, unless they or `running` are of some other type. The update
+    /// then runs as written.
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn offer<const N: usize>(&mut self, running: &S, terms: [Option<Term>; N]) -> bool {
+        if !self.applies() {
             return false;
         }
         if self.phase != Phase::Started {
@@ -138,7 +159,8 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     }
 
     /// Writes the result to `running`.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(&mut self, running: &mut S) {
         self.restart_if_left();
         if applies::<R, S>() && self.phase != Phase::Declined {

@@ -4,11 +4,12 @@
 //! Where the macro cannot see them, it lists one case for each plan.
 
 use core::marker::PhantomData;
+use core::mem::MaybeUninit;
 
 pub use super::collector::Case;
-use super::collector::{Collector, Storage};
+use super::collector::{Collector, Earlier};
 use crate::kernel::operation::{Combine, Extreme};
-use crate::simd::buffer::Slots;
+use crate::simd::buffer::{SlotArray, Slots};
 use crate::simd::identity::{is, may_be};
 
 /// One reduction in a body. The macro writes one for each.
@@ -23,7 +24,14 @@ pub trait Reduction {
     type ImaginaryCases: Cases;
     /// What it does with a start value.
     type Start: Start;
+    /// [`Long`], or [`Short`] in a function that may call itself.
+    type Slots: Slots;
 }
+
+/// Room for so many terms that a kernel's call does not show.
+pub type Long = SlotArray<512>;
+/// Room for one round of the default order, which is easy on the stack.
+pub type Short = SlotArray<64>;
 
 /// How an operation takes a start value.
 pub trait Start {
@@ -157,27 +165,56 @@ pub trait Visitor {
     fn visit<P: Case>(self, collector: &mut Collector<'_, P>) -> Self::Output;
 }
 
-/// The buffers of a collector, unless an earlier case has taken them.
-pub type Buffers<'a> = Option<&'a mut [Slots; 2]>;
+/// The room of no buffers, or of those for values and factors.
+pub trait Buffers<B>: AsMut<[B]> {
+    /// No terms.
+    const UNUSED: Self;
+}
+
+impl<B: Slots, const N: usize> Buffers<B> for [B; N] {
+    const UNUSED: Self = [B::UNUSED; N];
+}
+
+/// The memory of the case `P` or of a later one, as only one applies.
+pub enum Storage<P: Case, Rest> {
+    /// That of `P`.
+    Own(Earlier<P>),
+    /// That of the others.
+    Rest(MaybeUninit<Rest>),
+}
+
+// These are not always inlined, which keeps their large values out of a debug build's frames.
+impl<P: Case, Rest> Storage<P, Rest> {
+    #[inline]
+    fn own(memory: &mut MaybeUninit<Self>, announced: Option<usize>) -> &mut Earlier<P> {
+        let Self::Own(own) = memory.write(Self::Own(Earlier::new(announced))) else {
+            unreachable!()
+        };
+        own
+    }
+
+    #[inline]
+    fn rest(memory: &mut MaybeUninit<Self>) -> &mut MaybeUninit<Rest> {
+        let Self::Rest(rest) = memory.write(Self::Rest(MaybeUninit::uninit())) else {
+            unreachable!()
+        };
+        rest
+    }
+}
 
 /// A list of cases, in nested pairs that end in `()`.
 pub trait Cases {
     /// The buffers, which all cases share.
-    type Slots: AsMut<[Slots]>;
-    /// The other memory of each case.
-    type Storage;
-    /// A collector for the case that applies.
-    type Collectors<'a>;
-
-    /// No terms.
-    const UNUSED_SLOTS: Self::Slots;
-    /// No terms.
-    const UNUSED_STORAGE: Self::Storage;
+    type Buffers<B: Slots>: Buffers<B>;
+    /// Their other memory.
+    type Storage: 'static;
+    /// A collector for the case that applies. The default has none.
+    type Collectors<'a>: Default;
 
     /// Starts the first case with elements `E` and results `S`, on `announced` terms or any number.
     fn collectors<'a, E, S>(
-        storage: &'a mut Self::Storage,
-        buffers: Buffers<'a>,
+        storage: &'a mut MaybeUninit<Self::Storage>,
+        buffers: &'a mut [impl Slots],
         announced: Option<usize>,
     ) -> Self::Collectors<'a>;
     /// Whether a case has results of type `S`.
@@ -187,15 +224,12 @@ pub trait Cases {
 }
 
 impl Cases for () {
-    type Slots = [Slots; 0];
+    type Buffers<B: Slots> = [B; 0];
     type Storage = ();
     type Collectors<'a> = ();
 
-    const UNUSED_SLOTS: Self::Slots = [];
-    const UNUSED_STORAGE: () = ();
-
     #[inline(always)]
-    fn collectors<E, S>((): &mut (), _: Buffers<'_>, _: Option<usize>) {}
+    fn collectors<E, S>(_: &mut MaybeUninit<()>, _: &mut [impl Slots], _: Option<usize>) {}
 
     #[inline(always)]
     fn has<S>() -> bool {
@@ -213,22 +247,22 @@ pub struct When<Elements, Results, P>(PhantomData<(Elements, Results, P)>);
 impl<Elements: Key, Results: Key, P: Case, Rest: Cases> Cases
     for (When<Elements, Results, P>, Rest)
 {
-    type Slots = [Slots; 2];
-    type Storage = (Storage<P>, Rest::Storage);
+    type Buffers<B: Slots> = [B; 2];
+    type Storage = Storage<P, Rest::Storage>;
     type Collectors<'a> = (Option<Collector<'a, P>>, Rest::Collectors<'a>);
-
-    const UNUSED_SLOTS: Self::Slots = [Slots::UNUSED; 2];
-    const UNUSED_STORAGE: Self::Storage = (Storage::UNUSED, Rest::UNUSED_STORAGE);
 
     #[inline(always)]
     fn collectors<'a, E, S>(
-        (own, rest): &'a mut Self::Storage,
-        mut buffers: Buffers<'a>,
+        storage: &'a mut MaybeUninit<Self::Storage>,
+        buffers: &'a mut [impl Slots],
         announced: Option<usize>,
     ) -> Self::Collectors<'a> {
-        let applies = Elements::has::<E>() && Results::has::<S>();
-        let own = buffers.take_if(|_| applies).map(|buffers| own.collector(buffers, announced));
-        (own, Rest::collectors::<E, S>(rest, buffers, announced))
+        if Elements::has::<E>() && Results::has::<S>() {
+            let buffers = buffers.first_chunk_mut().expect("a case has buffers");
+            (Some(Collector::new(buffers, Storage::own(storage, announced))), Default::default())
+        } else {
+            (None, Rest::collectors::<E, S>(Storage::rest(storage), buffers, announced))
+        }
     }
 
     #[inline(always)]
@@ -276,17 +310,14 @@ pub struct Unless<Elements, Results, C>(PhantomData<(Elements, Results, C)>);
 impl<Elements: Key, Results: Key, C: Conflict, Rest: Cases> Cases
     for (Unless<Elements, Results, C>, Rest)
 {
-    type Slots = Rest::Slots;
+    type Buffers<B: Slots> = Rest::Buffers<B>;
     type Storage = Rest::Storage;
     type Collectors<'a> = Rest::Collectors<'a>;
 
-    const UNUSED_SLOTS: Self::Slots = Rest::UNUSED_SLOTS;
-    const UNUSED_STORAGE: Self::Storage = Rest::UNUSED_STORAGE;
-
     #[inline(always)]
     fn collectors<'a, E, S>(
-        storage: &'a mut Self::Storage,
-        buffers: Buffers<'a>,
+        storage: &'a mut MaybeUninit<Self::Storage>,
+        buffers: &'a mut [impl Slots],
         announced: Option<usize>,
     ) -> Self::Collectors<'a> {
         Rest::collectors::<E, S>(storage, buffers, announced)

@@ -1,7 +1,5 @@
 //! Gathers terms in a buffer, and hands each full one to the kernel.
 
-use core::mem::MaybeUninit;
-
 use super::term::Term;
 use crate::calls::caller::Caller;
 use crate::calls::pass::{OutputOf, Pass, TermOf};
@@ -53,12 +51,8 @@ impl<R: Real + Element<Loaded = R>> Buffered for (R, R) {
     }
 }
 
-/// The memory of a [`Collector`], but for its buffers. It has no value of its own, so making and
-/// moving it is free.
-pub struct Storage<P: Case>(MaybeUninit<Earlier<P>>);
-
 /// The terms that have left the buffer.
-struct Earlier<P: Case> {
+pub struct Earlier<P: Case> {
     count: usize,
     announced: Option<usize>,
     state: Option<<P::Reducer as Reducer>::State>,
@@ -74,31 +68,9 @@ pub struct Collector<'a, P: Case> {
     earlier: &'a mut Earlier<P>,
 }
 
-impl<P: Case> Storage<P> {
-    /// No terms.
-    pub const UNUSED: Self = Self(MaybeUninit::uninit());
-
-    /// Starts on `announced` terms, or on any number.
-    #[inline(always)]
-    pub fn collector<'a>(
-        &'a mut self,
-        [values, factors]: &'a mut [Slots; 2],
-        announced: Option<usize>,
-    ) -> Collector<'a, P> {
-        let earlier = self.0.write(Earlier {
-            count: 0,
-            announced,
-            state: None,
-            #[cfg(feature = "std")]
-            kept: [Vec::new(), Vec::new()],
-        });
-        Collector { values: Buffer::new(values), factors: Buffer::new(factors), earlier }
-    }
-}
-
 #[cfg(feature = "std")]
 impl<P: Case> Drop for Collector<'_, P> {
-    /// Frees the terms that were kept, as [`Storage`] drops nothing.
+    /// Frees the terms that were kept, as nothing drops an [`Earlier`].
     #[inline(always)]
     fn drop(&mut self) {
         if P::NEEDS_LEN {
@@ -107,7 +79,13 @@ impl<P: Case> Drop for Collector<'_, P> {
     }
 }
 
-impl<P: Case> Collector<'_, P> {
+impl<'a, P: Case> Collector<'a, P> {
+    /// A collector with this memory.
+    #[inline(always)]
+    pub fn new([values, factors]: &'a mut [impl Slots; 2], earlier: &'a mut Earlier<P>) -> Self {
+        Self { values: Buffer::new(values), factors: Buffer::new(factors), earlier }
+    }
+
     /// Takes the first term. Unlike a push, it shows the optimiser that a second will fit.
     #[inline(always)]
     pub fn begin(&mut self, term: Term) {
@@ -171,6 +149,18 @@ impl<P: Case> Collector<'_, P> {
 }
 
 impl<P: Case> Earlier<P> {
+    /// Before `announced` terms, or any number.
+    #[inline(always)]
+    pub fn new(announced: Option<usize>) -> Self {
+        Self {
+            count: 0,
+            announced,
+            state: None,
+            #[cfg(feature = "std")]
+            kept: [Vec::new(), Vec::new()],
+        }
+    }
+
     #[cold]
     #[inline(never)]
     fn add<C: Caller>(&mut self, caller: C, terms: Terms<'_, RealOf<P>>) {

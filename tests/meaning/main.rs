@@ -1,6 +1,8 @@
 //! With the attribute, a function is the same program. Each test is a kind of code whose spelling
 //! misleads. Inputs are small whole numbers, whose sums are exact in any order.
 
+mod namesakes;
+
 use std::cell::{Cell, RefCell};
 use std::future::ready;
 use std::ops::Add;
@@ -225,52 +227,6 @@ fn nothing_is_read_ahead_of_its_branch() {
     let reads = Cell::new(0);
     assert_eq!((guarded(&X, Counted(&reads, (2.0,)), &[]), reads.get()), ([8.0, 3.0], 1));
     assert_eq!((guarded(&X[..4], Counted(&reads, (2.0,)), &[]), reads.get()), ([-2.0; 2], 1));
-}
-
-#[test]
-fn a_familiar_name_may_be_the_users_own() {
-    trait Sample {
-        fn to_f32(&self) -> f32;
-    }
-    impl Sample for i16 {
-        fn to_f32(&self) -> f32 {
-            f32::from(*self) / 32768.0
-        }
-    }
-    trait Safe {
-        fn sqrt(&self) -> f32;
-        fn exp(&self) -> f32;
-    }
-    impl Safe for f32 {
-        fn sqrt(&self) -> f32 {
-            f32::sqrt(self.max(0.0))
-        }
-        fn exp(&self) -> f32 {
-            7.0
-        }
-    }
-    mod fast {
-        pub mod f32 {
-            pub fn abs(x: f32) -> f32 {
-                x * 2.0
-            }
-            pub fn max(a: f32, b: f32) -> f32 {
-                a - b
-            }
-        }
-    }
-    #[reduction]
-    fn sums(xs: &[f32], samples: &[i16]) -> [f32; 6] {
-        [
-            samples.iter().map(|sample| sample.to_f32()).sum(),
-            xs.iter().map(|x| x.sqrt()).sum(),
-            xs.iter().map(|x| x.exp()).sum(),
-            xs.iter().map(|&x| (x - x).exp()).sum(),
-            xs.iter().map(|&x| fast::f32::abs(x)).sum(),
-            xs.iter().copied().fold(0.0, fast::f32::max),
-        ]
-    }
-    assert_eq!(sums(&[4.0, -9.0], &[16384; 2]), [1.0, 2.0, 14.0, 2.0, -10.0, 5.0]);
 }
 
 #[test]
@@ -882,4 +838,140 @@ fn a_receiver_behind_a_mutable_reference_is_not_moved() {
     let mut xs = X;
     assert_eq!(rectify(&mut xs, &mut 5.0), [55.0, 5.0, 60.0]);
     assert_eq!(xs, [1.0, 4.0, 9.0, 16.0, 25.0]);
+}
+
+#[test]
+fn a_return_in_a_later_part_discards_the_earlier_ones() {
+    #[reduction]
+    #[expect(deprecated)]
+    fn positive(xs: &[f32]) -> ((f32, u32), f32) {
+        let some = xs
+            .iter()
+            .fold((0.0, 0), |(s, n), &x| (s + x, if x > 0.0 { n + 1 } else { return (s, n) }));
+        (some, xs.iter().sum())
+    }
+    assert_eq!(positive(&X), ((9.0, 3), 3.0));
+}
+
+#[test]
+fn a_function_that_calls_itself_is_easy_on_the_stack() {
+    struct Tree(f64, Vec<Tree>);
+    #[reduction]
+    impl Tree {
+        fn looped(&self) -> f64 {
+            let mut total = self.0;
+            for child in &self.1 {
+                total += child.looped();
+            }
+            total
+        }
+
+        fn chained(&self) -> f64 {
+            self.0 + self.1.iter().map(Self::chained).sum::<f64>()
+        }
+    }
+    let deep = (0..150).fold(Tree(1.0, Vec::new()), |child, _| Tree(1.0, vec![child]));
+    let thread = std::thread::Builder::new().stack_size(2 << 20);
+    let totals = thread.spawn(move || [deep.looped(), deep.chained()]).unwrap().join().unwrap();
+    assert_eq!(totals, [151.0; 2]);
+
+    #[reduction]
+    fn flat(xs: &[f64]) -> f64 {
+        xs.iter().sum()
+    }
+    let values: Vec<_> = (0..5000).map(|at| f64::from(at).sin() * f64::from(at)).collect();
+    let wide = Tree(0.0, values.iter().map(|&value| Tree(value, Vec::new())).collect());
+    assert_eq!([wide.looped(), wide.chained()], [flat(&values); 2]);
+    assert_ne!(flat(&values), values.iter().sum());
+}
+
+#[test]
+#[allow(unsafe_code, unsafe_op_in_unsafe_fn)]
+fn a_raw_pointer_is_followed_where_it_was_written() {
+    #[reduction]
+    #[expect(deprecated)]
+    unsafe fn onto_last(xs: &mut [f32]) -> f32 {
+        let first = xs.as_mut_ptr();
+        let last = first.add(4);
+        for at in 0..5 {
+            *last += *first.add(at);
+        }
+        xs.iter().sum()
+    }
+    #[reduction]
+    fn scaled(xs: &[f32]) -> [f32; 2] {
+        static mut GAIN: f32 = 3.0;
+        let scale = std::ptr::from_ref(&2f32);
+        // SAFETY: it points to a constant.
+        let doubled = xs.iter().map(|x| unsafe { x * *scale }).sum();
+        // SAFETY: nothing writes to it.
+        [doubled, xs.iter().map(|x| unsafe { x * GAIN }).sum()]
+    }
+    // SAFETY: it has five elements.
+    assert_eq!(unsafe { onto_last(&mut { X }) }, 4.0);
+    assert_eq!(scaled(&X), [6.0, 9.0]);
+}
+
+#[test]
+fn the_operators_of_another_type_take_turns_with_their_operands() {
+    #[derive(Clone, Copy)]
+    struct Taped<'a>(&'a RefCell<String>);
+    impl Add for Taped<'_> {
+        type Output = Self;
+        fn add(self, _: Self) -> Self {
+            self.0.borrow_mut().push('+');
+            self
+        }
+    }
+    #[reduction]
+    fn twice<T: Copy + Add<Output = T>>(xs: &[T], mut sum: T, f: impl Fn(T) -> T) -> T {
+        for &x in xs {
+            sum = sum + f(x) + f(x);
+        }
+        sum
+    }
+    let tape = RefCell::default();
+    twice(&[Taped(&tape)], Taped(&tape), |x| (tape.borrow_mut().push('f'), x).1);
+    assert_eq!(tape.into_inner(), "f+f+");
+    assert_eq!(twice(&X, 1.0, f32::abs), 31.0);
+}
+
+#[test]
+fn a_loop_keeps_its_items_and_its_coercions() {
+    #[reduction]
+    fn steps(xs: &[f32]) -> f32 {
+        let step = xs.windows(2).map(|pair| {
+            const TAPS: [f32; 2] = [-1.0, 1.0];
+            TAPS[0] * pair[0] + TAPS[1] * pair[1]
+        });
+        let mut sum = step.sum();
+        for (at, x) in (0..2).zip(xs) {
+            static WEIGHTS: [f32; 2] = [10.0, 100.0];
+            sum += WEIGHTS[at] * x;
+        }
+        sum += (0..2)
+            .map(|at| {
+                use std::f32::consts::PI;
+                const POWERS: [f32; 2] = [1000.0, PI];
+                POWERS[at].floor()
+            })
+            .sum::<f32>();
+        sum
+    }
+    #[reduction]
+    fn described(xs: &[f32], minus: &mut String) -> String {
+        let (mut text, mut sum, mut rest) = (String::new(), 0.0, xs.iter());
+        let end: Box<dyn ToString> = loop {
+            let Some(&x) = rest.next() else { break Box::new(0) };
+            sum += x;
+            text += minus;
+            minus.push('=');
+            if x < 0.0 {
+                break Box::new('!');
+            }
+        };
+        format!("{text}{sum}{}", end.to_string())
+    }
+    assert_eq!(steps(&X), 817.0);
+    assert_eq!(described(&X, &mut "~".to_owned()), "~~=-1!");
 }

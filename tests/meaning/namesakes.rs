@@ -1,0 +1,147 @@
+//! A user's or another library's item may have the name of one that the attribute knows.
+
+use std::future::{Ready, ready};
+use std::ops::Deref;
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
+
+use reduce_runtime::reduction;
+
+use crate::X;
+
+#[test]
+fn a_familiar_name_may_be_the_users_own() {
+    trait Sample {
+        fn to_f32(&self) -> f32;
+    }
+    impl Sample for i16 {
+        fn to_f32(&self) -> f32 {
+            f32::from(*self) / 32768.0
+        }
+    }
+    trait Safe {
+        fn sqrt(&self) -> f32;
+        fn exp(&self) -> f32;
+    }
+    impl Safe for f32 {
+        fn sqrt(&self) -> f32 {
+            f32::sqrt(self.max(0.0))
+        }
+        fn exp(&self) -> f32 {
+            7.0
+        }
+    }
+    mod fast {
+        pub mod f32 {
+            pub fn abs(x: f32) -> f32 {
+                x * 2.0
+            }
+            pub fn max(a: f32, b: f32) -> f32 {
+                a - b
+            }
+        }
+    }
+    #[reduction]
+    fn sums(xs: &[f32], samples: &[i16]) -> [f32; 6] {
+        [
+            samples.iter().map(|sample| sample.to_f32()).sum(),
+            xs.iter().map(|x| x.sqrt()).sum(),
+            xs.iter().map(|x| x.exp()).sum(),
+            xs.iter().map(|&x| (x - x).exp()).sum(),
+            xs.iter().map(|&x| fast::f32::abs(x)).sum(),
+            xs.iter().copied().fold(0.0, fast::f32::max),
+        ]
+    }
+    assert_eq!(sums(&[4.0, -9.0], &[16384; 2]), [1.0, 2.0, 14.0, 2.0, -10.0, 5.0]);
+}
+
+#[test]
+fn a_fold_of_another_type_runs_as_written() {
+    struct Averaging<'a>(&'a [f32]);
+    impl Averaging<'_> {
+        fn fold(&self, start: f32, step: impl FnMut(f32, &f32) -> f32) -> f32 {
+            self.0.iter().fold(start, step) / self.0.len() as f32
+        }
+    }
+    #[reduction]
+    #[expect(deprecated)]
+    fn mean(xs: Averaging<'_>) -> f32 {
+        xs.fold(2.0, |sum, x| sum + x)
+    }
+    assert_eq!(mean(Averaging(&X)), 1.0);
+}
+
+#[test]
+fn a_future_has_yet_to_call_its_closure() {
+    struct Source<'a>(&'a [f32]);
+    impl Source<'_> {
+        fn fold(self, start: f32, step: impl FnMut(f32, &f32) -> f32) -> Ready<f32> {
+            ready(self.0.iter().fold(start, step))
+        }
+
+        async fn for_each(self, visit: impl FnMut(&f32)) {
+            self.0.iter().for_each(visit);
+        }
+    }
+    #[reduction]
+    #[allow(deprecated)]
+    async fn sums(xs: &[f32]) -> [f32; 3] {
+        let mut visited = 0.0;
+        Source(xs).for_each(|x| visited += x).await;
+        [xs.iter().sum(), Source(xs).fold(0.0, |sum, x| sum + x).await, visited]
+    }
+    assert_eq!(pin!(sums(&X)).poll(&mut Context::from_waker(Waker::noop())), Poll::Ready([3.0; 3]));
+}
+
+#[test]
+fn a_function_with_a_familiar_name_may_have_any_signature() {
+    #[derive(Default)]
+    struct Count(u8);
+    impl Count {
+        fn add(self, _: &f32) -> Self {
+            Self(self.0 + 1)
+        }
+    }
+    mod math {
+        pub fn max(xs: &[f32]) -> f32 {
+            xs[0]
+        }
+
+        pub fn ln(x: &f32) -> f32 {
+            x + 1.0
+        }
+    }
+    #[reduction]
+    fn all(xs: &[f32]) -> (u8, f32, f32) {
+        let count = xs.iter().fold(Count::default(), Count::add);
+        (count.0, xs.chunks(2).map(math::max).sum(), xs.iter().map(math::ln).sum())
+    }
+    assert_eq!(all(&X), (5, 9.0, 8.0));
+}
+
+#[test]
+fn another_vec_has_an_iterator_of_its_own() {
+    struct Vec<T, const N: usize>([T; N]);
+    impl<T, const N: usize> Deref for Vec<T, N> {
+        type Target = [T];
+        fn deref(&self) -> &[T] {
+            &self.0
+        }
+    }
+    impl<T, const N: usize> IntoIterator for Vec<T, N> {
+        type Item = T;
+        type IntoIter = std::iter::Skip<std::array::IntoIter<T, N>>;
+        fn into_iter(self) -> Self::IntoIter {
+            self.0.into_iter().skip(1)
+        }
+    }
+    #[reduction]
+    fn sums(a: Vec<f32, 5>, b: Vec<f32, 5>) -> [f32; 3] {
+        let (all, mut looped) = (a.iter().sum(), 0.0);
+        for x in a {
+            looped += x;
+        }
+        [all, looped, b.into_iter().sum()]
+    }
+    assert_eq!(sums(Vec(X), Vec(X)), [3.0, 2.0, 2.0]);
+}
