@@ -92,3 +92,21 @@ contracts! {
     exact(summation = "exact")
     widened(lanes = 4, acc = f64, widen = "input")
 }
+
+#[test]
+fn what_a_map_makes_of_no_element_is_one() {
+    #[reduce_runtime::reduction(summation = "exact", contraction = "fma")]
+    fn squares(xs: &[f32], k: f32) -> [f32; 4] {
+        [
+            xs.iter().map(|x| x * x).sum(),
+            xs.iter().map(|_| k).map(|x| x * x).sum(),
+            xs.iter().map(|_| (k, k)).map(|(x, y)| x * y).sum(),
+            xs.iter().map(|_| k * k).sum(),
+        ]
+    }
+    // Its square is a tie, which rounds down.
+    let k = 1.0 + 2f32.powi(-12);
+    let (fused, rounded) = ((3.0 * f64::from(k) * f64::from(k)) as f32, 3.0 * (k * k));
+    assert_ne!(fused, rounded);
+    assert_eq!(squares(&[k; 3], k), [fused, fused, fused, rounded]);
+}

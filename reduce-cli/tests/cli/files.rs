@@ -74,7 +74,7 @@ fn unclear_or_broken_text_names_the_line_and_the_cause() {
         ("1 2\r\n\r\n3\r\n", "line 3: the number of columns is 1, but 2 on line 1"),
         ("1\n#DIV/0!\n", "line 2: `#DIV/0!` is not a number"),
         (",value\n0,1.5\n", "line 1: a column has no name"),
-        ("Report\nvalue\n1\n", "line 2: `value` is not a number; begin all header lines"),
+        ("Report\nvalue\n1\n", "line 2: `value` is not a number; if the header has several"),
         ("name,value\nab,1.5\n", "line 2: `ab` is not a number; choose"),
         ("1.O\n2\n", "line 1: `1.O` is not a number"),
         ("NA\n2\n", "line 1: `NA` is not a number"),

@@ -156,10 +156,16 @@ fn dependents(body: &Body<'_>, site: &Site, is_element: impl Fn(NodeId) -> bool)
     let mut varying = vec![false; site.node + 1 - site.first];
     for node in body.code(site.node) {
         let varies = |other: NodeId| other >= site.first && varying[other - site.first];
+        // What a `map` makes of no element is one itself.
+        let is_new = |value: NodeId| {
+            let mut frames = site.chain.closures.iter().map(|&frame| &body.frames[frame]);
+            frames.any(|frame| frame.nodes.end == value + 1) && !varies(value)
+        };
+        let has_element = |origin| varies(origin) || is_new(body.matched(origin));
         let own = match body.variable(node) {
             _ if is_element(node) => true,
             Some(own) => {
-                own.declared > site.first && (own.is_mutable || own.origin.is_none_or(varies))
+                own.declared > site.first && (own.is_mutable || own.origin.is_none_or(has_element))
             }
             None => body[node].kind.operands().into_iter().any(varies),
         };

@@ -147,7 +147,7 @@ impl Columns<'_> {
             let fix = match self.header {
                 _ if names_a_fix || row.line() != self.first.line() => "",
                 Some(_) if holds_names(row) || holds_units => {
-                    "; begin all header lines but one with `# `"
+                    "; if the header has several lines, begin all but one with `# `"
                 }
                 _ if is_name(cell) && self.chosen.is_empty() && row.filled > 1 => {
                     "; choose the numbers with `--column`"
