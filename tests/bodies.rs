@@ -419,3 +419,23 @@ fn a_macro_that_counts_gets_no_warning_beside_one_that_names_floats() {
     }
     assert_eq!(total(&[1.0, 2.0]), (4.0, 1));
 }
+
+#[test]
+fn an_inner_attribute_may_have_a_condition() {
+    #[reduction(lanes = 4)]
+    mod conditional {
+        #[cfg_attr(test, reduction(lanes = 1), inline)]
+        pub fn own(xs: &[f32]) -> f32 {
+            xs.iter().sum()
+        }
+
+        #[cfg_attr(not(test), reduction(skip))]
+        pub fn outer(xs: &[f32]) -> [f32; 2] {
+            #[cfg_attr(test, reduction(skip))]
+            let skipped = xs.iter().sum();
+            [xs.iter().sum(), skipped]
+        }
+    }
+    let xs = [1e8, 1.0, 0.0, 0.0, -1e8, 0.0, 0.0, 0.0];
+    assert_eq!((conditional::own(&xs), conditional::outer(&xs)), (0.0, [1.0, 0.0]));
+}

@@ -9,17 +9,25 @@ use crate::function;
 use crate::limits::check_depth;
 use crate::options::{Companion, Options, entries};
 use crate::position;
-use crate::prepare::{asks_to_skip, keep_groups, with_and_without_parameter};
+use crate::prepare::{asks_to_skip, keep_groups};
 use crate::syntax::{has_word, last_name};
+use crate::versions::{with_and_without_attribute, with_and_without_parameter};
 
 pub fn expand(options: TokenStream, tokens: TokenStream) -> TokenStream {
     if syn::parse2::<syn::Ident>(options.clone()).is_ok_and(|word| word == "skip") {
         return keep_groups(tokens);
     }
     let mut errors = Errors::default();
-    let options = Options::parse(options, &mut errors);
+    let (written, options) = (options.clone(), Options::parse(options, &mut errors));
+    let runtime = &options.runtime;
+    let own = quote!(#[#runtime::reduction(#written)]);
     let mut expander = Expander { options, errors, found: false, hint: None };
     let item = check_depth(&tokens).and_then(|()| syn::parse2(keep_groups(tokens.clone())));
+    if let Some(versions) =
+        item.as_ref().ok().and_then(|item| with_and_without_attribute(item, &own))
+    {
+        return versions;
+    }
     // On any error the item is still emitted, so that its users see no follow-on errors.
     let output = item.map(|item| expander.item(item)).unwrap_or_else(|error| {
         expander.errors.push(error);

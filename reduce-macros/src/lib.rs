@@ -23,6 +23,7 @@ mod read;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod versions;
 
 use proc_macro::TokenStream;
 

@@ -15,12 +15,16 @@ pub fn is_associated() -> bool {
 fn is_in_impl(lines: &[&str]) -> bool {
     let indent = |line: &str| line.len() - line.trim_start().len();
     let Some((own, above)) = lines.split_last() else { return false };
-    let outer =
-        above.iter().rev().filter(|line| indent(line) < indent(own)).map(|line| line.trim());
-    let mut outer = outer.filter(|line| !line.is_empty() && !line.starts_with("//")).peekable();
+    let outer = above.iter().rev().filter(|line| indent(line) < indent(own));
+    let outer = outer.map(|line| line.split("//").next().unwrap_or(line).trim());
+    // Other lines may be those of a string or a comment.
+    let mut outer = outer.skip_while(|line| !line.ends_with(['{', '}'])).peekable();
     let is_open = outer.peek().is_some_and(|line| line.ends_with('{'));
-    let head = outer.find(|line| !["{", "where", ">"].iter().any(|rest| line.starts_with(rest)));
-    let mut words = head.into_iter().flat_map(|head| head.split([' ', '<']));
+    let head = outer.find(|line| {
+        !line.is_empty() && !line.starts_with(['{', '>']) && !line.starts_with("where")
+    });
+    let mut words =
+        head.into_iter().flat_map(|head| head.trim_start_matches(['$', '(']).split([' ', '<']));
     let keyword = words.find(|word| !word.starts_with("pub") && *word != "unsafe");
     is_open && matches!(keyword, Some("impl" | "trait"))
 }
@@ -34,6 +38,10 @@ mod tests {
             "impl<T> A<T>\nwhere\n    T: B,\n{\n    fn f() {\n    }\n\n    #[reduction]"
         ));
         assert!(is_in_impl("mod m {\n\tpub(crate) unsafe trait A {\n// note\n\t\t#[reduction]"));
+        assert!(is_in_impl(
+            "impl A { // note\n    const B: &str = \"\nb\";\n/* c */\n    #[reduction]"
+        ));
+        assert!(is_in_impl("  $(impl A for $ty {\n    #[reduction]"));
         assert!(!is_in_impl("impl A {\n    fn f() {\n        #[reduction]"));
         assert!(!is_in_impl("impl A for B {}\n  #[reduction]"));
         assert!(!is_in_impl("impl A {\n}\nmod m {\n    #[reduction]"));

@@ -4,10 +4,7 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
-use syn::{
-    AttrStyle, Attribute, Expr, ExprMacro, FnArg, ItemFn, Lifetime, Macro, PatType, Path, Stmt,
-    Token, parse_quote,
-};
+use syn::{AttrStyle, Attribute, Expr, ExprMacro, Lifetime, Macro, Path, Stmt, Token, parse_quote};
 
 use crate::ir::{Op, Ty};
 use crate::syntax::{has_tokens, is_among, last_name, owner_name};
@@ -262,20 +259,4 @@ fn open_function(argument: &mut Expr, is_fold: bool) {
     let operands: Vec<_> = (0..operands).map(|index| format_ident!("__operand{index}")).collect();
     let call = quote!(#path(#(#operands),*));
     *argument = parse_quote!(|#(#operands),*| #call);
-}
-
-/// `function` with a parameter that `cfg` may remove, and without it, each under its condition.
-pub fn with_and_without_parameter(function: &ItemFn) -> Option<[ItemFn; 2]> {
-    let (mut with, mut without) = (function.clone(), function.clone());
-    let (index, attr) = with.sig.inputs.iter_mut().enumerate().find_map(|(index, input)| {
-        let FnArg::Typed(PatType { attrs, .. }) = input else { return None };
-        let at = attrs.iter().position(|attr| attr.path().is_ident("cfg"))?;
-        Some((index, attrs.remove(at)))
-    })?;
-    let condition = &attr.meta.require_list().ok()?.tokens;
-    with.attrs.push(parse_quote!(#[cfg(#condition)]));
-    without.attrs.push(parse_quote!(#[cfg(not(#condition))]));
-    let others = function.sig.inputs.iter().enumerate().filter(|&(at, _)| at != index);
-    without.sig.inputs = others.map(|(_, input)| input.clone()).collect();
-    Some([with, without])
 }

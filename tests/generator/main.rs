@@ -19,7 +19,7 @@ use case::{Case, Verdict};
 use grammar::Grammar;
 use scratch::Scratch;
 
-/// The functions in one build, which bounds the compiler's memory.
+/// The functions in one build, which bounds the compiler's memory. Builds alternate in their edition.
 const BATCH: usize = 50;
 
 #[test]
@@ -27,13 +27,15 @@ const BATCH: usize = 50;
 fn generated_functions_mean_what_plain_rust_means() {
     let (seed, bodies) = (setting("GENERATOR_SEED", 0), setting("GENERATOR_BODIES", 24));
     let own_runtime = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("reduce-runtime");
-    let scratch = Scratch::new(format!("seed-{seed}"), &setting("GENERATOR_RUNTIME", own_runtime));
+    let runtime = setting("GENERATOR_RUNTIME", own_runtime);
     let only_checks = setting("GENERATOR_CHECK_ONLY", false);
 
     let grammar = Grammar::new();
     let mut cases: Vec<_> =
         (seed..).take(bodies).map(|seed| Case::new(seed, grammar.module(seed))).collect();
     for batch in cases.chunks_mut(BATCH) {
+        let edition = [2024, 2021][batch[0].seed as usize / BATCH % 2];
+        let scratch = Scratch::new(format!("seed-{seed}"), &runtime, edition);
         compile(&scratch, if only_checks { "check" } else { "build" }, batch);
         if !only_checks {
             run(&scratch, batch);

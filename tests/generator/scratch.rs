@@ -21,12 +21,12 @@ pub struct Scratch {
 
 impl Scratch {
     /// A crate that depends on the `reduce-runtime` at `runtime`. All share one target folder.
-    pub fn new(name: String, runtime: &Path) -> Self {
+    pub fn new(name: String, runtime: &Path, edition: u32) -> Self {
         let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("generator");
         let scratch = Self { folder: root.join(&name), target: root.join("target"), name };
         fs::create_dir_all(scratch.folder.join("src")).unwrap();
         let manifest = format!(
-            "package = {{ name = {:?}, edition = '2024' }}\n\
+            "package = {{ name = {:?}, edition = '{edition}' }}\n\
              dependencies.reduce-runtime = {{ path = {runtime:?}, features = ['rayon'] }}\n\
              dependencies.rayon = '1'\n\
              profile.dev = {{ debug = false, incremental = false }}\n\

@@ -1,10 +1,12 @@
 //! A user's or another library's item may have the name of one that the attribute knows.
 
 use std::future::{Ready, ready};
-use std::ops::Deref;
+use std::ops::{Add, Deref};
 use std::pin::pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
+use ndarray::Array1;
 use reduce_runtime::reduction;
 
 use crate::X;
@@ -68,7 +70,12 @@ fn a_fold_of_another_type_runs_as_written() {
     fn mean(xs: Averaging<'_>) -> f32 {
         xs.fold(2.0, |sum, x| sum + x)
     }
-    assert_eq!(mean(Averaging(&X)), 1.0);
+    #[reduction]
+    #[expect(deprecated)]
+    fn generic<T: Add<Output = T> + Copy>(array: Arc<Array1<T>>, start: T) -> T {
+        array.fold(start, |sum, &x| sum + x)
+    }
+    assert_eq!([mean(Averaging(&X)), generic(Arc::new(X.into_iter().collect()), 0.0)], [1.0, 3.0]);
 }
 
 #[test]
@@ -144,4 +151,21 @@ fn another_vec_has_an_iterator_of_its_own() {
         [all, looped, b.into_iter().sum()]
     }
     assert_eq!(sums(Vec(X), Vec(X)), [3.0, 2.0, 2.0]);
+}
+
+#[test]
+fn a_companion_hides_no_function_and_binds_no_lifetime() {
+    fn total_with(sum: f32, bias: f32) -> f32 {
+        sum + bias
+    }
+    #[reduction]
+    fn total<const BIAS: u8>(xs: &[f32]) -> f32 {
+        total_with(xs.iter().sum(), BIAS.into())
+    }
+    #[reduction]
+    fn noted<'a>(xs: &'a [f32], firsts: Option<&mut Vec<&'a f32>>) -> f32 {
+        firsts.into_iter().for_each(|own| own.push(&xs[0]));
+        xs.iter().sum()
+    }
+    assert_eq!([total::<1>(&X), noted(&X, None)], [4.0, 3.0]);
 }

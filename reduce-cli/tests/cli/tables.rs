@@ -137,7 +137,7 @@ fn a_first_row_in_doubt_gets_a_note_or_stops() {
     notes("Bath 40\nEly 2\n", "--column 2", 42.0, "was read as data");
     notes("about 40\n2\n", "", 2.0, "was read as names");
     notes("Bath,\nEly,2\n", "--column 2", 2.0, "was read as names");
-    stops("cost,share\n$,%\n40,2\n", "", "line 2", "all header lines but one");
+    stops("cost,share\n$,%\n40,2\n", "", "line 2", "begin all but one");
     stops("1st\n2\n", "", "line 1", "pass `--header`");
     stops("kg\n2\n", "--no-header", "line 1", "`kg` is not a number");
     sums("time (s)  mass (kg)\n1 40\n2 2\n", "--column 2", 42.0);

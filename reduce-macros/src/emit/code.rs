@@ -4,7 +4,7 @@
 //! the runtime's hidden module, and every generated name starts with two underscores.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use reduce_contract::Float;
 use syn::spanned::Spanned;
 
@@ -118,4 +118,11 @@ pub fn from_contract(write: impl FnOnce(&str) -> String) -> TokenStream {
 pub fn with_body(mut function: syn::ItemFn, code: TokenStream) -> TokenStream {
     function.block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(code), None)];
     function.into_token_stream()
+}
+
+/// A block in the edition of the user's `span`, which decides when its last temporaries are dropped,
+/// and what a closure captures. The empty statement keeps lints from calling its braces unused.
+pub fn in_edition(span: Span, code: &TokenStream) -> TokenStream {
+    let code = quote!(; #code);
+    quote_spanned!(span=> { #code })
 }

@@ -112,10 +112,7 @@ impl Emitter<'_> {
         let written = self.written(route.site.node);
         let refusal = self.feeds(route).then(|| quote!(__reduce::check_written(#caller);));
         let is_known = matches!(self.body[receiver].ty, Ty::Iterator(_) | Ty::Parallel(_));
-        let is_generic = self.body.is_generic && route.site.reductions[0].ty.is_open();
-        let question = if is_generic { quote!(is_foreign) } else { quote!(is_float) };
-        let answer = ask(quote!(__end.types()), question);
-        let foreign = self.foreign_warning(route, &answer).filter(|_| !is_known);
+        let foreign = self.foreign_warning(route, quote!(__end.types())).filter(|_| !is_known);
         let code = quote!({
             let __value = if __end.applies() #(&& #guards.holds())* {
                 __end.reduce((#items).__take().#terms, #setting)
@@ -216,12 +213,14 @@ impl Emitter<'_> {
         })
     }
 
-    /// Warns if the `answer` is that the receiver has an end of its own that yields a float.
-    fn foreign_warning(&self, route: &Route<'_>, answer: &TokenStream) -> Option<TokenStream> {
+    /// Warns if the `types` of the receiver and the result show an end of its own that yields a float.
+    fn foreign_warning(&self, route: &Route<'_>, types: TokenStream) -> Option<TokenStream> {
         let message = "this is the receiver's own method, which reduces in its own order, outside \
             the contract; call `.iter()` first, `.collect()` a parallel iterator, turn on the \
             feature `ndarray` (or `ndarray-0_16`) for its arrays";
-        self.has_warnings.then(|| warning(keyword(self.body, route.site.node), message, answer))
+        let is_generic = self.body.is_generic && route.site.reductions[0].ty.is_open();
+        let answer = ask(types, if is_generic { quote!(is_foreign) } else { quote!(is_float) });
+        self.has_warnings.then(|| warning(keyword(self.body, route.site.node), message, &answer))
     }
 
     /// Declares the accumulator of each reduction, for an `announced` number of terms.
@@ -273,8 +272,7 @@ impl Emitter<'_> {
                 #(#names.decline_unless(__is_known.holds());)*
             });
             let running = self.running_value(&route.reductions[0], &quote!((*__value)));
-            let answer = ask(type_of(quote!((__is_known, &#running))), quote!(is_float));
-            finish.extend(self.foreign_warning(route, &answer));
+            finish.extend(self.foreign_warning(route, type_of(quote!((__is_known, &#running)))));
         }
         // A `move` closure takes the second reference.
         let fold = quote!({ #(let #names = &mut *#names;)* #fold });

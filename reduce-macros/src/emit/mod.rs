@@ -121,7 +121,8 @@ impl<'e> Emitter<'e> {
     pub fn block(&self, block: &Block) -> TokenStream {
         let notices = self.has_warnings.then(|| self.notices());
         let stmts = self.spliced_block(block).stmts;
-        quote!(#notices { #(#stmts)* })
+        let block = code::in_edition(block.brace_token.span.join(), &quote!(#(#stmts)*));
+        quote!(#notices #block)
     }
 
     fn substituting(&self, node: NodeId, tokens: TokenStream) -> Self {

@@ -7,9 +7,9 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, FieldValue, Item, Macro, Stmt};
+use syn::{Block, Expr, ExprClosure, FieldValue, Item, Macro, Stmt};
 
-use super::Emitter;
+use super::{Emitter, code};
 use crate::ir::NodeId;
 use crate::prepare::standard_macro;
 use crate::syntax::last_name;
@@ -113,6 +113,16 @@ impl VisitMut for Apply {
             block.stmts.extend(self.0.next().flatten().map(Item::Verbatim).map(Stmt::Item));
             visit_mut::visit_stmt_mut(self, &mut stmt);
             block.stmts.push(stmt);
+        }
+    }
+
+    fn visit_expr_closure_mut(&mut self, closure: &mut ExprClosure) {
+        let is_bare = closure.capture.is_some() && !matches!(*closure.body, Expr::Block(_));
+        let written = is_bare.then(|| closure.body.clone());
+        visit_mut::visit_expr_closure_mut(self, closure);
+        if written.is_some_and(|written| written != closure.body) {
+            let body = closure.body.to_token_stream();
+            *closure.body = Expr::Verbatim(code::in_edition(closure.or2_token.span, &body));
         }
     }
 

@@ -53,9 +53,14 @@ impl<T: Floating> Floating for &mut T {}
 impl<T: Floating> Floating for Option<T> {}
 impl<T: Floating, E> Floating for Result<T, E> {}
 impl<T: Floating, const N: usize> Floating for [T; N] {}
-impl<T: Floating> Floating for (Foreign, T) {}
-// A receiver that is neither an iterator nor an array, and the running value of its `fold`.
-impl<T: Floating> Floating for (Or<No, No>, T) {}
+impl<R: OwnEnd, T: Floating> Floating for (R, T) {}
+
+/// Stands for a receiver whose end runs as written.
+pub trait OwnEnd {}
+
+impl OwnEnd for Foreign {}
+// That of a `fold` is neither an iterator nor an array.
+impl OwnEnd for Or<No, No> {}
 
 impl<T: Floating> Probe<Type<T>> {
     /// Whether it is a float, or holds floats.
@@ -84,7 +89,7 @@ impl No {
     pub fn as_written(self) {}
 }
 
-impl<S> Probe<Type<(Foreign, S)>> {
+impl<R: OwnEnd, S> Probe<Type<(R, S)>> {
     /// Whether an end runs as written.
     #[inline(always)]
     pub fn is_foreign(self) -> Yes {

@@ -23,7 +23,37 @@ fn on_a_device() -> Result<(), reduce_gpu::Error> {
     Ok(())
 }
 
+/// The edition decides when the last temporary of a body is dropped, and what a closure captures.
+fn drops_as_its_edition_does() {
+    struct Noted<'a>(f32, &'a std::cell::RefCell<Vec<f32>>);
+    impl Noted<'_> {
+        const fn value(&self) -> f32 {
+            self.0
+        }
+    }
+    impl Drop for Noted<'_> {
+        fn drop(&mut self) {
+            self.1.borrow_mut().push(self.0);
+        }
+    }
+    macro_rules! twice {
+        ($($(#[$attr:meta])? $name:ident),*; $parameters:tt $body:tt) => {$($(#[$attr])? fn $name $parameters -> f32 $body)*};
+    }
+    twice!(plain, #[rr::reduction(crate = rr)] annotated; (xs: &[f32], pair: (Noted<'_>, Noted<'_>)) {
+        let local = Noted(3.0, pair.0.1);
+        let sum = xs.iter().fold(0.0, move |sum, x| sum + x.min(Noted::value(&pair.0)));
+        sum + Noted(4.0, local.1).value()
+    });
+    let [expected, found] = [plain, annotated].map(|function| {
+        let log = std::cell::RefCell::default();
+        function(&[1.0], (Noted(1.0, &log), Noted(2.0, &log)));
+        log.into_inner()
+    });
+    assert_eq!(found, expected);
+}
+
 fn main() {
+    drops_as_its_edition_does();
     #[cfg(feature = "gpu")]
     on_a_device().unwrap();
     let row = [0.60962, 2.0169, -3.36223, 4.05906, 2.73588];

@@ -86,7 +86,7 @@ fn slice(ty: &Type, index: usize, name: Ident) -> Option<Slice<'_>> {
 }
 
 /// Whether the reference `ty` has a lifetime that a batch's copies cannot have: `'static`, or one
-/// that a trait, a function type or a cell depends on, as in `T: Sum<&'a T>`.
+/// that a trait, a function type, a `&mut` or a cell depends on, as in `T: Sum<&'a T>`.
 fn is_pinned(ty: &Type, signature: &Signature) -> bool {
     struct Search<'a>(&'a Ident, bool);
 
@@ -106,6 +106,13 @@ fn is_pinned(ty: &Type, signature: &Signature) -> bool {
 
         fn visit_type_bare_fn(&mut self, function: &syn::TypeBareFn) {
             self.look_in(function);
+        }
+
+        fn visit_type_reference(&mut self, reference: &syn::TypeReference) {
+            if reference.mutability.is_some() {
+                self.look_in(&reference.elem);
+            }
+            visit::visit_type_reference(self, reference);
         }
 
         fn visit_path_segment(&mut self, segment: &syn::PathSegment) {

@@ -105,7 +105,8 @@ impl Function<'_> {
         let mut definitions = TokenStream::new();
         if !turbofish.is_empty() {
             let name = format_ident!("{}_with", self.name);
-            definitions.extend(quote!(pub struct #name #generics(#marker) #bounds;));
+            // With no constructor, it hides no function of that name.
+            definitions.extend(quote!(pub struct #name #generics #bounds { _types: #marker }));
         }
         let types: Vec<_> = self.scalars().map(|parameter| parameter.ty).collect();
         let mut scalars_type = quote!((#(#types,)*));
