@@ -53,7 +53,17 @@ mod default {
     }
 }
 
+#[reduction]
+#[inline(never)]
+fn with_a_call(a: &[f32], b: &[f32]) -> f32 {
+    fn squared(x: f32) -> f32 {
+        x * x
+    }
+    a.iter().zip(b).map(|(a, b)| squared(a - b)).sum()
+}
+
 const ARM: bool = cfg!(target_arch = "aarch64");
+const BACKENDS: &[&str] = if ARM { &["neon"] } else { &["avx2", "avx512"] };
 
 struct Instruction<'a> {
     address: u64,
@@ -120,6 +130,23 @@ fn function<'a>(listing: &'a str, is_wanted: impl Fn(&str) -> bool) -> Vec<Instr
     text.lines().filter_map(parse).collect()
 }
 
+fn listing() -> String {
+    let objdump = std::env::var("OBJDUMP").unwrap_or("objdump".into());
+    let output = Command::new(objdump)
+        .args(["-dC", "--no-show-raw-insn"])
+        .arg(std::env::current_exe().unwrap())
+        .output();
+    String::from_utf8(output.expect("objdump, from binutils").stdout).unwrap()
+}
+
+/// The first kernel on `backend` that the function `name` calls.
+fn kernel<'a>(listing: &'a str, name: &str, backend: &str) -> Vec<Instruction<'a>> {
+    let entry = function(listing, |title| title.ends_with(&format!("<disassembly::{name}>:")));
+    let call = entry.iter().find(|i| i.operands.contains(&format!("{backend}_kernel")));
+    let address = call.and_then(Instruction::target).unwrap();
+    function(listing, |title| title.starts_with(&format!("{address:016x} ")))
+}
+
 /// The loop with the largest share of whole-vector loads.
 fn hot_loop<'a, 'b>(code: &'b [Instruction<'a>]) -> &'b [Instruction<'a>] {
     let start = |at: usize| {
@@ -156,30 +183,17 @@ fn hot_loops_are_vector_instructions_with_no_calls_or_spills() {
         ("default::dot_bf16", default::dot_bf16(brains, brains)),
         ("default::masked", default::masked(xs, black_box(&[1]))),
     ];
-    let objdump = std::env::var("OBJDUMP").unwrap_or("objdump".into());
-    let output = Command::new(objdump)
-        .args(["-dC", "--no-show-raw-insn"])
-        .arg(std::env::current_exe().unwrap())
-        .output();
-    let listing = String::from_utf8(output.expect("objdump, from binutils").stdout).unwrap();
+    let listing = listing();
 
-    let backends: &[_] = if ARM { &["neon"] } else { &["avx2", "avx512"] };
     for (backend, (name, result)) in
-        backends.iter().flat_map(|&b| kernels.map(|kernel| (b, kernel)))
+        BACKENDS.iter().flat_map(|&b| kernels.map(|kernel| (b, kernel)))
     {
         assert_eq!(result, 1.0);
         // A contract of eight lanes stays on AVX2.
         if backend == "avx512" && !name.starts_with("default") {
             continue;
         }
-        let entry = function(&listing, |title| title.ends_with(&format!("<disassembly::{name}>:")));
-        let kernel = &format!("{backend}_kernel");
-        let address = entry
-            .iter()
-            .find(|i| i.operands.contains(kernel))
-            .and_then(Instruction::target)
-            .unwrap();
-        let code = function(&listing, |title| title.starts_with(&format!("{address:016x} ")));
+        let code = kernel(&listing, name, backend);
         assert!(
             !code.iter().any(|i| i.operands.contains("core_arch")),
             "{name} calls an intrinsic"
@@ -197,5 +211,18 @@ fn hot_loops_are_vector_instructions_with_no_calls_or_spills() {
                 i.operands
             );
         }
+    }
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "needs --release, and objdump")]
+fn the_optimiser_vectorises_a_term_on_the_general_route() {
+    assert_eq!(with_a_call(black_box(&[3.0]), black_box(&[1.0])), 4.0);
+    let listing = listing();
+    for backend in BACKENDS {
+        let code = kernel(&listing, "with_a_call", backend);
+        let hot = hot_loop(&code);
+        assert!(hot.iter().any(Instruction::loads_a_vector), "{backend} loads no vector");
+        assert!(!hot.iter().any(Instruction::is_scalar_arithmetic), "{backend} has scalar steps");
     }
 }

@@ -7,6 +7,7 @@ use super::guard::{Guard, Maybe, No, Type, Yes};
 use crate::calls::general::accumulator::applies;
 use crate::calls::general::cases::Reduction;
 use crate::calls::lengths::zipped_len;
+use crate::simd::array::count;
 use crate::simd::identity::{LifetimeFree, cast_slice};
 
 /// A slice, an array of any kind, or a plain iterator over one.
@@ -167,7 +168,10 @@ impl<'a, T, G: Guard> Source<'a, T, G> {
 #[track_caller]
 pub fn check_lengths<R: Reduction, S, const N: usize>(_: Type<S>, counts: [Option<usize>; N]) {
     if applies::<R, S>() && counts.iter().all(Option::is_some) {
-        zipped_len(counts.map(Option::unwrap_or_default));
+        // `array::map` is inlined only with LTO.
+        let mut lens = [0; N];
+        count!(i in 0..N => lens[i] = counts[i].unwrap_or_default());
+        zipped_len(lens);
     }
 }
 

@@ -25,8 +25,8 @@ impl<C: Cases, B: Slots> Part<C, B> {
     const UNUSED: Self = Self(Buffers::UNUSED, MaybeUninit::uninit());
 
     #[inline(always)]
-    fn collectors<E, S>(&mut self, announced: Option<usize>) -> C::Collectors<'_> {
-        C::collectors::<E, S>(&mut self.1, self.0.as_mut(), announced)
+    fn collectors<E, S>(&mut self, announced: Option<usize>) -> C::Collectors<'_, B> {
+        C::collectors::<E, S, B>(&mut self.1, self.0.as_mut(), announced)
     }
 }
 
@@ -50,8 +50,8 @@ enum Phase {
 /// The reduction `R`, with elements `E` and a running value `S`.
 pub struct Accumulator<'a, C, R: Reduction, E, S> {
     caller: C,
-    real: <R::Cases as Cases>::Collectors<'a>,
-    imaginary: <R::ImaginaryCases as Cases>::Collectors<'a>,
+    real: <R::Cases as Cases>::Collectors<'a, R::Slots>,
+    imaginary: <R::ImaginaryCases as Cases>::Collectors<'a, R::Slots>,
     phase: Phase,
     /// Whether a fold's closure has begun, and not reached its last expression.
     is_in_step: bool,
@@ -125,14 +125,14 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     /// Whether the next term would have to wait for a kernel.
     #[inline(always)]
     pub fn is_full(&mut self) -> bool {
-        applies::<R, S>() && R::Cases::visit::<E, S, _>(&mut self.real, IsFull)
+        applies::<R, S>() && R::Cases::visit::<E, S, R::Slots, _>(&mut self.real, IsFull)
     }
 
     /// Runs that kernel now.
     #[inline(always)]
     pub fn make_room(&mut self) {
         if applies::<R, S>() {
-            R::Cases::visit::<E, S, _>(&mut self.real, MakeRoom(self.caller));
+            R::Cases::visit::<E, S, R::Slots, _>(&mut self.real, MakeRoom(self.caller));
         }
     }
 
@@ -177,31 +177,33 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
         let Some(start) = Term::of(running) else { return };
         if R::Start::is_term(start.value) {
             assert!(!C::IS_STREAM, "{START_IS_TERM}");
-            R::Cases::visit::<E, S, _>(&mut self.real, Begin(Term::new(start.value)));
+            R::Cases::visit::<E, S, R::Slots, _>(&mut self.real, Begin(Term::new(start.value)));
         }
         if is_complex::<S>() && R::Start::is_term(start.imaginary) {
             let imaginary = Begin(Term::new(start.imaginary));
-            R::ImaginaryCases::visit::<E, S, _>(&mut self.imaginary, imaginary);
+            R::ImaginaryCases::visit::<E, S, R::Slots, _>(&mut self.imaginary, imaginary);
         }
     }
 
     #[inline(always)]
     fn push(&mut self, term: Term) {
-        R::Cases::visit::<E, S, _>(&mut self.real, Push(self.caller, term));
+        R::Cases::visit::<E, S, R::Slots, _>(&mut self.real, Push(self.caller, term));
         if is_complex::<S>() {
             let imaginary = Push(self.caller, Term::new(term.imaginary));
-            R::ImaginaryCases::visit::<E, S, _>(&mut self.imaginary, imaginary);
+            R::ImaginaryCases::visit::<E, S, R::Slots, _>(&mut self.imaginary, imaginary);
         }
     }
 
     #[inline(always)]
     fn total(&mut self) -> Term {
-        let value = R::Cases::visit::<E, S, _>(&mut self.real, Finish(self.caller));
+        let value = R::Cases::visit::<E, S, R::Slots, _>(&mut self.real, Finish(self.caller));
         let mut total = Term::new(value);
         if is_complex::<S>() {
             assert!(!C::IS_STREAM, "a stream cannot sum complex numbers: stream each part");
-            total.imaginary =
-                R::ImaginaryCases::visit::<E, S, _>(&mut self.imaginary, Finish(self.caller));
+            total.imaginary = R::ImaginaryCases::visit::<E, S, R::Slots, _>(
+                &mut self.imaginary,
+                Finish(self.caller),
+            );
         }
         total
     }
@@ -299,7 +301,7 @@ impl<C: Caller> Visitor for Push<C> {
     type Output = ();
 
     #[inline(always)]
-    fn visit<P: Case>(self, collector: &mut Collector<'_, P>) {
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) {
         collector.push(self.0, self.1);
     }
 }
@@ -310,7 +312,7 @@ impl Visitor for Begin {
     type Output = ();
 
     #[inline(always)]
-    fn visit<P: Case>(self, collector: &mut Collector<'_, P>) {
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) {
         collector.begin(self.0);
     }
 }
@@ -321,7 +323,7 @@ impl<C: Caller> Visitor for MakeRoom<C> {
     type Output = ();
 
     #[inline(always)]
-    fn visit<P: Case>(self, collector: &mut Collector<'_, P>) {
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) {
         collector.make_room(self.0);
     }
 }
@@ -332,7 +334,7 @@ impl Visitor for IsFull {
     type Output = bool;
 
     #[inline(always)]
-    fn visit<P: Case>(self, collector: &mut Collector<'_, P>) -> bool {
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> bool {
         collector.is_full()
     }
 }
@@ -343,7 +345,7 @@ impl<C: Caller> Visitor for Finish<C> {
     type Output = f64;
 
     #[inline(always)]
-    fn visit<P: Case>(self, collector: &mut Collector<'_, P>) -> f64 {
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> f64 {
         collector.finish(self.0)
     }
 }
@@ -354,7 +356,7 @@ impl<C: Caller, T: Iterator<Item = Term>> Visitor for Extend<C, T> {
     type Output = ();
 
     #[inline(always)]
-    fn visit<P: Case>(self, collector: &mut Collector<'_, P>) {
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) {
         collector.extend(self.0, self.1);
     }
 }
@@ -368,7 +370,7 @@ impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Pull<C, R, E, S, T
         let announced = exact_len(&terms);
         let mut room = Room::UNUSED;
         let mut sum = Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
-        R::Cases::visit::<E, S, _>(&mut sum.real, Extend(caller, terms));
+        R::Cases::visit::<E, S, R::Slots, _>(&mut sum.real, Extend(caller, terms));
         sum.result()
     }
 }

@@ -162,7 +162,7 @@ pub trait Visitor {
     /// What the work yields.
     type Output;
     /// Does the work.
-    fn visit<P: Case>(self, collector: &mut Collector<'_, P>) -> Self::Output;
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> Self::Output;
 }
 
 /// The room of no buffers, or of those for values and factors.
@@ -209,34 +209,37 @@ pub trait Cases {
     /// Their other memory.
     type Storage: 'static;
     /// A collector for the case that applies. The default has none.
-    type Collectors<'a>: Default;
+    type Collectors<'a, B: Slots>: Default;
 
     /// Starts the first case with elements `E` and results `S`, on `announced` terms or any number.
-    fn collectors<'a, E, S>(
+    fn collectors<'a, E, S, B: Slots>(
         storage: &'a mut MaybeUninit<Self::Storage>,
-        buffers: &'a mut [impl Slots],
+        buffers: &'a mut [B],
         announced: Option<usize>,
-    ) -> Self::Collectors<'a>;
+    ) -> Self::Collectors<'a, B>;
     /// Whether a case has results of type `S`.
     fn has<S>() -> bool;
     /// Runs `visitor` on the case that was started.
-    fn visit<E, S, V: Visitor>(collectors: &mut Self::Collectors<'_>, visitor: V) -> V::Output;
+    fn visit<E, S, B: Slots, V: Visitor>(
+        collectors: &mut Self::Collectors<'_, B>,
+        visitor: V,
+    ) -> V::Output;
 }
 
 impl Cases for () {
     type Buffers<B: Slots> = [B; 0];
     type Storage = ();
-    type Collectors<'a> = ();
+    type Collectors<'a, B: Slots> = ();
 
     #[inline(always)]
-    fn collectors<E, S>(_: &mut MaybeUninit<()>, _: &mut [impl Slots], _: Option<usize>) {}
+    fn collectors<E, S, B: Slots>(_: &mut MaybeUninit<()>, _: &mut [B], _: Option<usize>) {}
 
     #[inline(always)]
     fn has<S>() -> bool {
         false
     }
 
-    fn visit<E, S, V: Visitor>((): &mut (), _: V) -> V::Output {
+    fn visit<E, S, B: Slots, V: Visitor>((): &mut (), _: V) -> V::Output {
         unreachable!("a reduction runs only for a type that it has a case for")
     }
 }
@@ -249,19 +252,19 @@ impl<Elements: Key, Results: Key, P: Case, Rest: Cases> Cases
 {
     type Buffers<B: Slots> = [B; 2];
     type Storage = Storage<P, Rest::Storage>;
-    type Collectors<'a> = (Option<Collector<'a, P>>, Rest::Collectors<'a>);
+    type Collectors<'a, B: Slots> = (Option<Collector<'a, P, B>>, Rest::Collectors<'a, B>);
 
     #[inline(always)]
-    fn collectors<'a, E, S>(
+    fn collectors<'a, E, S, B: Slots>(
         storage: &'a mut MaybeUninit<Self::Storage>,
-        buffers: &'a mut [impl Slots],
+        buffers: &'a mut [B],
         announced: Option<usize>,
-    ) -> Self::Collectors<'a> {
+    ) -> Self::Collectors<'a, B> {
         if Elements::has::<E>() && Results::has::<S>() {
             let buffers = buffers.first_chunk_mut().expect("a case has buffers");
             (Some(Collector::new(buffers, Storage::own(storage, announced))), Default::default())
         } else {
-            (None, Rest::collectors::<E, S>(Storage::rest(storage), buffers, announced))
+            (None, Rest::collectors::<E, S, B>(Storage::rest(storage), buffers, announced))
         }
     }
 
@@ -271,13 +274,16 @@ impl<Elements: Key, Results: Key, P: Case, Rest: Cases> Cases
     }
 
     #[inline(always)]
-    fn visit<E, S, V: Visitor>(collectors: &mut Self::Collectors<'_>, visitor: V) -> V::Output {
+    fn visit<E, S, B: Slots, V: Visitor>(
+        collectors: &mut Self::Collectors<'_, B>,
+        visitor: V,
+    ) -> V::Output {
         if const { Elements::Sizes::<E>::FITS && Results::Sizes::<S>::FITS }
             && let Some(collector) = &mut collectors.0
         {
             return visitor.visit(collector);
         }
-        Rest::visit::<E, S, V>(&mut collectors.1, visitor)
+        Rest::visit::<E, S, B, V>(&mut collectors.1, visitor)
     }
 }
 
@@ -312,15 +318,15 @@ impl<Elements: Key, Results: Key, C: Conflict, Rest: Cases> Cases
 {
     type Buffers<B: Slots> = Rest::Buffers<B>;
     type Storage = Rest::Storage;
-    type Collectors<'a> = Rest::Collectors<'a>;
+    type Collectors<'a, B: Slots> = Rest::Collectors<'a, B>;
 
     #[inline(always)]
-    fn collectors<'a, E, S>(
+    fn collectors<'a, E, S, B: Slots>(
         storage: &'a mut MaybeUninit<Self::Storage>,
-        buffers: &'a mut [impl Slots],
+        buffers: &'a mut [B],
         announced: Option<usize>,
-    ) -> Self::Collectors<'a> {
-        Rest::collectors::<E, S>(storage, buffers, announced)
+    ) -> Self::Collectors<'a, B> {
+        Rest::collectors::<E, S, B>(storage, buffers, announced)
     }
 
     #[inline(always)]
@@ -329,8 +335,11 @@ impl<Elements: Key, Results: Key, C: Conflict, Rest: Cases> Cases
     }
 
     #[inline(always)]
-    fn visit<E, S, V: Visitor>(collectors: &mut Self::Collectors<'_>, visitor: V) -> V::Output {
+    fn visit<E, S, B: Slots, V: Visitor>(
+        collectors: &mut Self::Collectors<'_, B>,
+        visitor: V,
+    ) -> V::Output {
         assert!(!(Elements::has::<E>() && Results::has::<S>()), "{}", C::MESSAGE);
-        Rest::visit::<E, S, V>(collectors, visitor)
+        Rest::visit::<E, S, B, V>(collectors, visitor)
     }
 }

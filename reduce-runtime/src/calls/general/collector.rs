@@ -62,14 +62,14 @@ pub struct Earlier<P: Case> {
 }
 
 /// Takes the terms of the pass `P` one by one.
-pub struct Collector<'a, P: Case> {
-    values: Buffer<'a, RealOf<P>>,
-    factors: Buffer<'a, RealOf<P>>,
+pub struct Collector<'a, P: Case, B> {
+    values: Buffer<'a, RealOf<P>, B>,
+    factors: Buffer<'a, RealOf<P>, B>,
     earlier: &'a mut Earlier<P>,
 }
 
 #[cfg(feature = "std")]
-impl<P: Case> Drop for Collector<'_, P> {
+impl<P: Case, B> Drop for Collector<'_, P, B> {
     /// Frees the terms that were kept, as nothing drops an [`Earlier`].
     #[inline(always)]
     fn drop(&mut self) {
@@ -79,10 +79,10 @@ impl<P: Case> Drop for Collector<'_, P> {
     }
 }
 
-impl<'a, P: Case> Collector<'a, P> {
+impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
     /// A collector with this memory.
     #[inline(always)]
-    pub fn new([values, factors]: &'a mut [impl Slots; 2], earlier: &'a mut Earlier<P>) -> Self {
+    pub fn new([values, factors]: &'a mut [B; 2], earlier: &'a mut Earlier<P>) -> Self {
         Self { values: Buffer::new(values), factors: Buffer::new(factors), earlier }
     }
 

@@ -50,7 +50,11 @@ where
         let Self { caller, shadow, .. } = self;
         let terms = items.map(
             #[inline(always)]
-            move |item| Term::shadowed(Term::of(&item), &shadow).expect("its type was checked"),
+            move |item| {
+                // A call through `&shadow` is inlined only with LTO.
+                let term = Term::of(&item).expect("its type was checked");
+                shadow(term).unwrap_or(term)
+            },
         );
         Accumulator::<C, R, E, S>::reduce::<IS_COUNTED>(caller, terms)
     }
