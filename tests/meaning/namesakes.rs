@@ -124,6 +124,18 @@ fn a_function_with_a_familiar_name_may_have_any_signature() {
         (count.0, xs.chunks(2).map(math::max).sum(), xs.iter().map(math::ln).sum())
     }
     assert_eq!(all(&X), (5, 9.0, 8.0));
+
+    struct Point(f32, f32);
+    impl Point {
+        fn hypot(&self) -> f32 {
+            (self.0 * self.0 + self.1 * self.1).sqrt()
+        }
+    }
+    #[reduction]
+    fn length(steps: &[Point]) -> f32 {
+        steps.iter().map(|step| step.hypot()).sum()
+    }
+    assert_eq!(length(&[Point(3.0, 4.0)]), 5.0);
 }
 
 #[test]

@@ -347,7 +347,8 @@ impl<'a> Body<'a> {
 
     /// A place, as a message names it.
     pub fn text(&self, node: NodeId) -> String {
-        self[node].expr.to_token_stream().to_string().replace(' ', "")
+        let text = self[node].expr.to_token_stream().to_string();
+        text.split(" as ").map(|part| part.replace(' ', "")).collect::<Vec<_>>().join(" as ")
     }
 
     /// Each use of a variable among `nodes`.

@@ -42,7 +42,7 @@ impl<'a> Reader<'a> {
                 return self.operation(op, Spelling::Method, operands);
             } else if is_among(FOREIGN_REDUCTIONS, &name) && !own.is_primitive() {
                 self.warn_of_foreign(&call.method, &own.element());
-            } else if own.may_be_float() {
+            } else if own.may_be_float() && call.args.len() == usize::from(is_binary(&name)) {
                 self.note_platform_call(&call.method);
             }
         }
@@ -196,6 +196,11 @@ impl<'a> Reader<'a> {
             self.body.platform_calls.push((self.next(), function, name));
         }
     }
+}
+
+/// Whether the platform's function of this name takes two floats.
+fn is_binary(name: &str) -> bool {
+    is_among("atan2 hypot log powf", name) || name.starts_with("algebraic_")
 }
 
 /// The type that a method outside the closed list returns.

@@ -130,15 +130,16 @@ impl Reader<'_> {
     /// Whether each round of `frame` assigns to the variable `id` before it reads it.
     fn is_reset(&self, id: VariableId, frame: usize) -> bool {
         let (body, nodes) = (&self.body, &self.body.frames[frame].nodes);
-        let mut uses = body.uses(nodes.clone()).filter(|own| own.1 == id).map(|own| own.0);
-        let Some(first) = uses.next() else { return false };
-        let [Some(assignment), Some(block)] = [1, 2].map(|up| body.ancestors(first).nth(up)) else {
-            return false;
+        let uses = || body.uses(nodes.clone()).filter(|own| own.1 == id).map(|own| own.0);
+        // An assignment holds for the rest of its block.
+        let reach = |target: NodeId| {
+            let [assignment, block] = [1, 2].map(|up| body.ancestors(target).nth(up));
+            let is_set =
+                matches!(body[assignment?].kind, Kind::Assign(own, None, _) if own == target);
+            (is_set && !matches!(body[block?].kind, Kind::Select(..))).then_some(target..block?)
         };
-        // A branch will do, if it has all of the uses.
-        matches!(body[assignment].kind, Kind::Assign(target, None, _) if target == first)
-            && !matches!(body[block].kind, Kind::Select(..))
-            && uses.all(|used| used < block)
+        let reaches: Vec<_> = uses().filter_map(reach).collect();
+        !reaches.is_empty() && uses().all(|used| reaches.iter().any(|own| own.contains(&used)))
     }
 
     /// Whether the index `node` is another in each round of `frame`: it is computed from a counter
