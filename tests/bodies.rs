@@ -431,7 +431,7 @@ fn an_inner_attribute_may_have_a_condition() {
 
         #[cfg_attr(not(test), reduction(skip))]
         pub fn outer(xs: &[f32]) -> [f32; 2] {
-            #[cfg_attr(test, reduction(skip))]
+            #[cfg_attr(test, cfg_attr(not(any()), reduction(skip)))]
             let skipped = xs.iter().sum();
             [xs.iter().sum(), skipped]
         }

@@ -16,7 +16,7 @@ fn is_in_impl(lines: &[&str]) -> bool {
     let indent = |line: &str| line.len() - line.trim_start().len();
     let Some((own, above)) = lines.split_last() else { return false };
     let outer = above.iter().rev().filter(|line| indent(line) < indent(own));
-    let outer = outer.map(|line| line.split("//").next().unwrap_or(line).trim());
+    let outer = outer.map(|line| line.split('/').next().unwrap_or(line).trim());
     // Other lines may be those of a string or a comment.
     let mut outer = outer.skip_while(|line| !line.ends_with(['{', '}'])).peekable();
     let is_open = outer.peek().is_some_and(|line| line.ends_with('{'));
@@ -41,7 +41,7 @@ mod tests {
         assert!(is_in_impl(
             "impl A { // note\n    const B: &str = \"\nb\";\n/* c */\n    #[reduction]"
         ));
-        assert!(is_in_impl("  $(impl A for $ty {\n    #[reduction]"));
+        assert!(is_in_impl("  $(impl A for $ty { /* note */\n    #[reduction]"));
         assert!(!is_in_impl("impl A {\n    fn f() {\n        #[reduction]"));
         assert!(!is_in_impl("impl A for B {}\n  #[reduction]"));
         assert!(!is_in_impl("impl A {\n}\nmod m {\n    #[reduction]"));

@@ -6,7 +6,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Attribute, FnArg, Item, ItemFn, Meta, PatType, parse_quote};
 
 use crate::options::entries;
-use crate::syntax::last_name;
+use crate::syntax::{has_word, last_name};
 
 /// `function` with a parameter that `cfg` may remove, and without it, each under its condition.
 pub fn with_and_without_parameter(function: &ItemFn) -> Option<[ItemFn; 2]> {
@@ -48,7 +48,11 @@ impl Settle {
         let mut entries = entries(list.tokens.clone()).into_iter().map(TokenStream::from_iter);
         let condition = entries.next()?;
         let metas: Vec<Meta> = entries.map(syn::parse2).collect::<Result<_, _>>().ok()?;
-        metas.iter().find(|meta| last_name(meta.path()) == "reduction")?;
+        let is_ours = |meta: &Meta| match last_name(meta.path()).as_str() {
+            "cfg_attr" => has_word(meta, "reduction"),
+            name => name == "reduction",
+        };
+        metas.iter().find(|meta| is_ours(meta))?;
         let is_settled =
             self.condition.get_or_insert(condition.clone()).to_string() == condition.to_string();
         let kept = metas.into_iter().filter(|_| self.holds);

@@ -57,14 +57,11 @@ pub fn part_of_nest(index: usize, count: usize) -> TokenStream {
 pub type Binding = (TokenStream, TokenStream);
 
 /// `code` under `bindings`. Unlike `let`, `match` keeps temporaries as long as the user's code did.
+/// A tuple of the values would keep their borrows that long too.
 pub fn bound(bindings: impl IntoIterator<Item = Binding>, code: TokenStream) -> TokenStream {
-    let (patterns, values): (Vec<_>, Vec<_>) = bindings.into_iter().unzip();
-    if values.is_empty() {
-        code
-    } else {
-        // Unless it is moved whole, the tuple keeps its borrows to the end of the statement.
-        quote!(match (#(#values,)*) { __values => match __values { (#(#patterns,)*) => #code } })
-    }
+    let bindings: Vec<_> = bindings.into_iter().collect();
+    let bind = |code, (pattern, value)| quote!(match (#value) { #pattern => #code });
+    bindings.into_iter().rfold(code, bind)
 }
 
 /// The type of `expr`, as a value. It is not evaluated.

@@ -73,8 +73,8 @@ impl Emitter<'_> {
             let one = self.one_term(route, [(base, quote!(__item))], receiver);
             let base = Self { has_spies: false, ..self.clone() }.node(base);
             let last = quote!(&::core::cell::Cell::new(__reduce::None));
-            let values = quote!((#base.map(|__item| { #one }), #last));
-            binding = Some((quote!((__receiver0, __last)), values));
+            let mapped = quote!(#base.map(|__item| { #one }));
+            binding = vec![(quote!(__receiver0), mapped), (quote!(__last), last)];
             self.substitutions.insert(receiver, quote!(__receiver0.map(|(__item, _)| __item)));
             let note = quote!(|(__item, __term)| {
                 __last.set(__term);
@@ -84,12 +84,12 @@ impl Emitter<'_> {
             shadow = quote!(|_| __last.get());
         } else if chain.is_parallel {
             self.has_spies = false;
-            binding = self.bind_receiver(receiver);
+            binding = Vec::from_iter(self.bind_receiver(receiver));
             let receiver = self.node(receiver);
             items = quote!(#receiver.#collect);
             shadow = quote!(|_| __reduce::None);
         } else {
-            binding = self.bind_receiver(receiver);
+            binding = Vec::from_iter(self.bind_receiver(receiver));
             items = self.node(receiver);
             shadow = self.shadow(route, planned.reduction.terms[0]);
         }

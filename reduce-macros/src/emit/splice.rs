@@ -117,8 +117,7 @@ impl VisitMut for Apply {
     }
 
     fn visit_expr_closure_mut(&mut self, closure: &mut ExprClosure) {
-        let is_bare = closure.capture.is_some() && !matches!(*closure.body, Expr::Block(_));
-        let written = is_bare.then(|| closure.body.clone());
+        let written = (!matches!(*closure.body, Expr::Block(_))).then(|| closure.body.clone());
         visit_mut::visit_expr_closure_mut(self, closure);
         if written.is_some_and(|written| written != closure.body) {
             let body = closure.body.to_token_stream();

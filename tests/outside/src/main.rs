@@ -42,7 +42,8 @@ fn drops_as_its_edition_does() {
     twice!(plain, #[rr::reduction(crate = rr)] annotated; (xs: &[f32], pair: (Noted<'_>, Noted<'_>)) {
         let local = Noted(3.0, pair.0.1);
         let sum = xs.iter().fold(0.0, move |sum, x| sum + x.min(Noted::value(&pair.0)));
-        sum + Noted(4.0, local.1).value()
+        let mut copy = xs.to_vec();
+        sum + Noted(4.0, local.1).value() + copy.drain(1..).sum::<f32>()
     });
     let [expected, found] = [plain, annotated].map(|function| {
         let log = std::cell::RefCell::default();
