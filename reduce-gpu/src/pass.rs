@@ -156,16 +156,18 @@ impl Kernel {
         driver.read(scratch, bytemuck::cast_slice_mut(&mut outputs))?;
 
         let (mut outputs, node) = (&outputs[..], work.node as usize);
-        for (segment, nodes) in segments.iter().zip(schedule.nodes) {
-            let (count, nodes) = (segment.results as usize, nodes as usize);
-            let words = outputs.split_off(..count * nodes * node).expect("they were counted");
-            match &self.recording.algorithm {
-                Algorithm::Tree(tree) => (tree.finish)(words, nodes, results),
-                Algorithm::Exact(sums) => {
-                    let sums = Bins::of(sums, &self.recording.term);
-                    for parts in words.chunks(nodes * node) {
-                        results.extend(sums.iter().map(|sum| sum.finish(parts.chunks(node))));
-                    }
+        let each = segments.iter().zip(schedule.nodes).map(|(segment, nodes)| {
+            let words = outputs.split_off(..(segment.results * nodes) as usize * node);
+            (words.expect("they were counted"), nodes as usize)
+        });
+        match &self.recording.algorithm {
+            Algorithm::Tree(tree) => {
+                each.for_each(|(words, nodes)| (tree.finish)(words, nodes, results))
+            }
+            Algorithm::Exact(sums) => {
+                let sums = Bins::of(sums, &self.recording.term);
+                for parts in each.flat_map(|(words, nodes)| words.chunks(nodes * node)) {
+                    results.extend(sums.iter().map(|sum| sum.finish(parts.chunks(node))));
                 }
             }
         }

@@ -98,8 +98,8 @@ impl Cuts {
     fn of_exact_sum(segment: &Segment) -> Self {
         // A thousand parts fill a large device, and are few for the host to add.
         let part =
-            (segment.results * segment.len / 1024).next_power_of_two().clamp(1 << 14, MAX_PART);
-        Self { chunks: segment.len.div_ceil(part).max(1), part, ..Self::default() }
+            (segment.results * segment.len() / 1024).next_power_of_two().clamp(1 << 14, MAX_PART);
+        Self { chunks: segment.len().div_ceil(part).max(1), part, ..Self::default() }
     }
 
     fn slots(&self) -> u64 {
@@ -170,7 +170,7 @@ impl Schedule {
     /// `memories` has those of all inputs, and `captures` those of each result.
     pub fn new(work: Work<'_>, segments: &[Segment], memories: &[usize], captures: &[u64]) -> Self {
         let cut = |segment: &Segment| match work.order {
-            Some(order) => Cuts::of_tree(order, segment.len),
+            Some(order) => Cuts::of_tree(order, segment.len()),
             None => Cuts::of_exact_sum(segment),
         };
         let cuts: Vec<_> = segments.iter().map(cut).collect();
@@ -191,7 +191,7 @@ impl Schedule {
             levels.push(scheduler.runs(at, segment.results, cuts));
             match work.order {
                 Some(_) => scheduler.blocks(at, trees, cuts.slots() / nodes[at], output),
-                None => scheduler.parts(at, trees, segment.len.min(cuts.part), output),
+                None => scheduler.parts(at, trees, segment.len().min(cuts.part), output),
             }
         }
 
@@ -201,7 +201,7 @@ impl Schedule {
         for (at, segment) in segments.iter().enumerate() {
             let Cuts { depth, part, ref rooms, .. } = cuts[at];
             places.push(schedule.end());
-            schedule.tables.extend([segment.len, schedule.nodes[at], depth, part, captures]);
+            schedule.tables.extend([segment.len(), schedule.nodes[at], depth, part, captures]);
             for (first, stride) in &segment.inputs {
                 let memory = memories.iter().position(|&memory| memory == first.address.memory);
                 schedule.tables.extend([

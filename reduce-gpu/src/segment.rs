@@ -5,15 +5,18 @@ use crate::geometry::WIDEST_LOAD;
 
 pub struct Segment {
     pub results: u64,
-    pub len: u64,
     /// The elements of the first result, and the bytes from those of each result to the next.
     pub inputs: Vec<(Span, u64)>,
 }
 
 impl Segment {
     pub fn new(results: usize, inputs: impl Iterator<Item = (Span, u64)>) -> Self {
-        let inputs: Vec<_> = inputs.collect();
-        Self { results: results as u64, len: inputs[0].0.len as u64, inputs }
+        Self { results: results as u64, inputs: inputs.collect() }
+    }
+
+    /// The elements of each input of each result.
+    pub fn len(&self) -> u64 {
+        self.inputs[0].0.len as u64
     }
 
     /// Adds the result with these inputs to the last of `segments` if it fits, and else after that.

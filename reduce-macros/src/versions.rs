@@ -27,10 +27,9 @@ pub fn with_and_without_parameter(function: &ItemFn) -> Option<[ItemFn; 2]> {
 /// If a `cfg_attr` within `item` holds one of our attributes, `item` with it and without it, each
 /// under its condition and then under `own`, so that only one is expanded.
 pub fn with_and_without_attribute(item: &Item, own: &TokenStream) -> Option<TokenStream> {
-    let (mut with, mut without) = (item.clone(), item.clone());
-    let mut settle = Settle { condition: None, holds: true };
+    let (mut with, mut settle) = (item.clone(), Settle { condition: None, holds: true });
     settle.visit_item_mut(&mut with);
-    let condition = settle.condition.clone()?;
+    let (condition, mut without) = (settle.condition.clone()?, item.clone());
     Settle { holds: false, ..settle }.visit_item_mut(&mut without);
     Some(quote!(#[cfg(#condition)] #own #with #[cfg(not(#condition))] #own #without))
 }

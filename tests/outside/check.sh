@@ -45,6 +45,7 @@ try 2021 'version = "0.1"' '"gpu"' "$patches"
 # Only rustdoc reads the manual, so no build has shown that the package holds it.
 (cd "$work/user" && cargo doc --quiet --no-deps --package reduce-runtime)
 grep -q 'id="presets"' "$CARGO_TARGET_DIR/doc/reduce_runtime/manual/contract/index.html"
+try 2024 'version = "0.1", default-features = false' '' "$patches"
 try 2018 'version = "0.1", default-features = false' '' "$patches"
 try 2024 "git = \"file://$root\"" '"gpu"'
 
