@@ -75,12 +75,6 @@ impl Isa for Avx512 {
     }
 
     operations! { intrinsics:
-        fn splat_f32(self, x: f32) -> F32x16 =
-            F32x16(transmute::<[f32; 16], __m512>([x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x]));
-        fn splat_f64(self, x: f64) -> Twin<F64x8> = {
-            let half = F64x8(transmute::<[f64; 8], __m512d>([x, x, x, x, x, x, x, x]));
-            Twin(half, half)
-        };
         fn widen(self, x: F32x16) -> Twin<F64x8> = {
             let [low, high] = transmute::<__m512, [__m256; 2]>(x.0);
             Twin(F64x8(_mm512_cvtps_pd(low)), F64x8(_mm512_cvtps_pd(high)))
@@ -92,6 +86,8 @@ impl Isa for Avx512 {
     }
 
     operations! {
+        fn splat_f32(self, x: f32) -> F32x16 = F32x16::all(x);
+        fn splat_f64(self, x: f64) -> Twin<F64x8> = Twin(F64x8::all(x), F64x8::all(x));
         fn widen_mask(self, mask: MaskOf<f32, Self>) -> MaskOf<f64, Self> =
             Twin(MaskRegister(mask.0 as u8), MaskRegister((mask.0 >> 8) as u8));
         fn narrow_mask(self, mask: MaskOf<f64, Self>) -> MaskOf<f32, Self> =
@@ -196,11 +192,39 @@ const fn transpositions(words: u32) -> [[Words; 2]; 4] {
     steps
 }
 
+/// `add`, `sub` and `mul`. Unoptimised, each of their intrinsics is three calls and the fused one is
+/// one, so a debug build uses that. The bits are the same, and an optimiser undoes it.
+macro_rules! arithmetic {
+    ($add:ident, $sub:ident, $mul:ident, $fused:ident) => {
+        #[cfg(not(debug_assertions))]
+        operations! { intrinsics:
+            fn add(self, b: Self) -> Self = Self($add(self.0, b.0));
+            fn sub(self, b: Self) -> Self = Self($sub(self.0, b.0));
+            fn mul(self, b: Self) -> Self = Self($mul(self.0, b.0));
+        }
+        #[cfg(debug_assertions)]
+        operations! { intrinsics:
+            fn add(self, b: Self) -> Self = Self($fused(self.0, const { Self::all(1.0).0 }, b.0));
+            fn sub(self, b: Self) -> Self = Self($fused(b.0, const { Self::all(-1.0).0 }, self.0));
+            fn mul(self, b: Self) -> Self = Self($fused(self.0, b.0, const { Self::all(-0.0).0 }));
+        }
+    };
+}
+
 /// Sixteen `f32` in one register.
 #[derive(Clone, Copy)]
 pub struct F32x16(__m512);
 
 impl F32x16 {
+    /// `x` in every lane. A repeat expression would be a loop in a debug build.
+    #[inline(always)]
+    const fn all(x: f32) -> Self {
+        // SAFETY: any bits are a valid register.
+        Self(unsafe {
+            transmute::<[f32; 16], __m512>([x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x])
+        })
+    }
+
     operations! { intrinsics:
         fn bits(self) -> __m512i = transmute::<__m512, __m512i>(self.0);
         fn with_bits(self, bits: __m512i) -> Self = Self(transmute::<__m512i, __m512>(bits));
@@ -218,9 +242,11 @@ impl Vector for F32x16 {
     }
 
     operations! {
-        fn splat(self, x: f32) -> Self = Avx512(()).splat_f32(x);
+        fn splat(self, x: f32) -> Self = Self::all(x);
         fn first_lanes(self, count: usize, offset: usize) -> Self::Mask = MaskRegister(first_bits(count) >> offset);
     }
+
+    arithmetic!(_mm512_add_ps, _mm512_sub_ps, _mm512_mul_ps, _mm512_fmadd_ps);
 
     operations! { intrinsics:
         fn lane(self, index: usize) -> f32 = transmute::<__m512, [f32; 16]>(self.0)[index];
@@ -242,9 +268,6 @@ impl Vector for F32x16 {
             )
         };
 
-        fn add(self, b: Self) -> Self = Self(_mm512_add_ps(self.0, b.0));
-        fn sub(self, b: Self) -> Self = Self(_mm512_sub_ps(self.0, b.0));
-        fn mul(self, b: Self) -> Self = Self(_mm512_mul_ps(self.0, b.0));
         fn div(self, b: Self) -> Self = Self(_mm512_div_ps(self.0, b.0));
         fn sqrt(self) -> Self = Self(_mm512_sqrt_ps(self.0));
         fn floor(self) -> Self = Self(_mm512_roundscale_ps::<_MM_FROUND_TO_NEG_INF>(self.0));
@@ -281,6 +304,13 @@ impl Vector for F32x16 {
 pub struct F64x8(__m512d);
 
 impl F64x8 {
+    /// As [`F32x16::all`].
+    #[inline(always)]
+    const fn all(x: f64) -> Self {
+        // SAFETY: any bits are a valid register.
+        Self(unsafe { transmute::<[f64; 8], __m512d>([x, x, x, x, x, x, x, x]) })
+    }
+
     operations! { intrinsics:
         fn bits(self) -> __m512i = transmute::<__m512d, __m512i>(self.0);
         fn with_bits(self, bits: __m512i) -> Self = Self(transmute::<__m512i, __m512d>(bits));
@@ -298,10 +328,12 @@ impl Vector for F64x8 {
     }
 
     operations! {
-        fn splat(self, x: f64) -> Self = Avx512(()).splat_f64(x).0;
+        fn splat(self, x: f64) -> Self = Self::all(x);
         fn first_lanes(self, count: usize, offset: usize) -> Self::Mask =
             MaskRegister((first_bits(count) >> offset) as __mmask8);
     }
+
+    arithmetic!(_mm512_add_pd, _mm512_sub_pd, _mm512_mul_pd, _mm512_fmadd_pd);
 
     operations! { intrinsics:
         fn lane(self, index: usize) -> f64 = transmute::<__m512d, [f64; 8]>(self.0)[index];
@@ -322,9 +354,6 @@ impl Vector for F64x8 {
             )
         };
 
-        fn add(self, b: Self) -> Self = Self(_mm512_add_pd(self.0, b.0));
-        fn sub(self, b: Self) -> Self = Self(_mm512_sub_pd(self.0, b.0));
-        fn mul(self, b: Self) -> Self = Self(_mm512_mul_pd(self.0, b.0));
         fn div(self, b: Self) -> Self = Self(_mm512_div_pd(self.0, b.0));
         fn sqrt(self) -> Self = Self(_mm512_sqrt_pd(self.0));
         fn floor(self) -> Self = Self(_mm512_roundscale_pd::<_MM_FROUND_TO_NEG_INF>(self.0));

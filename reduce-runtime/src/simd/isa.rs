@@ -36,6 +36,8 @@ pub trait Isa: Copy + Send + Sync {
     const FMA: bool;
     /// The bytes in a register. Loads at multiples of it never straddle two cache lines.
     const REGISTER: usize;
+    /// Whether [`Vector::scheduling_barrier`] does anything.
+    const HAS_BARRIER: bool = false;
     /// A vector of `f32`.
     type F32: Vector<Real = f32>;
     /// A vector of `f64`.

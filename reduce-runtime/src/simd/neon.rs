@@ -47,6 +47,7 @@ impl Isa for Neon {
     const WIDTH: usize = 8;
     const FMA: bool = true;
     const REGISTER: usize = 16;
+    const HAS_BARRIER: bool = true;
     type F32 = F32x8;
     type F64 = F64x8;
     type Vectors<Lanes: PowerOfTwo> = Half<Half<Half<Lanes>>>;

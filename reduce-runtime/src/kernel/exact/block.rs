@@ -98,7 +98,7 @@ impl<L: Sums, F: Feed<Term = L::Term>> Task for Draft<'_, L, F> {
                     feed,
                     L::PADDING,
                     #[inline(always)]
-                    |terms| draft = L::step(isa, draft, terms),
+                    |terms| L::step(isa, &mut draft, terms),
                 );
                 L::stop::<I>(draft, tops)
             },

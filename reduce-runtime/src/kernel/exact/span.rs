@@ -58,10 +58,10 @@ pub fn no_extremes<R: Real>() -> Extremes<R> {
 
 /// Takes `terms` into `extremes`.
 #[inline(always)]
-pub fn track<V: Vector>((largest, smallest): Extremes<V>, terms: V) -> Extremes<V> {
+pub fn track<V: Vector>((largest, smallest): &mut Extremes<V>, terms: V) {
     let magnitude = terms.abs();
-    let less_one = magnitude.add_bits(terms.splat(V::Real::ALL_BITS));
-    (largest.larger_bits(magnitude), smallest.smaller_bits(less_one))
+    *largest = largest.larger_bits(magnitude);
+    *smallest = smallest.smaller_bits(magnitude.add_bits(terms.splat(V::Real::ALL_BITS)));
 }
 
 /// The extremes over all lanes.
@@ -81,12 +81,13 @@ pub fn offset(top: i32) -> f64 {
     f64::from_bits(((top + CARRY_BITS + 1 + 1023) as u64) << 52 | 1 << 51)
 }
 
-/// Adds the upper bits of `terms` to a `level` that began at its [`offset`]. Returns the level and
-/// the remaining bits, which are -0 only for a term of -0.
+/// Adds the upper bits of `terms` to a `level` that began at its [`offset`]. Returns the
+/// remaining bits, which are -0 only for a term of -0.
 #[inline(always)]
-pub fn extract<V: Vector>(level: V, terms: V) -> (V, V) {
-    let sum = level.add(terms);
-    (sum, terms.sub(sum.sub(level)))
+pub fn extract<V: Vector>(level: &mut V, terms: V) -> V {
+    let before = *level;
+    *level = before.add(terms);
+    terms.sub(level.sub(before))
 }
 
 /// The sum of the lanes, where no addition rounds.

@@ -118,7 +118,7 @@ fn measure<I: Isa>(isa: I, terms: &[f64], precision: i32) -> Option<Span> {
     let (largest, smallest) = span::no_extremes();
     let mut extremes = (isa.splat_f64(largest), isa.splat_f64(smallest));
     for terms in terms.chunks_exact(I::WIDTH) {
-        extremes = span::track(extremes, isa.load_f64(terms));
+        span::track(&mut extremes, isa.load_f64(terms));
     }
     Span::of_f64(span::lane_extremes(extremes), precision)
 }
@@ -132,9 +132,7 @@ fn add_levels<I: Isa>(isa: I, sum: &mut Accumulator, terms: &mut [f64], mut span
         for round in terms.chunks_exact_mut(2 * I::WIDTH) {
             count!(i in 0..2 => {
                 let terms = &mut round[i * I::WIDTH..];
-                let rest;
-                (levels[i], rest) = span::extract(levels[i], isa.load_f64(terms));
-                rest.store(terms);
+                span::extract(&mut levels[i], isa.load_f64(terms)).store(terms);
             });
         }
         sum.add(span::lane_sum(levels[0].sub(offset).add(levels[1].sub(offset))));
@@ -167,7 +165,8 @@ fn add_scattered<I: Isa>(isa: I, sum: &mut Accumulator, terms: &[f64], span: Spa
         for (vector, terms) in terms.chunks_exact(I::WIDTH).enumerate() {
             let (terms, at) = (isa.load_f64(terms), vector * I::WIDTH);
             let scale = isa.splat_f64(TWO_TO_1023).sub_bits(terms.and(isa.splat_f64(BIN_BITS)));
-            let (high, rest) = span::extract(high_rounder, terms.mul(scale));
+            let mut high = high_rounder;
+            let rest = span::extract(&mut high, terms.mul(scale));
             high.sub_bits(high_rounder).store(&mut highs[at..]);
             rest.add(low_rounder).sub_bits(low_rounder).store(&mut lows[at..]);
         }

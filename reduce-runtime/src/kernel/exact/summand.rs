@@ -17,7 +17,7 @@ pub trait Summand: Bundle {
     /// The draft of no terms. `top` is a guess at the block's [`Span::top`].
     fn start(top: i32) -> Self::Draft;
     /// Takes in a vector of terms.
-    fn step<I: Isa>(isa: I, draft: Draft<Self, I>, terms: Vectors<Self, I>) -> Draft<Self, I>;
+    fn step<I: Isa>(isa: I, draft: &mut Draft<Self, I>, terms: Vectors<Self, I>);
     /// Folds the lanes.
     fn stop<I: Isa>(draft: Draft<Self, I>, top: i32) -> Drafted;
     /// Writes a vector of terms, exactly, to the start of each of its [`Kind::parts`].
@@ -38,9 +38,10 @@ impl Summand for f32 {
     }
 
     #[inline(always)]
-    fn step<I: Isa>(isa: I, (extremes, sums): Draft<Self, I>, terms: I::F32) -> Draft<Self, I> {
+    fn step<I: Isa>(isa: I, (extremes, sums): &mut Draft<Self, I>, terms: I::F32) {
+        span::track(extremes, terms);
         // Two sums take turns, to hide the latency of an addition.
-        (span::track(extremes, terms), (sums.1, sums.0.add(isa.widen(terms))))
+        *sums = (sums.1, sums.0.add(isa.widen(terms)));
     }
 
     #[inline(always)]
@@ -66,9 +67,9 @@ impl Summand for f64 {
     }
 
     #[inline(always)]
-    fn step<I: Isa>(_: I, (extremes, sums): Draft<Self, I>, terms: I::F64) -> Draft<Self, I> {
-        let (high, rest) = span::extract(sums.0, terms);
-        (span::track(extremes, terms), (high, sums.1.add(rest)))
+    fn step<I: Isa>(_: I, (extremes, (high, low)): &mut Draft<Self, I>, terms: I::F64) {
+        *low = low.add(span::extract(high, terms));
+        span::track(extremes, terms);
     }
 
     #[inline(always)]
@@ -103,8 +104,8 @@ impl Summand for (f32, f32) {
     }
 
     #[inline(always)]
-    fn step<I: Isa>(isa: I, draft: Draft<Self, I>, (a, b): Vectors<Self, I>) -> Draft<Self, I> {
-        f64::step(isa, draft, isa.widen(a).mul(isa.widen(b)))
+    fn step<I: Isa>(isa: I, draft: &mut Draft<Self, I>, (a, b): Vectors<Self, I>) {
+        f64::step(isa, draft, isa.widen(a).mul(isa.widen(b)));
     }
 
     #[inline(always)]
@@ -128,7 +129,7 @@ impl Summand for (f64, f64) {
     fn start(_: i32) {}
 
     #[inline(always)]
-    fn step<I: Isa>(_: I, (): (), _: Vectors<Self, I>) {}
+    fn step<I: Isa>(_: I, (): &mut (), _: Vectors<Self, I>) {}
 
     #[inline(always)]
     fn stop<I: Isa>((): (), _: i32) -> Drafted {

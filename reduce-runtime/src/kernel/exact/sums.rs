@@ -60,7 +60,7 @@ pub trait Sums {
     fn tops(tallies: &Tallies<Self>) -> Tops<Self>;
 
     fn start(tops: &Tops<Self>) -> Self::Draft;
-    fn step<I: Isa>(isa: I, draft: Draft<Self, I>, terms: Terms<Self, I>) -> Draft<Self, I>;
+    fn step<I: Isa>(isa: I, draft: &mut Draft<Self, I>, terms: Terms<Self, I>);
     fn stop<I: Isa>(draft: Draft<Self, I>, tops: &Tops<Self>) -> Self::Each<Drafted>;
     fn spill<I: Isa>(isa: I, terms: Terms<Self, I>, parts: &mut [f64], stride: usize);
 }
@@ -141,8 +141,8 @@ impl<S: Summand, N: Rounded, const NEGATIVE_INIT: bool> Sums for ExactTotal<S, N
     }
 
     #[inline(always)]
-    fn step<I: Isa>(isa: I, draft: Draft<Self, I>, terms: Terms<Self, I>) -> Draft<Self, I> {
-        S::step(isa, draft, terms)
+    fn step<I: Isa>(isa: I, draft: &mut Draft<Self, I>, terms: Terms<Self, I>) {
+        S::step(isa, draft, terms);
     }
 
     #[inline(always)]
@@ -205,8 +205,9 @@ impl<A: Sums, B: Sums> Sums for (A, B) {
     }
 
     #[inline(always)]
-    fn step<I: Isa>(isa: I, draft: Draft<Self, I>, terms: Terms<Self, I>) -> Draft<Self, I> {
-        (A::step(isa, draft.0, terms.0), B::step(isa, draft.1, terms.1))
+    fn step<I: Isa>(isa: I, draft: &mut Draft<Self, I>, terms: Terms<Self, I>) {
+        A::step(isa, &mut draft.0, terms.0);
+        B::step(isa, &mut draft.1, terms.1);
     }
 
     #[inline(always)]

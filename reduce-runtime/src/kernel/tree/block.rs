@@ -290,7 +290,7 @@ impl<K: Shape, S: Source> Block<K, S> {
                     S::Operation::join::<S::Isa>(*value, pair)
                 };
             }
-            if const { !K::NARROW && Self::SPAN > 1 } {
+            if const { S::Isa::HAS_BARRIER && !K::NARROW && Self::SPAN > 1 } {
                 *value = Lane::<S>::scheduling_barrier::<S::Isa>(*value);
             }
         });
