@@ -9,7 +9,7 @@ use syn::Expr;
 use super::Emitter;
 use super::code::{self, ask, bound, numbered, type_of};
 use super::wrappers::{spies, warning};
-use crate::ir::{Form, Kind, NodeId, Term, Ty, Update, VariableId};
+use crate::ir::{Form, Kind, NodeId, Reduction, Term, Ty, Update, VariableId};
 use crate::plan::cases::Planned;
 use crate::plan::keyword;
 use crate::plan::route::Route;
@@ -296,7 +296,19 @@ impl Emitter<'_> {
             };
         }
         let (spies, accumulators) = (self.missing_spies(route), self.accumulators(route, None));
-        quote!(#spies #accumulators #code)
+        let warnings = route.accumulated().filter_map(|own| self.half_warning(own.reduction));
+        quote!(#(#warnings;)* #spies #accumulators #code)
+    }
+
+    /// Warns if a running value of unwritten type has 16 bits, for which it has no case. Only a
+    /// parameter's type is sure to be known here.
+    fn half_warning(&self, reduction: &Reduction) -> Option<TokenStream> {
+        let message = "this 16-bit float accumulates outside the contract, as the attribute cannot \
+            see its type; name that of its terms, as in `let term: f16 = …;`";
+        let running = reduction.running.filter(|_| self.has_warnings && reduction.ty.is_open())?;
+        self.body.variables[self.body.place(running)?.variable].parameter?;
+        let answer = ask(type_of(self.node(running)), quote!(is_half));
+        Some(warning(keyword(self.body, running), message, &answer))
     }
 
     /// The update `node`, which offers its terms to the accumulator and else runs as written.

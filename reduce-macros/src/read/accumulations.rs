@@ -44,6 +44,7 @@ impl Reader<'_> {
             let repeats =
                 body.frames_around(body[node].context).find(|own| !self.moves_with(target, own.0));
             let step = match repeats {
+                None if write.is_compound && self.meets_neighbour(target) => Some(value),
                 None => self.step_of(write, |own| self.is_neighbour(own, target)),
                 Some(_) if write.is_compound => Some(value),
                 Some(_) => self.step_of(write, |own| body[own].expr == body[target].expr),
@@ -54,6 +55,17 @@ impl Reader<'_> {
                 format!("`{}` accumulates outside the contract, as {reason}", body.text(target));
             self.warn(self.witness(step, target).unwrap_or(step), underlined, &ty, &message);
         }
+    }
+
+    /// Whether the next round adds to `target` again, as in `out[i] += a; out[i + 1] += b`.
+    fn meets_neighbour(&self, target: NodeId) -> bool {
+        let frame = self.body.frames_around(self.body[target].context).take(1);
+        let mut writes = frame.flat_map(|own| own.1.nodes.clone()).flat_map(|own| self.writes(own));
+        writes.any(|Write { target: other, is_compound, .. }| {
+            is_compound
+                && self.is_neighbour(other, target)
+                && self.are_near_counter([other, target])
+        })
     }
 
     /// An operand of `step` that shows its type, where that of `target` may be inferred only later.
@@ -83,7 +95,9 @@ impl Reader<'_> {
                 vec![write(target, value, false)]
             }
             // A closure's own node follows that of its value.
-            (Kind::Call(_), &[cell, step]) if self.calls(node, "update replace_with") => {
+            (Kind::Call(_), &[cell, step])
+                if self.calls(node, "mapv_inplace replace_with update") =>
+            {
                 let value = body.resolve(step - 1, node);
                 let adds = self.ty(step) == Ty::Closure && self.combines(value);
                 Vec::from_iter(adds.then(|| write(cell, value, true)))
@@ -122,7 +136,8 @@ impl Reader<'_> {
         body.frames_around(body[node].context).find(|own| repeats(own.0))?;
         let spelling = |own: &NodeId| body[body.resolve(*own, node)].expr;
         let is_earlier = |read: NodeId| {
-            let is_element = matches!(body[read].kind, Kind::Index(..)) || self.calls(read, "last");
+            let is_element =
+                matches!(body[read].kind, Kind::Index(..)) || self.calls(read, "last pop");
             let parts = body[read].kind.operands();
             (if is_push { is_element } else { self.calls(read, "get") })
                 && parts.iter().take(entry.len()).map(spelling).eq(entry.iter().map(spelling))

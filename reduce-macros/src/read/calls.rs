@@ -99,6 +99,10 @@ impl<'a> Reader<'a> {
             _ => &Ty::Unknown,
         };
         let operands = call.args.iter().map(|own| self.expr(own, expected_operand)).collect();
+        let name = path.and_then(|path| path.path.segments.last()).map(|last| &last.ident);
+        if let Some(name) = name.filter(|name| *name == "successors") {
+            self.warn_of_state(name, call.args.last());
+        }
         match path {
             Some(path) => self.function_call(path, operands, expected),
             None => (Kind::Call(operands), Ty::Unknown),

@@ -270,7 +270,7 @@ impl<'a> Reader<'a> {
             self.apply(chain, argument, &arguments);
             operands.push(self.next() - 1);
         }
-        self.warn_of_state(call);
+        self.warn_of_state(&call.method, call.args.last());
         operands
     }
 

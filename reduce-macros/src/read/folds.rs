@@ -264,7 +264,7 @@ impl<'a> Reader<'a> {
                 self.add_end(Form::End { receiver, is_nonempty: true }, &chain, vec![reduction]);
             }
             None if results[0].is_none() => self.warn_of_function(call, &item),
-            _ => self.warn_of_state(call),
+            _ => self.warn_of_state(&call.method, call.args.last()),
         }
         self.consume(with_closures, Ty::Wrapped(item.into()))
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use syn::{Expr, ExprMethodCall};
+use syn::{Expr, ExprMethodCall, Ident};
 
 use super::Reader;
 use super::accumulations::WHOLE;
@@ -25,7 +25,7 @@ impl<'a> Reader<'a> {
         let updates = || reductions.iter().flat_map(|reduction| &reduction.updates);
         let mut steps = self.steps_on(running);
         steps.retain(|step| !updates().any(|update| update.joints.contains(step)));
-        self.warn_of_steps(call, &steps, &message);
+        self.warn_of_steps(&call.method, &steps, &message);
     }
 
     /// Warns of a fold into a value of the type `ty`, whose function is no closure.
@@ -37,14 +37,15 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Warns of arithmetic on the state of a `scan`, or of any other fold than `fold`.
-    pub(super) fn warn_of_state(&mut self, call: &'a ExprMethodCall) {
-        let message = match call.method.to_string().as_str() {
+    /// Warns of arithmetic on the state of the `function` that a scan takes, or any other fold
+    /// than `fold`.
+    pub(super) fn warn_of_state(&mut self, name: &'a Ident, function: Option<&Expr>) {
+        let message = match name.to_string().as_str() {
             "reduce" => {
                 "this `reduce` is outside the contract, as its closure is not just the sum, product, \
                  `min` or `max` of its two parameters; write a `fold`, which can also carry a tuple"
             }
-            "scan" => {
+            "scan" | "successors" => {
                 "a scan yields each running value, so it is no reduction and is outside the \
                  contract; if only the last one matters, write `.sum()`"
             }
@@ -55,10 +56,10 @@ impl<'a> Reader<'a> {
             "fold_while" => "`fold_while` is outside the contract; write a `for` loop with `break`",
             _ => return,
         };
-        if let Some(Expr::Closure(closure)) = call.args.last().map(peel)
+        if let Some(Expr::Closure(closure)) = function.map(peel)
             && let Some(state) = closure.inputs.first()
         {
-            self.warn_of_steps(call, &self.steps_on(self.declared_in(state)), message);
+            self.warn_of_steps(name, &self.steps_on(self.declared_in(state)), message);
         }
     }
 
@@ -83,7 +84,7 @@ impl<'a> Reader<'a> {
             let message = format!("{cause}; for a sum, end the chain with `.sum()`");
             self.warn(self.next(), name, &self.ty(chain.item), &message);
         }
-        self.warn_of_steps(call, &steps, &format!("{cause}; {fix}"));
+        self.warn_of_steps(name, &steps, &format!("{cause}; {fix}"));
     }
 
     /// The nodes of a fold's function that combine something with a `running` variable.
@@ -111,18 +112,18 @@ impl<'a> Reader<'a> {
     }
 
     /// Warns if any of `steps` turns out to be of floats. The compiler shows equal warnings once.
-    fn warn_of_steps(&mut self, call: &'a ExprMethodCall, steps: &BTreeSet<NodeId>, message: &str) {
+    fn warn_of_steps(&mut self, name: &'a Ident, steps: &BTreeSet<NodeId>, message: &str) {
         for &step in steps {
             if self.body.ancestors(step).skip(1).any(|outer| steps.contains(&outer)) {
                 continue;
             }
             let value = self.typed_like(step);
             let is_array = |own| self.ty(own).is_array();
-            let whole = format!("this `{}` is outside the contract, as {WHOLE}", call.method);
+            let whole = format!("this `{name}` is outside the contract, as {WHOLE}");
             let is_whole = self.body[step].kind.operands().into_iter().any(is_array);
             let message = if is_whole { &whole } else { message };
             self.folded.push(step);
-            self.warn(value, &call.method, &self.ty(value), message);
+            self.warn(value, name, &self.ty(value), message);
         }
     }
 }

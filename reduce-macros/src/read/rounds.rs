@@ -38,6 +38,16 @@ impl Reader<'_> {
             && counts(own_at)
     }
 
+    /// Whether each of `elements` has the index `i`, `i + 1` or the like, where `i` goes up by one.
+    pub(super) fn are_near_counter(&self, elements: [NodeId; 2]) -> bool {
+        let body = &self.body;
+        elements.iter().filter_map(|&own| body[own].kind.operands().pop()).all(|index| {
+            let is_name = |kind: &&Kind<'_>| matches!(kind, Kind::Variable(_) | Kind::Global);
+            body.kinds(body.code(index)).filter(is_name).count() == 1
+                && !self.shifts(index).is_empty()
+        })
+    }
+
     /// Whether `node` is another place, or another value, in each round of `frame`.
     pub(super) fn moves_with(&self, node: NodeId, frame: usize) -> bool {
         match &self.body[node].kind {

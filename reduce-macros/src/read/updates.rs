@@ -39,7 +39,8 @@ impl Reader<'_> {
     /// Whether `node` may be a step of a reduction. A type parameter's `min` and `max` are none.
     pub(super) fn combines(&self, node: NodeId) -> bool {
         let is_extreme = matches!(self.body[node].kind, Kind::Operation(Op::Min | Op::Max, ..));
-        self.is_arithmetic(node) || (is_extreme && self.ty(node).float().is_some())
+        let may_be_own = self.ty(node) == Ty::Unknown && !self.body.is_generic;
+        self.is_arithmetic(node) || (is_extreme && (may_be_own || self.ty(node).float().is_some()))
     }
 
     /// The uses among `nodes` that may read or write `place`, each as its whole place.

@@ -20,6 +20,11 @@ pub trait OtherTypes: Sized {
     }
 
     #[inline(always)]
+    fn is_half(self) -> No {
+        No
+    }
+
+    #[inline(always)]
     fn is_foreign(self) -> No {
         No
     }
@@ -66,6 +71,22 @@ impl<T: Floating> Probe<Type<T>> {
     /// Whether it is a float, or holds floats.
     #[inline(always)]
     pub fn is_float(self) -> Yes {
+        Yes
+    }
+}
+
+/// A float of 16 bits.
+pub trait Half {}
+
+#[cfg(feature = "half")]
+impl Half for half::f16 {}
+#[cfg(feature = "half")]
+impl Half for half::bf16 {}
+
+impl<T: Half> Probe<Type<T>> {
+    /// Whether it is such a float.
+    #[inline(always)]
+    pub fn is_half(self) -> Yes {
         Yes
     }
 }

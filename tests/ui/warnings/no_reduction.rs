@@ -10,6 +10,11 @@ struct Totals {
     all: f64,
 }
 
+struct Halves {
+    all: Vec<half::f16>,
+    sum: half::f16,
+}
+
 fn weight(totals: &Totals) -> f64 {
     totals.by_key[0]
 }
@@ -126,6 +131,12 @@ mod kernels {
 
     pub fn fallible_threads(xs: &[Option<f32>]) -> Option<f32> {
         xs.par_iter().copied().try_reduce(|| 0.0, |a, b| Some(a + b))
+    }
+
+    pub fn hidden_halves(halves: &mut Halves) {
+        for x in &halves.all {
+            halves.sum += *x;
+        }
     }
 
     pub fn in_a_cell(xs: &[f32], sum: &std::cell::Cell<f32>) {
