@@ -81,6 +81,8 @@ pub struct Difference {
     pub trials: usize,
     /// The number on which the bits differ.
     pub differing: usize,
+    /// The number on which a result is infinite or NaN. The fields below leave those out.
+    pub non_finite: usize,
     /// The median distance between finite results that differ, in units in the last place.
     pub median_ulps: u64,
     /// The greatest such distance.
@@ -135,6 +137,7 @@ pub fn compare(a: &Contract, b: &Contract, options: &CompareOptions) -> Result<C
     (options.progress)("searching for an input that separates them");
     let mut witness = separate([a, b], &contrast, len, weights.as_deref(), &mut rng);
     let (mut differing, mut a_nearer, mut b_nearer, mut ulps) = (0, 0, 0, Vec::new());
+    let mut non_finite = 0;
     for trial in 0..trials {
         if trial % trials.div_ceil(1000) == 0 {
             (options.progress)(&format!("trial {trial} of {trials}"));
@@ -144,12 +147,14 @@ pub fn compare(a: &Contract, b: &Contract, options: &CompareOptions) -> Result<C
             distribution.fill(y, float, &mut rng);
         }
         let results = [a.run(&input), b.run(&input)];
+        let is_finite = results.iter().all(|result| result.value.is_finite());
+        non_finite += usize::from(!is_finite);
         if results[0] == results[1] {
             continue;
         }
         differing += 1;
         witness.get_or_insert_with(|| input.clone());
-        if results.iter().all(|result| result.value.is_finite()) {
+        if is_finite {
             ulps.push(results[0].ulps_to(results[1]));
             let lead = lead_of_first(kind, &input, results.map(|result| result.value));
             a_nearer += usize::from(lead > 0.0);
@@ -161,6 +166,7 @@ pub fn compare(a: &Contract, b: &Contract, options: &CompareOptions) -> Result<C
         distribution,
         trials,
         differing,
+        non_finite,
         median_ulps: ulps.get(ulps.len() / 2).copied().unwrap_or(0),
         max_ulps: ulps.last().copied().unwrap_or(0),
         a_nearer,
@@ -200,6 +206,12 @@ impl fmt::Display for Comparison {
             writeln!(f, "by      {median_ulps} ULP at the median, {max_ulps} at most")?;
             let (a, b) = (share(a_nearer, differing), share(b_nearer, differing));
             writeln!(f, "nearer  A in {a:.1}% of those, B in {b:.1}%")?;
+        }
+        if let count @ 1.. = difference.non_finite {
+            writeln!(
+                f,
+                "note    in {count} trials a result is infinite or NaN, and neither is nearer"
+            )?;
         }
         match &difference.witness {
             Some(Witness { input, a, b }) => {

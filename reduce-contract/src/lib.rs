@@ -49,7 +49,7 @@ mod source;
 pub use conflict::{Cause, Conflict, ParseError};
 #[cfg(feature = "std")]
 #[doc(hidden)]
-pub use {bound::rounded_up, resolve::platform_function};
+pub use {bound::rounded_up, parse::OPTIONS, resolve::platform_function};
 
 #[cfg(feature = "evaluator")]
 mod evaluate;

@@ -10,7 +10,7 @@ use crate::value::Word;
 use crate::{Conflict, Contract, Fold, Keys, ParseError, Tail, rules};
 
 /// Options of the attribute that are no part of the contract.
-const OPTIONS: [&str; 2] = ["companion", "crate"];
+pub const OPTIONS: [&str; 3] = ["companion", "crate", "route"];
 const MAX_PAIRS: usize = 64;
 const MAX_VALUE_BYTES: usize = 4096;
 

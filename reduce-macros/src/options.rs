@@ -49,7 +49,7 @@ impl Options {
                     continue;
                 }
             };
-            if !["companion", "crate", "route"].contains(&key.as_str()) {
+            if !reduce_contract::OPTIONS.contains(&key.as_str()) {
                 values.push(source_text(value));
                 options.stated.push((key, whole));
             } else if own.contains(&key) {

@@ -67,10 +67,16 @@ impl<'a> BlackBox<'a> {
     ///
     /// As [`BlackBox::command`].
     pub fn python(expression: &str, float: Float, timeout: Duration) -> Result<Self, Error> {
-        let paths = expression.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
-        let dot = paths.filter_map(|path| path.split('.').next()).any(|name| name == "y");
-        let mut command = Command::new("python3");
-        command.args(["-c", include_str!("driver.py"), expression, &float.to_string()]);
+        let driver = || {
+            let mut command = Command::new("python3");
+            command.args(["-c", include_str!("driver.py"), expression]);
+            command
+        };
+        // Only Python can tell the array from a lambda's `y`. If it fails, it will say why below.
+        let names = driver().output().map(|output| output.stdout).unwrap_or_default();
+        let dot = String::from_utf8_lossy(&names).lines().any(|name| name == "y");
+        let mut command = driver();
+        command.arg(float.to_string());
         command.args(if dot { &["x", "y"][..] } else { &["x"] });
         // Many libraries have another order on more threads.
         for name in ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"] {

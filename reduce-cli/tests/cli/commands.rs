@@ -98,11 +98,20 @@ fn the_exact_sum_is_never_the_further() {
 }
 
 #[test]
+fn trials_that_overflow_are_counted() {
+    let run = |distribution| {
+        reduce(&["compare", "default", "rust", "--trials", "20", "--distribution", distribution])
+    };
+    run("uniform:1e38,2e38").expect(1, "in 20 trials a result is infinite or NaN");
+    assert!(!run("normal").expect(1, "nearer").stdout.contains("infinite"));
+}
+
+#[test]
 fn a_contract_has_three_spellings() {
     let [name, keys, attribute] = [
         "numpy-2.3",
         r#"preset = "numpy-2.3""#,
-        r#"#[reduce_runtime::reduction(companion = false, preset = "numpy-2.3")]"#,
+        r#"#[reduce_runtime::reduction(companion = false, preset = "numpy-2.3", route = "vector")]"#,
     ]
     .map(|contract| reduce(&["explain", contract]).expect(0, "split = 128").stdout.clone());
     assert!(name == keys && keys == attribute);
@@ -150,6 +159,7 @@ fn bad_requests_are_refused() {
     for (args, words) in [
         (&["explain", "numpy"][..], "no release"),
         (&["explain", "lanes = 6", "--json"], r#"{"error":"`lanes = 6`"#),
+        (&["explain", "rust", "--len", "x", "--json"], r#"{"error":"invalid value 'x'"#),
         (&["explain", "rust", "--len", "99999999999"], "limit of 16777216"),
         (&["explain", "rust", "--len", "2000", "--svg"], "limit of 1024"),
         (&["explain", "rust", "--values", "1,x"], "`x` is not a number"),

@@ -111,6 +111,7 @@ fn npy_is_read_in_index_order_from_any_layout() {
 fn npy_that_cannot_be_used_says_why() {
     for (bytes, words) in [
         (npy("'<f4'", "False", "4,", &[0; 15]), "ends before the 4 values"),
+        (npy("'|O'", "False", "1,", &[0; 8]), "Python objects"),
         (npy("'<i8'", "False", "1,", &[0; 8]), "holds '<i8'"),
         (npy("[('a', '<f4')]", "False", "1,", &[0; 4]), "not float16"),
         (npy(&"[".repeat(500), "False", "1,", &[]), "not floats"),
@@ -137,6 +138,22 @@ fn npy_that_numpy_adds_in_another_order_gets_a_note() {
         run.expect(0, note.unwrap_or("sum of 4"));
         assert_eq!(run.stderr.is_empty(), note.is_none(), "{run:?}");
         assert_eq!(reduce(&["eval", "torch-2.16", &path]).expect(0, "sum of 4").stderr, "");
+    }
+}
+
+#[test]
+fn a_second_array_in_a_npy_gets_a_note() {
+    let array = npy("'<f4'", "False", "4,", &VALUES.map(f32::to_le_bytes).concat());
+    eval(array.repeat(2), &[]).expect(0, SUM).expect(0, "only the first was read");
+}
+
+#[test]
+fn a_closed_standard_error_loses_only_the_notes() {
+    for (text, status) in [("about 40\n2\n", 0), ("1\nx\n", 2)] {
+        let (_, closed) = std::io::pipe().unwrap();
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_reduce"));
+        let output = command.args(["eval", "exact", &file(text)]).stderr(closed).output().unwrap();
+        assert_eq!(output.status.code(), Some(status));
     }
 }
 

@@ -35,6 +35,11 @@ fn torch_has_presets() {
 fn an_expression_may_print_use_y_or_fail() {
     let dot = ["--python", "print(end='.') or np.cumsum([0, *(x * y)])[-1]", "--type", "f64"];
     reduce(&[&["infer", "--max-len", "400"], &dot[..]].concat()).expect(0, "lanes = 1");
+    let folded = "functools.reduce(lambda x, y: x + y, x, np.float32(0))";
+    let zipped = "(zero := np.float32(0)) + sum((x * y for x, y in zip(x, y)), zero)";
+    for serial in [folded, zipped] {
+        reduce(&["infer", "--max-len", "400", "--python", serial]).expect(0, "lanes = 1");
+    }
     reduce(&["infer", "--python", "x[5]"]).expect(1, "IndexError");
     reduce(&["infer", "--python", "no_such_module.sum(x)"]).expect(1, "ModuleNotFoundError");
 }

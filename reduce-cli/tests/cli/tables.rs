@@ -125,6 +125,16 @@ fn marks_between_thousands_do_not_split_a_number() {
 }
 
 #[test]
+fn commas_that_could_be_decimal_get_a_note() {
+    notes("1.250,50\n-9,25\n", "", 67.25, "line 1: `1.250,50` was read as several numbers");
+    notes("Weight, kg\n1,5\n2,5\n", "", 13.0, "line 2: `1,5` was read as several numbers");
+    sums("Weight, kg\n1,5\n2,5\n", "--comma decimal", 4.0);
+    sums("Weight, kg\n1,5\n2,5\n", "--comma separator", 13.0);
+    sums("a, b\n1, 5\n2, 5\n", "", 13.0);
+    sums("0.250,50\n", "", 50.25);
+}
+
+#[test]
 fn a_first_row_in_doubt_gets_a_note_or_stops() {
     let unnamed = "0,1\n40.5,1.5\n";
     notes(unnamed, "", 43.0, "line 1: `0,1` was read as data");
@@ -138,6 +148,11 @@ fn a_first_row_in_doubt_gets_a_note_or_stops() {
     notes("about 40\n2\n", "", 2.0, "was read as names");
     notes("Bath,\nEly,2\n", "--column 2", 2.0, "was read as names");
     stops("cost,share\n$,%\n40,2\n", "", "line 2", "begin all but one");
+    for cell in ["<NA>", "-nan(ind)", "NaT", "tensor(1.5)", "tensor([1.])", "np.float32(1.5)"] {
+        notes(&format!("{cell}\n2\n"), "", 2.0, "was read as names");
+    }
+    sums("nan_count\n2\n", "", 2.0);
+    notes("# a b\n1 1\n40 2\n", "--header", 42.0, "line 2: `1 1` was read as names");
     stops("1st\n2\n", "", "line 1", "pass `--header`");
     stops("kg\n2\n", "--no-header", "line 1", "`kg` is not a number");
     sums("time (s)  mass (kg)\n1 40\n2 2\n", "--column 2", 42.0);

@@ -161,7 +161,7 @@ pub fn contract(text: &str) -> Result<Contract, reduce_contract::ParseError> {
         let is_option = |entry: &str| {
             entry
                 .split_once('=')
-                .is_some_and(|(key, _)| matches!(key.trim(), "companion" | "crate"))
+                .is_some_and(|(key, _)| reduce_contract::OPTIONS.contains(&key.trim()))
         };
         let entries = inner.unwrap_or(arguments).split(',').filter(|entry| !is_option(entry));
         return entries.collect::<Vec<_>>().join(",").parse();

@@ -4,6 +4,7 @@ mod args;
 mod progress;
 mod read;
 
+use std::env;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
@@ -16,7 +17,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use self::args::{Cli, Command};
-use self::progress::Progress;
+use self::progress::{Progress, tell};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -34,7 +35,15 @@ impl Report {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && env::args_os().any(|word| word == "--json") => {
+            let text = error.to_string();
+            let cause = text.trim_start_matches("error: ").split("\n\n").next();
+            return answer(&json!({ "error": cause }).to_string(), 2);
+        }
+        Err(error) => error.exit(),
+    };
     let report = match cli.command {
         Command::Explain(args) => explain(&args),
         Command::Compare(args) => compare(&args),
@@ -49,16 +58,20 @@ fn main() -> ExitCode {
                 error.downcast_ref().filter(|error| matches!(error, Error::Declined { .. }));
             let status = if declined.is_some() { 1 } else { 2 };
             if !cli.json {
-                eprintln!("error: {error}");
+                tell(format_args!("error: {error}\n"));
                 return ExitCode::from(status);
             }
             let json = declined.map_or_else(|| json!({ "error": error.to_string() }), |e| json!(e));
             (json.to_string(), status)
         }
     };
+    answer(&output, status)
+}
+
+fn answer(output: &str, status: u8) -> ExitCode {
     match writeln!(io::stdout(), "{}", output.trim_end()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            eprintln!("error: cannot write the answer: {error}");
+            tell(format_args!("error: cannot write the answer: {error}\n"));
             ExitCode::from(2)
         }
         _ => ExitCode::from(status),
@@ -118,7 +131,7 @@ fn eval(args: &args::Eval) -> Result<Report> {
         let numpy_order = table.numpy_order.filter(|_| is_numpy);
         for note in table.notes.iter().map(String::as_str).chain(numpy_order) {
             let note = read::about(path, note);
-            eprintln!("note: {note}");
+            tell(format_args!("note: {note}\n"));
             notes.push(note);
         }
         Ok(table)

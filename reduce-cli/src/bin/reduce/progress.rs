@@ -1,10 +1,16 @@
 //! Tells the user what long work is doing.
 
 use std::cell::Cell;
-use std::io::{self, IsTerminal};
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
 const CLEAR_LINE: &str = "\r\x1b[K";
+
+/// Writes to standard error. Unlike `eprint!`, it does not panic if that is closed or full.
+pub fn tell(text: impl Display) {
+    let _ = write!(io::stderr(), "{text}");
+}
 
 /// One line on a terminal that is rewritten, or a line every few seconds in a log. Quick work shows
 /// nothing.
@@ -24,14 +30,18 @@ impl Progress {
             return;
         }
         self.last.set(Instant::now());
-        if self.terminal { eprint!("{CLEAR_LINE}{line}") } else { eprintln!("{line}") }
+        if self.terminal {
+            tell(format_args!("{CLEAR_LINE}{line}"));
+        } else {
+            tell(format_args!("{line}\n"));
+        }
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
         if self.terminal {
-            eprint!("{CLEAR_LINE}");
+            tell(CLEAR_LINE);
         }
     }
 }

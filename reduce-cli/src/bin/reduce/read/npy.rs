@@ -1,5 +1,7 @@
 //! NumPy's .npy files.
 
+use std::io::Read;
+
 use half::f16;
 use npyz::{DType, Deserialize, Endianness, NpyFile, Order, TypeChar};
 use reduce_cli::Float;
@@ -17,7 +19,8 @@ const BIG_ENDIAN: &str = "is big-endian, so `np.load(f).sum()` adds it in buffer
 
 pub fn read(bytes: &[u8], float: Option<Float>) -> Result<Table, String> {
     check_header(bytes)?;
-    let file = NpyFile::new(bytes).map_err(|error| {
+    let mut rest = bytes;
+    let file = NpyFile::new(&mut rest).map_err(|error| {
         format!("has a broken .npy header: {}", error.to_string().lines().next().unwrap_or(""))
     })?;
     let (shape, order) = (file.shape().to_vec(), file.order());
@@ -51,7 +54,9 @@ pub fn read(bytes: &[u8], float: Option<Float>) -> Result<Table, String> {
     let columns = if let [_, .., last] = shape[..] { last as usize } else { 1 };
     let numpy_order =
         is_transposed.then_some(FORTRAN_ORDER).or(is_big_endian.then_some(BIG_ENDIAN));
-    Ok(Table { float, values, columns, notes: Vec::new(), numpy_order })
+    let more = "goes on after its array, as after a second `np.save`; only the first was read";
+    let notes = Vec::from_iter((!rest.is_empty()).then(|| more.to_owned()));
+    Ok(Table { float, values, columns, notes, numpy_order })
 }
 
 /// Refuses what `npyz` would panic on or take too long over: it parses brackets by backtracking,
@@ -68,6 +73,9 @@ fn check_header(bytes: &[u8]) -> Result<(), String> {
         return Err("holds records, not floats; save one field of them".into());
     }
     let text = String::from_utf8_lossy(header);
+    if text.contains("'|O'") {
+        return Err("holds Python objects, not floats; convert it with `astype` first".into());
+    }
     let numbers = text.split(|c: char| !c.is_ascii_digit()).filter_map(|n| n.parse::<f64>().ok());
     if numbers.map(|number| number.max(1.0)).product::<f64>() > 1e18 {
         return Err(format!("has a shape past the limit of {MAX_VALUES} values"));
@@ -75,7 +83,7 @@ fn check_header(bytes: &[u8]) -> Result<(), String> {
     Ok(())
 }
 
-fn values<T: Deserialize + Into<f64>>(file: NpyFile<&[u8]>) -> Result<Vec<f64>, String> {
+fn values<T: Deserialize + Into<f64>>(file: NpyFile<impl Read>) -> Result<Vec<f64>, String> {
     let len = file.len();
     let values = file.data::<T>().map_err(|error| error.to_string())?;
     let values: Result<_, _> = values.map(|value| value.map(T::into)).collect();

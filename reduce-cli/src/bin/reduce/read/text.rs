@@ -26,7 +26,8 @@ pub fn read(bytes: &[u8], float: Float, layout: &Layout) -> Result<Table, String
             rows::line_number(before)
         ));
     }
-    let separator = separator::find(&text, layout)?;
+    let mut notes = Vec::new();
+    let separator = separator::find(&text, layout, &mut notes)?;
     if separator == Separator::Space && text.contains('\t') {
         text = text.replace('\t', " ").into();
     }
@@ -34,7 +35,6 @@ pub fn read(bytes: &[u8], float: Float, layout: &Layout) -> Result<Table, String
     let mut rows = sheet.rows();
     let (top, second) = (rows.next().ok_or("has no numbers")??, rows.next().transpose()?);
 
-    let mut notes = Vec::new();
     let header = Header::find(top, second, layout, &mut notes)?;
     let first = if header.is_some() { second } else { Some(top) };
     let first = first.ok_or_else(|| top.at(quoted(top.text) + " has no numbers below it"))?;

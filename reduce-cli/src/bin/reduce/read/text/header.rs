@@ -7,6 +7,8 @@ use crate::read::quoted;
 
 /// What people write where they have no number.
 const MISSING: [&str; 6] = ["na", "n/a", "null", "none", "nil", "missing"];
+/// What programs write there, perhaps among signs and brackets, as in `<NA>` and `-nan(ind)`.
+const MARKERS: [&str; 3] = ["NA", "NaT", "nan"];
 
 #[derive(Clone, Copy)]
 pub struct Header<'a> {
@@ -29,6 +31,12 @@ impl<'a> Header<'a> {
                 && (second.len == 1 || !first.cells().any(is_number))
         });
         let header = Self { row: first, is_title };
+        let text = quoted(first.text.trim());
+        if layout.header && first.is_below_comment() && first.cells().all(is_number) {
+            notes.push(first.at(format!(
+                "{text} was read as names; if those are in the comment above, leave out `--header`"
+            )));
+        }
         if layout.header || layout.no_header {
             return Ok(layout.header.then_some(header));
         }
@@ -36,7 +44,6 @@ impl<'a> Header<'a> {
         if layout.columns.iter().any(is_asked_for) {
             return Ok(Some(header));
         }
-        let text = quoted(first.text.trim());
         if header.names().all(is_name_or_empty) {
             let is_unnamed = |column: &String| {
                 index(column).is_some_and(|index| header.names().nth(index) == Some(""))
@@ -93,7 +100,9 @@ pub fn position(
     let name = quoted(column);
     let Some(header) = header else {
         return index(column).ok_or_else(|| {
-            format!("has no column {name}, as it has no header; give a number from 1")
+            format!(
+                "has no column {name}, as it has no header outside a comment; give a number from 1"
+            )
         });
     };
     match header.find_all(column)[..] {
@@ -141,10 +150,14 @@ pub fn is_name(cell: &str) -> bool {
     word == "#" || is_word && !is_missing && !is_number(word)
 }
 
-/// Whether a name ends in a number of its own, as `about 12` and `O.5` do and `x1` does not.
+/// Whether a name may mark a gap, or ends in a number of its own, as `about 12`, `O.5` and
+/// `tensor(1.5)` do and `x1` does not.
 fn could_be_data(name: &str) -> bool {
+    let word = name.split(|c: char| !c.is_alphanumeric() && c != '_').find(|word| !word.is_empty());
+    let name = name.trim_end_matches([')', ']', '.']);
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    stem.len() < name.len() && stem.ends_with([' ', '.', ',', '$'])
+    word.is_some_and(|word| MARKERS.contains(&word))
+        || stem.len() < name.len() && stem.ends_with([' ', '.', ',', '$', '(', '['])
 }
 
 /// Whether `first` counts up as the names that pandas gives to columns do, or as years do.

@@ -198,6 +198,11 @@ impl<'a> Row<'a> {
         self.sheet.separator == Separator::Space
     }
 
+    /// Whether a `#` stands anywhere above it, which above the first row is a comment.
+    pub fn is_below_comment(self) -> bool {
+        self.sheet.text[..self.start].contains('#')
+    }
+
     pub fn line(self) -> usize {
         line_number(&self.sheet.text[..self.start])
     }

@@ -18,7 +18,7 @@ struct Fit {
     is_numeric: bool,
 }
 
-pub fn find(text: &str, layout: &Layout) -> Result<Separator, String> {
+pub fn find(text: &str, layout: &Layout, notes: &mut Vec<String>) -> Result<Separator, String> {
     if let Some(separator) = layout.separator.or_else(|| declared_separator(text)) {
         return Ok(separator);
     }
@@ -45,7 +45,8 @@ pub fn find(text: &str, layout: &Layout) -> Result<Separator, String> {
             Err(first.at(format!("{} {cause}", quoted(first.text))))
         }
         [.., (_, Separator::Comma)] if layout.comma.is_none() => {
-            check_commas(&sheet(Separator::Comma), layout).map(|()| Separator::Comma)
+            notes.extend(check_commas(&sheet(Separator::Comma), layout)?);
+            Ok(Separator::Comma)
         }
         [.., (_, separator)] => Ok(separator),
     }
@@ -74,27 +75,46 @@ fn quotes_a_comma(sheet: &Sheet) -> bool {
     sheet.rows().flatten().flat_map(Row::cells).any(|cell| cell.contains(',') && is_number(cell))
 }
 
-/// Stops if each comma could as well be inside a number.
-fn check_commas(sheet: &Sheet, layout: &Layout) -> Result<(), String> {
+/// Stops if each comma could as well be inside a number, or gives a note if that is less likely.
+fn check_commas(sheet: &Sheet, layout: &Layout) -> Result<Option<String>, String> {
     let mut rows = sheet.rows().flatten().peekable();
     let header = rows.next_if(|&row| layout.header || !layout.no_header && holds_names(row));
-    if header.is_some_and(|header| header.len > 1) {
-        return Ok(());
+    // One name may have a comma too, as in `Weight, kg`.
+    let header = header.filter(|header| header.len > 1);
+    if header.is_some_and(|header| !header.text.contains(", ")) {
+        return Ok(None);
     }
-    let mut example = None;
+    let (mut example, mut is_unlikely) = (None, header.is_some());
     for row in rows {
         let data = row.text.split('#').next().unwrap_or(row.text);
-        // The bound spares a copy of a file that is one long word.
-        if !data.split_ascii_whitespace().all(|word| word.len() < 1000 && is_number(word)) {
-            return Ok(());
+        for word in data.split_ascii_whitespace() {
+            // The bound spares a copy of a file that is one long word.
+            let is_plain = word.len() < 1000 && is_number(word);
+            if !is_plain && !has_points_between_thousands(word) {
+                return Ok(None);
+            }
+            is_unlikely |= !is_plain;
         }
         example = example.or((row.len > 1).then_some(row));
     }
-    example.map_or(Ok(()), |row| {
-        Err(row.at(format!(
-            "{} could be one number or more; pass `--comma separator`, `--comma decimal` or \
-             `--comma thousands`",
-            quoted(row.text.trim())
-        )))
-    })
+    let Some(row) = example else { return Ok(None) };
+    let message = row.at(format!(
+        "{} {}; pass `--comma separator`, `--comma decimal` or `--comma thousands`",
+        quoted(row.text.trim()),
+        if is_unlikely { "was read as several numbers" } else { "could be one number or more" }
+    ));
+    if is_unlikely { Ok(Some(message)) } else { Err(message) }
+}
+
+/// Whether `word` is such as `1.234,56`.
+fn has_points_between_thousands(word: &str) -> bool {
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let Some((whole, fraction)) = word.trim_start_matches('-').split_once(',') else {
+        return false;
+    };
+    let mut groups = whole.split('.');
+    let is_first = |group: &str| is_digits(group) && group.len() <= 3 && !group.starts_with('0');
+    groups.next().is_some_and(is_first)
+        && groups.all(|group| is_digits(group) && group.len() == 3)
+        && is_digits(fraction)
 }
