@@ -15,6 +15,16 @@ macro_rules! products {
                 gaps.filter(Option::is_some).flatten().map(|(a, b)| a * b).sum()
             }
             fn beside_a_macro(a, b) { a.iter().zip(b).map(|(a, b)| { _ = line!(); a * b }).sum() }
+            fn logged_in_a_block(a, b) {
+                macro_rules! log { ($value:expr) => { _ = $value }; }
+                let mut sum = 0.0;
+                for (a, b) in a.iter().zip(b) {
+                    let product = a * b;
+                    { log!(product); }
+                    sum += product;
+                }
+                sum
+            }
             fn folded_beside_a_macro(a, b) { a.iter().zip(b).fold(0.0, |sum, (a, b)| { _ = line!(); sum + a * b }) }
             fn unseen_iterator(a, b) { identity(a.iter().zip(b)).map(|(a, b)| a * b).sum() }
             fn reduce(a, b) {

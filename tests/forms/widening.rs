@@ -71,6 +71,25 @@ mod widened {
             .sum()
     }
 
+    pub fn by_conditions(xs: &[f32], ys: &[f32]) -> [f32; 2] {
+        let pairs = || xs.iter().zip(ys);
+        [
+            pairs().map(|(&x, &y): (&f32, &f32)| (x + y > y) as u8 as f32).sum(),
+            pairs().map(|(x, y): (&f32, &f32)| if x + y > *y { x } else { y }).sum(),
+        ]
+    }
+
+    pub fn beside_its_field(all: &mut Pair, xs: &[f32]) -> [f32; 2] {
+        let mut other = Pair(0.0, all.1);
+        for x in xs {
+            all.0 += x - all.1 / 3.0;
+        }
+        for x in black_box(xs) {
+            other.0 += x - other.1 / 3.0;
+        }
+        [all.0, other.0]
+    }
+
     pub fn of_rows(rows: &[Vec<f32>], k: f32) -> f32 {
         black_box(rows).iter().map(|row| row.iter().map(|x| x * k).sum::<f32>()).sum()
     }
@@ -96,6 +115,7 @@ fn a_term_is_widened_however_it_is_written() {
 fn a_widened_term_takes_no_operand_of_another_sum_or_element() {
     assert_eq!(widened::of_a_table(&[3.0, 2.0], &[16.0]), [52.0, 16.0]);
     assert_eq!(widened::behind_eager_maps(&[1.0, 1.0], [2.0, 5.0]), 17.0);
+    assert_eq!(widened::beside_its_field(&mut widened::Pair(0.0, 1.0), &[1.0 / 3.0]), [0.0; 2]);
 }
 
 #[test]
@@ -110,5 +130,6 @@ fn arguments_guards_and_inner_sums_are_widened() {
         assert_eq!(widened::through_calls(&[half], &[widened::Pair(x, 0.3)]), expected);
     }
     assert_eq!(widened::under_a_guard(&[1.0]), 1.0);
+    assert_eq!(widened::by_conditions(&[1.0], &[1e8]), [1.0; 2]);
     assert_eq!(widened::of_rows::par(&[vec![1.0, 2.0], vec![3.0]], 2.0), 12.0);
 }

@@ -1,6 +1,7 @@
 //! With the attribute, a function is the same program. Each test is a kind of code whose spelling
 //! misleads. Inputs are small whole numbers, whose sums are exact in any order.
 
+mod fields;
 mod namesakes;
 
 use std::cell::{Cell, RefCell};
@@ -974,4 +975,51 @@ fn a_loop_keeps_its_items_and_its_coercions() {
     }
     assert_eq!(steps(&X), 817.0);
     assert_eq!(described(&X, &mut "~".to_owned()), "~~=-1!");
+}
+
+#[test]
+fn a_copy_of_a_loop_sees_what_its_running_variable_held() {
+    #[reduction]
+    fn excess(xs: &[f32], mut peak: f32) -> f32 {
+        peak = peak.abs();
+        let base = peak;
+        let mut sum = 0.0;
+        for &x in xs {
+            peak = peak.max(x);
+            sum += x - base;
+        }
+        peak * 100.0 + sum
+    }
+    #[reduction]
+    fn scaled_peak(xs: &[f32], mut both: (f32, f32)) -> f32 {
+        both.1 *= 3.0;
+        for x in xs {
+            both.0 = both.0.max(x * both.1);
+        }
+        both.0
+    }
+    assert_eq!(all_calls!(excess, -2.0), [493.0; 3]);
+    assert_eq!(all_calls!(scaled_peak, (0.0, 2.0)), [30.0; 3]);
+}
+
+#[test]
+fn an_expression_may_start_with_a_block() {
+    #[reduction]
+    fn weighted(xs: &[f32], k: f32) -> f32 {
+        let sign = |x: f32| if x > 0.0 { 1 } else { -1 } as f32;
+        xs.iter().map(|&x| if x > 0.0 { k } else { 1.0 } * x * sign(x)).sum()
+    }
+    #[reduction]
+    fn per_step(xs: &[f32], mut k: f32) -> f32 {
+        let steps = if xs.is_empty() { 1 } else { xs.len() - 1 } as f32;
+        k += 1.0;
+        xs.iter().map(|x| x * k).sum::<f32>() / steps
+    }
+    #[reduction]
+    fn of_any<T: Copy + PartialOrd + Add<Output = T>>(xs: &[T], zero: T) -> T {
+        xs.iter().fold(zero, |sum, &x| if x < zero { zero } else { x } + sum + x)
+    }
+    assert_eq!(weighted(&X, 2.0), 24.0);
+    assert_eq!(all_calls!(per_step, 3.0), [3.0; 3]);
+    assert_eq!((of_any(&X, 0.0), of_any(&[1, -2], 0)), (12.0, 0));
 }

@@ -64,6 +64,11 @@ pub fn bound(bindings: impl IntoIterator<Item = Binding>, code: TokenStream) -> 
     bindings.into_iter().rfold(code, bind)
 }
 
+/// `expr` for the end of a block, where `if a { b } else { c } * d` would be two statements.
+pub fn as_value(expr: impl ToTokens) -> TokenStream {
+    quote!((#expr))
+}
+
 /// The type of `expr`, as a value. It is not evaluated.
 pub fn type_of(expr: impl ToTokens) -> TokenStream {
     quote!((if false { __reduce::type_of(&(#expr)) } else { __reduce::PhantomData }))

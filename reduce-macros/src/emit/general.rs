@@ -175,7 +175,10 @@ impl Emitter<'_> {
             let (own, ty) = (&self.body[node], &self.body.variables[id].ty);
             let is_moved = own.context.frame == self.body[site.node].context.frame
                 && !matches!(ty, Ty::Ref(_));
-            own.expr.is_some() && *ty != Ty::Closure && !is_moved
+            own.expr.is_some()
+                && *ty != Ty::Closure
+                && !is_moved
+                && !self.body.is_split(node, site.node)
         };
         let is_plain_end =
             site.is_end() && !site.is_nonempty() && !site.reductions[0].may_be_wrapped;
@@ -330,7 +333,7 @@ impl Emitter<'_> {
         }
         // Another type's operators must take turns with the operands.
         let has_turns = update.terms.len() > 1 && !planned.reduction.ty.is_certain_float();
-        let in_turn = has_turns.then(|| this.written(update.node));
+        let in_turn = has_turns.then(|| code::as_value(this.written(update.node)));
         let accumulator = accumulator_in(route, planned);
         let mut operands: Vec<_> = update.terms.iter().flat_map(|term| term.nodes()).collect();
         operands.sort_unstable();
@@ -367,7 +370,8 @@ impl Emitter<'_> {
             }
             code
         };
-        let (terms, written) = (update.terms.iter().map(term), this.written(update.node));
+        let (terms, written) =
+            (update.terms.iter().map(term), code::as_value(this.written(update.node)));
         let kept = (!matches!(self.body[update.node].kind, Kind::Assign(..))).then_some(&running);
         let code =
             quote!(if #accumulator.offer(&#running, [#(#terms),*]) { #kept } else { #written });

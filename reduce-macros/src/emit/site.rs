@@ -309,7 +309,10 @@ impl Emitter<'_> {
     /// The type of the elements that `input` has.
     pub(super) fn element_type(&self, input: &Input) -> TokenStream {
         let container = if let Access::Borrowed(call) = input.access { call } else { input.source };
-        ask(type_of(self.node(container)), quote!(element))
+        // An index follows `Deref`, as through a reference to an `Rc` of a `Vec`.
+        let hops = if input.access == Access::Indexed { 3 } else { 0 };
+        let ty = (0..hops).fold(type_of(self.node(container)), |ty, _| ask(ty, quote!(target)));
+        ask(ty, quote!(element))
     }
 
     /// Adds the view and the iterator of an input to `values`, and declares its `__source`.

@@ -91,7 +91,7 @@ impl Visit<'_> for List<'_, '_> {
     }
 
     fn visit_stmt(&mut self, stmt: &Stmt) {
-        self.1.push(Some(self.0.shared_passes(stmt)));
+        self.1.push(Some(self.0.shared_passes(stmt)).filter(|own| !own.is_empty()));
         visit::visit_stmt(self, stmt);
     }
 
@@ -120,7 +120,7 @@ impl VisitMut for Apply {
         let written = (!matches!(*closure.body, Expr::Block(_))).then(|| closure.body.clone());
         visit_mut::visit_expr_closure_mut(self, closure);
         if written.is_some_and(|written| written != closure.body) {
-            let body = closure.body.to_token_stream();
+            let body = code::as_value(&closure.body);
             *closure.body = Expr::Verbatim(code::in_edition(closure.or2_token.span, &body));
         }
     }

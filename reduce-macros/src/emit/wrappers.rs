@@ -196,6 +196,7 @@ impl Emitter<'_> {
                 quote!(#runs && { let _ = #value; true })
             }
             Some(Stmt::Local(_)) => {
+                let value = code::as_value(value);
                 quote!(if #runs { #value } else { ::core::default::Default::default() })
             }
             _ => quote!(if #runs { let _ = #value; }),

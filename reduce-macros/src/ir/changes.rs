@@ -59,6 +59,32 @@ impl Body<'_> {
         })
     }
 
+    /// Whether a field of the place `whole` may be moved or lent mutably while the node `site` runs,
+    /// so that generated code cannot borrow all of it there.
+    pub fn is_split(&self, whole: NodeId, site: NodeId) -> bool {
+        let Some(whole) = self.place(whole) else { return false };
+        let Variable { ty, context, .. } = &self.variables[whole.variable];
+        // A closure would hold that borrow for as long as it lives.
+        let is_captured = self.closure(self[site].context) != self.closure(*context);
+        let takes_field = |node: NodeId| {
+            let (place, parent) = (self.with_indices(node), self[self.with_indices(node)].parent);
+            let is_field = self.place(self.whole_place(node)).is_some_and(|own| {
+                own.fields.len() > whole.fields.len() && own.fields.starts_with(&whole.fields)
+            });
+            let takes = match parent.map(|own| (own, &self[own].kind, self[own].expr)) {
+                _ if self.is_assigned(place) => is_captured,
+                _ if self.is_changed(node) => true,
+                Some((_, Kind::Reference(_) | Kind::Length(_) | Kind::Operation(..), _)) => false,
+                Some((call, _, Some(Expr::MethodCall(_)))) => self.method(call, SHARING).is_none(),
+                _ => !matches!(ty, Ty::Mut(_)) && !self.is_copied(node),
+            };
+            is_field && takes
+        };
+        let end = if is_captured { self.nodes.len() } else { site };
+        let mut uses = self.uses(0..end).filter(|own| own.1 == whole.variable);
+        !matches!(ty, Ty::Ref(_)) && uses.any(|(node, _)| takes_field(node))
+    }
+
     /// Whether the use `node` of the variable `id` may change something, other than through a `&`.
     pub fn may_change(&self, (node, id): (NodeId, VariableId)) -> bool {
         let Variable { is_mutable, holds_mut, .. } = self.variables[id];

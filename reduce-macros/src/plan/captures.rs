@@ -129,6 +129,9 @@ impl Guards<'_> {
             Kind::Global => Ok(()),
             Kind::Field(base, _) => {
                 if is_in_branch && !matches!(body[base].ty.bare(), Ty::Tuple(_)) {
+                    if body.is_split(base, self.terms.site.node) {
+                        return Err(node);
+                    }
                     self.add(Guard::OwnFields(base));
                 }
                 self.place(base)

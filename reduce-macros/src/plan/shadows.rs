@@ -74,7 +74,9 @@ pub fn of(terms: &Terms<'_>, reductions: &[Planned<'_>], has_vector: bool) -> Sh
         planned.reduction.terms.iter().for_each(|&term| shadower.add(planned, term));
     }
     shadower.steps.widened = reductions.iter().find_map(Planned::widened);
-    shadower.narrow();
+    if shadower.steps.widened.is_some() {
+        shadower.narrow();
+    }
     shadower.shadows
 }
 
@@ -124,12 +126,17 @@ impl Shadower<'_> {
                 || closure.is_some_and(|own| site.chain.closures.contains(&own))
         };
         let mut read = Vec::new();
-        for &node in code.iter().filter(is_own).filter(|_| self.steps.widened.is_some()) {
+        for &node in code.iter().filter(is_own) {
             match &body[node].kind {
                 Kind::Operation(op, ..) if op.is_comparison() || op.is_logic() => {}
                 Kind::Operation(..) if self.is_computed(node) => {}
                 Kind::Operation(_, _, operands) | Kind::Call(operands) => read.extend(operands),
                 Kind::Variable(_) => read.extend(body.forward(node, site.first)),
+                // These tests lead to the term through no branch that has a shadow.
+                &Kind::Convert(test) => self.condition(test),
+                &Kind::Select(Some(test), _) if body[node].ty.references() > 0 => {
+                    self.condition(test)
+                }
                 _ => {}
             }
         }

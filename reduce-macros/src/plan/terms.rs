@@ -124,14 +124,15 @@ fn code(body: &Body<'_>, site: &Site) -> BTreeSet<NodeId> {
     code
 }
 
-/// An element is an item of a loop around a term, what a `while let` matches, or a variable that the
+/// An element is an item of a loop around a term, what a `while let` matches, or a place that the
 /// site assigns. Where no term uses any, and no slices are read, each call is taken to yield one.
 fn varying(body: &Body<'_>, site: &Site) -> Vec<bool> {
     let around = site.updates().flat_map(|update| body.ancestors(update.node));
     let inner = around.filter(|&node| node < site.node).filter_map(|node| body.consumed.get(&node));
     let items: BTreeSet<_> = inner.chain([&site.chain]).flat_map(|own| &own.roots).collect();
     let changing = body.uses(site.chain.repeated()).filter(|&(node, _)| body.is_changed(node));
-    let changed: BTreeSet<_> = changing.map(|(_, id)| id).collect();
+    let place = |node| body.place(body.whole_place(node));
+    let changed: Vec<_> = changing.filter_map(|(node, _)| place(node)).collect();
     let is_matched = |node| {
         let mut around = body.ancestors(node).skip(1).map(|own| body[own].expr);
         matches!(
@@ -140,7 +141,9 @@ fn varying(body: &Body<'_>, site: &Site) -> Vec<bool> {
         )
     };
     let is_element = |node: NodeId| match body[node].kind {
-        Kind::Variable(id) => changed.contains(&id),
+        Kind::Variable(_) => {
+            place(node).is_some_and(|own| changed.iter().any(|at| at.overlaps(&own)))
+        }
         _ => items.contains(&node) || is_matched(node),
     };
     let varying = dependents(body, site, is_element);

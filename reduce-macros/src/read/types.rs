@@ -33,6 +33,9 @@ pub fn written(ty: &Type, generics: &[Ident]) -> Ty {
                 ("Vec", Some(element)) if is_standard_vec(&path.path) => Ty::Slice(boxed(element)),
                 ("Vec", Some(element)) => Ty::Boxed(Ty::Slice(boxed(element)).into()),
                 ("Box" | "Rc" | "Arc" | "Cow", Some(inner)) => Ty::Boxed(boxed(inner)),
+                ("Range" | "RangeInclusive", Some(index)) if boxed(index).is_integer() => {
+                    Ty::Iterator(boxed(index))
+                }
                 ("Option" | "Result", Some(inner)) => Ty::Wrapped(boxed(inner)),
                 (name, Some(element)) if is_array(name) => Ty::Array(boxed(element)),
                 // The parameters of an `impl` are out of sight from an attribute on its method.

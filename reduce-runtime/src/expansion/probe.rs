@@ -88,6 +88,11 @@ pub trait Fallback<T>: Sized {
     }
 
     #[inline(always)]
+    fn target(self) -> T {
+        self.value()
+    }
+
+    #[inline(always)]
     fn source<S>(self, view: S) -> S {
         view
     }
@@ -230,6 +235,12 @@ impl<T: Deref + ?Sized> Probe<Type<T>> {
     #[inline(always)]
     pub fn has_own_fields(self) -> No {
         No
+    }
+
+    /// The type that it leads to, or else itself.
+    #[inline(always)]
+    pub fn target(self) -> Type<T::Target> {
+        PhantomData
     }
 }
 

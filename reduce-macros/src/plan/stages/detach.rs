@@ -59,6 +59,9 @@ impl Simple<'_> {
         let mut open: Vec<_> = body.uses(body.code(route.site.node)).collect();
         while let Some((node, id)) = open.pop() {
             let variable = &body.variables[id];
+            // A copy yields its total, and the start value is joined to that later.
+            let is_updated =
+                route.site.updates().any(|own| own.places.contains(&body.whole_place(node)));
             let is_running = |route: &Route<'_>| {
                 let mut places =
                     route.site.reductions.iter().filter_map(|own| body.place(own.running?));
@@ -70,7 +73,7 @@ impl Simple<'_> {
             if self.routes.iter().any(declares) {
                 continue;
             } else if earlier.any(is_running)
-                || (self.is_changeable(id) && !is_quiet && !is_running(route))
+                || (self.is_changeable(id) && !is_quiet && !is_updated)
             {
                 return None;
             } else if let Some(index) = variable.parameter {

@@ -1,0 +1,72 @@
+//! A term may read one field while another is borrowed or gone.
+
+use reduce_runtime::reduction;
+
+use crate::X;
+
+struct Layer {
+    out: Vec<f32>,
+    slope: f32,
+}
+
+fn layer() -> Layer {
+    Layer { out: vec![1.0, -1.0], slope: 2.0 }
+}
+
+#[reduction]
+impl Layer {
+    fn in_a_loop(&mut self, xs: &[f32]) {
+        for out in &mut self.out {
+            *out = xs.iter().map(|&x| if x > 0.0 { x } else { self.slope * x }).sum();
+        }
+    }
+
+    fn in_a_closure(&mut self, xs: &[f32]) {
+        let total = || xs.iter().map(|&x| if x > 0.0 { x } else { self.slope * x }).sum::<f32>();
+        self.out = vec![total(); 2];
+        self.out[1] = total();
+    }
+
+    fn after_a_move(self, xs: &[f32]) -> (Vec<f32>, f32) {
+        let out = self.out;
+        (out, xs.iter().map(|&x| if x > 0.0 { x } else { self.slope * x }).sum())
+    }
+
+    #[reduction(route = "vector")]
+    fn beside_reads(&mut self) {
+        let count = self.out.len();
+        let xs: &[f32] = &self.out;
+        self.slope = xs.iter().map(|&x| if x > 0.0 { x } else { self.slope * x }).sum();
+        self.out.resize(count + 1, 0.0);
+    }
+}
+
+#[test]
+fn a_field_in_a_branch_borrows_no_other() {
+    for method in [Layer::in_a_loop, Layer::in_a_closure] {
+        let mut layer = layer();
+        method(&mut layer, &X);
+        assert_eq!(layer.out, [-3.0; 2]);
+    }
+    assert_eq!(layer().after_a_move(&X).1, -3.0);
+    let mut layer = layer();
+    layer.beside_reads();
+    assert_eq!(layer.slope, -1.0);
+}
+
+#[test]
+fn the_copy_for_threads_borrows_no_other() {
+    #[reduction]
+    fn fill(layer: &mut Layer, xs: &[f32]) {
+        for out in &mut layer.out {
+            *out = xs.iter().map(|x| x * layer.slope).sum();
+        }
+    }
+    #[reduction]
+    fn total(layer: Layer) -> f32 {
+        layer.out.into_iter().map(|x| x * layer.slope).sum()
+    }
+    let mut layer = layer();
+    fill::par(&mut layer, &X);
+    assert_eq!(total(layer), 24.0);
+}
