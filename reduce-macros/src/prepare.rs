@@ -150,6 +150,7 @@ impl VisitMut for Prepare {
         if asks_to_skip(attr) {
             *attr = skip_marker();
         }
+        expect_as_allow(attr);
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
@@ -187,6 +188,15 @@ impl VisitMut for Prepare {
     }
 
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}
+
+/// An expectation would go unmet in code that is rewritten, and in all but one copy.
+pub fn expect_as_allow(attr: &mut Attribute) {
+    if let syn::Meta::List(list) = &mut attr.meta
+        && list.path.is_ident("expect")
+    {
+        list.path = format_ident!("allow").into();
+    }
 }
 
 /// An element of a list may be replaced, so its `cfg` moves to parentheses around it.

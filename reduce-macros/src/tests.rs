@@ -195,6 +195,10 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "s.peak = s.peak.max(s.gain); f(s.peak);",
     ];
     let others = [
+        "let (a, b) = (stack.pop().unwrap(), stack.pop().unwrap()); stack.push(a + b);",
+        "s.gain = *x; s.gain = s.gain.min(s.limit) * k; f(s.gain);",
+        "total.fill(*x); total.mapv_inplace(|own| own.max(0.0));",
+        "let (mut all, mut last) = (f(), k); for j in 0..4 { all.out[j] = all.old[j] - last; last = all.old[j]; }",
         "let top = other.pop().unwrap(); stack.push(top + x);",
         "f(successors(Some(k), |last| Some(x * k)));",
         "rows.row_mut(i).mapv_inplace(|own| own + x);",

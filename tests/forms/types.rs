@@ -57,14 +57,16 @@ mod kernels {
         [xs.0.iter().map(|&x| x as f32).sum(), filtered, queue.iter().map(|&x| x as f32).sum()]
     }
 
-    pub fn narrowed_by_index(xs: &std::rc::Rc<Vec<f64>>, all: std::ops::Range<usize>) -> [f32; 2] {
+    pub fn narrowed_by_index(xs: &std::rc::Rc<Vec<f64>>, all: std::ops::Range<usize>) -> [f32; 3] {
+        let array = ndarray::Array1::from(xs.to_vec());
+        let of_array = (0..xs.len()).map(|i| std::convert::identity(array[i]) as f32).sum();
         let mut sum = 0.0;
         for i in all {
             sum += xs[i] as f32;
         }
         let guard = std::cell::RefCell::new(xs.to_vec());
         let guard = guard.borrow();
-        [sum, (0..xs.len()).map(|i| guard[i] as f32).sum()]
+        [of_array, sum, (0..xs.len()).map(|i| guard[i] as f32).sum()]
     }
 
     pub fn complex(zs: &[Complex<f64>]) -> [Complex<f64>; 2] {
@@ -179,7 +181,7 @@ fn the_first_slice_chooses_the_keys_even_if_its_type_is_not_written() {
     let terms: Vec<_> = xs.iter().map(|&x| x as f32).collect();
     let (by_element, by_term) = (narrowed(&xs), narrow(&terms));
     assert_ne!(by_element, by_term);
-    assert_eq!(narrowed_by_index(&xs.clone().into(), 0..xs.len()), [by_element; 2]);
+    assert_eq!(narrowed_by_index(&xs.clone().into(), 0..xs.len()), [by_element; 3]);
     assert_eq!(
         narrowed_unwritten(&Wide(xs.clone()), &xs.into()),
         [by_element, by_element, by_term]

@@ -33,6 +33,21 @@ impl Layer {
     }
 
     #[reduction(route = "vector")]
+    fn behind_a_pattern(&mut self, xs: &[f32]) {
+        let Self { out, .. } = self;
+        for out in out {
+            *out = xs.iter().map(|&x| if x > 0.0 { x } else { self.slope * x }).sum();
+        }
+    }
+
+    fn of_a_local(&mut self, xs: &[f32]) {
+        let mut own = layer();
+        let mut set = |sum: f32| own.out.fill(sum);
+        set(xs.iter().map(|&x| if x > 0.0 { x } else { own.slope * x }).sum());
+        *self = own;
+    }
+
+    #[reduction(route = "vector")]
     fn beside_reads(&mut self) {
         let count = self.out.len();
         let xs: &[f32] = &self.out;
@@ -43,7 +58,9 @@ impl Layer {
 
 #[test]
 fn a_field_in_a_branch_borrows_no_other() {
-    for method in [Layer::in_a_loop, Layer::in_a_closure] {
+    for method in
+        [Layer::in_a_loop, Layer::in_a_closure, Layer::behind_a_pattern, Layer::of_a_local]
+    {
         let mut layer = layer();
         method(&mut layer, &X);
         assert_eq!(layer.out, [-3.0; 2]);
@@ -66,6 +83,12 @@ fn the_copy_for_threads_borrows_no_other() {
     fn total(layer: Layer) -> f32 {
         layer.out.into_iter().map(|x| x * layer.slope).sum()
     }
+    #[reduction]
+    fn unpacked(layer: Layer) -> f32 {
+        let Layer { out, .. } = layer;
+        out.iter().map(|x| x * layer.slope).sum()
+    }
+    assert_eq!(unpacked(layer()), 0.0);
     let mut layer = layer();
     fill::par(&mut layer, &X);
     assert_eq!(total(layer), 24.0);

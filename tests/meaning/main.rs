@@ -1023,3 +1023,72 @@ fn an_expression_may_start_with_a_block() {
     assert_eq!(all_calls!(per_step, 3.0), [3.0; 3]);
     assert_eq!((of_any(&X, 0.0), of_any(&[1, -2], 0)), (12.0, 0));
 }
+
+#[test]
+fn a_copy_has_the_types_that_the_body_gives() {
+    type Real = f32;
+    #[reduction]
+    fn peak(xs: &[f32], k: f32) -> f32 {
+        xs.iter().fold(0.0, |peak, x| peak.max(std::convert::identity(x * k)))
+    }
+    #[reduction]
+    fn aliased(xs: &[Real], k: Real) -> Real {
+        xs.iter().fold(0.0, |peak, x| peak.max(x * k))
+    }
+    #[reduction]
+    fn rooted(xs: &[f32], k: f32) -> f32 {
+        let four = 4.0;
+        let larger = k.max(four);
+        xs.iter().map(|x| x * four.sqrt()).sum::<f32>() + larger
+    }
+    #[reduction]
+    fn widened<T: std::iter::Sum + From<f32>>(xs: &[f32]) -> T {
+        xs.iter().map(|&x| x.into()).sum()
+    }
+    #[reduction]
+    fn counted(xs: &[f32], count: &mut (usize, Real)) -> f32 {
+        let mut add = |more| count.0 += more;
+        add(xs.len());
+        xs.iter().sum()
+    }
+    assert_eq!([all_calls!(peak, -2.0), all_calls!(aliased, -2.0)], [[8.0; 3]; 2]);
+    assert_eq!(all_calls!(rooted, 1.0), [10.0; 3]);
+    assert_eq!((widened::<f64>(&X), counted(&X, &mut (0, 0.0))), (3.0, 3.0));
+}
+
+#[test]
+fn a_term_may_use_what_threads_cannot_share() {
+    type Counter = std::ops::RangeFrom<u8>;
+    #[reduction]
+    fn optional(xs: &[f32], counter: Option<&mut Counter>) -> f32 {
+        let Some(counter) = counter else { return 0.0 };
+        xs.iter().map(|x| x * f32::from(counter.next().unwrap())).sum()
+    }
+    #[reduction]
+    fn for_each(xs: &[f32], all: &mut std::collections::BTreeMap<u8, Counter>) -> Vec<f32> {
+        let sums = all
+            .values_mut()
+            .map(|own| xs.iter().map(|x| x * f32::from(own.next().unwrap())).sum::<f32>());
+        sums.collect()
+    }
+    #[reduction]
+    fn boxed(xs: &[f32], scale: &Cell<f32>) -> f32 {
+        let scaled = Box::new(|x: f32| x * scale.get());
+        xs.iter().map(|&x| scaled(x)).sum()
+    }
+    assert_eq!(optional::par(&X, Some(&mut (1..))), 15.0);
+    assert_eq!(for_each::par(&X, &mut [(0, 1..)].into()), [15.0]);
+    assert_eq!(boxed::par(&X, &Cell::new(2.0)), 6.0);
+}
+
+#[test]
+fn a_fused_rayon_chain_may_own_its_functions() {
+    #[reduction(contraction = "fma")]
+    fn sums(mut xs: Vec<f32>, f: impl Fn(&f32) -> f32 + Send + Sync) -> [f32; 3] {
+        let weights = xs.clone();
+        let weighted = xs.par_iter().enumerate().map(move |(i, x)| x * weights[i]).sum();
+        let mapped = xs.par_iter().map(f).map(|x| x * x).sum();
+        [weighted, mapped, xs.par_drain(..).map(|x| x * x).sum()]
+    }
+    assert_eq!(sums(X.to_vec(), |x| 2.0 * x), [55.0, 220.0, 55.0]);
+}

@@ -26,6 +26,18 @@ pub fn float(float: Float) -> TokenStream {
     }
 }
 
+/// The floats of a value or a tuple, with all other types left to the compiler.
+pub fn floats(ty: &Ty) -> TokenStream {
+    match ty {
+        &(Ty::Float(own) | Ty::Likely(own)) => float(own),
+        Ty::Tuple(parts) => {
+            let parts = parts.iter().map(floats);
+            quote!((#(#parts,)*))
+        }
+        _ => quote!(_),
+    }
+}
+
 /// A parameter's name that reads well in rustdoc, and that no parameter of the user's clashes with.
 pub fn public(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())

@@ -1,6 +1,7 @@
 //! The general route of a site: the user's code, with its terms led into the tree.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -70,7 +71,11 @@ impl Emitter<'_> {
         let has_spies = !route.shadows.wrappers.is_empty();
         if let Some(base) = chain.last_maps.filter(|_| chain.is_parallel && has_spies) {
             // Each item has spies of its own, and takes its shadow along to the calling thread.
-            let one = self.one_term(route, [(base, quote!(__item))], receiver);
+            let one = self.borrowing(base + 1..receiver).one_term(
+                route,
+                [(base, quote!(__item))],
+                receiver,
+            );
             let base = Self { has_spies: false, ..self.clone() }.node(base);
             let last = quote!(&::core::cell::Cell::new(__reduce::None));
             let mapped = quote!(#base.map(|__item| { #one }));
@@ -128,6 +133,24 @@ impl Emitter<'_> {
         quote!({ #spies #code })
     }
 
+    /// Has the functions of the `maps` borrow what they would take, so that each item can have them anew.
+    fn borrowing(&self, maps: Range<NodeId>) -> Self {
+        let mut this = self.clone();
+        for node in maps.filter(|&node| {
+            self.body.method(self.body[node].parent.unwrap_or(node), "map").is_some()
+        }) {
+            let code = match self.body[node].expr {
+                Some(Expr::Closure(own)) if own.capture.is_some() => {
+                    self.node(node).into_iter().skip(1).collect()
+                }
+                Some(name) if self.body.variable(node).is_some() => quote!(&#name),
+                _ => continue,
+            };
+            this.substitutions.insert(node, code);
+        }
+        this
+    }
+
     /// Tells a term such as `x.into()` the type of its sum, where plain Rust would ask for it.
     fn with_typed_term(&self, route: &Route<'_>) -> Self {
         let reduction = route.reductions[0].reduction;
@@ -169,21 +192,29 @@ impl Emitter<'_> {
     /// Whether `par` has a copy of the site's term, which threads can call.
     pub(super) fn has_parallel_copy(&self, route: &Route<'_>) -> bool {
         let site = route.site;
-        // A macro's arguments cannot be rewritten, a local closure cannot be probed for `Sync`, and
+        // A macro's arguments cannot be rewritten, what holds a local closure cannot be probed for `Sync`, and
         // `.map(function)` moves its function.
         let can_share = |(node, id): (NodeId, VariableId)| {
             let (own, ty) = (&self.body[node], &self.body.variables[id].ty);
             let is_moved = own.context.frame == self.body[site.node].context.frame
                 && !matches!(ty, Ty::Ref(_));
+            let origin = self.body.variables[id].origin.map(|own| &self.body[own]);
+            let parts = origin.filter(|own| !matches!(own.expr, Some(Expr::MethodCall(_))));
+            let mut parts = parts.into_iter().flat_map(|own| own.kind.operands());
             own.expr.is_some()
-                && *ty != Ty::Closure
+                && !matches!(ty, Ty::Closure | Ty::Iterator(_))
+                && !parts.any(|part| self.body[part].ty == Ty::Closure)
                 && !is_moved
                 && !self.body.is_split(node, site.node)
         };
         let is_plain_end =
             site.is_end() && !site.is_nonempty() && !site.reductions[0].may_be_wrapped;
+        let term = &self.body[route.terms.resolve(site.reductions[0].terms[0].node)];
+        let is_typed =
+            site.reductions[0].ty.is_certain_float() || !term.expr.is_some_and(is_inferred);
         let is_nested = self.layout.routes.iter().any(|outer| outer.site.chain.repeats(site.node));
         is_plain_end
+            && is_typed
             && !is_nested
             && self.has_caller(route)
             && site.chain.is_elementwise()

@@ -23,7 +23,14 @@ impl Emitter<'_> {
             Guard::Slice(node) => ask(type_at(node), quote!(is_slice)),
             Guard::OwnFields(node) => {
                 let stars = vec![quote!(*); self.body[node].ty.references()];
-                let base = self.node(node);
+                // A stand-in borrows nothing from the user's code.
+                let root = self.body[node].first;
+                let base = match self.body.variable(root).and_then(|own| own.written) {
+                    Some(ty) => {
+                        self.substituting(root, quote!(__reduce::never::<#ty>())).node(node)
+                    }
+                    None => self.node(node),
+                };
                 ask(type_of(quote!(#(#stars)* (#base))), quote!(has_own_fields))
             }
             Guard::Inherent(op, float) => is_inherent(op, float),

@@ -25,7 +25,7 @@ impl Emitter<'_> {
             }
             Mode::Feed { deferred: Some(_), .. } if self.feeds(route) => {
                 let running = self.running(route);
-                quote!(match #running { __value => { __reduce::pause().await; __value } })
+                quote!(__reduce::first(#running, __reduce::pause().await))
             }
             Mode::Feed { .. } if !self.feeds(route) && route.is_direct() => {
                 either(quote!(__reduce::runs(true)))
@@ -311,8 +311,11 @@ impl Emitter<'_> {
         let container = if let Access::Borrowed(call) = input.access { call } else { input.source };
         // An index follows `Deref`, as through a reference to an `Rc` of a `Vec`.
         let hops = if input.access == Access::Indexed { 3 } else { 0 };
-        let ty = (0..hops).fold(type_of(self.node(container)), |ty, _| ask(ty, quote!(target)));
-        ask(ty, quote!(element))
+        let element = |ty, further| quote!(match #ty { __type => __reduce::Probe(__type).element_or(#further) });
+        let target = ask(quote!(__type), quote!(target));
+        let further =
+            (0..hops).fold(quote!(__reduce::type_of(&())), |own, _| element(target.clone(), own));
+        element(type_of(self.node(container)), further)
     }
 
     /// Adds the view and the iterator of an input to `values`, and declares its `__source`.

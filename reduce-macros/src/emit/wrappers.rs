@@ -144,7 +144,7 @@ impl Emitter<'_> {
         quote!(|__term: __reduce::Term| { #steps __reduce::Some(#term #factors) })
     }
 
-    /// `value`, with the warnings that depend on its type.
+    /// `value`, with the warnings that depend on its type, or on that of what it assigns to.
     pub(super) fn warned(&self, node: NodeId, value: TokenStream) -> TokenStream {
         let warnings =
             self.layout.warnings.iter().filter(|own| own.node == node && self.has_warnings);
@@ -156,6 +156,11 @@ impl Emitter<'_> {
                 When::NoInteger => quote!(is_no_integer),
                 When::NoPrimitive => quote!(is_no_primitive),
             };
+            if let Kind::Assign(target, ..) = self.body[node].kind {
+                let answer = ask(code::type_of(self.node(target)), question);
+                let warning = warning(underlined, message, &answer);
+                return quote!(__reduce::first(#value, #warning));
+            }
             let answer = ask(quote!(__reduce::type_of(&*__value)), question);
             let warning = warning(underlined, message, &answer);
             // A closure is checked last, when the context has had its say in the value's type.

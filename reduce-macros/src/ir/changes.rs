@@ -67,22 +67,28 @@ impl Body<'_> {
         // A closure would hold that borrow for as long as it lives.
         let is_captured = self.closure(self[site].context) != self.closure(*context);
         let takes_field = |node: NodeId| {
-            let (place, parent) = (self.with_indices(node), self[self.with_indices(node)].parent);
-            let is_field = self.place(self.whole_place(node)).is_some_and(|own| {
-                own.fields.len() > whole.fields.len() && own.fields.starts_with(&whole.fields)
-            });
-            let takes = match parent.map(|own| (own, &self[own].kind, self[own].expr)) {
-                _ if self.is_assigned(place) => is_captured,
-                _ if self.is_changed(node) => true,
+            let (place, own) = (self.with_indices(node), self.place(self.whole_place(node)));
+            let Some(own) = own.filter(|own| own.overlaps(&whole)) else { return false };
+            let is_field = own.fields.len() > whole.fields.len();
+            match self[place].parent.map(|own| (own, &self[own].kind, self[own].expr)) {
+                _ if is_captured && self.is_in_move_closure(site, 0) => {
+                    !self.code(site).contains(&node)
+                }
+                _ if self.is_assigned(place) => {
+                    is_captured || self.closure(self[node].context).is_some()
+                }
+                _ if self.is_changed(node) => is_field,
                 Some((_, Kind::Reference(_) | Kind::Length(_) | Kind::Operation(..), _)) => false,
-                Some((call, _, Some(Expr::MethodCall(_)))) => self.method(call, SHARING).is_none(),
-                _ => !matches!(ty, Ty::Mut(_)) && !self.is_copied(node),
-            };
-            is_field && takes
+                Some((call, _, Some(Expr::MethodCall(_) | Expr::Call(_)))) => {
+                    is_field && self.method(call, "iter").is_none()
+                }
+                // A pattern may take a field of it.
+                _ => !self.is_copied(node),
+            }
         };
         let end = if is_captured { self.nodes.len() } else { site };
         let mut uses = self.uses(0..end).filter(|own| own.1 == whole.variable);
-        !matches!(ty, Ty::Ref(_)) && uses.any(|(node, _)| takes_field(node))
+        !matches!(ty, Ty::Ref(_)) && !ty.is_frozen() && uses.any(|(node, _)| takes_field(node))
     }
 
     /// Whether the use `node` of the variable `id` may change something, other than through a `&`.
@@ -92,7 +98,7 @@ impl Body<'_> {
     }
 
     /// Whether the use `node`, which is no assignment or `&mut`, is sure to borrow nothing mutably.
-    fn is_read(&self, node: NodeId, holds_mut: bool) -> bool {
+    pub fn is_read(&self, node: NodeId, holds_mut: bool) -> bool {
         let place = self.with_indices(node);
         let (Some(parent), Some(_)) = (self[place].parent, self[node].expr) else { return false };
         let (ty, around) = (&self[place].ty, &self[parent]);
@@ -129,32 +135,6 @@ impl Body<'_> {
                     && !matches!(ty, Ty::Mut(_))
                     && !self.variables.iter().any(is_bound)
             }
-        }
-    }
-
-    /// Sets [`Variable::holds_mut`]. `takes_fn_mut` says that a parameter may be an `FnMut`.
-    pub fn find_holders(&mut self, takes_fn_mut: bool) {
-        for id in 0..self.variables.len() {
-            let Variable { ref ty, origin, parameter, .. } = self.variables[id];
-            let code = origin.map_or(0..0, |own| self.code(self.matched(own)));
-            let lends = |node: NodeId| match (self.variable(node), self[node].expr) {
-                // A variable of that code lives on only in a closure.
-                (Some(own), _)
-                    if own.declared > code.start && !self.is_in_move_closure(node, code.start) =>
-                {
-                    false
-                }
-                (Some(own), _) => {
-                    self.is_changed(node) || (own.holds_mut && !self.is_read(node, true))
-                }
-                (_, Some(Expr::MethodCall(call))) => {
-                    call.method == "by_ref" || call.method.to_string().contains("_mut")
-                }
-                _ => false,
-            };
-            let may_hold = (takes_fn_mut && parameter.is_some()) || code.clone().any(lends);
-            let is_shared = ty.is_frozen() || matches!(ty, Ty::Ref(_));
-            self.variables[id].holds_mut = matches!(ty, Ty::Mut(_)) || (may_hold && !is_shared);
         }
     }
 }

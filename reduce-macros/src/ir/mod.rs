@@ -16,7 +16,7 @@ pub use op::Op;
 use quote::ToTokens;
 use reduce_contract::Float;
 pub use site::{Access, Chain, Form, Input, Reduction, Site, Term, Update};
-use syn::{Expr, Ident, Item, ItemMacro, Lit, Member, Stmt};
+use syn::{Expr, Ident, Item, ItemMacro, Lit, Member, Stmt, Type};
 pub use ty::Ty;
 
 use crate::syntax::{has_word, is_among, last_name, peel};
@@ -132,6 +132,8 @@ pub struct Context {
 pub struct Variable<'a> {
     pub name: &'a Ident,
     pub ty: Ty,
+    /// The type of a plain parameter as it is written, if that can be written again.
+    pub written: Option<&'a Type>,
     /// Whether it may be assigned, for all that is known.
     pub is_mutable: bool,
     /// Whether it is sure to be declared `mut`.

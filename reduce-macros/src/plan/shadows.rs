@@ -243,9 +243,11 @@ impl Shadower<'_> {
         let is_test = |own: &NodeId| body[*own].parent == Some(node) && !arms.contains(own);
         body.code(node).filter(is_test).for_each(|test| self.condition(test));
         for &arm in arms {
-            // The block after `if` is no expression of its own.
+            // The block after `if` is no expression, and around any other, a lint sees idle braces.
             let value = match body[arm].kind {
-                Kind::Block(value) if body[arm].expr.is_none() => value,
+                Kind::Block(value) if body[arm].expr.is_none() || body[value].expr.is_some() => {
+                    value
+                }
                 _ => arm,
             };
             if self.is_computed(arm)

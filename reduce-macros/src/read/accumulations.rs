@@ -7,7 +7,7 @@ use std::ops::Range;
 use syn::Expr;
 
 use super::Reader;
-use crate::ir::{Frame, Kind, NodeId, Op, Place, Ty, Variable, VariableId};
+use crate::ir::{Frame, Kind, NodeId, Op, Place, Ty, Variable};
 use crate::syntax::{is_among, last_name};
 
 /// Methods that are `+=` and its siblings.
@@ -53,7 +53,13 @@ impl Reader<'_> {
             let reason = repeats.map_or(SCAN.into(), |(_, frame)| self.reason(node, target, frame));
             let message =
                 format!("`{}` accumulates outside the contract, as {reason}", body.text(target));
-            self.warn(self.witness(step, target).unwrap_or(step), underlined, &ty, &message);
+            // Only a parameter's type is sure to be inferred by now.
+            let is_known = matches!(body[node].kind, Kind::Assign(_, Some(_), _))
+                && body
+                    .place(target)
+                    .is_some_and(|own| body.variables[own.variable].parameter.is_some());
+            let witness = if is_known { Some(node) } else { self.witness(step, target) };
+            self.warn(witness.unwrap_or(step), underlined, &ty, &message);
         }
     }
 
@@ -136,8 +142,9 @@ impl Reader<'_> {
         body.frames_around(body[node].context).find(|own| repeats(own.0))?;
         let spelling = |own: &NodeId| body[body.resolve(*own, node)].expr;
         let is_earlier = |read: NodeId| {
-            let is_element =
-                matches!(body[read].kind, Kind::Index(..)) || self.calls(read, "last pop");
+            let is_element = matches!(body[read].kind, Kind::Index(..)) || self.calls(read, "last")
+                // A stack's type is often inferred later, and so cannot be asked for.
+                || (self.calls(read, "pop") && self.ty(value).float().is_some());
             let parts = body[read].kind.operands();
             (if is_push { is_element } else { self.calls(read, "get") })
                 && parts.iter().take(entry.len()).map(spelling).eq(entry.iter().map(spelling))
@@ -231,11 +238,14 @@ impl Reader<'_> {
         }
     }
 
-    /// The code of each assignment among `nodes` to the variable `id`, or to a part of it.
-    pub(super) fn assignments(&self, id: VariableId, nodes: Range<NodeId>) -> Vec<Range<NodeId>> {
+    /// The code of each assignment among `nodes` to `place`, or to a part or the whole of it.
+    pub(super) fn assignments(&self, place: &Place, nodes: Range<NodeId>) -> Vec<Range<NodeId>> {
         let body = &self.body;
-        let is_own = |write: &Write| body[body[write.target].first].kind == Kind::Variable(id);
-        let Variable { is_mutable, ty, .. } = &body.variables[id];
+        let is_own = |write: &Write| {
+            let start = body[write.target].first;
+            !self.uses_of(place, start..start + 1).is_empty()
+        };
+        let Variable { is_mutable, ty, .. } = &body.variables[place.variable];
         let nodes = if *is_mutable || matches!(ty, Ty::Mut(_)) { nodes } else { 0..0 };
         nodes.filter(|&own| self.writes(own).iter().any(is_own)).map(|own| body.code(own)).collect()
     }
@@ -243,16 +253,21 @@ impl Reader<'_> {
     /// The code of `node`, with all in its own loop that gives a value to a variable that it uses.
     fn sources(&self, node: NodeId) -> BTreeSet<NodeId> {
         let (body, frame) = (&self.body, self.body[node].context.frame);
-        let (mut sources, mut seen) = (BTreeSet::new(), BTreeSet::new());
+        let (mut sources, mut seen) = (BTreeSet::new(), Vec::new());
         let mut pending = vec![body.code(node)];
         while let Some(code) = pending.pop() {
             sources.extend(code.clone());
-            for (_, id) in body.uses(code).filter(|(_, id)| seen.insert(*id)) {
+            for place in body.uses(code).filter_map(|own| body.place(body.whole_place(own.0))) {
+                if seen.contains(&place) {
+                    continue;
+                }
+                let id = place.variable;
                 if body.variables[id].context.frame == frame {
                     pending.extend(self.taken_from(id));
                 }
                 let start = frame.map_or(node, |own| body.frames[own].nodes.start);
-                pending.extend(self.assignments(id, start..node));
+                pending.extend(self.assignments(&place, start..node));
+                seen.push(place);
             }
         }
         sources

@@ -218,7 +218,7 @@ fn result_of(name: &str, receiver: &Ty) -> Ty {
         }
         ("unwrap" | "expect" | "unwrap_or" | "unwrap_or_default", Ty::Wrapped(inner)) => *inner,
         ("to_vec" | "to_owned" | "clone", own @ Ty::Slice(_)) => own,
-        ("clone", own @ Ty::Iterator(_)) => own,
+        ("clone", own @ (Ty::Iterator(_) | Ty::Parallel(_))) => own,
         ("as_slice", own @ Ty::Slice(_)) => own.reference(),
         ("row" | "column" | "view" | "t" | "slice", own @ Ty::Array(_)) => own,
         ("count" | "nrows" | "ncols", Ty::Iterator(_) | Ty::Array(_)) => Ty::Int,

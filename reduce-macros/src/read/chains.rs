@@ -17,7 +17,8 @@ use crate::syntax::{has_tokens, has_word, is_among, peel};
 const KEEPING: &str = "by_ref chain cycle enumerate filter fuse inspect into_par_iter par_bridge \
     peekable rev skip skip_while step_by take take_while with_max_len with_min_len";
 /// Adaptors that yield other items.
-const CHANGING: &str = "filter_map flat_map flatten map_while par_chunks_mut par_iter_mut scan";
+const CHANGING: &str = "filter_map flat_map flatten map_while par_bytes par_chars \
+    par_chunks_exact_mut par_chunks_mut par_drain par_iter_mut par_lines par_split_whitespace scan";
 /// rayon's further adaptors, whose names other types have too.
 const PARALLEL: &str = "flat_map_iter flatten_iter interleave interleave_shortest intersperse \
     map_init map_with panic_fuse positions skip_any skip_any_while take_any take_any_while update \
@@ -332,7 +333,7 @@ impl<'a> Reader<'a> {
         };
         let term = self.ty(chain.item);
         let computed = self.body.resolve(chain.item, self.body[receiver].first);
-        let is_arithmetic = matches!(self.body[computed].kind, Kind::Operation(..));
+        let is_number = matches!(self.body[computed].kind, Kind::Operation(..) | Kind::Convert(_));
         if let Ty::Wrapped(inner) = ty.clone().or(term.clone())
             && matches!(*inner, Ty::Wrapped(_))
             && inner.contents().may_be_float()
@@ -348,7 +349,7 @@ impl<'a> Reader<'a> {
             (Ty::Unknown, term, _) if !term.may_be_float() || *term == Ty::Generic => {
                 (term.clone(), false)
             }
-            (ty, ..) => (ty.clone(), ty.is_open() && term.is_open() && !is_arithmetic),
+            (ty, ..) => (ty.clone(), ty.is_open() && term.is_open() && !is_number),
         };
         let result = if may_be_wrapped { Ty::Unknown } else { ty.clone() };
         if ty.may_be_float() && !(term.is_integer() && ty.is_open()) {

@@ -17,7 +17,9 @@ use std::collections::HashMap;
 
 use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{Attribute, BinOp, Block, Expr, FnArg, Ident, ItemFn, Member, ReturnType, Type, UnOp};
+use syn::{
+    Attribute, BinOp, Block, Expr, FnArg, Ident, ItemFn, Member, Pat, ReturnType, Type, UnOp,
+};
 pub use types::written;
 
 use crate::ir::{Body, Chain, Context, Kind, Node, NodeId, Op, Spelling, Ty, VariableId, Warning};
@@ -31,13 +33,24 @@ pub fn read<'a>(function: &'a ItemFn, generics: &'a [Ident], receiver: &'a Ident
     let mut reader = Reader { generics, is_unsafe, ..Reader::default() };
     for (index, input) in function.sig.inputs.iter().enumerate() {
         let first = reader.body.variables.len();
-        match input {
-            FnArg::Typed(typed) => reader.bind(&typed.pat, None, reader.written(&typed.ty)),
+        let (ty, is_plain) = match input {
+            FnArg::Typed(typed) => {
+                reader.bind(&typed.pat, None, reader.written(&typed.ty));
+                (
+                    &*typed.ty,
+                    matches!(&*typed.pat, Pat::Ident(own) if own.subpat.is_none() && own.by_ref.is_none()),
+                )
+            }
             FnArg::Receiver(own) => {
                 reader.declare(receiver, reader.written(&own.ty), own.mutability.is_some(), None);
+                (&*own.ty, true)
             }
+        };
+        for own in &mut reader.body.variables[first..] {
+            own.parameter = Some(index);
+            own.written = Some(ty).filter(|_| is_plain && !has_word(ty, "impl"));
+            own.holds_mut = has_word(ty, "mut") || has_word(&function.sig, "FnMut");
         }
-        reader.body.variables[first..].iter_mut().for_each(|own| own.parameter = Some(index));
     }
     // This keeps the parameters apart from the variables of a site that starts the body.
     reader.add_implied(Kind::Literal, Ty::Unknown);
@@ -47,10 +60,10 @@ pub fn read<'a>(function: &'a ItemFn, generics: &'a [Ident], receiver: &'a Ident
     reader.body.is_generic = !generics.is_empty() || types.chain([&reader.returns]).any(is_generic);
     reader.block(&function.block, &reader.returns.clone());
     reader.find_loops();
+    reader.find_holders();
 
     let mut body = reader.body;
     body.is_recursive = body.nodes.iter().any(|node| names(node, &function.sig.ident));
-    body.find_holders(has_word(&function.sig, "FnMut"));
     body.warnings.retain(|warning| !body.nodes[warning.node].context.is_skipped);
     body.sites.sort_by_key(|site| site.node);
     body

@@ -6,7 +6,7 @@ use std::ops::Range;
 use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
-use syn::{Ident, Lit, Pat, PatIdent};
+use syn::{Expr, Ident, Lit, Pat, PatIdent};
 
 use super::Reader;
 use crate::ir::{Kind, NodeId, Ty, Variable, VariableId};
@@ -127,6 +127,32 @@ impl<'a> Reader<'a> {
         values.map(|own| body.code(own)).chain(call)
     }
 
+    /// Sets [`Variable::holds_mut`], which for a parameter starts as what its type says.
+    pub(super) fn find_holders(&mut self) {
+        for id in 0..self.body.variables.len() {
+            let body = &self.body;
+            let lends = |node: NodeId, start: NodeId| match (body.variable(node), body[node].expr) {
+                // A variable of that code lives on only in a closure.
+                (Some(own), _) if own.declared > start && !body.is_in_move_closure(node, start) => {
+                    false
+                }
+                (Some(own), _) => {
+                    body.is_changed(node) || (own.holds_mut && !body.is_read(node, true))
+                }
+                (_, Some(Expr::MethodCall(call))) => {
+                    call.method == "by_ref" || call.method.to_string().contains("_mut")
+                }
+                _ => false,
+            };
+            let Variable { ref ty, holds_mut, .. } = body.variables[id];
+            let may_hold = holds_mut
+                || self.taken_from(id).any(|code| code.clone().any(|node| lends(node, code.start)));
+            let is_shared = ty.is_frozen() || matches!(ty, Ty::Ref(_));
+            self.body.variables[id].holds_mut =
+                matches!(ty, Ty::Mut(_)) || (may_hold && !is_shared);
+        }
+    }
+
     /// Hides `variables` behind unknown ones, as a macro may have declared their names anew.
     pub(super) fn doubt(&mut self, mut variables: BTreeSet<VariableId>) {
         while let Some(variable) = variables.pop_first() {
@@ -156,6 +182,7 @@ impl<'a> Reader<'a> {
         self.body.variables.push(Variable {
             name,
             ty,
+            written: None,
             is_mutable,
             has_mut: is_mutable,
             holds_mut: false,

@@ -6,7 +6,7 @@ use syn::{Expr, ExprMethodCall, Ident};
 
 use super::Reader;
 use super::accumulations::WHOLE;
-use crate::ir::{Chain, Kind, NodeId, Op, Reduction, Ty, VariableId};
+use crate::ir::{Chain, Kind, NodeId, Op, Place, Reduction, Ty, VariableId};
 use crate::syntax::peel;
 
 impl<'a> Reader<'a> {
@@ -103,7 +103,10 @@ impl<'a> Reader<'a> {
         let body = &self.body;
         let first = variables.first().map_or(usize::MAX, |first| first + 1);
         for id in first..body.variables.len() {
-            let source = self.taken_from(id).chain(self.assignments(id, self.function())).flatten();
+            let source = self
+                .taken_from(id)
+                .chain(self.assignments(&Place::of(id), self.function()))
+                .flatten();
             if body.uses(source).any(|(_, used)| variables.contains(&used)) {
                 variables.insert(id);
             }

@@ -7,7 +7,7 @@ use syn::Expr;
 
 use super::Reader;
 use super::loops::GUARDING;
-use crate::ir::{Frame, Kind, NodeId, Op, Ty, Variable, VariableId};
+use crate::ir::{Frame, Kind, NodeId, Op, Place, Ty, Variable, VariableId};
 
 /// Methods that give another place at each call.
 const ADVANCING: &str = "next next_back pop";
@@ -53,6 +53,7 @@ impl Reader<'_> {
         match &self.body[node].kind {
             &Kind::Variable(id) => self.variable_moves_with(id, frame),
             Kind::Call(_) if self.calls(node, ADVANCING) => true,
+            _ if self.body.place(node).is_some_and(|own| self.is_reset(&own, frame)) => true,
             kind @ (Kind::Reference(_)
             | Kind::Deref(_)
             | Kind::Field(..)
@@ -73,7 +74,7 @@ impl Reader<'_> {
     fn variable_moves_with(&self, id: VariableId, frame: usize) -> bool {
         let (body, variable) = (&self.body, &self.body.variables[id]);
         if variable.declared <= body.frames[frame].nodes.start {
-            return self.is_reset(id, frame);
+            return self.is_reset(&Place::of(id), frame);
         }
         if let Some(doubted) = variable.doubted {
             return self.variable_moves_with(doubted, frame);
@@ -137,15 +138,15 @@ impl Reader<'_> {
         }
     }
 
-    /// Whether each round of `frame` assigns to the variable `id` before it reads it.
-    fn is_reset(&self, id: VariableId, frame: usize) -> bool {
+    /// Whether each round of `frame` assigns to `place` before it reads it.
+    fn is_reset(&self, place: &Place, frame: usize) -> bool {
         let (body, nodes) = (&self.body, &self.body.frames[frame].nodes);
-        let uses = || body.uses(nodes.clone()).filter(|own| own.1 == id).map(|own| own.0);
+        let uses = || self.uses_of(place, nodes.clone()).into_iter();
         // An assignment holds for the rest of its block.
         let reach = |target: NodeId| {
             let [assignment, block] = [1, 2].map(|up| body.ancestors(target).nth(up));
-            let is_set =
-                matches!(body[assignment?].kind, Kind::Assign(own, None, _) if own == target);
+            let is_set = matches!(body[assignment?].kind, Kind::Assign(own, None, _) if own == target)
+                && body.place(target)?.fields.len() <= place.fields.len();
             (is_set && !matches!(body[block?].kind, Kind::Select(..))).then_some(target..block?)
         };
         let reaches: Vec<_> = uses().filter_map(reach).collect();

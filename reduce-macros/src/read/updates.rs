@@ -38,7 +38,9 @@ impl Reader<'_> {
 
     /// Whether `node` may be a step of a reduction. A type parameter's `min` and `max` are none.
     pub(super) fn combines(&self, node: NodeId) -> bool {
-        let is_extreme = matches!(self.body[node].kind, Kind::Operation(Op::Min | Op::Max, ..));
+        // With a literal, it only clamps.
+        let is_extreme = matches!(&self.body[node].kind, Kind::Operation(Op::Min | Op::Max, _, all)
+            if all.iter().all(|&own| self.body.constant(own).is_none()));
         let may_be_own = self.ty(node) == Ty::Unknown && !self.body.is_generic;
         self.is_arithmetic(node) || (is_extreme && (may_be_own || self.ty(node).float().is_some()))
     }

@@ -113,8 +113,8 @@ pub trait Fallback<T>: Sized {
     }
 
     #[inline(always)]
-    fn element(self) -> Type<()> {
-        PhantomData
+    fn element_or<E>(self, other: E) -> E {
+        other
     }
 
     #[inline(always)]
@@ -277,9 +277,9 @@ impl<'a, V: View<IsSlice = Maybe> + ?Sized> Probe<&'a V> {
 }
 
 impl<T: Elements + ?Sized> Probe<Type<T>> {
-    /// The type of its elements.
+    /// The type of its elements, or else `other`.
     #[inline(always)]
-    pub fn element(self) -> Type<T::Element> {
+    pub fn element_or<E>(self, _other: E) -> Type<T::Element> {
         PhantomData
     }
 }

@@ -35,6 +35,15 @@ pub struct Sample {
     pub weight: f64,
 }
 
+/// A widened branch keeps its braces, and a copy of a term keeps the lint levels of its statement.
+#[rr::reduction(crate = rr, acc = f64, widen = "input")]
+#[must_use]
+pub fn discs(xs: &[f32]) -> f32 {
+    #[expect(clippy::approx_constant)]
+    let area = xs.iter().map(|&x| if x.is_normal() { 3.14 * x } else { x * x }).sum::<f32>();
+    area + 1.0
+}
+
 /// Functions of several shapes.
 #[rr::reduction(crate = rr)]
 pub mod statistics {

@@ -12,12 +12,14 @@ mod stream;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use reduce_contract::{Contract, Keys};
+use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{AttrStyle, Attribute, Generics, ItemFn, ReturnType, Type, Visibility, parse_quote};
 
 use super::{Emitter, Mode, code, docs};
 use crate::plan::Layout;
 use crate::plan::stages::Simple;
+use crate::prepare::expect_as_allow;
 use crate::syntax::{has_word, is_among};
 use parameters::{Parameter, Slice, is_transient};
 
@@ -85,12 +87,14 @@ pub fn stub(item: &ItemFn, name: &Ident, emitter: &Emitter<'_>) -> TokenStream {
     function.emit(&Contract::from_keys(Keys::NONE))
 }
 
-/// An expectation would go unmet in all but one of the functions that now share the code.
-fn expect_as_allow(attr: &mut Attribute) {
-    if let syn::Meta::List(list) = &mut attr.meta
-        && list.path.is_ident("expect")
-    {
-        list.path = Ident::new("allow", Span::call_site()).into();
+/// Collects each `allow` within a body.
+struct Allowed<'a>(&'a mut Vec<Attribute>);
+
+impl Visit<'_> for Allowed<'_> {
+    fn visit_attribute(&mut self, attr: &Attribute) {
+        // With the macro's span, it is no duplicate to Clippy.
+        let meta = &attr.meta;
+        self.0.extend(attr.path().is_ident("allow").then(|| parse_quote!(#[#meta])));
     }
 }
 
@@ -164,6 +168,8 @@ impl<'a> Function<'a> {
     /// The lint levels of the function, for each copy of its body.
     fn lints(&self) -> Vec<Attribute> {
         let mut lints = self.attributes("allow expect warn deny forbid");
+        // A copy of a term leaves the attributes of its statement behind.
+        Allowed(&mut lints).visit_block(&self.item.block);
         for lint in &mut lints {
             lint.style = AttrStyle::Outer;
             expect_as_allow(lint);
@@ -171,6 +177,10 @@ impl<'a> Function<'a> {
         // The calls have up to two parameters more than the function.
         if (6..=7).contains(&self.parameters.len()) {
             lints.push(parse_quote!(#[allow(clippy::too_many_arguments)]));
+        }
+        // A call that is ruled out passes its box to nothing.
+        if has_word(&self.item.sig.inputs, "Box") {
+            lints.push(parse_quote!(#[allow(clippy::boxed_local)]));
         }
         lints
     }

@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote};
 
 use super::parameters::{Parameter, is_transient};
 use super::{Function, copies};
-use crate::emit::code::{nest, numbered, public};
+use crate::emit::code::{floats, nest, numbered, public};
 use crate::emit::{Mode, definitions};
 use crate::plan::cases::Planned;
 use crate::plan::route::Route;
@@ -212,7 +212,9 @@ impl Function<'_> {
                 let items = copies::items(simple);
                 let declarations = self.declarations(&needs, &copy(None));
                 let site = copy(None).node(route.site.node);
-                return quote!({ #items #declarations let _ = #site; });
+                // A fold's closure may need the type that the body expects of it.
+                let ty = floats(&route.body[route.site.node].ty);
+                return quote!({ #items #declarations let _: #ty = #site; });
             }
         };
         let named =

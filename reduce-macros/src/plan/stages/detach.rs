@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use syn::{Expr, ExprLit, Lit, Local, Pat, Stmt};
 
 use super::Simple;
-use crate::ir::{Body, Kind, NodeId, Op, Ty, Variable};
+use crate::ir::{Body, Kind, NodeId, Op, Spelling, Ty, Variable};
 use crate::plan::effects::{Effect, own_effect};
 use crate::plan::route::Route;
 use crate::syntax::has_word;
@@ -100,6 +100,9 @@ impl Simple<'_> {
         let is_untied = |kind: &Kind<'_>| match kind {
             Kind::Operation(op, _, operands) if op.is_test() => {
                 operands.iter().all(|&own| body[own].ty == Ty::Literal)
+            }
+            Kind::Operation(_, Spelling::Method, operands) | Kind::Call(operands) => {
+                operands.first().is_some_and(|&own| body[own].ty == Ty::Literal)
             }
             kind => matches!(kind, Kind::Convert(_)),
         };
