@@ -255,3 +255,20 @@ fn a_conflict_for_one_type_of_a_generic_function_panics_for_that_type() {
     assert_eq!(total(&[1f32, 2.0]), 3.0);
     total(&[1f64]);
 }
+
+#[test]
+fn a_parallel_zip_ends_a_product_but_not_those_of_an_inner_sum() {
+    #[reduction(lanes = 1, contraction = "fma")]
+    fn sums(a: &[f32], b: &[f32]) -> [f32; 2] {
+        let rows = [(); 1];
+        [
+            rows.par_iter()
+                .map(|()| a.iter().zip(b).map(|(a, b)| std::convert::identity(a) * b).sum::<f32>())
+                .zip([1.0])
+                .map(|(sum, one)| sum * one)
+                .sum(),
+            a.par_iter().zip(b).map(|(a, b)| a * b).zip(b).map(|(product, _)| product).sum(),
+        ]
+    }
+    assert_eq!(sums(&[-1.0, 0.1], &[1.0, 10.0]), [0.1f32.mul_add(10.0, -1.0), 0.0]);
+}

@@ -71,11 +71,14 @@ mod widened {
             .sum()
     }
 
-    pub fn by_conditions(xs: &[f32], ys: &[f32]) -> [f32; 2] {
+    pub fn by_conditions(xs: &[f32], ys: &[f32]) -> [f32; 3] {
         let pairs = || xs.iter().zip(ys);
         [
             pairs().map(|(&x, &y): (&f32, &f32)| (x + y > y) as u8 as f32).sum(),
             pairs().map(|(x, y): (&f32, &f32)| if x + y > *y { x } else { y }).sum(),
+            pairs()
+                .map(|(&x, &y): (&f32, &f32)| if (x + y > y) != (x < 0.0) { x } else { y })
+                .sum(),
         ]
     }
 
@@ -130,6 +133,6 @@ fn arguments_guards_and_inner_sums_are_widened() {
         assert_eq!(widened::through_calls(&[half], &[widened::Pair(x, 0.3)]), expected);
     }
     assert_eq!(widened::under_a_guard(&[1.0]), 1.0);
-    assert_eq!(widened::by_conditions(&[1.0], &[1e8]), [1.0; 2]);
+    assert_eq!(widened::by_conditions(&[1.0], &[1e8]), [1.0; 3]);
     assert_eq!(widened::of_rows::par(&[vec![1.0, 2.0], vec![3.0]], 2.0), 12.0);
 }

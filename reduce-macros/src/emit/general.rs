@@ -68,6 +68,7 @@ impl Emitter<'_> {
         let (chain, planned) = (&route.site.chain, &route.reductions[0]);
         let collect = quote!(collect::<::std::vec::Vec<_>>().into_iter());
         let (binding, items, shadow);
+        let spyless = route.index..route.index + 1;
         let has_spies = !route.shadows.wrappers.is_empty();
         if let Some(base) = chain.last_maps.filter(|_| chain.is_parallel && has_spies) {
             // Each item has spies of its own, and takes its shadow along to the calling thread.
@@ -76,7 +77,7 @@ impl Emitter<'_> {
                 [(base, quote!(__item))],
                 receiver,
             );
-            let base = Self { has_spies: false, ..self.clone() }.node(base);
+            let base = Self { spyless, ..self.clone() }.node(base);
             let last = quote!(&::core::cell::Cell::new(__reduce::None));
             let mapped = quote!(#base.map(|__item| { #one }));
             binding = vec![(quote!(__receiver0), mapped), (quote!(__last), last)];
@@ -88,7 +89,7 @@ impl Emitter<'_> {
             items = quote!(__receiver0.#collect.map(#note));
             shadow = quote!(|_| __last.get());
         } else if chain.is_parallel {
-            self.has_spies = false;
+            self.spyless = spyless;
             binding = Vec::from_iter(self.bind_receiver(receiver));
             let receiver = self.node(receiver);
             items = quote!(#receiver.#collect);

@@ -16,6 +16,7 @@ mod vector;
 mod wrappers;
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::rc::Rc;
 
 use proc_macro2::TokenStream;
@@ -58,8 +59,8 @@ pub struct Emitter<'e> {
     substitutions: HashMap<NodeId, TokenStream>,
     /// The uses of variables for which this copy has a reference of the same name.
     borrowed: HashSet<NodeId>,
-    /// False in a capture, which runs where there are no spies.
-    has_spies: bool,
+    /// The routes whose spies are out of reach: all, in a capture.
+    spyless: Range<usize>,
     /// The routes whose spies are declared ahead of their inputs.
     declared_spies: Vec<usize>,
     /// False in a second copy of some code.
@@ -92,7 +93,7 @@ impl<'e> Emitter<'e> {
             rewritten: Rc::new(rewritten),
             substitutions: HashMap::new(),
             borrowed: HashSet::new(),
-            has_spies: true,
+            spyless: 0..0,
             declared_spies: Vec::new(),
             has_warnings: true,
         }

@@ -309,8 +309,10 @@ impl Emitter<'_> {
     /// The type of the elements that `input` has.
     pub(super) fn element_type(&self, input: &Input) -> TokenStream {
         let container = if let Access::Borrowed(call) = input.access { call } else { input.source };
-        // An index follows `Deref`, as through a reference to an `Rc` of a `Vec`.
-        let hops = if input.access == Access::Indexed { 3 } else { 0 };
+        // An index or a method follows `Deref`, as through a reference to an `Rc` of a `Vec`.
+        let follows =
+            matches!(input.access, Access::Indexed | Access::Viewed | Access::Owned(Some(_)));
+        let hops = if follows { 3 } else { 0 };
         let element = |ty, further| quote!(match #ty { __type => __reduce::Probe(__type).element_or(#further) });
         let target = ask(quote!(__type), quote!(target));
         let further =

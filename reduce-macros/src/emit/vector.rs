@@ -14,7 +14,7 @@ use crate::plan::vector::Vector;
 impl Emitter<'_> {
     /// An emitter of code that runs ahead of the terms.
     fn ahead(&self) -> Self {
-        Self { has_spies: false, has_warnings: false, ..self.clone() }
+        Self { spyless: 0..usize::MAX, has_warnings: false, ..self.clone() }
     }
 
     /// The guards of `vector` that the compiler confirms. Where the general route is out of sight,

@@ -81,8 +81,9 @@ impl Emitter<'_> {
     }
 
     fn wrappers(&self, node: NodeId) -> impl Iterator<Item = &Wrapper> {
-        let all = self.layout.routes.iter().flat_map(|route| &route.shadows.wrappers);
-        all.filter(move |(own, _)| *own == node && self.has_spies).map(|(_, wrapper)| wrapper)
+        let routes = self.layout.routes.iter().filter(|route| !self.spyless.contains(&route.index));
+        let all = routes.flat_map(|route| &route.shadows.wrappers);
+        all.filter(move |(own, _)| *own == node).map(|(_, wrapper)| wrapper)
     }
 
     /// `value` in the place of `node`, under that node's spies and shadows.

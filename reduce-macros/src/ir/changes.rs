@@ -51,11 +51,9 @@ impl Body<'_> {
 
     /// Whether the use `node` only gives a value to an operator or a conversion, or is an index.
     pub fn is_copied(&self, node: NodeId) -> bool {
-        self.kinds(self[self.with_indices(node)].parent).any(|parent| {
-            matches!(
-                parent,
-                Kind::Operation(_, Spelling::Operator, _) | Kind::Convert(_) | Kind::Index(..)
-            )
+        self[self.with_indices(node)].parent.is_some_and(|parent| match self[parent].kind {
+            Kind::Convert(_) => !matches!(self[parent].ty, Ty::Mut(_) | Ty::Pointer),
+            ref kind => matches!(kind, Kind::Operation(_, Spelling::Operator, _) | Kind::Index(..)),
         })
     }
 

@@ -84,7 +84,6 @@ struct Shadower<'a> {
     terms: &'a Terms<'a>,
     /// As [`Spy::reduction`].
     reduction: usize,
-    /// The vector route widens operands of unwritten types too.
     has_vector: bool,
     steps: Steps,
     shadows: Shadows,
@@ -200,6 +199,12 @@ impl Shadower<'_> {
         }
     }
 
+    /// Whether operands of unwritten types are widened, as on the vector route. They may turn out to
+    /// be `f64`, which only `f64` holds.
+    fn widens_unwritten(&self) -> bool {
+        self.has_vector && self.steps.widened == Some(Float::F64)
+    }
+
     /// Whether `node` has a wider value than its written one.
     fn is_computed(&self, node: NodeId) -> bool {
         let (body, node) = (self.terms.body, self.terms.resolve(node));
@@ -212,7 +217,8 @@ impl Shadower<'_> {
             Kind::Operation(Op::ToF32 | Op::ToF64, ..) | Kind::Convert(_) => {
                 let operand = own.kind.operands()[0];
                 matches!(own.ty, Ty::Float(Float::F32 | Float::F64) | Ty::Unknown)
-                    && (self.has_vector || body[operand].ty.float().is_some())
+                    && !self.terms.is_doubtful_conversion(node)
+                    && (self.widens_unwritten() || body[operand].ty.float().is_some())
                     && self.is_computed(operand)
             }
             Kind::Operation(Op::Powi, ..) if self.terms.power(node).is_none() => false,
@@ -264,13 +270,13 @@ impl Shadower<'_> {
     fn condition(&mut self, node: NodeId) {
         let (body, node) = (self.terms.body, self.terms.resolve(node));
         let Kind::Operation(op, _, operands) = &body[node].kind else { return };
-        if op.is_logic() {
+        if op.is_logic() || operands.iter().any(|&own| *body[own].ty.bare() == Ty::Bool) {
             return operands.iter().for_each(|&operand| self.condition(operand));
         }
         let known = operands.iter().find_map(|&operand| body[operand].ty.float());
         if op.is_test()
             && operands.iter().any(|&operand| self.is_computed(operand))
-            && let Some(float) = known.or(self.has_vector.then_some(Float::F32))
+            && let Some(float) = known.or(self.widens_unwritten().then_some(Float::F32))
             && let Some(shadow) = self.shadow(node, |this| {
                 Ok(Output { value: this.operation(node, *op, float)?, factors: None })
             })
@@ -312,33 +318,34 @@ impl<'a> Lower<'a> for Shadower<'a> {
             return self.watch(operand, Wrapper::Spy(self.spy(operand)), float);
         }
         let is_new = self.lowered.insert(node, float).is_none();
-        match &body[node].kind {
+        let (kind, first) = (&body[node].kind, body[node].kind.operands()[0]);
+        let lower = |this: &mut Self| match *kind {
+            Kind::Operation(Op::ToF32 | Op::ToF64, ..) | Kind::Convert(_) => {
+                let [from, to] = [first, node].map(|own| body[own].ty.float().unwrap_or(float));
+                this.conversion(first, from, to)
+            }
+            Kind::Operation(op, ..) => this.operation(node, op, float),
+            _ => Err(node),
+        };
+        match kind {
             Kind::Select(..) => {
                 if is_new {
                     self.branches(node, float);
                 }
                 Ok(self.steps.add(Step::Spy(self.spy(node), self.steps.real(float))))
             }
-            Kind::Operation(Op::ToF32 | Op::ToF64, ..) | Kind::Convert(_) => {
-                let inner = body[node].kind.operands()[0];
-                let [from, to] = [inner, node].map(|own| body[own].ty.float().unwrap_or(float));
-                self.conversion(inner, from, to)
-            }
-            // The method may be another type's, and then counts as a call.
-            &Kind::Operation(op, Spelling::Method, ref operands)
-                if body[operands[0]].ty.is_open() && !self.terms.has_factors(node) =>
+            // The operand may be no float, and then this counts as a call.
+            Kind::Operation(_, Spelling::Method, _) | Kind::Convert(_)
+                if body[first].ty.is_open() && !self.terms.has_factors(node) =>
             {
-                let lower = |this: &mut Self| {
-                    Ok(Output { value: this.operation(node, op, float)?, factors: None })
-                };
                 if is_new {
+                    let lower = |this: &mut Self| Ok(Output { value: lower(this)?, factors: None });
                     let shadow = self.shadow(node, lower).ok_or(node)?;
                     self.shadows.wrappers.push((node, Wrapper::Branch(self.spy(node), shadow)));
                 }
                 self.watch(node, Wrapper::BranchesSpy(self.spy(node)), float)
             }
-            &Kind::Operation(op, ..) => self.operation(node, op, float),
-            _ => Err(node),
+            _ => lower(self),
         }
     }
 }

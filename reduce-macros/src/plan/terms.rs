@@ -92,6 +92,29 @@ impl<'a> Terms<'a> {
         self.body.constant(power).filter(|_| is_literal).map(|power| power as i32)
     }
 
+    /// Whether `node` converts to an inferred type, which may be another than the float beside it.
+    pub fn is_doubtful_conversion(&self, node: NodeId) -> bool {
+        let body = self.body;
+        let copies = || self.site.chain.repeated().filter(|&own| self.resolve(own) == node);
+        let is_named = |own: NodeId| matches!(body[own].ty.bare(), Ty::Named | Ty::Generic);
+        matches!((&body[node].kind, &body[node].ty), (Kind::Convert(_), Ty::Unknown))
+            && (copies().any(is_named) || !copies().any(|own| self.is_tied(own)))
+    }
+
+    /// Whether the place where `node` stands makes it a float that is known.
+    fn is_tied(&self, node: NodeId) -> bool {
+        let body = self.body;
+        let by_parent = |parent: NodeId| match &body[parent].kind {
+            Kind::Operation(_, Spelling::Path(float), _) => float.is_some(),
+            Kind::Operation(_, _, all) => all[0] != node && body[all[0]].ty.float().is_some(),
+            Kind::Block(_) | Kind::Select(..) => self.is_tied(parent),
+            _ => false,
+        };
+        body[node].ty.is_certain_float()
+            || self.site.terms().flat_map(Term::nodes).any(|term| term == node)
+            || body[node].parent.is_some_and(by_parent)
+    }
+
     /// The first operation that rounds to 16 bits, given the type of the result.
     pub fn half_arithmetic(&self, result: Float) -> Option<NodeId> {
         self.code.iter().copied().find(|&node| {

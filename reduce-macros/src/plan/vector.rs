@@ -9,7 +9,7 @@ use super::captures::{Capture, Guard, Guards};
 use super::cases::Planned;
 use super::steps::{Lower, Lowered, Output, Step, StepId, Steps};
 use super::terms::Terms;
-use crate::ir::{Access, Input, Kind, NodeId, Op, Spelling, Ty, VariableId};
+use crate::ir::{Access, Input, Kind, NodeId, Op, Spelling, Ty};
 
 /// The most slices in one pass.
 const MAX_INPUTS: usize = 8;
@@ -48,7 +48,7 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
     {
         return Err(update.node);
     }
-    doubtful_conversion(terms).map_or(Ok(()), Err)?;
+    site.chain.repeated().find(|&node| terms.is_doubtful_conversion(node)).map_or(Ok(()), Err)?;
     let mut lowerer = Lowerer {
         terms,
         assumed,
@@ -78,21 +78,6 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
     }
     let element = vector.loads[first].as_ref().and_then(Ty::float);
     Ok(Vector { steps: steps.list, guards: guards.list, element, ..vector })
-}
-
-/// A conversion to an inferred type, if a variable could make that another than the term's float.
-fn doubtful_conversion(terms: &Terms<'_>) -> Option<NodeId> {
-    let Terms { body, site, .. } = terms;
-    let is_named = |(_, id): (NodeId, VariableId)| {
-        terms.is_own(id) && matches!(body.variables[id].ty.bare(), Ty::Named | Ty::Generic)
-    };
-    let is_inferred = |&node: &NodeId| {
-        matches!((&body[node].kind, &body[node].ty), (Kind::Convert(_), Ty::Unknown))
-    };
-    site.chain
-        .repeated()
-        .find(is_inferred)
-        .filter(|_| body.uses(site.chain.repeated()).any(is_named))
 }
 
 /// The index of the first slice, if a kernel can read the site's inputs.
@@ -142,12 +127,20 @@ impl<'a> Lower<'a> for Lowerer<'a> {
     fn number(&mut self, node: NodeId, float: Float) -> Lowered<StepId> {
         let body = self.terms.body;
         let ty = &body[node].ty;
-        if !ty.may_be_float() || (ty.is_certain_float() && ty.float() != Some(float)) {
+        // A literal shows that an assumed type is wrong.
+        let is_too_large = body
+            .constant(node)
+            .is_some_and(|own| float == Float::F32 && (own as f32).is_infinite());
+        let is_other = match ty {
+            Ty::Literal => float.is_half() || is_too_large,
+            _ => ty.is_certain_float() && ty.float() != Some(float),
+        };
+        if !ty.may_be_float() || is_other {
             return Err(node);
         }
         let own = match self.origin(node) {
             Origin::Element(input) => self.element(node, input, Ty::Float(float))?,
-            Origin::Outside(node) if body[node].kind == Kind::Literal && !float.is_half() => {
+            Origin::Outside(node) if body[node].kind == Kind::Literal => {
                 self.steps.add(Step::Literal(node, float))
             }
             Origin::Outside(node) => self.capture(node, Ty::Float(float))?,
@@ -223,10 +216,12 @@ impl Lowerer<'_> {
         self.guards.capture(node, ty.float().is_some())?;
         self.done.extend(body.code(node));
         // Literals, and `into`, take their type from the term.
+        let has_type = |own: NodeId| {
+            matches!(body[own].kind, Kind::Variable(_) | Kind::Global)
+                || matches!(body[own].ty, Ty::Named | Ty::Generic)
+        };
         let is_typed = !matches!((&own.kind, &own.ty), (Kind::Convert(_), Ty::Unknown))
-            && body
-                .kinds(body.code(node))
-                .any(|own| matches!(own, Kind::Variable(_) | Kind::Global));
+            && body.code(node).any(has_type);
         if is_typed && *own.ty.bare() != ty {
             self.guards.add(Guard::Operand(node, ty.clone()));
         }

@@ -228,7 +228,9 @@ impl<'a> Reader<'a> {
         chain.closures.extend(other.closures);
         chain.zips.extend(other.zips);
         chain.doubtful_maps.extend(other.doubtful_maps);
-        chain.irregular = chain.irregular.or(other.irregular);
+        // On threads, the general route has no spies ahead of a `zip`.
+        let is_break = chain.is_parallel && !chain.closures.is_empty();
+        chain.irregular = chain.irregular.or(other.irregular).or(is_break.then_some(chain.item));
         chain.is_counted &= other.is_counted;
         chain.has_state |= other.has_state;
         chain.last_maps = None;

@@ -300,6 +300,8 @@ impl<'a> Reader<'a> {
             Ty::Bool
         } else if binary.op.to_token_stream().to_string().ends_with('=') {
             return (Kind::Assign(left, Some(op), right), Ty::UNIT);
+        } else if matches!(binary.op, BinOp::Shl(_) | BinOp::Shr(_)) {
+            self.ty(left).combined(&self.ty(left))
         } else {
             self.ty(left).combined(&self.ty(right))
         };

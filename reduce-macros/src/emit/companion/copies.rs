@@ -58,7 +58,7 @@ pub fn finishing(results: &[TokenStream], lens: &TokenStream) -> TokenStream {
     quote!(__reduce::Finishing { results: &[#(#results),*], lens: &#lens })
 }
 
-/// The constants and imports of the body.
+/// The constants, aliases and imports of the body.
 pub fn items(simple: &Simple<'_>) -> TokenStream {
     simple.items().into_iter().flatten().map(|item| unlinted(item.to_token_stream())).collect()
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use syn::{Expr, ExprLit, Lit, Local, Pat, Stmt};
+use syn::{Expr, ExprLit, Item, Lit, Local, Pat, Stmt};
 
 use super::Simple;
-use crate::ir::{Body, Kind, NodeId, Op, Spelling, Ty, Variable};
+use crate::ir::{Body, Kind, NodeId, Op, Spelling, Statement, Ty, Variable};
 use crate::plan::effects::{Effect, own_effect};
 use crate::plan::route::Route;
 use crate::syntax::has_word;
@@ -33,8 +33,15 @@ impl Simple<'_> {
 
         let is_global =
             |node: NodeId| body[node].kind == Kind::Global && !body[node].ty.is_primitive();
-        let reads_state = !route.has_vector() || route.site.chain.repeated().any(is_global);
-        let names_items = !route.is_proven() || self.code(route, &needs).any(is_global);
+        let may_be_static = |node: NodeId| is_global(node) && body[node].context.is_unsafe;
+        let reads_state = !route.has_vector()
+            || route.site.chain.repeated().any(is_global)
+            || self.code(route, &needs).any(may_be_static);
+        // Neither a type nor the function `zip` is a node.
+        let mut items = body.statements.iter().filter_map(Statement::item);
+        let names_items = !route.is_proven()
+            || self.code(route, &needs).any(is_global)
+            || items.any(|item| matches!(item, Item::Type(_) | Item::Use(_)));
         let is_clamp = |kind: &Kind<'_>| matches!(kind, Kind::Operation(Op::Clamp, ..));
         let captures = route.vectors.iter().flat_map(|vector| &vector.captures);
         let mut captured = captures.flat_map(|capture| body.code(capture.node));
@@ -101,10 +108,9 @@ impl Simple<'_> {
             Kind::Operation(op, _, operands) if op.is_test() => {
                 operands.iter().all(|&own| body[own].ty == Ty::Literal)
             }
-            Kind::Operation(_, Spelling::Method, operands) | Kind::Call(operands) => {
-                operands.first().is_some_and(|&own| body[own].ty == Ty::Literal)
-            }
-            kind => matches!(kind, Kind::Convert(_)),
+            Kind::Operation(_, Spelling::Method, operands) => body[operands[0]].ty == Ty::Literal,
+            Kind::Call(operands) => operands.iter().any(|&own| *body[own].ty.bare() == Ty::Literal),
+            kind => matches!(kind, Kind::Convert(_) | Kind::Select(None, _)),
         };
         // The site may pass it on under another name.
         let takes_any = |&own: &NodeId| {
@@ -117,7 +123,7 @@ impl Simple<'_> {
             matches!(body.statements[at].stmt, Stmt::Local(Local { pat: Pat::Type(own), .. })
                 if !has_word(&own.ty, "_"))
         });
-        match variable.ty {
+        match variable.ty.bare() {
             Ty::Literal => body.kinds(around).any(is_untied),
             Ty::Int => !is_written && variable.origin.is_some_and(|own| is_untyped(body, own)),
             _ => false,

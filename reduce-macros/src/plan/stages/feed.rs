@@ -49,9 +49,16 @@ impl Simple<'_> {
         }
         // Only the whole body is sure to tell the compiler an unwritten type.
         let is_typed = site.reductions.iter().all(|reduction| reduction.ty.float().is_some());
-        let (lack, feed) = match self.detach(route).filter(|_| is_typed) {
-            Some(needs) => (self.lack(route, self.code(route, &needs), &[]), Feed::Detached(needs)),
-            None => self.replay(route)?,
+        // A vector times a float is likely one too, so that is assumed only as a last resort.
+        let is_sure = site.reductions.iter().all(|own| own.ty.is_certain_float())
+            || site.terms().all(|term| self.body[term.node].ty.is_certain_float());
+        let detached = self.detach(route).filter(|_| is_typed);
+        let detached = detached
+            .map(|own| (self.lack(route, self.code(route, &own), &[]), Feed::Detached(own)));
+        let (lack, feed) = match (detached, self.replay(route)) {
+            (Some((lack, _)), Ok(replay)) if !is_sure && replay.0 <= lack => replay,
+            (Some(detached), _) => detached,
+            (None, replay) => replay?,
         };
         if lack == Lack::Result { Err("OnePass") } else { Ok((feed, lack)) }
     }

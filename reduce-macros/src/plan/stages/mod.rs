@@ -91,11 +91,13 @@ impl<'a> Simple<'a> {
         variable.parameter.filter(|index| is_plain && self.slices.contains(index))
     }
 
-    /// The items of the body's own block, if they are only constants and imports.
+    /// The items of the body's own block, if they are only constants, aliases and imports.
     pub fn items(&self) -> Option<Vec<&'a Item>> {
         let own = self.body.statements.iter().filter(|statement| statement.block == 0);
         own.filter_map(|statement| statement.item())
-            .map(|item| matches!(item, Item::Const(_) | Item::Use(_)).then_some(item))
+            .map(|item| {
+                matches!(item, Item::Const(_) | Item::Type(_) | Item::Use(_)).then_some(item)
+            })
             .collect()
     }
 }
