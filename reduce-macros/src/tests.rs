@@ -192,12 +192,14 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "f(successors(Some(k), |last| Some(last + x)));",
         "total.mapv_inplace(|own| own + x);",
         "out[i] += x; out[i + 1] += k;",
-        "s.peak = s.peak.max(s.gain); f(s.peak);",
+        "s.peak = s.peak.max(x.gain); f(s.peak);",
     ];
     let others = [
         "let (a, b) = (stack.pop().unwrap(), stack.pop().unwrap()); stack.push(a + b);",
         "s.gain = *x; s.gain = s.gain.min(s.limit) * k; f(s.gain);",
-        "total.fill(*x); total.mapv_inplace(|own| own.max(0.0));",
+        "total.fill(*x); total.mapv_inplace(|own| own * k);",
+        "s.step(); s.at = s.at.min(s.wall);",
+        "all[i + 1] = std::cmp::max(all[i], all[i + 1]);",
         "let (mut all, mut last) = (f(), k); for j in 0..4 { all.out[j] = all.old[j] - last; last = all.old[j]; }",
         "let top = other.pop().unwrap(); stack.push(top + x);",
         "f(successors(Some(k), |last| Some(x * k)));",

@@ -72,6 +72,24 @@ fn a_field_in_a_branch_borrows_no_other() {
 }
 
 #[test]
+fn reading_a_field_splits_nothing() {
+    #[derive(Default)]
+    #[repr(C, packed)]
+    struct Packed(u8, u32);
+    #[reduction(route = "vector")]
+    fn leaky(xs: &[f32], packed: &mut Packed) -> f32 {
+        let own = layer();
+        let slope = own.slope;
+        assert!(own.out.len() == 2);
+        while packed.1 < 9 {
+            packed.1 += u32::from(packed.0) + 1;
+        }
+        slope * xs.iter().map(|&x| if x > 0.0 { x } else { own.slope * x }).sum::<f32>()
+    }
+    assert_eq!(leaky(&X, &mut Packed::default()), -6.0);
+}
+
+#[test]
 fn the_copy_for_threads_borrows_no_other() {
     #[reduction]
     fn fill(layer: &mut Layer, xs: &[f32]) {

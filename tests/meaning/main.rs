@@ -500,9 +500,13 @@ fn a_fused_rayon_chain_may_own_its_functions() {
     #[reduction(contraction = "fma")]
     fn sums(mut xs: Vec<f32>, f: impl Fn(&f32) -> f32 + Send + Sync) -> [f32; 3] {
         let weights = xs.clone();
-        let weighted = xs.par_iter().enumerate().map(move |(i, x)| x * weights[i]).sum();
+        let weighted: f32 = xs.par_iter().enumerate().map(move |(i, x)| x * weights[i]).sum();
         let mapped = xs.par_iter().map(f).map(|x| x * x).sum();
-        [weighted, mapped, xs.par_drain(..).map(|x| x * x).sum()]
+        let nested: f32 = xs
+            .par_iter()
+            .map(|x| x * (0..2).flat_map(|i| (0..2).map(move |j| i * j)).count() as f32)
+            .sum();
+        [weighted + nested, mapped, xs.par_drain(..).map(|x| x * x).sum()]
     }
-    assert_eq!(sums(X.to_vec(), |x| 2.0 * x), [55.0, 220.0, 55.0]);
+    assert_eq!(sums(X.to_vec(), |x| 2.0 * x), [67.0, 220.0, 55.0]);
 }

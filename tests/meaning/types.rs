@@ -144,6 +144,24 @@ fn a_conversion_takes_its_type_from_anywhere() {
         ]
     }
     assert_eq!((sums(&X), widened(&X)), ([3.0, 3.0, 16.0], 120.0));
+    #[reduction(route = "vector")]
+    fn captured(xs: &[f32], bits: u8) -> [f32; 2] {
+        [
+            xs.iter().map(|&x| if x > 0.0 { x } else { bits.into() }).sum(),
+            xs.iter().map(|x| x * 2f32.powi(bits.into())).sum(),
+        ]
+    }
+    #[reduction]
+    fn aliased(xs: &[f32], gain: u8) -> f32 {
+        type Real = f32;
+        let mut sum = 0.0;
+        for x in xs {
+            let gain: Real = gain.into();
+            sum += x * gain;
+        }
+        sum
+    }
+    assert_eq!((captured(&X, 2), aliased(&X, 2)), ([13.0, 12.0], 6.0));
     assert_eq!(tied(&[2; 5], &X), [10.0, 20.0, 14.0]);
 }
 
@@ -193,6 +211,18 @@ fn an_unwritten_f64_stays_one() {
     fn aliased(xs: &[Real]) -> Real {
         xs.iter().map(|x| x.min(1e300) * 2 as Real).sum()
     }
+    #[reduction]
+    fn of_any<T: num_traits::Float + From<f16>>(xs: &[f16], times: &[T], start: T) -> T {
+        xs.iter().zip(times).fold(T::zero(), |sum, (&x, &time)| {
+            sum + <T as From<f16>>::from(x * x) * (time - start)
+        })
+    }
+    #[reduction(acc = f64, widen = "input")]
+    fn converted(times: &[f64]) -> Real {
+        times.iter().rev().fold(0.0, |last: Real, time| last.max((time + 1.0) as _))
+    }
+    assert_eq!(of_any(&[f16::ONE], &[1.7e9 + 3.0], 1.7e9f64), 3.0);
+    assert_eq!(converted(&[1.7e9]), 1.7e9 + 1.0);
     assert_eq!(beside_halves(&[f16::ONE], &Clock(vec![1.7e9 + 3.0], 1.7e9)), [3.0, 1.0]);
     assert_eq!(aliased(&[1.0, f64::MAX]), 2e300);
 }

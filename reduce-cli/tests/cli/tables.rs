@@ -151,7 +151,9 @@ fn a_first_row_in_doubt_gets_a_note_or_stops() {
     for cell in ["<NA>", "-nan(ind)", "NaT", "tensor(1.5)", "tensor([1.])", "np.float32(1.5)"] {
         notes(&format!("{cell}\n2\n"), "", 2.0, "was read as names");
     }
-    sums("nan_count\n2\n", "", 2.0);
+    for name in ["nan_count", "a[0]", "Price (2020)"] {
+        sums(&format!("{name}\n2\n"), "", 2.0);
+    }
     notes("# a b\n1 1\n40 2\n", "--header", 42.0, "line 2: `1 1` was read as names");
     stops("1st\n2\n", "", "line 1", "pass `--header`");
     stops("kg\n2\n", "--no-header", "line 1", "`kg` is not a number");

@@ -1,7 +1,7 @@
 //! The general route of a site: the user's code, with its terms led into the tree.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::ptr;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -14,7 +14,7 @@ use crate::ir::{Form, Kind, NodeId, Reduction, Term, Ty, Update, VariableId};
 use crate::plan::cases::Planned;
 use crate::plan::keyword;
 use crate::plan::route::Route;
-use crate::syntax::is_among;
+use crate::syntax::{is_among, peel};
 
 /// The form of a loop whose accumulators hold its running values, and write to them when dropped.
 const HELD: Form = Form::Loop { is_held: true };
@@ -72,11 +72,8 @@ impl Emitter<'_> {
         let has_spies = !route.shadows.wrappers.is_empty();
         if let Some(base) = chain.last_maps.filter(|_| chain.is_parallel && has_spies) {
             // Each item has spies of its own, and takes its shadow along to the calling thread.
-            let one = self.borrowing(base + 1..receiver).one_term(
-                route,
-                [(base, quote!(__item))],
-                receiver,
-            );
+            let one =
+                self.borrowing(base, receiver).one_term(route, [(base, quote!(__item))], receiver);
             let base = Self { spyless, ..self.clone() }.node(base);
             let last = quote!(&::core::cell::Cell::new(__reduce::None));
             let mapped = quote!(#base.map(|__item| { #one }));
@@ -134,22 +131,26 @@ impl Emitter<'_> {
         quote!({ #spies #code })
     }
 
-    /// Has the functions of the `maps` borrow what they would take, so that each item can have them anew.
-    fn borrowing(&self, maps: Range<NodeId>) -> Self {
-        let mut this = self.clone();
-        for node in maps.filter(|&node| {
-            self.body.method(self.body[node].parent.unwrap_or(node), "map").is_some()
-        }) {
-            let code = match self.body[node].expr {
-                Some(Expr::Closure(own)) if own.capture.is_some() => {
-                    self.node(node).into_iter().skip(1).collect()
-                }
-                Some(name) if self.body.variable(node).is_some() => quote!(&#name),
-                _ => continue,
-            };
-            this.substitutions.insert(node, code);
-        }
-        this
+    /// Has the functions of the `map`s from `base` to `last` borrow what they would take, so that
+    /// each item can have them anew.
+    fn borrowing(&self, base: NodeId, last: NodeId) -> Self {
+        let Some(Expr::MethodCall(call)) = self.body[last].expr.filter(|_| last != base) else {
+            return self.clone();
+        };
+        let [earlier, function] =
+            [&*call.receiver, &call.args[0]].map(|own| self.nodes[&ptr::from_ref(peel(own))]);
+        let code = self.node(function);
+        let code = match self.body[function].expr {
+            Some(Expr::Closure(own)) if own.capture.is_some() => {
+                let mut tokens = code.into_iter();
+                let before: TokenStream =
+                    tokens.by_ref().take_while(|own| own.to_string() != "move").collect();
+                before.into_iter().chain(tokens).collect()
+            }
+            _ if self.body.variable(function).is_some() => quote!(&#code),
+            _ => code,
+        };
+        self.borrowing(base, earlier).substituting(function, code)
     }
 
     /// Tells a term such as `x.into()` the type of its sum, where plain Rust would ask for it.
@@ -193,20 +194,13 @@ impl Emitter<'_> {
     /// Whether `par` has a copy of the site's term, which threads can call.
     pub(super) fn has_parallel_copy(&self, route: &Route<'_>) -> bool {
         let site = route.site;
-        // A macro's arguments cannot be rewritten, what holds a local closure cannot be probed for `Sync`, and
+        // A macro's arguments cannot be rewritten, a local closure cannot be probed for `Sync`, and
         // `.map(function)` moves its function.
         let can_share = |(node, id): (NodeId, VariableId)| {
-            let (own, ty) = (&self.body[node], &self.body.variables[id].ty);
-            let is_moved = own.context.frame == self.body[site.node].context.frame
-                && !matches!(ty, Ty::Ref(_));
-            let origin = self.body.variables[id].origin.map(|own| &self.body[own]);
-            let parts = origin.filter(|own| !matches!(own.expr, Some(Expr::MethodCall(_))));
-            let mut parts = parts.into_iter().flat_map(|own| own.kind.operands());
-            own.expr.is_some()
-                && !matches!(ty, Ty::Closure | Ty::Iterator(_))
-                && !parts.any(|part| self.body[part].ty == Ty::Closure)
-                && !is_moved
-                && !self.body.is_split(node, site.node)
+            let (body, own) = (self.body, &self.body[node]);
+            let is_moved = own.context.frame == body[site.node].context.frame
+                && !matches!(body.variables[id].ty, Ty::Ref(_));
+            own.expr.is_some() && !body.holds_closure(id) && !is_moved && !body.is_split(node, site)
         };
         let is_plain_end =
             site.is_end() && !site.is_nonempty() && !site.reductions[0].may_be_wrapped;
@@ -341,8 +335,7 @@ impl Emitter<'_> {
         let message = "this 16-bit float accumulates outside the contract, as the attribute cannot \
             see its type; name that of its terms, as in `let term: f16 = …;`";
         let running = reduction.running.filter(|_| self.has_warnings && reduction.ty.is_open())?;
-        self.body.variables[self.body.place(running)?.variable].parameter?;
-        let answer = ask(type_of(self.node(running)), quote!(is_half));
+        let answer = ask(type_of(self.stand_in(running)?), quote!(is_half));
         Some(warning(keyword(self.body, running), message, &answer))
     }
 

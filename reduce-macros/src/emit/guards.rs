@@ -23,14 +23,7 @@ impl Emitter<'_> {
             Guard::Slice(node) => ask(type_at(node), quote!(is_slice)),
             Guard::OwnFields(node) => {
                 let stars = vec![quote!(*); self.body[node].ty.references()];
-                // A stand-in borrows nothing from the user's code.
-                let root = self.body[node].first;
-                let base = match self.body.variable(root).and_then(|own| own.written) {
-                    Some(ty) => {
-                        self.substituting(root, quote!(__reduce::never::<#ty>())).node(node)
-                    }
-                    None => self.node(node),
-                };
+                let base = self.stand_in(node).unwrap_or_else(|| self.node(node));
                 ask(type_of(quote!(#(#stars)* (#base))), quote!(has_own_fields))
             }
             Guard::Inherent(op, float) => is_inherent(op, float),
@@ -44,6 +37,13 @@ impl Emitter<'_> {
             }
             Guard::Ordered(..) => quote!(__reduce::Maybe(true)),
         }
+    }
+
+    /// The `place` within a value of its parameter's type, which borrows nothing from the user's code.
+    pub(super) fn stand_in(&self, place: NodeId) -> Option<TokenStream> {
+        let root = self.body[place].first;
+        let ty = self.body.variable(root)?.written?;
+        Some(self.substituting(root, quote!(__reduce::never::<#ty>())).node(place))
     }
 
     /// The guards that the updates of `planned`, on values of the type `ty`, are a float's own.

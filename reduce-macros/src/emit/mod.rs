@@ -59,7 +59,7 @@ pub struct Emitter<'e> {
     substitutions: HashMap<NodeId, TokenStream>,
     /// The uses of variables for which this copy has a reference of the same name.
     borrowed: HashSet<NodeId>,
-    /// The routes whose spies are out of reach: all, in a capture.
+    /// The indices of the routes whose spies are out of reach: all in a capture, and one on threads.
     spyless: Range<usize>,
     /// The routes whose spies are declared ahead of their inputs.
     declared_spies: Vec<usize>,

@@ -41,8 +41,8 @@ impl Emitter<'_> {
         let is_guarded = self.guards(vector).any(|own| *own == Guard::Operand(*node, ty.clone()));
         let value = if is_guarded {
             quote!(__reduce::read::<#primitive, _>(&(#code))?)
-        } else if let Kind::Convert(_) = own.kind {
-            quote!(::core::convert::identity::<#primitive>(#code))
+        } else if matches!(own.kind, Kind::Convert(_)) || self.body.is_inferred(*node) {
+            quote!(::core::convert::identity::<#primitive>((#code)))
         } else {
             quote_spanned!(blaming(&own.expr)=> __reduce::value::<#primitive, _>(&(#code)))
         };

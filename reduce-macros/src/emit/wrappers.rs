@@ -101,6 +101,7 @@ impl Emitter<'_> {
             Wrapper::Spy(spy) => quote!(#spy.see(#value)),
             Wrapper::PlaceSpy(spy) => quote!((*#spy.see(&(#value)))),
             Wrapper::ReceiverSpy(_) => value,
+            Wrapper::SingleSpy(spy) => quote!(#spy.see_single(#value)),
             Wrapper::LazySpy(spy) => quote!(__reduce::Probe(#value).note_if_lazy(#spy)),
             Wrapper::Reached(spy) => {
                 quote!({ #spy.see(()); __reduce::changed(#value, |_| { #spy.see(0.0); }) })
@@ -158,7 +159,9 @@ impl Emitter<'_> {
                 When::NoPrimitive => quote!(is_no_primitive),
             };
             if let Kind::Assign(target, ..) = self.body[node].kind {
-                let answer = ask(code::type_of(self.node(target)), question);
+                // A packed field has no reference.
+                let target = self.node(target);
+                let answer = ask(quote!((if false { __reduce::type_at(&raw const #target) } else { __reduce::PhantomData })), question);
                 let warning = warning(underlined, message, &answer);
                 return quote!(__reduce::first(#value, #warning));
             }

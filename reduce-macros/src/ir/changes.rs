@@ -2,7 +2,7 @@
 
 use syn::Expr;
 
-use super::{Body, Kind, NodeId, Spelling, Ty, Variable, VariableId};
+use super::{Body, Kind, NodeId, Site, Spelling, Ty, Variable, VariableId};
 use crate::syntax::{is_among, peel};
 
 /// How the names of the standard methods begin that take a number by value and yield no float.
@@ -57,36 +57,46 @@ impl Body<'_> {
         })
     }
 
-    /// Whether a field of the place `whole` may be moved or lent mutably while the node `site` runs,
-    /// so that generated code cannot borrow all of it there.
-    pub fn is_split(&self, whole: NodeId, site: NodeId) -> bool {
+    /// Whether generated code in `site` may not borrow all of the place `whole`, as other code seems
+    /// to have a field of it by value or by `&mut`.
+    pub fn is_split(&self, whole: NodeId, site: &Site) -> bool {
         let Some(whole) = self.place(whole) else { return false };
         let Variable { ty, context, .. } = &self.variables[whole.variable];
-        // A closure would hold that borrow for as long as it lives.
-        let is_captured = self.closure(self[site].context) != self.closure(*context);
-        let takes_field = |node: NodeId| {
-            let (place, own) = (self.with_indices(node), self.place(self.whole_place(node)));
-            let Some(own) = own.filter(|own| own.overlaps(&whole)) else { return false };
-            let is_field = own.fields.len() > whole.fields.len();
-            match self[place].parent.map(|own| (own, &self[own].kind, self[own].expr)) {
-                _ if is_captured && self.is_in_move_closure(site, 0) => {
-                    !self.code(site).contains(&node)
-                }
-                _ if self.is_assigned(place) => {
-                    is_captured || self.closure(self[node].context).is_some()
-                }
-                _ if self.is_changed(node) => is_field,
-                Some((_, Kind::Reference(_) | Kind::Length(_) | Kind::Operation(..), _)) => false,
-                Some((call, _, Some(Expr::MethodCall(_) | Expr::Call(_)))) => {
-                    is_field && self.method(call, "iter").is_none()
-                }
-                // A pattern may take a field of it.
-                _ => !self.is_copied(node),
+        // A closure around the site would keep that borrow, or with `move` take it all.
+        let is_captured = self.closure(self[site.node].context) != self.closure(*context);
+        let is_taken = is_captured && self.is_in_move_closure(site.node, 0);
+        let conflicts = |node: NodeId| {
+            let own = self.place(self.whole_place(node)).filter(|own| own.overlaps(&whole));
+            let Some(own) = own.filter(|_| !site.chain.repeats(node)) else { return false };
+            if self.is_assigned(self.with_indices(node)) {
+                return is_captured || self.closure(self[node].context).is_some();
             }
+            is_taken || self.may_take_field(node, own.fields.len() > whole.fields.len())
         };
-        let end = if is_captured { self.nodes.len() } else { site };
+        let end = if is_captured { self.nodes.len() } else { site.node };
         let mut uses = self.uses(0..end).filter(|own| own.1 == whole.variable);
-        !matches!(ty, Ty::Ref(_)) && !ty.is_frozen() && uses.any(|(node, _)| takes_field(node))
+        !matches!(ty, Ty::Ref(_)) && !ty.is_frozen() && uses.any(|(node, _)| conflicts(node))
+    }
+
+    /// Whether the use `node`, of a field or else of the whole, seems to move a field or lend it mutably.
+    fn may_take_field(&self, node: NodeId, is_field: bool) -> bool {
+        let place = self.with_indices(node);
+        // What a `let` takes is a number if an operator then gets it.
+        let is_number = |(used, id): (NodeId, VariableId)| {
+            self.variables[id].origin == Some(place)
+                && self.variables[id].is_plain
+                && self.is_copied(used)
+        };
+        match self[place].parent.map(|own| (own, &self[own].kind, self[own].expr)) {
+            _ if self.is_changed(node) => is_field,
+            Some((_, Kind::Reference(_) | Kind::Length(_) | Kind::Operation(..), _)) => false,
+            Some((_, Kind::Select(Some(test), _), _)) if *test == place => false,
+            Some((call, _, Some(Expr::MethodCall(_)))) if self[call].first == node => {
+                is_field && self.method(call, "iter").is_none()
+            }
+            Some((_, _, Some(Expr::MethodCall(_) | Expr::Call(_)))) => false,
+            _ => !self.is_copied(node) && !self.uses(node..self.nodes.len()).any(is_number),
+        }
     }
 
     /// Whether the use `node` of the variable `id` may change something, other than through a `&`.

@@ -388,6 +388,28 @@ impl<'a> Body<'a> {
         }
     }
 
+    /// Whether `node` is a conversion whose type only the code around it tells.
+    pub fn is_inferred(&self, node: NodeId) -> bool {
+        match &self[node].kind {
+            Kind::Convert(_) => self[node].ty == Ty::Unknown,
+            &Kind::Block(inner) => self.is_inferred(inner),
+            Kind::Select(_, arms) => arms.iter().all(|&arm| self.is_inferred(arm)),
+            _ => false,
+        }
+    }
+
+    /// Whether the type of the variable `id` seems to include that of a local closure.
+    pub fn holds_closure(&self, id: VariableId) -> bool {
+        let Variable { ty, origin, .. } = &self.variables[id];
+        let parts = origin.map(|own| match (ty, self[own].expr) {
+            (Ty::Iterator(_), _) => self.code(own).collect(),
+            (Ty::Slice(_), _) | (_, Some(Expr::MethodCall(_))) => Vec::new(),
+            _ => self[own].kind.operands(),
+        });
+        let has_one = parts.into_iter().flatten().any(|part| self[part].ty == Ty::Closure);
+        *ty == Ty::Closure || (has_one && !ty.is_frozen())
+    }
+
     /// The longest place that starts with the use `node`.
     pub fn whole_place(&self, mut node: NodeId) -> NodeId {
         while let Some(parent) = self[node].parent

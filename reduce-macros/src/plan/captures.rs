@@ -86,6 +86,13 @@ impl Guards<'_> {
                 }
                 self.place(slice)
             }
+            // Out of its place, an `into` has no alias to take its type from.
+            Kind::Convert(_)
+                if matches!(own.ty, Ty::Named | Ty::Generic)
+                    && body.method(node, "into").is_some() =>
+            {
+                Err(node)
+            }
             &Kind::Convert(inner) => self.operand(inner, false),
             Kind::Select(Some(condition), arms) if arms.len() == 2 => {
                 self.capture(*condition, false)?;
@@ -108,7 +115,7 @@ impl Guards<'_> {
     fn operand(&mut self, node: NodeId, is_float: bool) -> Lowered<()> {
         let own = &self.terms.body[node];
         let is_computed = matches!(own.kind, Kind::Operation(..) | Kind::Length(_));
-        if !own.ty.is_primitive() && !is_computed {
+        if !own.ty.is_primitive() && !is_computed && !self.terms.body.is_inferred(node) {
             self.add(Guard::Primitive(node));
         }
         self.capture(node, is_float)
@@ -131,7 +138,7 @@ impl Guards<'_> {
                 if is_in_branch && !matches!(body[base].ty.bare(), Ty::Tuple(_)) {
                     let is_written =
                         body.variable(body[base].first).is_some_and(|own| own.written.is_some());
-                    if !is_written && body.is_split(base, self.terms.site.node) {
+                    if !is_written && body.is_split(base, self.terms.site) {
                         return Err(node);
                     }
                     self.add(Guard::OwnFields(base));

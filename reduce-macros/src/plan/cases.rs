@@ -121,6 +121,11 @@ impl<'a> Planned<'a> {
     pub fn widened(&self) -> Option<Float> {
         self.usual().flat_map(|case| &case.kernel).next()?.widened
     }
+
+    /// Whether that is `f32`, although its type may turn out to be `f64`. Its term then runs as written.
+    pub fn widens_only_single(&self) -> bool {
+        self.reduction.ty.float().is_none() && self.widened() == Some(Float::F32)
+    }
 }
 
 /// What some elements need a case of their own for, given their `own` kernel and the `usual` one.

@@ -26,6 +26,8 @@ pub enum Wrapper {
     PlaceSpy(Spy),
     /// A spy on the receiver of this method, which must be the float's own.
     ReceiverSpy(Spy),
+    /// A spy that sees only an `f32`.
+    SingleSpy(Spy),
     /// A spy on a `map` that sees something only if the result is an iterator. An array's `map`
     /// has run to its end before the first term is taken, so its spies are out of date.
     LazySpy(Spy),
@@ -56,6 +58,7 @@ impl Wrapper {
             Self::Spy(spy)
             | Self::PlaceSpy(spy)
             | Self::ReceiverSpy(spy)
+            | Self::SingleSpy(spy)
             | Self::LazySpy(spy)
             | Self::Reached(spy)
             | Self::BranchesSpy(spy) => Some(spy),
@@ -100,6 +103,10 @@ impl Shadower<'_> {
             && term.factor.is_none()
             && self.terms.is_product(term);
         let lower = |this: &mut Self| {
+            if is_wide && planned.widens_only_single() {
+                let spy = Spy { reduction: planned.index, ..this.spy(site.node) };
+                this.watch(this.terms.resolve(term.node), Wrapper::SingleSpy(spy), Float::F32)?;
+            }
             if is_wide {
                 return this.term(term, planned.reduction.ty.float().unwrap_or(Float::F32));
             }
@@ -217,7 +224,6 @@ impl Shadower<'_> {
             Kind::Operation(Op::ToF32 | Op::ToF64, ..) | Kind::Convert(_) => {
                 let operand = own.kind.operands()[0];
                 matches!(own.ty, Ty::Float(Float::F32 | Float::F64) | Ty::Unknown)
-                    && !self.terms.is_doubtful_conversion(node)
                     && (self.widens_unwritten() || body[operand].ty.float().is_some())
                     && self.is_computed(operand)
             }
@@ -333,6 +339,16 @@ impl<'a> Lower<'a> for Shadower<'a> {
                     self.branches(node, float);
                 }
                 Ok(self.steps.add(Step::Spy(self.spy(node), self.steps.real(float))))
+            }
+            // Only the value itself knows the type that it is rounded to.
+            Kind::Convert(_) if body[node].ty == Ty::Unknown => {
+                let from = body[first].ty.float().unwrap_or(float);
+                let lower = |this: &mut Self| {
+                    Ok(Output { value: this.number(first, from)?, factors: None })
+                };
+                let shadow = self.shadow(node, lower).ok_or(node)?;
+                self.wrap(node, Wrapper::Narrowed(shadow));
+                self.watch(node, Wrapper::Spy(self.spy(node)), float)
             }
             // The operand may be no float, and then this counts as a call.
             Kind::Operation(_, Spelling::Method, _) | Kind::Convert(_)

@@ -106,6 +106,10 @@ impl<'a> Terms<'a> {
         let body = self.body;
         let by_parent = |parent: NodeId| match &body[parent].kind {
             Kind::Operation(_, Spelling::Path(float), _) => float.is_some(),
+            // A guard checks the type of a receiver.
+            Kind::Operation(_, Spelling::Method, all) if body[all[0]].ty.is_open() => {
+                all[0] != node
+            }
             Kind::Operation(_, _, all) => all[0] != node && body[all[0]].ty.float().is_some(),
             Kind::Block(_) | Kind::Select(..) => self.is_tied(parent),
             _ => false,

@@ -162,6 +162,9 @@ impl Lowerer<'_> {
         let (body, reduction) = (self.terms.body, planned.reduction);
         let [term] = reduction.terms[..] else { return Err(reduction.terms[1].node) };
         let float = reduction.ty.float().unwrap_or(self.assumed);
+        if planned.widens_only_single() && float == Float::F64 {
+            return Err(term.node);
+        }
         self.steps.widened = planned.widened();
         let mut output = self.term(term, float)?;
         if term.is_negated {
@@ -220,8 +223,7 @@ impl Lowerer<'_> {
             matches!(body[own].kind, Kind::Variable(_) | Kind::Global)
                 || matches!(body[own].ty, Ty::Named | Ty::Generic)
         };
-        let is_typed = !matches!((&own.kind, &own.ty), (Kind::Convert(_), Ty::Unknown))
-            && body.code(node).any(has_type);
+        let is_typed = !body.is_inferred(node) && body.code(node).any(has_type);
         if is_typed && *own.ty.bare() != ty {
             self.guards.add(Guard::Operand(node, ty.clone()));
         }
@@ -237,7 +239,9 @@ impl Lowerer<'_> {
     fn float_of(&self, nodes: &[NodeId]) -> Lowered<Float> {
         let ty = self.terms.body.common_type(nodes.iter().copied());
         // Nothing here decides the type of literals alone.
-        if !ty.may_be_float() || nodes.iter().all(|&node| self.terms.body[node].ty == Ty::Literal) {
+        if !ty.may_be_float()
+            || nodes.iter().all(|&node| *self.terms.body[node].ty.bare() == Ty::Literal)
+        {
             return Err(nodes[0]);
         }
         Ok(ty.float().unwrap_or(self.assumed))

@@ -105,7 +105,9 @@ impl Reader<'_> {
                 if self.calls(node, "mapv_inplace replace_with update") =>
             {
                 let value = body.resolve(step - 1, node);
-                let adds = self.ty(step) == Ty::Closure && self.combines(value);
+                let adds = self.ty(step) == Ty::Closure
+                    && self.combines(value)
+                    && (self.uses_round(step) || !self.calls(node, "mapv_inplace"));
                 Vec::from_iter(adds.then(|| write(cell, value, true)))
             }
             (Kind::Call(_), &[target, value, ..]) if self.calls(node, COMPOUND) => {

@@ -335,7 +335,8 @@ impl<'a> Reader<'a> {
         };
         let term = self.ty(chain.item);
         let computed = self.body.resolve(chain.item, self.body[receiver].first);
-        let is_number = matches!(self.body[computed].kind, Kind::Operation(..) | Kind::Convert(_));
+        let is_number = matches!(self.body[computed].kind, Kind::Operation(..))
+            || self.body.is_inferred(computed);
         if let Ty::Wrapped(inner) = ty.clone().or(term.clone())
             && matches!(*inner, Ty::Wrapped(_))
             && inner.contents().may_be_float()

@@ -48,6 +48,13 @@ impl Reader<'_> {
         })
     }
 
+    /// Whether `node` uses a variable that its own loop or closure declares.
+    pub(super) fn uses_round(&self, node: NodeId) -> bool {
+        let (body, frame) = (&self.body, self.body[node].context.frame);
+        frame.is_some()
+            && body.uses(body.code(node)).any(|own| body.variables[own.1].context.frame == frame)
+    }
+
     /// Whether `node` is another place, or another value, in each round of `frame`.
     pub(super) fn moves_with(&self, node: NodeId, frame: usize) -> bool {
         match &self.body[node].kind {

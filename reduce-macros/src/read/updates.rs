@@ -6,7 +6,7 @@ use reduce_contract::Operation;
 use syn::Expr;
 
 use super::Reader;
-use crate::ir::{Kind, NodeId, Op, Place, Reduction, Term, Ty, Update};
+use crate::ir::{Kind, NodeId, Op, Place, Reduction, Spelling, Term, Ty, Update};
 use crate::syntax::{is_among, last_name};
 
 impl Reader<'_> {
@@ -38,11 +38,24 @@ impl Reader<'_> {
 
     /// Whether `node` may be a step of a reduction. A type parameter's `min` and `max` are none.
     pub(super) fn combines(&self, node: NodeId) -> bool {
-        // With a literal, it only clamps.
-        let is_extreme = matches!(&self.body[node].kind, Kind::Operation(Op::Min | Op::Max, _, all)
-            if all.iter().all(|&own| self.body.constant(own).is_none()));
-        let may_be_own = self.ty(node) == Ty::Unknown && !self.body.is_generic;
-        self.is_arithmetic(node) || (is_extreme && (may_be_own || self.ty(node).float().is_some()))
+        let body = &self.body;
+        let is_extreme = match &body[node].kind {
+            // With a literal, it only clamps.
+            Kind::Operation(_, _, all) if all.iter().any(|&own| body.constant(own).is_some()) => {
+                false
+            }
+            // Only a receiver's type is sure to be inferred by now.
+            Kind::Operation(Op::Min | Op::Max, Spelling::Method, _)
+                if self.ty(node) == Ty::Unknown =>
+            {
+                !body.is_generic && self.uses_round(node)
+            }
+            kind => {
+                matches!(kind, Kind::Operation(Op::Min | Op::Max, ..))
+                    && self.ty(node).float().is_some()
+            }
+        };
+        is_extreme || self.is_arithmetic(node)
     }
 
     /// The uses among `nodes` that may read or write `place`, each as its whole place.

@@ -73,6 +73,12 @@ pub fn type_of<T: ?Sized>(_value: &T) -> Type<T> {
     PhantomData
 }
 
+/// The type at `place`.
+#[inline(always)]
+pub fn type_at<T>(_place: *const T) -> Type<T> {
+    PhantomData
+}
+
 /// A number or a `bool` that is written as such, or a reference to one. A type parameter is never
 /// one, so its methods stay its trait's.
 pub trait Primitive {

@@ -15,7 +15,7 @@ mod warning;
 pub use core::marker::PhantomData;
 pub use core::option::Option::{self, None, Some};
 
-pub use guard::{Guard, Maybe, No, Or, Type, Yes, attempt, identical, type_of};
+pub use guard::{Guard, Maybe, No, Or, Type, Yes, attempt, identical, type_at, type_of};
 #[cfg(feature = "half")]
 pub use half::{bf16, f16};
 pub use probe::{Fallback, Probe};

@@ -66,6 +66,13 @@ impl<N: Note> Spy<N> {
         operand
     }
 
+    /// Notes `term`, if it is an `f32`.
+    #[inline(always)]
+    pub fn see_single<T>(&self, term: T) -> T {
+        self.seen.set(read::<f32, T>(&term).map(f64::from));
+        term
+    }
+
     /// Notes the receiver of a method, if that is the float's own.
     #[inline(always)]
     pub fn see_receiver<T>(&self, receiver: T) -> T {

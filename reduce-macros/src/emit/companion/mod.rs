@@ -12,15 +12,19 @@ mod stream;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use reduce_contract::{Contract, Keys};
-use syn::visit::Visit;
+use syn::punctuated::Punctuated;
+use syn::visit::{self, Visit};
 use syn::visit_mut::VisitMut;
-use syn::{AttrStyle, Attribute, Generics, ItemFn, ReturnType, Type, Visibility, parse_quote};
+use syn::{
+    AttrStyle, Attribute, Generics, ItemFn, Meta, ReturnType, Stmt, Token, Type, Visibility,
+    parse_quote,
+};
 
 use super::{Emitter, Mode, code, docs};
 use crate::plan::Layout;
 use crate::plan::stages::Simple;
 use crate::prepare::expect_as_allow;
-use crate::syntax::{has_word, is_among};
+use crate::syntax::{has_word, is_among, owner_name};
 use parameters::{Parameter, Slice, is_transient};
 
 /// The function's name with the macro's span, so that no lint asks for camel case.
@@ -87,14 +91,21 @@ pub fn stub(item: &ItemFn, name: &Ident, emitter: &Emitter<'_>) -> TokenStream {
     function.emit(&Contract::from_keys(Keys::NONE))
 }
 
-/// Collects each `allow` within a body.
+/// Collects each `allow` of Clippy's lints that a body is sure to have. Others could hide our warnings.
 struct Allowed<'a>(&'a mut Vec<Attribute>);
 
 impl Visit<'_> for Allowed<'_> {
+    fn visit_stmt(&mut self, stmt: &Stmt) {
+        if !matches!(stmt, Stmt::Item(_)) && !has_word(stmt, "cfg") {
+            visit::visit_stmt(self, stmt);
+        }
+    }
+
     fn visit_attribute(&mut self, attr: &Attribute) {
-        // With the macro's span, it is no duplicate to Clippy.
-        let meta = &attr.meta;
-        self.0.extend(attr.path().is_ident("allow").then(|| parse_quote!(#[#meta])));
+        let lints = attr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
+        let lints = lints.into_iter().flatten().filter(|_| attr.path().is_ident("allow"));
+        let of_clippy = lints.filter(|lint| owner_name(lint.path()) == "clippy");
+        self.0.extend(of_clippy.map(|lint| parse_quote!(#[allow(#lint)])));
     }
 }
 

@@ -38,10 +38,18 @@ impl Simple<'_> {
             || route.site.chain.repeated().any(is_global)
             || self.code(route, &needs).any(may_be_static);
         // Neither a type nor the function `zip` is a node.
-        let mut items = body.statements.iter().filter_map(Statement::item);
+        let is_named = |name: &str| {
+            has_word(body[route.site.node].expr, name)
+                || needs.statements.iter().any(|&at| has_word(body.statements[at].stmt, name))
+        };
+        let names_item = |item: &Item| match item {
+            Item::Type(alias) => is_named(&alias.ident.to_string()),
+            Item::Use(_) => has_word(item, "zip") && is_named("zip"),
+            _ => false,
+        };
         let names_items = !route.is_proven()
             || self.code(route, &needs).any(is_global)
-            || items.any(|item| matches!(item, Item::Type(_) | Item::Use(_)));
+            || body.statements.iter().filter_map(Statement::item).any(names_item);
         let is_clamp = |kind: &Kind<'_>| matches!(kind, Kind::Operation(Op::Clamp, ..));
         let captures = route.vectors.iter().flat_map(|vector| &vector.captures);
         let mut captured = captures.flat_map(|capture| body.code(capture.node));

@@ -49,14 +49,14 @@ impl Simple<'_> {
         }
         // Only the whole body is sure to tell the compiler an unwritten type.
         let is_typed = site.reductions.iter().all(|reduction| reduction.ty.float().is_some());
-        // A vector times a float is likely one too, so that is assumed only as a last resort.
+        // `point * 0.5` only looks like a float, and a detached copy would insist on one.
         let is_sure = site.reductions.iter().all(|own| own.ty.is_certain_float())
             || site.terms().all(|term| self.body[term.node].ty.is_certain_float());
         let detached = self.detach(route).filter(|_| is_typed);
         let detached = detached
             .map(|own| (self.lack(route, self.code(route, &own), &[]), Feed::Detached(own)));
         let (lack, feed) = match (detached, self.replay(route)) {
-            (Some((lack, _)), Ok(replay)) if !is_sure && replay.0 <= lack => replay,
+            (Some((most, _)), Ok((lack, replay))) if !is_sure && lack <= most => (lack, replay),
             (Some(detached), _) => detached,
             (None, replay) => replay?,
         };

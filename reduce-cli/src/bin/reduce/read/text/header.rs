@@ -156,8 +156,9 @@ fn could_be_data(name: &str) -> bool {
     let word = name.split(|c: char| !c.is_alphanumeric() && c != '_').find(|word| !word.is_empty());
     let name = name.trim_end_matches([')', ']', '.']);
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_argument = stem.trim_end_matches('[').ends_with('(') && !stem.ends_with(" (");
     word.is_some_and(|word| MARKERS.contains(&word))
-        || stem.len() < name.len() && stem.ends_with([' ', '.', ',', '$', '(', '['])
+        || stem.len() < name.len() && (stem.ends_with([' ', '.', ',', '$']) || is_argument)
 }
 
 /// Whether `first` counts up as the names that pandas gives to columns do, or as years do.
