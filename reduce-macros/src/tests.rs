@@ -198,6 +198,7 @@ fn an_accumulation_that_is_no_reduction_is_warned_of() {
         "let (a, b) = (stack.pop().unwrap(), stack.pop().unwrap()); stack.push(a + b);",
         "s.gain = *x; s.gain = s.gain.min(s.limit) * k; f(s.gain);",
         "total.fill(*x); total.mapv_inplace(|own| own * k);",
+        "for own in &mut s.all { own.at = own.at.min(s.wall); }",
         "s.step(); s.at = s.at.min(s.wall);",
         "all[i + 1] = std::cmp::max(all[i], all[i + 1]);",
         "let (mut all, mut last) = (f(), k); for j in 0..4 { all.out[j] = all.old[j] - last; last = all.old[j]; }",

@@ -9,6 +9,7 @@ mod widened {
     use std::hint::black_box;
 
     use half::f16;
+    use rayon::prelude::*;
 
     type Real = f32;
 
@@ -93,6 +94,10 @@ mod widened {
         [all.0, other.0]
     }
 
+    pub fn behind_a_parallel_zip(xs: &[f32]) -> f32 {
+        xs.par_iter().map(|x| x * 1e8).zip(xs).map(|(large, x)| large + x - large).sum()
+    }
+
     pub fn of_rows(rows: &[Vec<f32>], k: f32) -> f32 {
         black_box(rows).iter().map(|row| row.iter().map(|x| x * k).sum::<f32>()).sum()
     }
@@ -134,5 +139,6 @@ fn arguments_guards_and_inner_sums_are_widened() {
     }
     assert_eq!(widened::under_a_guard(&[1.0]), 1.0);
     assert_eq!(widened::by_conditions(&[1.0], &[1e8]), [1.0; 3]);
+    assert_eq!(widened::behind_a_parallel_zip(&[1.0]), 1.0);
     assert_eq!(widened::of_rows::par(&[vec![1.0, 2.0], vec![3.0]], 2.0), 12.0);
 }

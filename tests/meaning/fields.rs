@@ -106,7 +106,13 @@ fn the_copy_for_threads_borrows_no_other() {
         let Layer { out, .. } = layer;
         out.iter().map(|x| x * layer.slope).sum()
     }
-    assert_eq!(unpacked(layer()), 0.0);
+    #[reduction]
+    fn dropped(xs: &[f32]) -> f32 {
+        let own = layer();
+        drop(own.out);
+        xs.iter().map(|&x| if x > 0.0 { x } else { own.slope * x }).sum()
+    }
+    assert_eq!((unpacked(layer()), dropped(&X)), (0.0, -3.0));
     let mut layer = layer();
     fill::par(&mut layer, &X);
     assert_eq!(total(layer), 24.0);

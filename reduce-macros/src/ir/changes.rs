@@ -2,7 +2,7 @@
 
 use syn::Expr;
 
-use super::{Body, Kind, NodeId, Site, Spelling, Ty, Variable, VariableId};
+use super::{Body, Kind, NodeId, Op, Site, Spelling, Ty, Variable, VariableId};
 use crate::syntax::{is_among, peel};
 
 /// How the names of the standard methods begin that take a number by value and yield no float.
@@ -81,11 +81,16 @@ impl Body<'_> {
     /// Whether the use `node`, of a field or else of the whole, seems to move a field or lend it mutably.
     fn may_take_field(&self, node: NodeId, is_field: bool) -> bool {
         let place = self.with_indices(node);
-        // What a `let` takes is a number if an operator then gets it.
+        // What a `let` takes is a number if arithmetic gets it. A `String` has `+` too.
         let is_number = |(used, id): (NodeId, VariableId)| {
-            self.variables[id].origin == Some(place)
-                && self.variables[id].is_plain
-                && self.is_copied(used)
+            let computes = |kind: &Kind<'_>| match kind {
+                Kind::Operation(op, ..) => matches!(op, Op::Sub | Op::Mul | Op::Div),
+                kind => matches!(kind, Kind::Convert(_)),
+            };
+            let variable = &self.variables[id];
+            variable.origin == Some(place)
+                && variable.is_plain
+                && (variable.ty.is_primitive() || self.kinds(self[used].parent).any(computes))
         };
         match self[place].parent.map(|own| (own, &self[own].kind, self[own].expr)) {
             _ if self.is_changed(node) => is_field,
@@ -94,7 +99,10 @@ impl Body<'_> {
             Some((call, _, Some(Expr::MethodCall(_)))) if self[call].first == node => {
                 is_field && self.method(call, "iter").is_none()
             }
-            Some((_, _, Some(Expr::MethodCall(_) | Expr::Call(_)))) => false,
+            // A standard macro only borrows.
+            Some((_, kind, Some(Expr::MethodCall(_) | Expr::Call(_)))) => {
+                is_field && matches!(kind, Kind::Call(_))
+            }
             _ => !self.is_copied(node) && !self.uses(node..self.nodes.len()).any(is_number),
         }
     }

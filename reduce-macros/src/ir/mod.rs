@@ -404,6 +404,7 @@ impl<'a> Body<'a> {
         let parts = origin.map(|own| match (ty, self[own].expr) {
             (Ty::Iterator(_), _) => self.code(own).collect(),
             (Ty::Slice(_), _) | (_, Some(Expr::MethodCall(_))) => Vec::new(),
+            (_, Some(Expr::Call(call))) if has_word(&call.func, "array") => Vec::new(),
             _ => self[own].kind.operands(),
         });
         let has_one = parts.into_iter().flatten().any(|part| self[part].ty == Ty::Closure);

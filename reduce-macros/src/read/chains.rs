@@ -222,15 +222,19 @@ impl<'a> Reader<'a> {
 
     fn zip(&mut self, mut chain: Chain, other: Chain) -> Chain {
         chain.item = self.add(None, |this| this.tuple(vec![chain.item, other.item]));
+        // On threads, no spy sees what is computed ahead of a `zip`, so its items are new ones.
+        if chain.is_parallel && !(chain.closures.is_empty() && other.closures.is_empty()) {
+            chain.item = self.add_implied(Kind::Item, self.ty(chain.item));
+            chain.roots.push(chain.item);
+            chain.irregular.get_or_insert(chain.item);
+        }
         chain.inputs.extend(other.inputs);
         chain.roots.extend(other.roots);
         chain.repeated.extend(other.repeated);
         chain.closures.extend(other.closures);
         chain.zips.extend(other.zips);
         chain.doubtful_maps.extend(other.doubtful_maps);
-        // On threads, the general route has no spies ahead of a `zip`.
-        let is_break = chain.is_parallel && !chain.closures.is_empty();
-        chain.irregular = chain.irregular.or(other.irregular).or(is_break.then_some(chain.item));
+        chain.irregular = chain.irregular.or(other.irregular);
         chain.is_counted &= other.is_counted;
         chain.has_state |= other.has_state;
         chain.last_maps = None;

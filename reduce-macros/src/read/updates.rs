@@ -45,10 +45,10 @@ impl Reader<'_> {
                 false
             }
             // Only a receiver's type is sure to be inferred by now.
-            Kind::Operation(Op::Min | Op::Max, Spelling::Method, _)
+            Kind::Operation(Op::Min | Op::Max, Spelling::Method, all)
                 if self.ty(node) == Ty::Unknown =>
             {
-                !body.is_generic && self.uses_round(node)
+                !body.is_generic && self.uses_round(all[1])
             }
             kind => {
                 matches!(kind, Kind::Operation(Op::Min | Op::Max, ..))
