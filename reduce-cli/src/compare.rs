@@ -81,7 +81,8 @@ pub struct Difference {
     pub trials: usize,
     /// The number on which the bits differ.
     pub differing: usize,
-    /// The number on which a result is infinite or NaN. The fields below leave those out.
+    /// The number on which a result is infinite or NaN. The distances and the counts of the
+    /// nearer result leave those out.
     pub non_finite: usize,
     /// The median distance between finite results that differ, in units in the last place.
     pub median_ulps: u64,

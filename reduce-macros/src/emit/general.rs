@@ -1,7 +1,6 @@
 //! The general route of a site: the user's code, with its terms led into the tree.
 
 use std::collections::BTreeMap;
-use std::ptr;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -137,8 +136,8 @@ impl Emitter<'_> {
         let Some(Expr::MethodCall(call)) = self.body[last].expr.filter(|_| last != base) else {
             return self.clone();
         };
-        let [earlier, function] =
-            [&*call.receiver, &call.args[0]].map(|own| self.nodes[&ptr::from_ref(peel(own))]);
+        let [earlier, function] = [&*call.receiver, &call.args[0]]
+            .map(|own| self.node_of(peel(own)).expect("the operands of a `map` are nodes"));
         let code = self.node(function);
         let code = match self.body[function].expr {
             Some(Expr::Closure(own)) if own.capture.is_some() => {
@@ -157,7 +156,7 @@ impl Emitter<'_> {
     fn with_typed_term(&self, route: &Route<'_>) -> Self {
         let reduction = route.reductions[0].reduction;
         let term = route.terms.resolve(reduction.terms[0].node);
-        let is_open = self.body[term].expr.is_some_and(is_inferred)
+        let is_open = self.body[term].expr.is_some_and(is_generic_call)
             && route.terms.code.contains(&term)
             && self.body.kinds(self.body[term].parent).all(|own| *own != Kind::Deref(term));
         match reduction.ty {
@@ -206,7 +205,7 @@ impl Emitter<'_> {
             site.is_end() && !site.is_nonempty() && !site.reductions[0].may_be_wrapped;
         let term = &self.body[route.terms.resolve(site.reductions[0].terms[0].node)];
         let is_typed =
-            site.reductions[0].ty.is_certain_float() || !term.expr.is_some_and(is_inferred);
+            site.reductions[0].ty.is_certain_float() || !term.expr.is_some_and(is_generic_call);
         let is_nested = self.layout.routes.iter().any(|outer| outer.site.chain.repeats(site.node));
         is_plain_end
             && is_typed
@@ -419,11 +418,11 @@ pub(super) fn accumulator_in(route: &Route<'_>, planned: &Planned<'_>) -> TokenS
     quote!(#name #field)
 }
 
-/// Whether `expr` takes its type from where it stands.
-fn is_inferred(expr: &Expr) -> bool {
+/// Whether `expr` calls a method that takes its result's type from where it stands.
+fn is_generic_call(expr: &Expr) -> bool {
     let Expr::MethodCall(call) = expr else { return false };
     match call.method.to_string().as_str() {
-        "unwrap" | "expect" => is_inferred(&call.receiver),
+        "unwrap" | "expect" => is_generic_call(&call.receiver),
         name => call.turbofish.is_none() && is_among("into try_into parse sum product", name),
     }
 }

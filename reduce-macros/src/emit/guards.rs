@@ -41,8 +41,7 @@ impl Emitter<'_> {
 
     /// The `place` within a value of its parameter's type, which borrows nothing from the user's code.
     pub(super) fn stand_in(&self, place: NodeId) -> Option<TokenStream> {
-        let root = self.body[place].first;
-        let ty = self.body.variable(root)?.written?;
+        let (root, ty) = (self.body[place].first, self.body.root_type(place)?);
         Some(self.substituting(root, quote!(__reduce::never::<#ty>())).node(place))
     }
 

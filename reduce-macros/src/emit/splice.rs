@@ -36,7 +36,7 @@ impl Emitter<'_> {
         copy.into_token_stream()
     }
 
-    fn node_of(&self, expr: &Expr) -> Option<NodeId> {
+    pub(super) fn node_of(&self, expr: &Expr) -> Option<NodeId> {
         self.nodes.get(&std::ptr::from_ref(expr)).copied()
     }
 

@@ -8,6 +8,7 @@ mod changes;
 mod op;
 mod site;
 mod ty;
+mod typing;
 
 use std::collections::HashMap;
 use std::ops::{Index, Range};
@@ -290,15 +291,6 @@ impl<'a> Index<NodeId> for Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    /// When a value of the type `ty` is a float, or may be one.
-    pub fn when_float(&self, ty: &Ty) -> When {
-        match ty.bare() {
-            Ty::Float(_) | Ty::Likely(_) | Ty::Literal | Ty::Generic => When::Always,
-            Ty::Unknown if self.is_generic => When::NoInteger,
-            _ => When::Float,
-        }
-    }
-
     /// `node`, and all that it evaluates.
     pub fn code(&self, node: NodeId) -> Range<NodeId> {
         self[node].first..node + 1
@@ -329,11 +321,6 @@ impl<'a> Body<'a> {
     /// The variables that the statement `at` declares.
     pub fn declared_by(&self, at: usize) -> impl Iterator<Item = (VariableId, &Variable<'a>)> {
         self.variables.iter().enumerate().filter(move |(_, own)| own.context.statement == Some(at))
-    }
-
-    /// The type that `nodes` have in common, behind their references.
-    pub fn common_type(&self, nodes: impl IntoIterator<Item = NodeId>) -> Ty {
-        nodes.into_iter().fold(Ty::Unknown, |ty, node| ty.or(self[node].ty.bare().clone()))
     }
 
     /// The name in `node`, if it calls one of the methods `names`.
@@ -386,29 +373,6 @@ impl<'a> Body<'a> {
             }
             _ => false,
         }
-    }
-
-    /// Whether `node` is a conversion whose type only the code around it tells.
-    pub fn is_inferred(&self, node: NodeId) -> bool {
-        match &self[node].kind {
-            Kind::Convert(_) => self[node].ty == Ty::Unknown,
-            &Kind::Block(inner) => self.is_inferred(inner),
-            Kind::Select(_, arms) => arms.iter().all(|&arm| self.is_inferred(arm)),
-            _ => false,
-        }
-    }
-
-    /// Whether the type of the variable `id` seems to include that of a local closure.
-    pub fn holds_closure(&self, id: VariableId) -> bool {
-        let Variable { ty, origin, .. } = &self.variables[id];
-        let parts = origin.map(|own| match (ty, self[own].expr) {
-            (Ty::Iterator(_), _) => self.code(own).collect(),
-            (Ty::Slice(_), _) | (_, Some(Expr::MethodCall(_))) => Vec::new(),
-            (_, Some(Expr::Call(call))) if has_word(&call.func, "array") => Vec::new(),
-            _ => self[own].kind.operands(),
-        });
-        let has_one = parts.into_iter().flatten().any(|part| self[part].ty == Ty::Closure);
-        *ty == Ty::Closure || (has_one && !ty.is_frozen())
     }
 
     /// The longest place that starts with the use `node`.

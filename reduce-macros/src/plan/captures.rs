@@ -136,9 +136,7 @@ impl Guards<'_> {
             Kind::Global => Ok(()),
             Kind::Field(base, _) => {
                 if is_in_branch && !matches!(body[base].ty.bare(), Ty::Tuple(_)) {
-                    let is_written =
-                        body.variable(body[base].first).is_some_and(|own| own.written.is_some());
-                    if !is_written && body.is_split(base, self.terms.site) {
+                    if body.root_type(base).is_none() && body.is_split(base, self.terms.site) {
                         return Err(node);
                     }
                     self.add(Guard::OwnFields(base));

@@ -31,6 +31,7 @@ use crate::syntax::{has_word, is_conditional, last_name, peel};
 pub fn read<'a>(function: &'a ItemFn, generics: &'a [Ident], receiver: &'a Ident) -> Body<'a> {
     let is_unsafe = function.sig.unsafety.is_some();
     let mut reader = Reader { generics, is_unsafe, ..Reader::default() };
+    let takes_fn_mut = has_word(&function.sig, "FnMut");
     for (index, input) in function.sig.inputs.iter().enumerate() {
         let first = reader.body.variables.len();
         let (ty, is_plain) = match input {
@@ -49,7 +50,7 @@ pub fn read<'a>(function: &'a ItemFn, generics: &'a [Ident], receiver: &'a Ident
         for own in &mut reader.body.variables[first..] {
             own.parameter = Some(index);
             own.written = Some(ty).filter(|_| is_plain && !has_word(ty, "impl"));
-            own.holds_mut = has_word(ty, "mut") || has_word(&function.sig, "FnMut");
+            own.holds_mut = takes_fn_mut || has_word(ty, "mut");
         }
     }
     // This keeps the parameters apart from the variables of a site that starts the body.

@@ -39,23 +39,15 @@ impl Reader<'_> {
     /// Whether `node` may be a step of a reduction. A type parameter's `min` and `max` are none.
     pub(super) fn combines(&self, node: NodeId) -> bool {
         let body = &self.body;
-        let is_extreme = match &body[node].kind {
-            // With a literal, it only clamps.
-            Kind::Operation(_, _, all) if all.iter().any(|&own| body.constant(own).is_some()) => {
-                false
-            }
-            // Only a receiver's type is sure to be inferred by now.
-            Kind::Operation(Op::Min | Op::Max, Spelling::Method, all)
-                if self.ty(node) == Ty::Unknown =>
-            {
-                !body.is_generic && self.uses_round(all[1])
-            }
-            kind => {
-                matches!(kind, Kind::Operation(Op::Min | Op::Max, ..))
-                    && self.ty(node).float().is_some()
-            }
+        let Kind::Operation(Op::Min | Op::Max, spelling, operands) = &body[node].kind else {
+            return self.is_arithmetic(node);
         };
-        is_extreme || self.is_arithmetic(node)
+        // With a literal, it only clamps.
+        let clamps = operands.iter().any(|&own| body.constant(own).is_some());
+        // Only a receiver's type is sure to be inferred by now.
+        let can_ask =
+            *spelling == Spelling::Method && self.ty(node) == Ty::Unknown && !body.is_generic;
+        !clamps && (self.ty(node).float().is_some() || (can_ask && self.uses_round(operands[1])))
     }
 
     /// The uses among `nodes` that may read or write `place`, each as its whole place.

@@ -55,10 +55,12 @@ impl Simple<'_> {
         let detached = self.detach(route).filter(|_| is_typed);
         let detached = detached
             .map(|own| (self.lack(route, self.code(route, &own), &[]), Feed::Detached(own)));
-        let (lack, feed) = match (detached, self.replay(route)) {
-            (Some((most, _)), Ok((lack, replay))) if !is_sure && lack <= most => (lack, replay),
-            (Some(detached), _) => detached,
-            (None, replay) => replay?,
+        let (lack, feed) = match detached {
+            Some(detached) if is_sure => detached,
+            Some(detached @ (most, _)) => {
+                self.replay(route).ok().filter(|(lack, _)| *lack <= most).unwrap_or(detached)
+            }
+            None => self.replay(route)?,
         };
         if lack == Lack::Result { Err("OnePass") } else { Ok((feed, lack)) }
     }
