@@ -62,6 +62,27 @@ fn with_a_call(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| squared(a - b)).sum()
 }
 
+#[reduction]
+#[inline(never)]
+fn in_windows(xs: &[f32], _: &[f32]) -> f32 {
+    xs.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum()
+}
+
+#[reduction]
+#[inline(never)]
+fn stencil(image: &[f32; 256], weights: &[f32; 7]) -> f32 {
+    let (mut square, mut row) = (0.0, 0.0);
+    for y in 0..5 {
+        for x in 0..5 {
+            square += image[16 * y + x];
+        }
+    }
+    for (x, weight) in weights.iter().enumerate() {
+        row += weight * image[2 * x];
+    }
+    square * row
+}
+
 const ARM: bool = cfg!(target_arch = "aarch64");
 const BACKENDS: &[&str] = if ARM { &["neon"] } else { &["avx2", "avx512"] };
 
@@ -217,12 +238,29 @@ fn hot_loops_are_vector_instructions_with_no_calls_or_spills() {
 #[test]
 #[cfg_attr(debug_assertions, ignore = "needs --release, and objdump")]
 fn the_optimiser_vectorises_a_term_on_the_general_route() {
-    assert_eq!(with_a_call(black_box(&[3.0]), black_box(&[1.0])), 4.0);
     let listing = listing();
-    for backend in BACKENDS {
-        let code = kernel(&listing, "with_a_call", backend);
-        let hot = hot_loop(&code);
-        assert!(hot.iter().any(Instruction::loads_a_vector), "{backend} loads no vector");
-        assert!(!hot.iter().any(Instruction::is_scalar_arithmetic), "{backend} has scalar steps");
+    let functions: [(_, fn(&[f32], &[f32]) -> f32); 2] =
+        [("with_a_call", with_a_call), ("in_windows", in_windows)];
+    for (name, function) in functions {
+        assert_eq!(black_box(function)(&[3.0, 7.0], &[1.0, 7.0]), 4.0);
+        for backend in BACKENDS {
+            let code = kernel(&listing, name, backend);
+            let hot = hot_loop(&code);
+            assert!(
+                hot.iter().any(Instruction::loads_a_vector),
+                "{name} on {backend} has no vector"
+            );
+            assert!(!hot.iter().any(Instruction::is_scalar_arithmetic), "{name} on {backend}");
+        }
+    }
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "needs --release, and objdump")]
+fn a_constant_number_of_terms_needs_no_kernel() {
+    assert_eq!(stencil(black_box(&[1.0; 256]), black_box(&[1.0; 7])), 175.0);
+    let listing = listing();
+    for i in function(&listing, |title| title.ends_with("<disassembly::stencil>:")) {
+        assert!(!i.is_call(), "{} {}", i.name, i.operands);
     }
 }

@@ -7,6 +7,7 @@ use crate::errors::Errors;
 use crate::ir::{Body, Form, Op, Ty};
 use crate::options::Options;
 use crate::plan::captures::Guard;
+use crate::plan::counts::Count;
 use crate::plan::stages::{Feed, Lack, Simple};
 use crate::plan::steps::Step;
 use crate::plan::{self, Layout};
@@ -58,6 +59,29 @@ fn a_running_value_is_held_only_where_an_exit_could_lose_it() {
         Form::Loop { is_held: false }
     );
     assert_eq!(form("let s = g(); for x in xs { f()?; *s += x; } k"), Form::Loop { is_held: true });
+    assert_eq!(
+        form("let s = g(); for x in all!(xs) { *s += x; } k"),
+        Form::Loop { is_held: false }
+    );
+}
+
+#[test]
+fn the_spelling_of_a_loop_shows_its_count() {
+    for (heads, want) in [
+        ("for i in 0..7 { for j in -4..=4 {", Count::Few),
+        ("for i in 0..8 { for j in 0..8 {", Count::SeemsFixed),
+        ("for i in 0..2 { for j in 0..N {", Count::SeemsFixed),
+        ("let n = 3; { for j in 0..n {", Count::SeemsFixed),
+        ("let w = [1, 2]; { for j in w.iter().rev() {", Count::SeemsFixed),
+        ("let n = xs.len() / 2; { for j in 0..n {", Count::Any),
+        ("for i in 0..100 { for j in 0..0 { s += 1.0; } {", Count::Any),
+        ("for y in ys { for j in 0..3 {", Count::Any),
+        ("while f() { {", Count::Any),
+    ] {
+        let code = format!("let mut s = 0.0; {heads} s += g(); }} }} s");
+        let count = planned("", &code, |_, layout, _| layout.routes[0].reductions[0].count);
+        assert_eq!(count, want, "{heads}");
+    }
 }
 
 #[test]

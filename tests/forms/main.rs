@@ -7,6 +7,7 @@
 mod products;
 #[macro_use]
 mod values;
+mod counts;
 mod operations;
 mod picks;
 mod sequences;

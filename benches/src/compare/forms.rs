@@ -1,9 +1,10 @@
 //! The forms that a reduction can be written in, each against the same code without the attribute.
 
+use std::hint::black_box;
 use std::iter::zip;
 
 use anyhow::Result;
-use ndarray::{ArrayView1, Zip, aview1};
+use ndarray::{ArrayView1, ArrayView2, Zip, aview1, s};
 use num_traits::Float;
 
 use super::Comparison;
@@ -112,6 +113,35 @@ forms! {
                 i += 1;
             }
             sum
+        };
+    FIXED:
+        "form: 5 taps" fn fixed_taps(a, b) {
+            let (mut out, taps) = (vec![0.0; a.len() - 4], &b[..5]);
+            for at in 0..a.len() - 4 {
+                let mut sum = 0.0;
+                for tap in 0..5 {
+                    sum += taps[tap] * a[at + tap];
+                }
+                out[at] = sum;
+            }
+            black_box(out)[0]
+        };
+    _SLOWER:
+        "form: 5 taps, counted at run time" fn counted_taps(a, b) {
+            let (mut out, taps) = (vec![0.0; a.len() - 4], black_box(&b[..5]));
+            for at in 0..a.len() - 4 {
+                let mut sum = 0.0;
+                for tap in 0..taps.len() {
+                    sum += taps[tap] * a[at + tap];
+                }
+                out[at] = sum;
+            }
+            black_box(out)[0]
+        }
+        "form: entropy" fn entropy(a, _b) { a.iter().filter(|&&p| p > -4.0).map(|p| (p + 4.0).ln() * p).sum() }
+        "form: part of a matrix" fn submatrix(a, _b) {
+            let matrix = ArrayView2::from_shape((10, a.len() / 10), a).expect("ten rows");
+            matrix.slice(s![.., 1..]).sum()
         };
 }
 

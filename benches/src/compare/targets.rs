@@ -69,6 +69,7 @@ const TARGETS: &[Target] = {
         target("A maximum by comparison against the plain body", &forms::PICKS, &["1000", "3000", "30000"], ANY, Speed(4.0)),
         target("Any other iterator or loop against the plain body", &forms::OTHERS, &["1000", "3000", "30000"], ANY, Speed(1.0)),
         target("The same of 20 elements", &forms::OTHERS, &["20"], ANY, Speed(0.4)),
+        target("A loop of constant length within another, against the plain body", &forms::FIXED, &["1000", "3000", "30000"], ANY, Speed(0.6)),
         target("Default order against hand-written intrinsics", &FLOAT_JOBS, &["100", "768", "1001", "4096", "65536", "2^26"], |name| name == INTRINSICS, Time(1.05)),
         target("Dispatch: the plain call against `on`", &[jobs::DISPATCH], &[], ANY, Extra(1e-9)),
         target("Default order against the fastest peer", &FLOAT_JOBS, SHORT, LIBRARIES, Speed(1.0)),

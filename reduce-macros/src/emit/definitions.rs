@@ -9,6 +9,7 @@ use super::steps;
 use crate::ir::Op;
 use crate::plan::Layout;
 use crate::plan::cases::{Case, Kernel, Planned};
+use crate::plan::counts::Count;
 use crate::plan::passes::{self, Member, Pass};
 use crate::plan::steps::{Output, Step};
 
@@ -70,15 +71,24 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
     };
     let imaginary =
         if may_be_complex { quote!(__reduce::IfComplex<Self::Cases>) } else { quote!(()) };
-    let slots = if planned.is_recursive { quote!(Short) } else { quote!(Long) };
+    let slots = if planned.is_recursive || planned.count == Count::Few {
+        quote!(Short)
+    } else {
+        quote!(Long)
+    };
     let (index, has_max_len) = (planned.index, plan.max_len.is_some());
-    let definitions =
-        planned.cases.iter().enumerate().map(|(at, own)| define_case(&case(planned, at), own));
+    let has_neutral_start = planned.reduction.has_neutral_start;
+    let definitions = planned
+        .cases
+        .iter()
+        .enumerate()
+        .map(|(at, own)| define_case(&case(planned, at), own, planned.count));
     quote! {
         pub enum #planned {}
         impl __reduce::Reduction for #planned {
             const INDEX: ::core::primitive::usize = #index;
             const HAS_MAX_LEN: ::core::primitive::bool = #has_max_len;
+            const HAS_NEUTRAL_START: ::core::primitive::bool = #has_neutral_start;
             type Cases = #cases;
             type ImaginaryCases = #imaginary;
             type Start = #start;
@@ -88,7 +98,7 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
     }
 }
 
-fn define_case(name: &Ident, case: &Case) -> TokenStream {
+fn define_case(name: &Ident, case: &Case, count: Count) -> TokenStream {
     let kernel = match &case.kernel {
         Ok(kernel) => kernel,
         Err(refusal) => {
@@ -102,12 +112,14 @@ fn define_case(name: &Ident, case: &Case) -> TokenStream {
         }
     };
     let (order, needs_len) = (&kernel.plan.order, kernel.plan.check_stream().is_err());
+    let count = format_ident!("{count:?}");
     let shape = shared_shape(order).is_none().then(|| define_shape(name, order));
     let pass = define_pass(name, name, &[kernel]);
     quote! {
         #pass
         impl __reduce::Case for #name {
             const NEEDS_LEN: ::core::primitive::bool = #needs_len;
+            const COUNT: __reduce::Count = __reduce::Count::#count;
         }
         #shape
     }

@@ -7,7 +7,7 @@ use quote::quote;
 use syn::Expr;
 
 use super::Emitter;
-use super::code::{self, ask, bound, numbered, type_of};
+use super::code::{self, ask, bound, nest, numbered, type_of};
 use super::wrappers::{spies, warning};
 use crate::ir::{Form, Kind, NodeId, Reduction, Term, Ty, Update, VariableId};
 use crate::plan::cases::Planned;
@@ -350,10 +350,8 @@ impl Emitter<'_> {
 
     fn offer(&self, route: &Route<'_>, planned: &Planned<'_>, update: &Update) -> TokenStream {
         let mut this = self.clone();
-        if route.site.form == HELD {
-            let held = accumulator(planned);
-            let places = update.places.iter().map(|&place| (place, quote!((*#held.running))));
-            this.substitutions.extend(places);
+        if let Some(held) = held_value(route, planned) {
+            this.substitutions.extend(update.places.iter().map(|&place| (place, held.clone())));
         }
         // Another type's operators must take turns with the operands.
         let has_turns = update.terms.len() > 1 && !planned.reduction.ty.is_certain_float();
@@ -395,10 +393,9 @@ impl Emitter<'_> {
             code
         };
         let (terms, written) =
-            (update.terms.iter().map(term), code::as_value(this.written(update.node)));
+            (nest(update.terms.iter().map(term)), code::as_value(this.written(update.node)));
         let kept = (!matches!(self.body[update.node].kind, Kind::Assign(..))).then_some(&running);
-        let code =
-            quote!(if #accumulator.offer(&#running, [#(#terms),*]) { #kept } else { #written });
+        let code = quote!(if #accumulator.offer(&#running, #terms) { #kept } else { #written });
         let code = bound(bindings, code);
         match in_turn {
             Some(written) => quote!((if #accumulator.applies() { #code } else { #written })),
@@ -416,6 +413,12 @@ pub(super) fn accumulator_in(route: &Route<'_>, planned: &Planned<'_>) -> TokenS
     let (name, field) =
         (accumulator(planned), (route.site.form == HELD).then(|| quote!(.accumulator)));
     quote!(#name #field)
+}
+
+/// The running value, if the accumulator holds it.
+pub(super) fn held_value(route: &Route<'_>, planned: &Planned<'_>) -> Option<TokenStream> {
+    let name = accumulator(planned);
+    (route.site.form == HELD).then(|| quote!((*#name.running)))
 }
 
 /// Whether `expr` calls a method that takes its result's type from where it stands.

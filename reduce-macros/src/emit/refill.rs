@@ -7,14 +7,21 @@ use quote::{ToTokens, quote};
 use syn::{Expr, ExprForLoop, ExprWhile, Lifetime};
 
 use super::Emitter;
-use super::general::accumulator_in;
+use super::general::{accumulator_in, held_value};
 use crate::ir::{NodeId, Update};
+use crate::plan::counts::seems_fixed;
 use crate::plan::route::Route;
 use crate::syntax::peel;
 
 impl Emitter<'_> {
     /// `code`, which is that of `node`, in two loops if it is one that offers terms.
-    pub(super) fn refilling(&self, node: NodeId, code: Expr) -> TokenStream {
+    pub(super) fn refilling(&self, node: NodeId, mut code: Expr) -> TokenStream {
+        // The user's parentheses would draw a warning around a name that stands for the head.
+        if let Expr::ForLoop(ExprForLoop { expr, .. }) = &mut code
+            && let Expr::Paren(head) = &mut **expr
+        {
+            head.paren_token = Default::default();
+        }
         let (iterator, label, round) = match &code {
             Expr::ForLoop(ExprForLoop { attrs, label, pat, expr, body, .. })
                 if attrs.is_empty() =>
@@ -29,12 +36,18 @@ impl Emitter<'_> {
             }
             _ => return code.into_token_stream(),
         };
-        let mut accumulators = Vec::new();
+        let (mut accumulators, mut running) = (Vec::new(), Vec::new());
         for route in &self.layout.routes {
             let is_filled =
                 |updates: &[Update]| updates.iter().any(|own| filler(route, own) == Some(node));
             let filled = route.accumulated().filter(|own| is_filled(&own.reduction.updates));
-            accumulators.extend(filled.map(|planned| accumulator_in(route, planned)));
+            for planned in filled {
+                accumulators.push(accumulator_in(route, planned));
+                running.push(
+                    held_value(route, planned)
+                        .unwrap_or_else(|| self.running_value(planned, &quote!())),
+                );
+            }
         }
         if accumulators.is_empty() {
             return code.into_token_stream();
@@ -44,7 +57,7 @@ impl Emitter<'_> {
         quote!({
             match #iterator {
                 mut __items => #refill: loop {
-                    #(#accumulators.make_room();)*
+                    #(#accumulators.make_room(&#running);)*
                     #label loop {
                         #(if #accumulators.is_full() { continue #refill; })*
                         #round
@@ -56,8 +69,11 @@ impl Emitter<'_> {
     }
 }
 
-/// The innermost loop around `update`. Behind a vector route it seldom runs, and so does not count.
+/// The innermost loop around `update`. None counts behind a vector route, where it seldom runs, or
+/// with a constant length, which the optimiser unrolls only in one loop.
 pub fn filler(route: &Route<'_>, update: &Update) -> Option<NodeId> {
     let frame = &route.body.frames[route.body[update.node].context.frame?];
-    frame.owner.filter(|_| !frame.is_closure && !route.has_vector())
+    frame
+        .owner
+        .filter(|&own| !frame.is_closure && !route.has_vector() && !seems_fixed(route.body, own))
 }

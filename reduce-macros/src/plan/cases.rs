@@ -5,6 +5,7 @@ use reduce_contract::{
     Widen,
 };
 
+use super::counts::Count;
 use super::terms::Terms;
 use crate::ir::{Access, Reduction, Ty};
 
@@ -20,6 +21,7 @@ pub struct Planned<'a> {
     pub cases: Vec<Case>,
     /// Whether its function may call itself, and so must spare the stack.
     pub is_recursive: bool,
+    pub count: Count,
 }
 
 /// What a reduction does for one pair of types.
@@ -95,7 +97,14 @@ impl<'a> Planned<'a> {
         for (at, case) in cases.iter_mut().enumerate() {
             case.kernel.iter_mut().for_each(|kernel| kernel.case = at);
         }
-        Self { index, reduction, cases, is_recursive: terms.body.is_recursive }
+        let Terms { body, site, .. } = terms;
+        Self {
+            index,
+            reduction,
+            cases,
+            is_recursive: body.is_recursive,
+            count: Count::of(body, site, reduction),
+        }
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = &Kernel> {

@@ -3,6 +3,7 @@
 
 pub mod captures;
 pub mod cases;
+pub mod counts;
 pub mod device;
 pub mod effects;
 pub mod passes;

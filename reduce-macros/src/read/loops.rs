@@ -163,7 +163,8 @@ impl<'a> Reader<'a> {
         };
         let is_endless = matches!(body[owner].expr, Some(Expr::Loop(_)))
             && !body.code(owner).any(|node| matches!(body[node].expr, Some(Expr::Break(_))));
-        is_endless || body.code(owner).any(skips)
+        // The head of a loop runs before its first term.
+        is_endless || body.consumed[&owner].repeated().any(skips)
     }
 }
 

@@ -37,8 +37,8 @@ pub use crate::calls::general::accumulator::{
     Accumulator, Held, Room, check_pick, check_start, check_written, is_neutral, settle,
 };
 pub use crate::calls::general::cases::{
-    Adding, Any, Case, Conflict, IfComplex, Long, Multiplying, Only, Parts, Reduction, Short,
-    Unless, When,
+    Adding, Any, Case, Conflict, Count, IfComplex, Long, Multiplying, Only, Parts, Reduction,
+    Short, Unless, When,
 };
 pub use crate::calls::general::ends::{End, Items, OtherEnds, Setting, TakeIterator, TakeOther};
 pub use crate::calls::general::parallel::Indexed;

@@ -311,7 +311,7 @@ impl<I: Iterator> Probe<&I> {
     /// The number of items, if it can tell.
     #[inline(always)]
     pub fn announced(self) -> Option<usize> {
-        crate::calls::general::accumulator::exact_len(self.0)
+        crate::calls::general::chain::exact_len(self.0)
     }
 }
 

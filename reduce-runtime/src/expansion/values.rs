@@ -4,8 +4,8 @@ use core::ops::Range;
 
 use super::guard::Type;
 use crate::calls::caller::Caller;
-use crate::calls::general::accumulator::Accumulator;
 use crate::calls::general::cases::Reduction;
+use crate::calls::general::chain::Chain;
 use crate::calls::general::term::Term;
 use crate::simd::identity::{LifetimeFree, cast, read};
 use crate::simd::number::Number;
@@ -90,7 +90,7 @@ pub fn reduce_terms<C: Caller, R: Reduction, E, S>(
     _: Type<E>,
     terms: impl Iterator<Item = Term>,
 ) -> S {
-    Accumulator::<C, R, E, S>::reduce::<true>(caller, terms)
+    Chain::<C, R, E, S>::reduce::<true>(caller, terms)
 }
 
 /// The indices of a loop, if they are a range of `usize`.

@@ -21,8 +21,13 @@ pub trait Reducer {
     fn reduce_on_best(feed: impl Feed<Term = Self::Term>) -> Self::Output {
         Self::reduce(Backend::best(), feed)
     }
-    /// Reduces in scalar code, if the terms are few and this tree has such a path. A vector load
-    /// of terms that were just stored one by one would wait for all those stores to land.
+    /// Reduces in scalar code, if the terms take less time than a call.
+    #[inline(always)]
+    fn reduce_short(_feed: impl Feed<Term = Self::Term>) -> Option<Self::Output> {
+        None
+    }
+    /// The same for somewhat more terms that were just stored one by one. A vector load would wait
+    /// for all those stores to land.
     #[inline(always)]
     fn reduce_fresh(_feed: impl Feed<Term = Self::Term>) -> Option<Self::Output> {
         None

@@ -2,6 +2,10 @@
 
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
+use core::slice::from_raw_parts;
+
+use super::isa::Real;
+use super::number::Element;
 
 /// The room of a [`Buffer`] of any float.
 #[repr(align(64))]
@@ -26,20 +30,39 @@ impl<const N: usize> Slots for SlotArray<N> {
     const UNUSED: Self = Self([MaybeUninit::uninit(); N]);
 }
 
-/// The values at the start of some [`Slots`]. Unlike a `Stack`, it keeps its length apart from
-/// them, so that the length can stay in a register.
-pub struct Buffer<'a, T, S> {
-    slots: &'a mut S,
-    len: usize,
-    values: PhantomData<&'a mut T>,
+/// What a [`Buffer`] holds for each term: a value, or two factors.
+pub trait Buffered {
+    /// The type of the value, or of each factor.
+    type Real: Real + Element<Loaded = Self::Real>;
+    /// Whether it has two factors.
+    const IS_PRODUCT: bool;
 }
 
-impl<'a, T: Copy, S: Slots> Buffer<'a, T, S> {
-    /// No values.
+impl<R: Real + Element<Loaded = R>> Buffered for R {
+    type Real = R;
+    const IS_PRODUCT: bool = false;
+}
+
+impl<R: Real + Element<Loaded = R>> Buffered for (R, R) {
+    type Real = R;
+    const IS_PRODUCT: bool = true;
+}
+
+/// The terms at the start of some [`Slots`]. Unlike a `Stack`, it keeps its length apart from
+/// them, and so fits two registers.
+pub struct Buffer<'a, T, S> {
+    /// For the values or first factors, and for the second.
+    slots: &'a mut [S; 2],
+    len: usize,
+    terms: PhantomData<&'a mut T>,
+}
+
+impl<'a, T: Buffered, S: Slots> Buffer<'a, T, S> {
+    /// No terms.
     #[inline(always)]
-    pub fn new(slots: &'a mut S) -> Self {
-        const { assert!(size_of::<T>() <= size_of::<f64>() && align_of::<T>() <= align_of::<S>()) };
-        Self { slots, len: 0, values: PhantomData }
+    pub fn new(slots: &'a mut [S; 2]) -> Self {
+        const { assert!(size_of::<T::Real>() <= 8 && align_of::<T::Real>() <= align_of::<S>()) };
+        Self { slots, len: 0, terms: PhantomData }
     }
 
     /// Whether a push would panic.
@@ -48,20 +71,38 @@ impl<'a, T: Copy, S: Slots> Buffer<'a, T, S> {
         self.len >= S::LEN
     }
 
-    /// Appends a value.
+    /// Appends a term. Only a product has a `second` part.
     #[inline(always)]
-    pub fn push(&mut self, value: T) {
+    pub fn push(&mut self, first: T::Real, second: T::Real) {
         assert!(!self.is_full());
+        let [firsts, seconds] = self.slots;
         // SAFETY: the slots hold any bytes, have room for `LEN` values, and are aligned for them.
-        unsafe { (&raw mut *self.slots).cast::<T>().add(self.len).write(value) };
+        unsafe {
+            (&raw mut *firsts).cast::<T::Real>().add(self.len).write(first);
+            if const { T::IS_PRODUCT } {
+                (&raw mut *seconds).cast::<T::Real>().add(self.len).write(second);
+            }
+        }
         self.len += 1;
     }
 
-    /// The values, which leave the buffer.
+    /// A buffer with all the terms, which leave this one.
     #[inline(always)]
-    pub fn take(&mut self) -> &[T] {
-        let len = core::mem::take(&mut self.len);
-        // SAFETY: `push` has written the first `len` values.
-        unsafe { core::slice::from_raw_parts((&raw const *self.slots).cast(), len) }
+    pub fn take(&mut self) -> Buffer<'_, T, S> {
+        Buffer { slots: self.slots, len: core::mem::take(&mut self.len), terms: PhantomData }
+    }
+
+    /// The first part of each term, and the second if they have any.
+    #[inline(always)]
+    pub fn parts(&self) -> [&[T::Real]; 2] {
+        let [firsts, seconds] = &*self.slots;
+        let products = if const { T::IS_PRODUCT } { self.len } else { 0 };
+        // SAFETY: `push` has written that many values of each part.
+        unsafe {
+            [
+                from_raw_parts((&raw const *firsts).cast(), self.len),
+                from_raw_parts((&raw const *seconds).cast(), products),
+            ]
+        }
     }
 }

@@ -6,6 +6,13 @@
 #[inline]
 pub fn cold_path() {}
 
+/// Keeps the loop that starts here apart from the one within it. The optimiser would else merge the
+/// two, and not vectorise the inner one.
+#[inline(always)]
+pub fn outer_loop() {
+    core::hint::black_box(());
+}
+
 /// `$function`, for a call behind `if const { $condition }`.
 ///
 /// The compiler emits no code for a branch that a constant rules out, but it still instantiates all

@@ -101,6 +101,12 @@ pub trait Mask: Copy + Send + Sync {
     fn xor(self, other: Self) -> Self;
     /// The opposite.
     fn not(self) -> Self;
+
+    /// Whether the work for a rare case must be done. Only scalar code gains by skipping it.
+    #[inline(always)]
+    fn may_be_set(self) -> bool {
+        true
+    }
 }
 
 /// Lanes of one float type. A value of this type proves that the CPU has its instruction set.

@@ -1,6 +1,7 @@
 //! The backend that runs everywhere: a vector is one float.
 
 use super::array::PowerOfTwo;
+use super::hints::cold_path;
 use super::isa::{Isa, Mask, Real, Vector};
 use super::operations::operations;
 use super::packed::Packed;
@@ -137,5 +138,11 @@ impl Mask for bool {
         fn or(self, other: Self) -> Self = self | other;
         fn xor(self, other: Self) -> Self = self ^ other;
         fn not(self) -> Self = !self;
+        fn may_be_set(self) -> bool = {
+            if self {
+                cold_path();
+            }
+            self
+        };
     }
 }

@@ -3,18 +3,14 @@
 //! The user's own running value keeps its start until the end, and is then overwritten.
 
 use core::marker::PhantomData;
-use core::mem::MaybeUninit;
+use core::mem::{MaybeUninit, take};
 
 use super::cases::{Buffers, Case, Cases, Reduction, Start, Visitor};
 use super::collector::Collector;
-use super::term::{Term, is_complex, may_be_complex};
+use super::term::{Term, is_complex};
 use crate::calls::caller::Caller;
-use crate::simd::backend::{Task, dispatch};
 use crate::simd::buffer::Slots;
-use crate::simd::isa::Isa;
-
-/// The most terms that are not worth the entry into a backend.
-const SHORT: usize = 32;
+use crate::simd::hints::outer_loop;
 
 const START_IS_TERM: &str = "a stream's sum must start at zero, and its product at one";
 
@@ -38,21 +34,17 @@ impl<R: Reduction> Room<R> {
     pub const UNUSED: Self = Self(Part::UNUSED, Part::UNUSED);
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Phase {
-    /// The start value has not been looked at.
-    Fresh,
-    Started,
-    /// The user's own operator has the running value, as after a term that is no float.
-    Declined,
-}
-
 /// The reduction `R`, with elements `E` and a running value `S`.
 pub struct Accumulator<'a, C, R: Reduction, E, S> {
     caller: C,
     real: <R::Cases as Cases>::Collectors<'a, R::Slots>,
     imaginary: <R::ImaginaryCases as Cases>::Collectors<'a, R::Slots>,
-    phase: Phase,
+    // The optimiser removes flags that stay false more surely than the states of an enum.
+    /// Whether the running value is yet to be looked at, as it may be the first term.
+    needs_start: bool,
+    has_terms: bool,
+    /// Whether the user's own operator has the running value, as after a term that is no float.
+    is_declined: bool,
     /// Whether a fold's closure has begun, and not reached its last expression.
     is_in_step: bool,
     types: PhantomData<fn() -> (E, S)>,
@@ -75,17 +67,25 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
         _elements: PhantomData<fn(&E)>,
         announced: Option<usize>,
     ) -> Self {
-        let (real, imaginary) =
-            (room.0.collectors::<E, S>(announced), room.1.collectors::<E, S>(None));
-        Self { caller, real, imaginary, phase: Phase::Fresh, is_in_step: false, types: PhantomData }
+        let real = room.0.collectors::<E, S>(announced);
+        let imaginary =
+            if is_complex::<S>() { room.1.collectors::<E, S>(None) } else { Default::default() };
+        Self {
+            caller,
+            real,
+            imaginary,
+            needs_start: !R::HAS_NEUTRAL_START,
+            has_terms: false,
+            is_declined: false,
+            is_in_step: false,
+            types: PhantomData,
+        }
     }
 
     /// Leaves all updates as written, unless a fold's receiver `is_known` to pass its value on.
     #[inline(always)]
     pub fn decline_unless(&mut self, is_known: bool) {
-        if !is_known {
-            self.phase = Phase::Declined;
-        }
+        self.is_declined = !is_known;
     }
 
     /// Whether the running value has a kernel. If not, its update runs as written.
@@ -101,38 +101,36 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     /// then runs as written.
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn offer<const N: usize>(&mut self, running: &S, terms: [Option<Term>; N]) -> bool {
+    pub fn offer(&mut self, running: &S, terms: impl Offer) -> bool {
         if !self.applies() {
             return false;
         }
-        if self.phase != Phase::Started {
-            if self.phase == Phase::Declined || terms.iter().any(Option::is_none) {
-                check_written(self.caller);
-                self.phase = Phase::Declined;
-                return false;
-            }
-            self.start(running);
+        if !terms.are_terms() && !self.has_terms {
+            self.is_declined = true;
         }
-        for term in terms {
-            self.push(term.expect(
-                "a loop adds both floats and another type to one value: convert the other type, \
-                 or mark the loop `#[reduction(skip)]`",
-            ));
+        if self.is_declined {
+            check_written(self.caller);
+            return false;
         }
+        self.start(running);
+        self.has_terms = true;
+        terms.push_to(self);
         true
     }
 
     /// Whether the next term would have to wait for a kernel.
     #[inline(always)]
     pub fn is_full(&mut self) -> bool {
-        applies::<R, S>() && R::Cases::visit::<E, S, R::Slots, _>(&mut self.real, IsFull)
+        applies::<R, S>() && self.visit(IsFull)
     }
 
-    /// Runs that kernel now.
+    /// Runs that kernel now, and takes the start from `running`, so that a loop has neither to do.
     #[inline(always)]
-    pub fn make_room(&mut self) {
+    pub fn make_room(&mut self, running: &S) {
         if applies::<R, S>() {
-            R::Cases::visit::<E, S, R::Slots, _>(&mut self.real, MakeRoom(self.caller));
+            outer_loop();
+            self.start(running);
+            self.visit(MakeRoom(self.caller));
         }
     }
 
@@ -152,9 +150,11 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     /// What a macro returns owes nothing to the running value, and so is a new start.
     #[inline(always)]
     fn restart_if_left(&mut self) {
-        if self.is_in_step && self.phase == Phase::Started {
-            self.total();
-            self.phase = Phase::Fresh;
+        if self.is_in_step {
+            if self.has_terms {
+                self.total();
+            }
+            (self.needs_start, self.has_terms) = (true, false);
         }
     }
 
@@ -163,21 +163,28 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(&mut self, running: &mut S) {
         self.restart_if_left();
-        if applies::<R, S>() && self.phase != Phase::Declined {
-            if self.phase == Phase::Fresh {
-                self.start(running);
-            }
+        if applies::<R, S>() && !self.is_declined {
+            self.start(running);
             settle::<R, S>(running, self.total());
         }
     }
 
+    /// Runs `visitor` on the collector of the real part.
+    #[inline(always)]
+    pub(super) fn visit<V: Visitor>(&mut self, visitor: V) -> V::Output {
+        R::Cases::visit::<E, S, R::Slots, V>(&mut self.real, visitor)
+    }
+
     #[inline(always)]
     fn start(&mut self, running: &S) {
-        self.phase = Phase::Started;
+        if !self.needs_start {
+            return;
+        }
+        self.needs_start = false;
         let Some(start) = Term::of(running) else { return };
         if R::Start::is_term(start.value) {
             assert!(!C::IS_STREAM, "{START_IS_TERM}");
-            R::Cases::visit::<E, S, R::Slots, _>(&mut self.real, Begin(Term::new(start.value)));
+            self.visit(Begin(Term::new(start.value)));
         }
         if is_complex::<S>() && R::Start::is_term(start.imaginary) {
             let imaginary = Begin(Term::new(start.imaginary));
@@ -186,8 +193,8 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     }
 
     #[inline(always)]
-    fn push(&mut self, term: Term) {
-        R::Cases::visit::<E, S, R::Slots, _>(&mut self.real, Push(self.caller, term));
+    pub(super) fn push(&mut self, term: Term) {
+        self.visit(Push(self.caller, term));
         if is_complex::<S>() {
             let imaginary = Push(self.caller, Term::new(term.imaginary));
             R::ImaginaryCases::visit::<E, S, R::Slots, _>(&mut self.imaginary, imaginary);
@@ -195,8 +202,8 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     }
 
     #[inline(always)]
-    fn total(&mut self) -> Term {
-        let value = R::Cases::visit::<E, S, R::Slots, _>(&mut self.real, Finish(self.caller));
+    pub(super) fn total(&mut self) -> Term {
+        let value = self.visit(Finish(self.caller));
         let mut total = Term::new(value);
         if is_complex::<S>() {
             assert!(!C::IS_STREAM, "a stream cannot sum complex numbers: stream each part");
@@ -207,34 +214,42 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
         }
         total
     }
+}
 
-    /// The result of `terms`.
-    ///
-    /// A counted loop runs with the backend's instructions enabled, where the optimiser can
-    /// vectorise it. Adaptors such as `filter` and `flatten` are faster through `for_each`.
+/// The terms of one update, in nested pairs. A loop over an array of them would keep the optimiser
+/// from unrolling the user's.
+pub trait Offer: Copy {
+    /// Whether each is a float or a complex number.
+    fn are_terms(self) -> bool;
+    /// Pushes each, from the left.
+    fn push_to<C: Caller, R: Reduction, E, S>(self, sum: &mut Accumulator<'_, C, R, E, S>);
+}
+
+impl Offer for Option<Term> {
     #[inline(always)]
-    pub fn reduce<const IS_COUNTED: bool>(caller: C, terms: impl Iterator<Item = Term>) -> S {
-        let announced = exact_len(&terms);
-        if const { !IS_COUNTED || may_be_complex::<S>() } && (!IS_COUNTED || is_complex::<S>()) {
-            let mut room = Room::UNUSED;
-            let mut sum = Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
-            terms.for_each(
-                #[inline(always)]
-                |term| sum.push(term),
-            );
-            sum.result()
-        } else if const { !IS_COUNTED } {
-            unreachable!("only a counted loop is pulled")
-        } else if announced.is_some_and(|len| len <= SHORT) {
-            Pull::<C, R, E, S, _>(caller, terms, PhantomData).total()
-        } else {
-            dispatch(caller.backend(), Pull::<C, R, E, S, _>(caller, terms, PhantomData))
-        }
+    fn are_terms(self) -> bool {
+        self.is_some()
     }
 
     #[inline(always)]
-    fn result(&mut self) -> S {
-        self.total().into_value().expect("the result's type was checked")
+    fn push_to<C: Caller, R: Reduction, E, S>(self, sum: &mut Accumulator<'_, C, R, E, S>) {
+        sum.push(self.expect(
+            "a loop adds both floats and another type to one value: convert the other type, or \
+             mark the loop `#[reduction(skip)]`",
+        ));
+    }
+}
+
+impl<A: Offer, B: Offer> Offer for (A, B) {
+    #[inline(always)]
+    fn are_terms(self) -> bool {
+        self.0.are_terms() && self.1.are_terms()
+    }
+
+    #[inline(always)]
+    fn push_to<C: Caller, R: Reduction, E, S>(self, sum: &mut Accumulator<'_, C, R, E, S>) {
+        self.0.push_to(sum);
+        self.1.push_to(sum);
     }
 }
 
@@ -286,12 +301,23 @@ pub struct Held<'a, 'b, C: Caller, R: Reduction, E, S> {
 impl<C: Caller, R: Reduction, E, S> Drop for Held<'_, '_, C, R, E, S> {
     #[inline(always)]
     fn drop(&mut self) {
-        // After `max_len` has been passed, finishing would panic again, and abort.
-        #[cfg(feature = "std")]
-        if R::HAS_MAX_LEN && std::thread::panicking() {
-            return;
+        // A call with a copy is so small that it is always inlined. Any address of the original
+        // would keep that in memory during the loop.
+        #[inline(never)]
+        fn finish<C: Caller, R: Reduction, E, S>(
+            mut own: Accumulator<'_, C, R, E, S>,
+            running: &mut S,
+        ) {
+            // After `max_len` has been passed, finishing would panic again, and abort.
+            #[cfg(feature = "std")]
+            if R::HAS_MAX_LEN && std::thread::panicking() {
+                return;
+            }
+            own.finish(running);
         }
-        self.accumulator.finish(self.running);
+        let Accumulator { real, imaginary, .. } = &mut self.accumulator;
+        let (real, imaginary) = (take(real), take(imaginary));
+        finish(Accumulator { real, imaginary, ..self.accumulator }, self.running);
     }
 }
 
@@ -348,48 +374,4 @@ impl<C: Caller> Visitor for Finish<C> {
     fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> f64 {
         collector.finish(self.0)
     }
-}
-
-struct Extend<C, T>(C, T);
-
-impl<C: Caller, T: Iterator<Item = Term>> Visitor for Extend<C, T> {
-    type Output = ();
-
-    #[inline(always)]
-    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) {
-        collector.extend(self.0, self.1);
-    }
-}
-
-struct Pull<C, R, E, S, T>(C, T, PhantomData<(R, E, S)>);
-
-impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Pull<C, R, E, S, T> {
-    #[inline(always)]
-    fn total(self) -> S {
-        let Self(caller, terms, _) = self;
-        let announced = exact_len(&terms);
-        let mut room = Room::UNUSED;
-        let mut sum = Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
-        R::Cases::visit::<E, S, R::Slots, _>(&mut sum.real, Extend(caller, terms));
-        sum.result()
-    }
-}
-
-impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Task for Pull<C, R, E, S, T> {
-    type Output = S;
-
-    #[inline(always)]
-    fn run<I: Isa>(self, isa: I) -> S {
-        isa.enter(
-            #[inline(always)]
-            move || self.total(),
-        )
-    }
-}
-
-/// The number of items in `iterator`, if it can tell.
-#[inline(always)]
-pub fn exact_len(iterator: &impl Iterator) -> Option<usize> {
-    let (least, most) = iterator.size_hint();
-    most.filter(|&most| most == least)
 }

@@ -6,7 +6,7 @@
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-pub use super::collector::Case;
+pub use super::collector::{Case, Count};
 use super::collector::{Collector, Earlier};
 use crate::kernel::operation::{Combine, Extreme};
 use crate::simd::buffer::{SlotArray, Slots};
@@ -18,13 +18,15 @@ pub trait Reduction {
     const INDEX: usize;
     /// Whether the contract states `max_len`.
     const HAS_MAX_LEN: bool;
+    /// Whether its start value is known to be no term.
+    const HAS_NEUTRAL_START: bool;
     /// Its passes. The first that fits applies.
     type Cases: Cases;
     /// The same if its type may be complex, and else none.
     type ImaginaryCases: Cases;
     /// What it does with a start value.
     type Start: Start;
-    /// [`Long`], or [`Short`] in a function that may call itself.
+    /// [`Long`], or [`Short`] for few terms and in a function that may call itself.
     type Slots: Slots;
 }
 
@@ -239,6 +241,8 @@ impl Cases for () {
         false
     }
 
+    // A call would take an address within the accumulator, and so keep all of that in memory.
+    #[inline(always)]
     fn visit<E, S, B: Slots, V: Visitor>((): &mut (), _: V) -> V::Output {
         unreachable!("a reduction runs only for a type that it has a case for")
     }

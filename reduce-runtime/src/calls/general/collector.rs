@@ -6,48 +6,50 @@ use crate::calls::pass::{OutputOf, Pass, TermOf};
 use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;
-use crate::simd::buffer::{Buffer, Slots};
+use crate::simd::buffer::{Buffer, Buffered, Slots};
+use crate::simd::hints::outer_loop;
 use crate::simd::isa::Real;
 use crate::simd::number::{Element, Number};
 
 /// The pass of one reduction.
-pub trait Case: Pass<Reducer: Reducer<Term: Buffered, Output: Number>> + 'static {
+pub trait Case: Pass<Reducer: Reducer<Term: Collected, Output: Number>> + 'static {
     /// Whether the tree depends on the number of terms.
     const NEEDS_LEN: bool;
+    /// What is known of that number.
+    const COUNT: Count;
 }
 
-/// The term of one reduction: a value, or two factors.
-pub trait Buffered: Bundle {
-    /// The type of the value, or of each factor.
-    type Real: Real + Element<Loaded = Self::Real>;
-    /// Whether it has two factors.
-    const IS_PRODUCT: bool;
-
-    /// The buffered terms.
-    fn feed(terms: Terms<'_, Self::Real>) -> impl Feed<Term = Self> + Send + Sync;
+/// What the spelling of a reduction shows of the number of its terms.
+pub enum Count {
+    /// Nothing.
+    Any,
+    /// It seems to be a small constant.
+    SeemsFixed,
+    /// It is a constant, and they fit any buffer.
+    Few,
 }
 
-/// The values, and the factors if the terms have any.
-type Terms<'a, R> = [&'a [R]; 2];
+/// The term of one reduction.
+pub trait Collected: Bundle + Buffered {
+    /// The terms that have these parts.
+    fn feed(parts: Parts<'_, Self::Real>) -> impl Feed<Term = Self> + Send + Sync;
+}
+
+/// As [`Buffer::parts`].
+type Parts<'a, R> = [&'a [R]; 2];
 type RealOf<P> = <TermOf<P> as Buffered>::Real;
 
-impl<R: Real + Element<Loaded = R>> Buffered for R {
-    type Real = R;
-    const IS_PRODUCT: bool = false;
-
+impl<R: Real + Element<Loaded = R>> Collected for R {
     #[inline(always)]
-    fn feed([values, _]: Terms<'_, R>) -> impl Feed<Term = R> + Send + Sync {
+    fn feed([values, _]: Parts<'_, R>) -> impl Feed<Term = R> + Send + Sync {
         values
     }
 }
 
-impl<R: Real + Element<Loaded = R>> Buffered for (R, R) {
-    type Real = R;
-    const IS_PRODUCT: bool = true;
-
+impl<R: Real + Element<Loaded = R>> Collected for (R, R) {
     #[inline(always)]
-    fn feed([values, factors]: Terms<'_, R>) -> impl Feed<Term = (R, R)> + Send + Sync {
-        (values, factors)
+    fn feed([firsts, seconds]: Parts<'_, R>) -> impl Feed<Term = (R, R)> + Send + Sync {
+        (firsts, seconds)
     }
 }
 
@@ -58,13 +60,12 @@ pub struct Earlier<P: Case> {
     state: Option<<P::Reducer as Reducer>::State>,
     /// All of them, while the tree waits for their number.
     #[cfg(feature = "std")]
-    kept: [Vec<RealOf<P>>; 2],
+    kept: Option<[Vec<RealOf<P>>; 2]>,
 }
 
 /// Takes the terms of the pass `P` one by one.
 pub struct Collector<'a, P: Case, B> {
-    values: Buffer<'a, RealOf<P>, B>,
-    factors: Buffer<'a, RealOf<P>, B>,
+    buffer: Buffer<'a, TermOf<P>, B>,
     earlier: &'a mut Earlier<P>,
 }
 
@@ -74,7 +75,7 @@ impl<P: Case, B> Drop for Collector<'_, P, B> {
     #[inline(always)]
     fn drop(&mut self) {
         if P::NEEDS_LEN {
-            self.earlier.kept = Default::default();
+            self.earlier.kept = None;
         }
     }
 }
@@ -82,70 +83,78 @@ impl<P: Case, B> Drop for Collector<'_, P, B> {
 impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
     /// A collector with this memory.
     #[inline(always)]
-    pub fn new([values, factors]: &'a mut [B; 2], earlier: &'a mut Earlier<P>) -> Self {
-        Self { values: Buffer::new(values), factors: Buffer::new(factors), earlier }
+    pub fn new(slots: &'a mut [B; 2], earlier: &'a mut Earlier<P>) -> Self {
+        Self { buffer: Buffer::new(slots), earlier }
     }
 
     /// Takes the first term. Unlike a push, it shows the optimiser that a second will fit.
     #[inline(always)]
     pub fn begin(&mut self, term: Term) {
-        _ = [self.values.take(), self.factors.take()];
-        self.push_within(term);
+        self.buffer.take();
+        append(&mut self.buffer, term);
     }
 
     /// Takes one term.
     #[inline(always)]
     pub fn push(&mut self, caller: impl Caller, term: Term) {
-        self.make_room(caller);
-        self.push_within(term);
+        self.earlier.make_room(caller, &mut self.buffer);
+        append(&mut self.buffer, term);
     }
 
     /// Whether the buffer has no room for a term.
     #[inline(always)]
     pub fn is_full(&self) -> bool {
-        self.values.is_full()
+        self.buffer.is_full()
     }
 
     /// Empties the buffer if it is full.
     #[inline(always)]
     pub fn make_room(&mut self, caller: impl Caller) {
-        if self.is_full() {
-            self.flush(caller);
+        self.earlier.make_room(caller, &mut self.buffer);
+    }
+
+    /// The result of `terms`. Its inner loop has no call, so the optimiser can vectorise it.
+    #[inline(always)]
+    pub fn pull(&mut self, caller: impl Caller, mut terms: impl Iterator<Item = Term>) -> f64 {
+        loop {
+            outer_loop();
+            self.make_room(caller);
+            while !self.is_full() {
+                let Some(term) = terms.next() else { return self.finish(caller) };
+                append(&mut self.buffer, term);
+            }
         }
     }
 
-    /// Takes all of `terms`. Its inner loop has no call, so the optimiser can vectorise it.
+    /// The result of `terms`, by their own `fold`. Even if that stays a call, the buffer's length
+    /// is in a register.
     #[inline(always)]
-    pub fn extend(&mut self, caller: impl Caller, mut terms: impl Iterator<Item = Term>) {
-        loop {
-            while !self.values.is_full() {
-                let Some(term) = terms.next() else { return };
-                self.push_within(term);
-            }
-            self.flush(caller);
-        }
+    pub fn fold(&mut self, caller: impl Caller, terms: impl Iterator<Item = Term>) -> f64 {
+        let Self { buffer, earlier } = self;
+        let last = terms.fold(
+            buffer.take(),
+            #[inline(always)]
+            |mut buffer, term| {
+                // In this order no term has to outlast a call.
+                append(&mut buffer, term);
+                earlier.make_room(caller, &mut buffer);
+                buffer
+            },
+        );
+        earlier.finish(caller, last).widen()
     }
 
     /// The result. The collector is then empty again.
     #[inline(always)]
     pub fn finish(&mut self, caller: impl Caller) -> f64 {
-        self.earlier.finish(caller, [self.values.take(), self.factors.take()]).widen()
+        self.earlier.finish(caller, self.buffer.take()).widen()
     }
+}
 
-    #[inline(always)]
-    fn push_within(&mut self, term: Term) {
-        if const { TermOf::<P>::IS_PRODUCT } {
-            self.values.push(Real::from_f64(term.factors[0]));
-            self.factors.push(Real::from_f64(term.factors[1]));
-        } else {
-            self.values.push(Real::from_f64(term.value));
-        }
-    }
-
-    #[inline(always)]
-    fn flush(&mut self, caller: impl Caller) {
-        self.earlier.add(caller, [self.values.take(), self.factors.take()]);
-    }
+#[inline(always)]
+fn append<T: Buffered>(buffer: &mut Buffer<'_, T, impl Slots>, term: Term) {
+    let first = if const { T::IS_PRODUCT } { term.factors[0] } else { term.value };
+    buffer.push(Real::from_f64(first), Real::from_f64(term.factors[1]));
 }
 
 impl<P: Case> Earlier<P> {
@@ -157,22 +166,31 @@ impl<P: Case> Earlier<P> {
             announced,
             state: None,
             #[cfg(feature = "std")]
-            kept: [Vec::new(), Vec::new()],
+            kept: None,
+        }
+    }
+
+    #[inline(always)]
+    fn make_room(&mut self, caller: impl Caller, buffer: &mut Buffer<'_, TermOf<P>, impl Slots>) {
+        if const { !matches!(P::COUNT, Count::Few) } && buffer.is_full() {
+            self.add(caller, buffer.take());
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn add<C: Caller>(&mut self, caller: C, terms: Terms<'_, RealOf<P>>) {
+    fn add<C: Caller>(&mut self, caller: C, buffer: Buffer<'_, TermOf<P>, impl Slots>) {
+        let parts = buffer.parts();
         if const { C::IS_STREAM } {
-            caller.run::<P>(TermOf::<P>::feed(terms));
+            caller.run::<P>(TermOf::<P>::feed(parts));
             return;
         }
-        self.count += terms[0].len();
+        self.count += parts[0].len();
         P::check_len(self.count as u64);
         if P::NEEDS_LEN && self.announced.is_none() {
             #[cfg(feature = "std")]
-            return (0..2).for_each(|part| self.kept[part].extend_from_slice(terms[part]));
+            return (self.kept.get_or_insert_default().iter_mut().zip(parts))
+                .for_each(|(kept, part)| kept.extend_from_slice(part));
             #[cfg(not(feature = "std"))]
             panic!(
                 "`split` and `cascade` need the feature `std` for an iterator of unknown length"
@@ -180,15 +198,45 @@ impl<P: Case> Earlier<P> {
         }
         let len = self.announced.filter(|_| P::NEEDS_LEN).map(|len| len as u64);
         let state = self.state.get_or_insert_with(|| P::Reducer::open(len));
-        P::Reducer::push(|| caller.backend(), state, TermOf::<P>::feed(terms));
+        P::Reducer::push(|| caller.backend(), state, TermOf::<P>::feed(parts));
+    }
+
+    /// A few terms are reduced in place. If the optimiser knows their number, no buffer is left.
+    #[inline(always)]
+    fn finish<C: Caller>(
+        &mut self,
+        caller: C,
+        last: Buffer<'_, TermOf<P>, impl Slots>,
+    ) -> OutputOf<P> {
+        if const { Self::may_skip::<C>() } && self.count == 0 {
+            let feed = TermOf::<P>::feed(last.parts());
+            if let Some(result) = P::Reducer::reduce_short(feed) {
+                return result;
+            }
+            if const { !matches!(P::COUNT, Count::Any) }
+                && let Some(result) = P::Reducer::reduce_fresh(feed)
+            {
+                return result;
+            }
+        }
+        self.finish_by_call(caller, last)
+    }
+
+    /// Whether the caller `C` need not see the terms.
+    const fn may_skip<C: Caller>() -> bool {
+        !C::IS_STREAM && P::MAX_LEN.is_none()
     }
 
     #[inline(never)]
-    fn finish<C: Caller>(&mut self, caller: C, terms: Terms<'_, RealOf<P>>) -> OutputOf<P> {
+    fn finish_by_call(
+        &mut self,
+        caller: impl Caller,
+        last: Buffer<'_, TermOf<P>, impl Slots>,
+    ) -> OutputOf<P> {
         if self.count == 0 {
-            return Self::reduce(caller, terms);
+            return Self::reduce(caller, last.parts());
         }
-        self.add(caller, terms);
+        self.add(caller, last);
         let count = core::mem::take(&mut self.count);
         let Some(state) = self.state.take() else { return self.reduce_kept(caller) };
         let is_whole = !P::NEEDS_LEN || self.announced == Some(count);
@@ -197,17 +245,16 @@ impl<P: Case> Earlier<P> {
     }
 
     #[inline]
-    fn reduce<C: Caller>(caller: C, terms: Terms<'_, RealOf<P>>) -> OutputOf<P> {
-        let feed = TermOf::<P>::feed(terms);
-        let may_skip_caller = !C::IS_STREAM && P::MAX_LEN.is_none();
-        let fresh = if may_skip_caller { P::Reducer::reduce_fresh(feed) } else { None };
+    fn reduce<C: Caller>(caller: C, parts: Parts<'_, RealOf<P>>) -> OutputOf<P> {
+        let feed = TermOf::<P>::feed(parts);
+        let fresh = if Self::may_skip::<C>() { P::Reducer::reduce_fresh(feed) } else { None };
         fresh.unwrap_or_else(|| caller.run::<P>(feed))
     }
 
     #[cfg(feature = "std")]
     fn reduce_kept(&mut self, caller: impl Caller) -> OutputOf<P> {
         assert!(P::NEEDS_LEN, "only a tree that waits for the number of terms keeps them");
-        let [values, factors] = core::mem::take(&mut self.kept);
+        let [values, factors] = self.kept.take().unwrap_or_default();
         Self::reduce(caller, [&values, &factors])
     }
 

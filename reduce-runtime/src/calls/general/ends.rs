@@ -9,8 +9,9 @@
 
 use core::marker::PhantomData;
 
-use super::accumulator::{Accumulator, applies};
+use super::accumulator::applies;
 use super::cases::Reduction;
+use super::chain::Chain;
 use super::term::{Term, is_term};
 use crate::calls::caller::Caller;
 
@@ -56,7 +57,7 @@ where
                 shadow(term).unwrap_or(term)
             },
         );
-        Accumulator::<C, R, E, S>::reduce::<IS_COUNTED>(caller, terms)
+        Chain::<C, R, E, S>::reduce::<IS_COUNTED>(caller, terms)
     }
 }
 

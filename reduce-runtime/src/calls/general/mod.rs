@@ -3,6 +3,7 @@
 
 pub mod accumulator;
 pub mod cases;
+pub mod chain;
 mod collector;
 pub mod ends;
 pub mod parallel;

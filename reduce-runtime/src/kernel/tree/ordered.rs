@@ -68,6 +68,14 @@ impl<K: Shape, O: Operation> Reducer for Ordered<K, O> {
     }
 
     #[inline(always)]
+    fn reduce_short(feed: impl Feed<Term = O::Term>) -> Option<O::Output> {
+        if const { short::limit::<K, O>() > 0 } && feed.count() < const { short::limit::<K, O>() } {
+            return Some(O::finish(short::total::<K, O, _>(feed)));
+        }
+        None
+    }
+
+    #[inline(always)]
     fn reduce_fresh(feed: impl Feed<Term = O::Term>) -> Option<O::Output> {
         short::fresh::<K, O, _>(feed).map(O::finish)
     }

@@ -1,10 +1,10 @@
-//! `exp` and `ln` on any vector. They have no branch and no table, and they fuse nothing, so a CPU
-//! without FMA gets the same bits at full speed.
+//! `exp` and `ln` on any vector. They have no table and fuse nothing, so a CPU without FMA gets
+//! the same bits at full speed.
 
 use core::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use super::constants::Constants;
-use crate::simd::isa::{Real, Vector, own_frame};
+use crate::simd::isa::{Mask, Real, Vector, own_frame};
 
 /// e^x
 #[inline(always)]
@@ -54,15 +54,16 @@ fn logarithm<V: Vector>(x: V) -> V {
     let (infinity, negative_infinity) = (splat(x, f64::INFINITY), splat(x, f64::NEG_INFINITY));
 
     let subnormal = x.lt(splat(x, k.min_positive));
-    let normal = x.mul(V::select(subnormal, whole, one));
+    let (mut normal, mut bias) = (x, whole.add(splat(x, k.bias)));
+    if subnormal.may_be_set() {
+        normal = x.mul(V::select(subnormal, whole, one));
+        bias = bias.add(V::from_mask(subnormal).and(splat(x, k.fraction_bits as f64)));
+    }
 
     // Subtracting the bits of √½ leaves n in the sign and exponent fields, which -∞ masks.
     let exponent = normal.sub_bits(splat(x, FRAC_1_SQRT_2)).and(negative_infinity);
     let f = normal.sub_bits(exponent).sub(one);
     let biased = exponent.add_bits(one).shr(k.fraction_bits).or(whole);
-    let bias = whole
-        .add(splat(x, k.bias))
-        .add(V::from_mask(subnormal).and(splat(x, k.fraction_bits as f64)));
     let n = biased.sub(bias);
 
     // With s = f / (2 + f), ln(1 + f) = 2 atanh(s) and 2s = f - f²/2 + s f²/2. This leaves the

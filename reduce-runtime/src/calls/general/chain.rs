@@ -1,0 +1,125 @@
+//! Runs an iterator of terms into the tree, in the loop that suits it.
+
+use core::marker::PhantomData;
+
+use super::accumulator::{Accumulator, Room};
+use super::cases::{Case, Count, Reduction, Visitor};
+use super::collector::Collector;
+use super::term::{Term, is_complex, may_be_complex};
+use crate::calls::caller::Caller;
+use crate::simd::backend::{Task, dispatch};
+use crate::simd::buffer::Slots;
+use crate::simd::isa::Isa;
+
+/// The most terms that are not worth the entry into a backend.
+const SHORT: usize = 32;
+
+/// The number of items in `iterator`, if it can tell.
+#[inline(always)]
+pub fn exact_len(iterator: &impl Iterator) -> Option<usize> {
+    let (least, most) = iterator.size_hint();
+    most.filter(|&most| most == least)
+}
+
+/// The reduction `R` of a chain, with elements `E` and a result `S`.
+pub struct Chain<C, R, E, S>(C, PhantomData<(R, E, S)>);
+
+impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
+    /// The result of `terms`.
+    ///
+    /// A long counted loop runs with the backend's instructions enabled, where the optimiser can
+    /// vectorise it. Adaptors such as `filter` and `flatten` are faster through `fold`.
+    #[inline(always)]
+    pub fn reduce<const IS_COUNTED: bool>(caller: C, terms: impl Iterator<Item = Term>) -> S {
+        let (chain, announced) = (Self(caller, PhantomData), exact_len(&terms));
+        if const { may_be_complex::<S>() } && is_complex::<S>() {
+            let mut room = Room::UNUSED;
+            let mut sum = Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
+            terms.for_each(
+                #[inline(always)]
+                |term| sum.push(term),
+            );
+            result(sum.total())
+        } else if const { !IS_COUNTED } {
+            chain.visit(announced, Fold(caller, terms))
+        } else if announced.is_some_and(|len| len <= SHORT) {
+            chain.visit(announced, Short(caller, terms))
+        } else {
+            dispatch(caller.backend(), Long(chain, &mut Some(terms)))
+        }
+    }
+
+    #[inline(always)]
+    fn visit(self, announced: Option<usize>, visitor: impl Visitor<Output = f64>) -> S {
+        let mut room = Room::UNUSED;
+        let mut sum = Accumulator::<C, R, E, S>::new(self.0, &mut room, PhantomData, announced);
+        result(Term::new(sum.visit(visitor)))
+    }
+}
+
+#[inline(always)]
+fn result<S>(total: Term) -> S {
+    total.into_value().expect("the result's type was checked")
+}
+
+struct Long<'a, C, R, E, S, T>(Chain<C, R, E, S>, &'a mut Option<T>);
+
+impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Task for Long<'_, C, R, E, S, T> {
+    type Output = S;
+
+    #[inline(always)]
+    fn run<I: Isa>(self, isa: I) -> S {
+        let Self(chain @ Chain(caller, _), terms) = self;
+        isa.enter_with(
+            terms,
+            #[inline(always)]
+            move |terms| {
+                // Asked in place, `windows` shows that its size is not zero, and can be vectorised.
+                let Some(announced) = terms.as_ref().map(exact_len) else { unreachable!() };
+                let Some(terms) = terms.take() else { unreachable!() };
+                chain.visit(announced, Pull(caller, terms))
+            },
+        )
+    }
+}
+
+struct Fold<C, T>(C, T);
+
+impl<C: Caller, T: Iterator<Item = Term>> Visitor for Fold<C, T> {
+    type Output = f64;
+
+    #[inline(always)]
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> f64 {
+        collector.fold(self.0, self.1)
+    }
+}
+
+struct Pull<C, T>(C, T);
+
+impl<C: Caller, T: Iterator<Item = Term>> Visitor for Pull<C, T> {
+    type Output = f64;
+
+    #[inline(always)]
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> f64 {
+        collector.pull(self.0, self.1)
+    }
+}
+
+struct Short<C, T>(C, T);
+
+impl<C: Caller, T: Iterator<Item = Term>> Visitor for Short<C, T> {
+    type Output = f64;
+
+    #[inline(always)]
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> f64 {
+        let Self(caller, terms) = self;
+        if const { matches!(P::COUNT, Count::Any) } {
+            return collector.pull(caller, terms);
+        }
+        // The optimiser unrolls only a single loop.
+        for term in terms {
+            collector.push(caller, term);
+        }
+        collector.finish(caller)
+    }
+}
