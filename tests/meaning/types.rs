@@ -240,3 +240,13 @@ fn a_float_may_scale_what_is_none() {
     assert_eq!(scaled(&[Complex32::I; 2], 3.0), Complex32::I * 3.0);
     assert_eq!(all_calls!(of_any, 2.0), [6.0; 3]);
 }
+
+#[test]
+#[should_panic]
+fn one_number_is_no_index_to_a_matrix() {
+    #[reduction]
+    fn sum(matrix: &ndarray::ArrayD<f32>) -> f32 {
+        (0..matrix.len()).map(|at| matrix[at]).sum()
+    }
+    sum(&ndarray::ArrayD::ones(vec![2, 2]));
+}

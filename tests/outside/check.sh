@@ -49,8 +49,13 @@ try 2024 'version = "0.1", default-features = false' '' "$patches"
 try 2018 'version = "0.1", default-features = false' '' "$patches"
 try 2024 "git = \"file://$root\"" '"gpu"'
 
+# A keyword of our edition may be a name in the user's.
+sed -i 's/edition = "2024"/edition = "2021"/' "$work/user/Cargo.toml"
+echo '#[rr::reduction(crate = rr)] pub fn gen(xs: &[f32]) -> f32 { xs.iter().sum() }' > "$work/user/src/lib.rs"
+(cd "$work/user" && cargo check --quiet --lib)
+
 # In the edition of 2015, an error must still reach the user.
-sed -i 's/edition = "2024"/edition = "2015"/' "$work/user/Cargo.toml"
+sed -i 's/edition = "2021"/edition = "2015"/' "$work/user/Cargo.toml"
 echo '#[rr::reduction(crate = rr)] pub fn idle() {}' > "$work/user/src/lib.rs"
 errors=$(cd "$work/user" && cargo check --quiet --lib 2>&1) || true
 grep 'has no floating-point reduction' <<< "$errors" || { echo "$errors" >&2; exit 1; }

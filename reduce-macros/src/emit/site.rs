@@ -337,6 +337,7 @@ impl Emitter<'_> {
                 quote!(__reduce::NO_SOURCE)
             }
             Access::Whole => quote!(__reduce::Probe(&#container).array()),
+            Access::Indexed => quote!(__reduce::Probe(&#container).indexed_view()),
             Access::Owned(_) => quote!(__reduce::Probe(&#container).copied_view()),
             Access::Viewed if route.site.chain.array_zip.is_some() => {
                 quote!(__reduce::Probe(&#container).copied_view())

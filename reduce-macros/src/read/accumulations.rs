@@ -190,7 +190,10 @@ impl Reader<'_> {
         let mut terms = self.assignment(node).into_iter().flat_map(|update| update.terms);
         let is_whole = matches!(self.ty(target).bare(), Ty::Slice(_) | Ty::Array(_) | Ty::Tuple(_))
             || terms.any(|term| self.ty(term.node).is_array());
-        if is_whole || self.calls(node, "scaled_add") {
+        // One that is only computed from its earlier value is a recurrence.
+        let names_it = |value| body.code(value).any(|own| body[own].expr == body[target].expr);
+        let is_direct = !matches!(body[node].kind, Kind::Assign(_, None, own) if !names_it(own));
+        if (is_whole && is_direct) || self.calls(node, "scaled_add") {
             return WHOLE.into();
         }
         let is_outer = |own: &Place| body.variables[own.variable].declared <= frame.nodes.start;

@@ -66,6 +66,11 @@ macro_rules! arrays {
             fn source(&self) -> Source<'_, T, Maybe> {
                 Source::maybe(self.as_slice())
             }
+
+            #[inline(always)]
+            fn by_index(&self) -> Source<'_, T, Maybe> {
+                Source::maybe(self.as_slice().filter(|_| self.ndim() == 1))
+            }
         }
 
         impl<'a, T: 'a, D: $ndarray::Dimension, $($generics)*> Array<'a> for $ty {

@@ -103,6 +103,11 @@ pub trait Fallback<T>: Sized {
     }
 
     #[inline(always)]
+    fn indexed_view(self) -> Source<'static, (), No> {
+        NO_SOURCE
+    }
+
+    #[inline(always)]
     fn copied_view(self) -> Source<'static, (), No> {
         NO_SOURCE
     }
@@ -171,7 +176,11 @@ pub trait Fallback<T>: Sized {
     }
 
     fn par_each<R>(self, _: &[Extent], _: &mut [R], _: fn(Tiles<'_, R>, T)) {
-        const { panic!("`par_each` needs parameters that threads can share: make them `Sync`") }
+        const {
+            panic!(
+                "`par_each` needs parameters that threads can share: make them `Sync`, and state that of a type parameter"
+            )
+        }
     }
 }
 
@@ -257,6 +266,12 @@ impl<'a, V: View + ?Sized> Probe<&'a V> {
     #[inline(always)]
     pub fn view(self) -> Source<'a, V::Element, V::IsSlice> {
         self.0.source()
+    }
+
+    /// The elements of a container that a counter indexes.
+    #[inline(always)]
+    pub fn indexed_view(self) -> Source<'a, V::Element, V::IsSlice> {
+        self.0.by_index()
     }
 }
 

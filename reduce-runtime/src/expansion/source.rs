@@ -29,6 +29,12 @@ pub trait View: Elements {
 
     /// The elements.
     fn source(&self) -> Source<'_, Self::Element, Self::IsSlice>;
+
+    /// The same, if one number is an index to them.
+    #[inline(always)]
+    fn by_index(&self) -> Source<'_, Self::Element, Self::IsSlice> {
+        self.source()
+    }
 }
 
 macro_rules! elements {
@@ -79,6 +85,11 @@ macro_rules! references {
             #[inline(always)]
             fn source(&self) -> Source<'_, V::Element, V::IsSlice> {
                 V::source(self)
+            }
+
+            #[inline(always)]
+            fn by_index(&self) -> Source<'_, V::Element, V::IsSlice> {
+                V::by_index(self)
             }
         }
     )*};

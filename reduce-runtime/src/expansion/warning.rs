@@ -58,6 +58,8 @@ impl<T: Floating> Floating for &mut T {}
 impl<T: Floating> Floating for Option<T> {}
 impl<T: Floating, E> Floating for Result<T, E> {}
 impl<T: Floating, const N: usize> Floating for [T; N] {}
+#[cfg(feature = "std")]
+impl<K, T: Floating, S> Floating for std::collections::HashMap<K, T, S> {}
 impl<R: OwnEnd, T: Floating> Floating for (R, T) {}
 
 /// Stands for a receiver whose end runs as written.

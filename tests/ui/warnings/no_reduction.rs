@@ -144,6 +144,27 @@ mod kernels {
             sum.update(|sum| sum + x);
         }
     }
+
+    pub fn in_groups(groups: super::Groups) -> std::collections::HashMap<u8, f32> {
+        groups.sum()
+    }
+
+    pub fn power_iteration(matrix: &[Vec<f64>]) -> Vec<f64> {
+        let mut v = vec![1.0; matrix.len()];
+        for _ in 0..100 {
+            let next: Vec<f64> = matrix.iter().map(|row| row[0] * v[0]).collect();
+            v = next.iter().map(|x| x / next[0]).collect();
+        }
+        v
+    }
+}
+
+pub struct Groups;
+
+impl Groups {
+    fn sum(self) -> std::collections::HashMap<u8, f32> {
+        Default::default()
+    }
 }
 
 fn main() {}

@@ -12,6 +12,7 @@ mod stream;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use reduce_contract::{Contract, Keys};
+use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 use syn::visit_mut::VisitMut;
@@ -29,7 +30,8 @@ use parameters::{Parameter, Slice, is_transient};
 
 /// The function's name with the macro's span, so that no lint asks for camel case.
 pub fn named_like(function: &Ident) -> Ident {
-    let mut name = function.clone();
+    // That span has the macro's edition, in which `gen`, `try` or `async` is a keyword.
+    let mut name = Ident::new_raw(&function.unraw().to_string(), function.span());
     name.set_span(code::blaming(function));
     name
 }
