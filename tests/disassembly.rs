@@ -64,7 +64,7 @@ fn with_a_call(a: &[f32], b: &[f32]) -> f32 {
 
 #[reduction]
 #[inline(never)]
-fn in_windows(xs: &[f32], _: &[f32]) -> f32 {
+fn in_windows(xs: &[f32]) -> f32 {
     xs.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum()
 }
 
@@ -239,10 +239,9 @@ fn hot_loops_are_vector_instructions_with_no_calls_or_spills() {
 #[cfg_attr(debug_assertions, ignore = "needs --release, and objdump")]
 fn the_optimiser_vectorises_a_term_on_the_general_route() {
     let listing = listing();
-    let functions: [(_, fn(&[f32], &[f32]) -> f32); 2] =
-        [("with_a_call", with_a_call), ("in_windows", in_windows)];
-    for (name, function) in functions {
-        assert_eq!(black_box(function)(&[3.0, 7.0], &[1.0, 7.0]), 4.0);
+    let [a, b]: [&[f32]; 2] = black_box([&[3.0, 7.0], &[1.0, 7.0]]);
+    assert_eq!([with_a_call(a, b), in_windows(a)], [4.0; 2]);
+    for name in ["with_a_call", "in_windows"] {
         for backend in BACKENDS {
             let code = kernel(&listing, name, backend);
             let hot = hot_loop(&code);

@@ -33,7 +33,10 @@ unsafe impl<T: LifetimeFree> LifetimeFree for Option<T> {}
 
 /// Whether `T` may be `U`. As a constant, it keeps the code for other types from being compiled.
 pub const fn may_be<T, U>() -> bool {
-    size_of::<T>() == size_of::<U>() && align_of::<T>() == align_of::<U>()
+    // An `Option` tells a reference from a number of its size.
+    size_of::<T>() == size_of::<U>()
+        && align_of::<T>() == align_of::<U>()
+        && size_of::<Option<T>>() == size_of::<Option<U>>()
 }
 
 /// Whether `T` is `U`, lifetimes aside.

@@ -39,6 +39,8 @@ pub struct Accumulator<'a, C, R: Reduction, E, S> {
     caller: C,
     real: <R::Cases as Cases>::Collectors<'a, R::Slots>,
     imaginary: <R::ImaginaryCases as Cases>::Collectors<'a, R::Slots>,
+    /// [`applies`], which is slow in a debug build.
+    applies: bool,
     // The optimiser removes flags that stay false more surely than the states of an enum.
     /// Whether the running value is yet to be looked at, as it may be the first term.
     needs_start: bool,
@@ -74,6 +76,7 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
             caller,
             real,
             imaginary,
+            applies: applies::<R, S>(),
             needs_start: !R::HAS_NEUTRAL_START,
             has_terms: false,
             is_declined: false,
@@ -91,10 +94,10 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     /// Whether the running value has a kernel. If not, its update runs as written.
     #[inline(always)]
     pub fn applies(&self) -> bool {
-        if !applies::<R, S>() {
+        if !self.applies {
             check_written(self.caller);
         }
-        applies::<R, S>()
+        self.applies
     }
 
     /// Takes the terms of one update, unless they or `running` are of some other type. The update
@@ -121,13 +124,13 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     /// Whether the next term would have to wait for a kernel.
     #[inline(always)]
     pub fn is_full(&mut self) -> bool {
-        applies::<R, S>() && self.visit(IsFull)
+        self.applies && self.visit(IsFull)
     }
 
     /// Runs that kernel now, and takes the start from `running`, so that a loop has neither to do.
     #[inline(always)]
     pub fn make_room(&mut self, running: &S) {
-        if applies::<R, S>() {
+        if self.applies {
             outer_loop();
             self.start(running);
             self.visit(MakeRoom(self.caller));
@@ -163,7 +166,7 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(&mut self, running: &mut S) {
         self.restart_if_left();
-        if applies::<R, S>() && !self.is_declined {
+        if self.applies && !self.is_declined {
             self.start(running);
             settle::<R, S>(running, self.total());
         }

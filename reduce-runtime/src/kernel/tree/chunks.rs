@@ -3,6 +3,7 @@
 use reduce_contract::Merge;
 
 use crate::kernel::operation::Operation;
+use crate::simd::array::count;
 use crate::simd::stack::Stack;
 
 /// The most totals that wait at a time. No tree over a `u64` length is that deep.
@@ -34,21 +35,25 @@ impl<O: Operation> Chunks<O> {
 
     /// Takes in the total of the next chunk.
     #[inline(never)]
-    pub fn push(&mut self, merge: Merge, total: O::Total) {
+    pub fn push(&mut self, merge: Merge, mut total: O::Total) {
         // Pairwise merging carries like a binary counter.
         let carries = match merge {
             Merge::Left => 1,
             Merge::Pairwise => self.count.trailing_ones(),
         };
-        let earlier = (0..carries).map_while(|_| self.waiting.pop());
-        let total = earlier.fold(total, |later, earlier| O::merge(earlier, later));
+        count!(carry in 0..carries => if let Some(earlier) = self.waiting.pop() {
+            total = O::merge(earlier, total)
+        });
         self.waiting.push(total);
         self.count += 1;
     }
 
     /// The total of all chunks, given that of the last.
     #[inline(never)]
-    pub fn end_with(&self, last: O::Total) -> O::Total {
-        self.waiting.iter().rfold(last, |later, &earlier| O::merge(earlier, later))
+    pub fn end_with(&mut self, mut last: O::Total) -> O::Total {
+        while let Some(earlier) = self.waiting.pop() {
+            last = O::merge(earlier, last);
+        }
+        last
     }
 }
