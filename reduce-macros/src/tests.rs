@@ -7,7 +7,7 @@ use crate::errors::Errors;
 use crate::ir::{Body, Form, Op, Ty};
 use crate::options::Options;
 use crate::plan::captures::Guard;
-use crate::plan::counts::Count;
+use crate::plan::lengths::Length;
 use crate::plan::stages::{Feed, Lack, Simple};
 use crate::plan::steps::Step;
 use crate::plan::{self, Layout};
@@ -66,21 +66,21 @@ fn a_running_value_is_held_only_where_an_exit_could_lose_it() {
 }
 
 #[test]
-fn the_spelling_of_a_loop_shows_its_count() {
+fn the_spelling_of_a_loop_shows_its_length() {
     for (heads, want) in [
-        ("for i in 0..7 { for j in -4..=4 {", Count::Few),
-        ("for i in 0..8 { for j in 0..8 {", Count::SeemsFixed),
-        ("for i in 0..2 { for j in 0..N {", Count::SeemsFixed),
-        ("let n = 3; { for j in 0..n {", Count::SeemsFixed),
-        ("let w = [1, 2]; { for j in w.iter().rev() {", Count::SeemsFixed),
-        ("let n = xs.len() / 2; { for j in 0..n {", Count::Any),
-        ("for i in 0..100 { for j in 0..0 { s += 1.0; } {", Count::Any),
-        ("for y in ys { for j in 0..3 {", Count::Any),
-        ("while f() { {", Count::Any),
+        ("for i in 0..7 { for j in -4..=4 {", Length::Few),
+        ("for i in 0..8 { for j in 0..8 {", Length::SeemsFixed),
+        ("for i in 0..2 { for j in 0..N {", Length::SeemsFixed),
+        ("let n = 3; { for j in 0..n {", Length::SeemsFixed),
+        ("let w = [1, 2]; { for j in w.iter().rev() {", Length::SeemsFixed),
+        ("let n = xs.len() / 2; { for j in 0..n {", Length::Any),
+        ("for i in 0..100 { for j in 0..0 { s += 1.0; } {", Length::Any),
+        ("for y in ys { for j in 0..3 {", Length::Any),
+        ("while f() { {", Length::Any),
     ] {
         let code = format!("let mut s = 0.0; {heads} s += g(); }} }} s");
-        let count = planned("", &code, |_, layout, _| layout.routes[0].reductions[0].count);
-        assert_eq!(count, want, "{heads}");
+        let length = planned("", &code, |_, layout, _| layout.routes[0].reductions[0].length);
+        assert_eq!(length, want, "{heads}");
     }
 }
 

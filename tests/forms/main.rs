@@ -7,7 +7,7 @@
 mod products;
 #[macro_use]
 mod values;
-mod counts;
+mod lengths;
 mod operations;
 mod picks;
 mod sequences;

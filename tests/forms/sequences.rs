@@ -470,3 +470,28 @@ fn a_sum_that_is_passed_by_its_path_is_under_the_contract() {
     }
     assert_eq!(sums(&[1e100, 1.0, -1e100], &[1, 2]), (vec![1.0], Some(1.0), Some(3)));
 }
+
+#[test]
+fn a_fold_may_add_in_a_loop_of_its_own() {
+    macro_rules! reset_if {
+        ($test:expr) => {
+            if $test {
+                return 0.0;
+            }
+        };
+    }
+    #[reduction(lanes = 4, tail = "lanes")]
+    fn after_the_last_nan(xs: &[f32]) -> f32 {
+        xs.chunks(7).fold(100.0, |mut sum, row| {
+            for x in row {
+                reset_if!(x.is_nan());
+                sum += x;
+            }
+            sum
+        })
+    }
+    for xs in inputs() {
+        let got = after_the_last_nan(&[&[f32::NAN; 7], &xs[..]].concat());
+        assert_eq!(got.to_bits(), four_lanes::sum(&xs).to_bits());
+    }
+}

@@ -117,3 +117,58 @@ fn the_copy_for_threads_borrows_no_other() {
     fill::par(&mut layer, &X);
     assert_eq!(total(layer), 24.0);
 }
+
+#[test]
+fn a_running_value_may_be_borrowed_until_its_only_update() {
+    struct Stock(Vec<f32>, f32);
+    impl Stock {
+        fn items(&mut self) -> std::slice::IterMut<'_, f32> {
+            self.0.iter_mut()
+        }
+    }
+    #[reduction]
+    fn take_first(stock: &mut Stock) {
+        let items = stock.items();
+        for item in items {
+            if *item > 3.0 {
+                let taken = std::mem::take(item);
+                stock.1 += taken;
+                break;
+            }
+        }
+    }
+    let mut stock = Stock(vec![1.0, 4.0], 1.0);
+    take_first(&mut stock);
+    assert_eq!(stock.1, 5.0);
+}
+
+#[test]
+#[allow(deprecated, clippy::option_map_unit_fn, reason = "these run as written")]
+fn no_update_is_lost_beside_a_loop_that_cannot_span_it() {
+    struct Total(f32);
+    #[reduction]
+    fn sums(xs: &[f32], mut bias: Option<f32>) -> [f32; 3] {
+        let (mut in_closure, mut in_head, mut under_cfg) = (0.0, 0.0, Total(0.0));
+        for x in xs {
+            in_closure += x;
+            bias.take().map(|bias| in_closure += bias);
+        }
+        for x in {
+            in_head += 100.0;
+            xs
+        } {
+            in_head += x;
+        }
+        for row in [xs] {
+            under_cfg.0 += 100.0;
+            for x in row {
+                #[cfg(test)]
+                {
+                    under_cfg.0 += x;
+                }
+            }
+        }
+        [in_closure, in_head, under_cfg.0]
+    }
+    assert_eq!(sums(&[1.0, 2.0], Some(100.0)), [103.0; 3]);
+}

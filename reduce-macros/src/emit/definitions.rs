@@ -9,7 +9,7 @@ use super::steps;
 use crate::ir::Op;
 use crate::plan::Layout;
 use crate::plan::cases::{Case, Kernel, Planned};
-use crate::plan::counts::Count;
+use crate::plan::lengths::Length;
 use crate::plan::passes::{self, Member, Pass};
 use crate::plan::steps::{Output, Step};
 
@@ -71,7 +71,7 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
     };
     let imaginary =
         if may_be_complex { quote!(__reduce::IfComplex<Self::Cases>) } else { quote!(()) };
-    let slots = if planned.is_recursive || planned.count == Count::Few {
+    let slots = if planned.is_recursive || planned.length == Length::Few {
         quote!(Short)
     } else {
         quote!(Long)
@@ -82,7 +82,7 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
         .cases
         .iter()
         .enumerate()
-        .map(|(at, own)| define_case(&case(planned, at), own, planned.count));
+        .map(|(at, own)| define_case(&case(planned, at), own, planned.length));
     quote! {
         pub enum #planned {}
         impl __reduce::Reduction for #planned {
@@ -98,7 +98,7 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
     }
 }
 
-fn define_case(name: &Ident, case: &Case, count: Count) -> TokenStream {
+fn define_case(name: &Ident, case: &Case, length: Length) -> TokenStream {
     let kernel = match &case.kernel {
         Ok(kernel) => kernel,
         Err(refusal) => {
@@ -112,14 +112,14 @@ fn define_case(name: &Ident, case: &Case, count: Count) -> TokenStream {
         }
     };
     let (order, needs_len) = (&kernel.plan.order, kernel.plan.check_stream().is_err());
-    let count = format_ident!("{count:?}");
+    let length = format_ident!("{length:?}");
     let shape = shared_shape(order).is_none().then(|| define_shape(name, order));
     let pass = define_pass(name, name, &[kernel]);
     quote! {
         #pass
         impl __reduce::Case for #name {
             const NEEDS_LEN: ::core::primitive::bool = #needs_len;
-            const COUNT: __reduce::Count = __reduce::Count::#count;
+            const LENGTH: __reduce::Length = __reduce::Length::#length;
         }
         #shape
     }

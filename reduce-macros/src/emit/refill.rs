@@ -8,20 +8,15 @@ use syn::{Expr, ExprForLoop, ExprWhile, Lifetime};
 
 use super::Emitter;
 use super::general::{accumulator_in, held_value};
-use crate::ir::{NodeId, Update};
-use crate::plan::counts::seems_fixed;
+use crate::ir::{Kind, NodeId, Update};
+use crate::plan::cases::Planned;
+use crate::plan::lengths::seems_fixed;
 use crate::plan::route::Route;
 use crate::syntax::peel;
 
 impl Emitter<'_> {
     /// `code`, which is that of `node`, in two loops if it is one that offers terms.
-    pub(super) fn refilling(&self, node: NodeId, mut code: Expr) -> TokenStream {
-        // The user's parentheses would draw a warning around a name that stands for the head.
-        if let Expr::ForLoop(ExprForLoop { expr, .. }) = &mut code
-            && let Expr::Paren(head) = &mut **expr
-        {
-            head.paren_token = Default::default();
-        }
+    pub(super) fn refilling(&self, node: NodeId, code: Expr) -> TokenStream {
         let (iterator, label, round) = match &code {
             Expr::ForLoop(ExprForLoop { attrs, label, pat, expr, body, .. })
                 if attrs.is_empty() =>
@@ -36,17 +31,15 @@ impl Emitter<'_> {
             }
             _ => return code.into_token_stream(),
         };
-        let (mut accumulators, mut running) = (Vec::new(), Vec::new());
+        let (mut accumulators, mut starts) = (Vec::new(), Vec::new());
         for route in &self.layout.routes {
             let is_filled =
                 |updates: &[Update]| updates.iter().any(|own| filler(route, own) == Some(node));
-            let filled = route.accumulated().filter(|own| is_filled(&own.reduction.updates));
-            for planned in filled {
-                accumulators.push(accumulator_in(route, planned));
-                running.push(
-                    held_value(route, planned)
-                        .unwrap_or_else(|| self.running_value(planned, &quote!())),
-                );
+            for planned in route.accumulated().filter(|own| is_filled(&own.reduction.updates)) {
+                let accumulator = accumulator_in(route, planned);
+                let running = self.early_start(route, planned);
+                starts.extend(running.map(|running| quote!(#accumulator.start(&#running);)));
+                accumulators.push(accumulator);
             }
         }
         if accumulators.is_empty() {
@@ -57,7 +50,8 @@ impl Emitter<'_> {
         quote!({
             match #iterator {
                 mut __items => #refill: loop {
-                    #(#accumulators.make_room(&#running);)*
+                    #(#starts)*
+                    #(#accumulators.make_room();)*
                     #label loop {
                         #(if #accumulators.is_full() { continue #refill; })*
                         #round
@@ -66,6 +60,16 @@ impl Emitter<'_> {
                 },
             };
         })
+    }
+
+    /// The running value, if it may be a term and can be read ahead of its update. The inner loop
+    /// then has no start to take. Only before an exit can another borrow of it still be alive.
+    fn early_start(&self, route: &Route<'_>, planned: &Planned<'_>) -> Option<TokenStream> {
+        let place = planned.reduction.running.filter(|_| !planned.reduction.has_neutral_start)?;
+        let may_leave =
+            |kind: &Kind<'_>| matches!(kind, Kind::Exit(_) | Kind::Macro | Kind::Assertion);
+        let is_free = !self.body.kinds(route.site.chain.repeated()).any(may_leave);
+        held_value(route, planned).or_else(|| is_free.then(|| self.node(place)))
     }
 }
 

@@ -7,7 +7,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprClosure, FieldValue, Item, Macro, Stmt};
+use syn::{Block, Expr, ExprClosure, ExprForLoop, FieldValue, Item, Macro, Stmt};
 
 use super::{Emitter, code};
 use crate::ir::NodeId;
@@ -122,6 +122,16 @@ impl VisitMut for Apply {
         if written.is_some_and(|written| written != closure.body) {
             let body = code::as_value(&closure.body);
             *closure.body = Expr::Verbatim(code::in_edition(closure.or2_token.span, &body));
+        }
+    }
+
+    /// The user's parentheses would draw a warning around a name that stands for the head.
+    fn visit_expr_for_loop_mut(&mut self, repetition: &mut ExprForLoop) {
+        visit_mut::visit_expr_for_loop_mut(self, repetition);
+        if let Expr::Paren(head) = &mut *repetition.expr
+            && let Expr::Verbatim(_) = *head.expr
+        {
+            head.paren_token = Default::default();
         }
     }
 

@@ -5,7 +5,7 @@ use reduce_contract::{
     Widen,
 };
 
-use super::counts::Count;
+use super::lengths::Length;
 use super::terms::Terms;
 use crate::ir::{Access, Reduction, Ty};
 
@@ -21,7 +21,7 @@ pub struct Planned<'a> {
     pub cases: Vec<Case>,
     /// Whether its function may call itself, and so must spare the stack.
     pub is_recursive: bool,
-    pub count: Count,
+    pub length: Length,
 }
 
 /// What a reduction does for one pair of types.
@@ -103,7 +103,7 @@ impl<'a> Planned<'a> {
             reduction,
             cases,
             is_recursive: body.is_recursive,
-            count: Count::of(body, site, reduction),
+            length: Length::of(body, site, reduction),
         }
     }
 

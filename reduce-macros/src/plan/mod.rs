@@ -3,9 +3,9 @@
 
 pub mod captures;
 pub mod cases;
-pub mod counts;
 pub mod device;
 pub mod effects;
+pub mod lengths;
 pub mod passes;
 pub mod route;
 pub mod shadows;

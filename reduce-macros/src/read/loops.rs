@@ -38,17 +38,21 @@ impl<'a> Reader<'a> {
         let nodes: Vec<_> = (0..self.next()).filter(is_candidate).collect();
         let updates: Vec<_> = nodes.iter().filter_map(|&node| self.assignment(node)).collect();
 
+        let sequences = self.sequences(&updates);
+
         let mut loops = BTreeMap::<NodeId, Vec<(Place, Vec<Update>)>>::new();
         for node in nodes {
-            let update = updates.iter().find(|update| update.node == node);
-            let Some((owner, place)) = update.and_then(|own| self.sequence(own, &updates)) else {
+            let own = updates.iter().zip(&sequences).find(|(update, _)| update.node == node);
+            let Some((update, (owner, place))) =
+                own.and_then(|own| Some((own.0.clone(), own.1.clone()?)))
+            else {
                 self.warn_of_accumulation(node);
                 continue;
             };
             let places = loops.entry(owner).or_default();
             match places.iter_mut().find(|(own, _)| *own == place) {
-                Some((_, updates)) => updates.extend(update.cloned()),
-                None => places.push((place, update.into_iter().cloned().collect())),
+                Some((_, updates)) => updates.push(update),
+                None => places.push((place, vec![update])),
             }
         }
 
@@ -66,8 +70,25 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The outermost loop that names the running value of `update` only in such updates.
-    fn sequence(&self, update: &Update, all: &[Update]) -> Option<(NodeId, Place)> {
+    /// For each update, its place and the outermost loop that spans all updates of that within it.
+    /// The result would overwrite any that ran as written.
+    fn sequences(&self, updates: &[Update]) -> Vec<Option<(NodeId, Place)>> {
+        let place = |update: &Update| self.body.place(update.places[0]);
+        let spans = |own| (own, place(own), self.spans(own, updates).unwrap_or_default());
+        let all: Vec<_> = updates.iter().map(spans).collect();
+        let sequence = |(_, place, loops): &(_, Option<Place>, Vec<NodeId>)| {
+            let is_whole = |owner: &&NodeId| {
+                let mut within =
+                    all.iter().filter(|own| self.body.code(**owner).contains(&own.0.node));
+                within.all(|(_, other, loops)| other != place || loops.contains(owner))
+            };
+            loops.iter().rfind(is_whole).copied().zip(place.clone())
+        };
+        all.iter().map(sequence).collect()
+    }
+
+    /// The loops around `update` that name its running value only in such updates, innermost first.
+    fn spans(&self, update: &Update, all: &[Update]) -> Option<Vec<NodeId>> {
         let target = update.places[0];
         let mut operands = update.terms.iter().map(|term| term.node).chain([target]);
         let is_array = operands.any(|own| self.ty(own).is_array());
@@ -90,7 +111,7 @@ impl<'a> Reader<'a> {
                 && !self.shares_guard(target, owner)
                 && !self.may_be_absent(&place, owner)
         };
-        owners.take_while(is_sequence).last().map(|owner| (owner, place))
+        Some(owners.take_while(is_sequence).collect())
     }
 
     /// Whether `cfg` may remove `place` along with each of its uses in the loop or closure `owner`.

@@ -37,7 +37,7 @@ pub use crate::calls::general::accumulator::{
     Accumulator, Held, Room, check_pick, check_start, check_written, is_neutral, settle,
 };
 pub use crate::calls::general::cases::{
-    Adding, Any, Case, Conflict, Count, IfComplex, Long, Multiplying, Only, Parts, Reduction,
+    Adding, Any, Case, Conflict, IfComplex, Length, Long, Multiplying, Only, Parts, Reduction,
     Short, Unless, When,
 };
 pub use crate::calls::general::ends::{End, Items, OtherEnds, Setting, TakeIterator, TakeOther};

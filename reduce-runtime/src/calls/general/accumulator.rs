@@ -88,7 +88,7 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     /// Leaves all updates as written, unless a fold's receiver `is_known` to pass its value on.
     #[inline(always)]
     pub fn decline_unless(&mut self, is_known: bool) {
-        self.is_declined = !is_known;
+        self.is_declined |= !is_known;
     }
 
     /// Whether the running value has a kernel. If not, its update runs as written.
@@ -127,12 +127,11 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
         self.applies && self.visit(IsFull)
     }
 
-    /// Runs that kernel now, and takes the start from `running`, so that a loop has neither to do.
+    /// Runs that kernel now, ahead of a loop that fills the buffer.
     #[inline(always)]
-    pub fn make_room(&mut self, running: &S) {
+    pub fn make_room(&mut self) {
         if self.applies {
             outer_loop();
-            self.start(running);
             self.visit(MakeRoom(self.caller));
         }
     }
@@ -178,9 +177,11 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
         R::Cases::visit::<E, S, R::Slots, V>(&mut self.real, visitor)
     }
 
+    /// Takes `running` as the first term, if it is one and that is yet to be done. A fold must leave
+    /// this to its first offer, as it can restart.
     #[inline(always)]
-    fn start(&mut self, running: &S) {
-        if !self.needs_start {
+    pub fn start(&mut self, running: &S) {
+        if !self.needs_start || !self.applies {
             return;
         }
         self.needs_start = false;
@@ -304,8 +305,8 @@ pub struct Held<'a, 'b, C: Caller, R: Reduction, E, S> {
 impl<C: Caller, R: Reduction, E, S> Drop for Held<'_, '_, C, R, E, S> {
     #[inline(always)]
     fn drop(&mut self) {
-        // A call with a copy is so small that it is always inlined. Any address of the original
-        // would keep that in memory during the loop.
+        // As only a call with a copy, `drop` is small enough to be inlined everywhere. Any address
+        // of the original would keep that in memory during the loop.
         #[inline(never)]
         fn finish<C: Caller, R: Reduction, E, S>(
             mut own: Accumulator<'_, C, R, E, S>,

@@ -6,7 +6,7 @@
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-pub use super::collector::{Case, Count};
+pub use super::collector::{Case, Length};
 use super::collector::{Collector, Earlier};
 use crate::kernel::operation::{Combine, Extreme};
 use crate::simd::buffer::{SlotArray, Slots};

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use super::accumulator::{Accumulator, Room};
-use super::cases::{Case, Count, Reduction, Visitor};
+use super::cases::{Case, Length, Reduction, Visitor};
 use super::collector::Collector;
 use super::term::{Term, is_complex, may_be_complex};
 use crate::calls::caller::Caller;
@@ -43,9 +43,9 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
         } else if const { !IS_COUNTED } {
             chain.visit(announced, Fold(caller, terms))
         } else if announced.is_some_and(|len| len <= SHORT) {
-            chain.visit(announced, Short(caller, terms))
+            chain.visit(announced, PullFew(caller, terms))
         } else {
-            dispatch(caller.backend(), Long(chain, &mut Some(terms)))
+            dispatch(caller.backend(), Entered(chain, &mut Some(terms)))
         }
     }
 
@@ -62,9 +62,9 @@ fn result<S>(total: Term) -> S {
     total.into_value().expect("the result's type was checked")
 }
 
-struct Long<'a, C, R, E, S, T>(Chain<C, R, E, S>, &'a mut Option<T>);
+struct Entered<'a, C, R, E, S, T>(Chain<C, R, E, S>, &'a mut Option<T>);
 
-impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Task for Long<'_, C, R, E, S, T> {
+impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Task for Entered<'_, C, R, E, S, T> {
     type Output = S;
 
     #[inline(always)]
@@ -105,15 +105,15 @@ impl<C: Caller, T: Iterator<Item = Term>> Visitor for Pull<C, T> {
     }
 }
 
-struct Short<C, T>(C, T);
+struct PullFew<C, T>(C, T);
 
-impl<C: Caller, T: Iterator<Item = Term>> Visitor for Short<C, T> {
+impl<C: Caller, T: Iterator<Item = Term>> Visitor for PullFew<C, T> {
     type Output = f64;
 
     #[inline(always)]
     fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> f64 {
         let Self(caller, terms) = self;
-        if const { matches!(P::COUNT, Count::Any) } {
+        if const { matches!(P::LENGTH, Length::Any) } {
             return collector.pull(caller, terms);
         }
         // The optimiser unrolls only a single loop.

@@ -16,11 +16,11 @@ pub trait Case: Pass<Reducer: Reducer<Term: Collected, Output: Number>> + 'stati
     /// Whether the tree depends on the number of terms.
     const NEEDS_LEN: bool;
     /// What is known of that number.
-    const COUNT: Count;
+    const LENGTH: Length;
 }
 
 /// What the spelling of a reduction shows of the number of its terms.
-pub enum Count {
+pub enum Length {
     /// Nothing.
     Any,
     /// It seems to be a small constant.
@@ -90,7 +90,7 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
     /// Takes the first term. Unlike a push, it shows the optimiser that a second will fit.
     #[inline(always)]
     pub fn begin(&mut self, term: Term) {
-        self.buffer.take();
+        _ = self.buffer.take();
         append(&mut self.buffer, term);
     }
 
@@ -172,7 +172,7 @@ impl<P: Case> Earlier<P> {
 
     #[inline(always)]
     fn make_room(&mut self, caller: impl Caller, buffer: &mut Buffer<'_, TermOf<P>, impl Slots>) {
-        if const { !matches!(P::COUNT, Count::Few) } && buffer.is_full() {
+        if const { !matches!(P::LENGTH, Length::Few) } && buffer.is_full() {
             self.add(caller, buffer.take());
         }
     }
@@ -213,7 +213,7 @@ impl<P: Case> Earlier<P> {
             if let Some(result) = P::Reducer::reduce_short(feed) {
                 return result;
             }
-            if const { !matches!(P::COUNT, Count::Any) }
+            if const { !matches!(P::LENGTH, Length::Any) }
                 && let Some(result) = P::Reducer::reduce_fresh(feed)
             {
                 return result;

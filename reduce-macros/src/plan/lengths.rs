@@ -1,23 +1,24 @@
 //! What the spelling shows of the number of terms. With a constant, the general route can become
-//! straight-line code. All of this chooses only a speed.
+//! straight-line code.
 
 use syn::{Expr, RangeLimits, Type};
 
 use crate::ir::{Body, Kind, NodeId, Reduction, Site, Update};
 use crate::syntax::peel;
 
-/// The terms that the runtime's smallest buffer holds.
+/// The terms that the runtime's `Short` buffer holds.
 const FEW: f64 = 64.0;
 
 /// The runtime's type of the same name.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Count {
+pub enum Length {
     Any,
     SeemsFixed,
+    /// This one is no guess: the buffer is never emptied, and would panic if it ran over.
     Few,
 }
 
-impl Count {
+impl Length {
     pub fn of(body: &Body<'_>, site: &Site, reduction: &Reduction) -> Self {
         let most = |update: &Update| {
             let frames = body.frames_around(body[update.node].context);
@@ -41,11 +42,12 @@ fn literal_len(body: &Body<'_>, node: NodeId) -> Option<f64> {
     let bound = |expr: &Option<Box<Expr>>| {
         let expr = Some(peel(expr.as_deref()?));
         let own = body.code(node).find(|&own| body[own].expr == expr)?;
-        // A larger one may be rounded.
-        body.constant(own).filter(|at| body[own].kind == Kind::Literal && at.abs() < 1e9)
+        body.constant(own).filter(|&at| body[own].kind == Kind::Literal && at >= -128.0)
     };
+    // No type wraps such bounds into a longer range.
+    let start = bound(&range.start).filter(|&start| start <= 127.0)?;
     let last = f64::from(matches!(range.limits, RangeLimits::Closed(_)));
-    Some((bound(&range.end)? - bound(&range.start)? + last).max(0.0))
+    Some((bound(&range.end)? - start + last).max(0.0))
 }
 
 /// Whether the loop or the end `node` seems to run through an array, or between small constants.

@@ -112,3 +112,17 @@ fn an_iterator_may_yield_more_than_it_announces() {
         [3, 40].into_iter().for_each(|announced| assert_sum(sum(&Modest(&xs, announced)), &xs));
     }
 }
+
+#[test]
+#[allow(overflowing_literals, clippy::reversed_empty_ranges, reason = "the start wraps")]
+fn a_literal_may_not_be_what_it_spells() {
+    #[reduction]
+    fn total() -> f32 {
+        let mut sum = 0.0;
+        for at in 0x80i8..0 {
+            sum += f32::from(at);
+        }
+        sum
+    }
+    assert_eq!(total(), -8256.0);
+}
