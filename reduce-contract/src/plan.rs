@@ -110,7 +110,7 @@ impl Reduction {
 pub struct Plan {
     /// How terms are combined.
     pub operation: Operation,
-    /// The tree. A reduction that needs none has the default order, which cannot affect it.
+    /// The tree. An exact sum has the default order, which cannot affect it.
     pub order: Order,
     /// Whether the main loop fuses.
     pub contraction: Contraction,

@@ -11,6 +11,7 @@ mod lengths;
 mod operations;
 mod picks;
 mod sequences;
+mod starts;
 #[path = "../support/mod.rs"]
 mod support;
 mod types;

@@ -2,11 +2,13 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
+use reduce_contract::Operation;
 
 use super::code::{self, ask, blaming, nest, numbered, type_of};
 use super::{Emitter, Mode, definitions};
 use crate::ir::{Access, Form, Kind, Ty};
 use crate::plan::captures::{Capture, Guard};
+use crate::plan::cases::Planned;
 use crate::plan::passes::{self, Member};
 use crate::plan::route::Route;
 use crate::plan::vector::Vector;
@@ -92,7 +94,36 @@ impl Emitter<'_> {
         let slices = nest(slices.map(|slice| quote!(&#slice[..__len])));
         let captures = self.captures_if_any(pass);
         let feed = quote!(__reduce::Vectorised::<#formula, _>::new(#slices, #captures));
-        quote!(__reduce::Caller::run::<#name>(#caller, #feed))
+        let run = quote!(__reduce::Caller::run::<#name>);
+        // The start of a maximum is no term, and does no harm as one.
+        let has_start = |own: &&Member<'_>| {
+            matches!(own.kernel().plan.operation, Operation::Sum | Operation::Product)
+        };
+        let planned: Vec<_> = pass.iter().filter(has_start).map(|own| own.planned()).collect();
+        if !self.takes_starts() || planned.iter().all(|own| own.reduction.has_neutral_start) {
+            return quote!(#run(#caller, #feed));
+        }
+        let first = nest(pass.iter().map(|own| {
+            let running = self.running_value(own.planned(), &quote!(__start));
+            let factor = own.kernel().takes_factors.then(|| quote!(1.0));
+            nest([quote!(__reduce::first_term(&#running)?)].into_iter().chain(factor))
+        }));
+        let neutral: Vec<_> = planned.iter().map(|own| self.is_neutral(own)).collect();
+        quote!(match #feed {
+            __feed if #(#neutral)&&* => #run(#caller, __feed),
+            __feed if #(!#neutral)&&* => __reduce::run_after::<#name>(#caller, #first, __feed)?,
+            _ => __reduce::None?,
+        })
+    }
+
+    /// Whether a kernel can take a start value as its first term, in this copy.
+    fn takes_starts(&self) -> bool {
+        matches!(self.mode, Mode::Plain | Mode::Body { .. })
+    }
+
+    fn is_neutral(&self, planned: &Planned<'_>) -> TokenStream {
+        let running = self.running_value(planned, &quote!(__start));
+        quote!(__reduce::is_neutral::<#planned, _>(&#running))
     }
 
     /// Runs the passes of a site, and yields a chain's result, or else the total of each reduction.
@@ -221,8 +252,9 @@ impl Emitter<'_> {
                 guards.push(quote!(__reduce::identical::<#expected, _>(#actual)));
             }
             if !planned.reduction.has_neutral_start {
-                let is_neutral = quote!(__reduce::is_neutral::<#planned, _>(&#running));
-                guards.push(quote!(__reduce::Maybe(#is_neutral)));
+                let may_run =
+                    if self.takes_starts() { quote!(true) } else { self.is_neutral(planned) };
+                guards.push(quote!(__reduce::Maybe(#may_run)));
             }
         }
         guards

@@ -1,8 +1,8 @@
 //! Applies the contract to one reduction, for each type that it may turn out to have.
 
 use reduce_contract::{
-    Conflict, Contract, Contraction, Float, Keys, Nan, Operation, Plan, Spare, Summation, Tail,
-    Widen,
+    Conflict, Contract, Contraction, Float, Keys, Nan, Operation, Order, Plan, Spare, Summation,
+    Tail, Widen,
 };
 
 use super::lengths::Length;
@@ -174,7 +174,11 @@ fn kernel(
         half_arithmetic: terms.half_arithmetic(result).is_some(),
         platform_function: None,
     };
-    let plan = contract.plan(&described).map_err(Refusal::Conflicts)?;
+    let mut plan = contract.plan(&described).map_err(Refusal::Conflicts)?;
+    // A maximum keeps the order of the sums that it may share a pass with, unless that is slow.
+    if !plan.has_order() && plan.order.lanes * plan.order.unroll < 16 {
+        plan.order = Order::default_with(if plan.block == Float::F64 { 32 } else { 64 });
+    }
     let has_mul_add = reduction.terms.iter().any(|term| term.factor.is_some());
     if has_mul_add && plan.contraction == Contraction::None {
         return Err(Refusal::Unfused);

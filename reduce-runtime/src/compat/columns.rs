@@ -12,7 +12,7 @@ use crate::calls::pass::Pass;
 use crate::kernel::bundle::Vectors;
 use crate::kernel::feed::Formula;
 use crate::kernel::operation::{Addend, Fourfold, Sum, SumOptions, Terms, Uncompensated};
-use crate::kernel::tree::block::{self, LEAST_RADIX_LOG};
+use crate::kernel::tree::block::{self, Flat};
 use crate::kernel::tree::ordered::Ordered;
 use crate::kernel::tree::shape::Shape;
 use crate::kernel::tree::source::Source;
@@ -54,16 +54,6 @@ impl<const UNROLL: usize, const CASCADE: usize, const FUSES_SPARE: bool> Shape
     type Unroll = Len<UNROLL>;
     type Cascade = Len<CASCADE>;
     type Round = Len<UNROLL>;
-}
-
-/// The order of a column.
-pub trait ColumnOrder: Shape {
-    /// The same without a cascade. Until the lowest level is due, the others would only add zeros.
-    type Flat: Shape;
-}
-
-impl<const U: usize, const C: usize, const F: bool> ColumnOrder for OneLane<U, C, F> {
-    type Flat = OneLane<U, 1, F>;
 }
 
 /// The term that an element gives: itself, or the two factors of its square.
@@ -136,16 +126,12 @@ impl<T: Stored> Matrices<'_, T> {
     }
 
     /// Sums the elements of the columns in `range`. `sums` has a place for every column of each matrix.
-    pub fn sums<K: ColumnOrder>(self, range: Range<usize>, sums: &mut [T::Wide]) {
+    pub fn sums<K: Shape>(self, range: Range<usize>, sums: &mut [T::Wide]) {
         self.reduce::<K, T::Wide, false>(range, sums);
     }
 
     /// As [`Matrices::sums`], for their squares.
-    pub fn squares<K: ColumnOrder, const FUSE: bool>(
-        self,
-        range: Range<usize>,
-        sums: &mut [T::Wide],
-    ) {
+    pub fn squares<K: Shape, const FUSE: bool>(self, range: Range<usize>, sums: &mut [T::Wide]) {
         self.reduce::<K, (T::Wide, T::Wide), FUSE>(range, sums);
     }
 
@@ -159,7 +145,7 @@ impl<T: Stored> Matrices<'_, T> {
         matrices.squares::<Serial, false>(0..matrices.width, sums);
     }
 
-    fn reduce<K: ColumnOrder, P: Power<Real = T::Wide>, const FUSE: bool>(
+    fn reduce<K: Shape, P: Power<Real = T::Wide>, const FUSE: bool>(
         self,
         range: Range<usize>,
         sums: &mut [T::Wide],
@@ -171,10 +157,10 @@ impl<T: Stored> Matrices<'_, T> {
         let backend = Backend::best().narrowed(range.len().div_ceil(2));
         let has_vector = self.elements.len() >= (self.height - 1) * self.width + backend.width();
         if self.is_small() && has_vector {
-            if self.height / K::Round::N <= 1 << LEAST_RADIX_LOG {
+            if const { K::Cascade::N > 1 } && Flat::<K>::suits(self.height) {
                 return dispatch(
                     backend,
-                    Small::<K::Flat, P, T, FUSE>(self, range, sums, PhantomData),
+                    Small::<Flat<K>, P, T, FUSE>(self, range, sums, PhantomData),
                 );
             }
             return dispatch(backend, Small::<K, P, T, FUSE>(self, range, sums, PhantomData));

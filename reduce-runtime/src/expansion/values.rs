@@ -6,8 +6,12 @@ use super::guard::Type;
 use crate::calls::caller::Caller;
 use crate::calls::general::cases::Reduction;
 use crate::calls::general::chain::Chain;
-use crate::calls::general::term::Term;
+use crate::calls::general::term::{Term, float_of};
+use crate::calls::pass::{OutputOf, Pass, TermOf};
+use crate::kernel::feed::Feed;
+use crate::kernel::reducer::Reducer;
 use crate::simd::identity::{LifetimeFree, cast, read};
+use crate::simd::isa::Real;
 use crate::simd::number::Number;
 
 /// A `T`, or a reference to one, where a term needs a `T`.
@@ -90,7 +94,29 @@ pub fn reduce_terms<C: Caller, R: Reduction, E, S>(
     _: Type<E>,
     terms: impl Iterator<Item = Term>,
 ) -> S {
-    Chain::<C, R, E, S>::reduce::<true>(caller, terms)
+    Chain::<C, R, E, S>::reduce::<true>(caller, terms, false)
+}
+
+/// A running value as the first term of a kernel.
+#[inline(always)]
+pub fn first_term<F: Real, S>(running: &S) -> Option<F> {
+    float_of(running).map(F::from_f64)
+}
+
+/// The results of the pass `P` for `first` and then `feed`, unless those are few.
+#[inline(always)]
+#[track_caller]
+pub fn run_after<P: Pass>(
+    caller: impl Caller,
+    first: TermOf<P>,
+    feed: impl Feed<Term = TermOf<P>>,
+) -> Option<OutputOf<P>> {
+    P::check_len(feed.count() as u64 + 1);
+    // The general route takes so few as fast.
+    if feed.count() < 32 {
+        return None;
+    }
+    P::Reducer::reduce_after(caller.backend(), first, feed)
 }
 
 /// The indices of a loop, if they are a range of `usize`.

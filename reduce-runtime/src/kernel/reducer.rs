@@ -32,6 +32,15 @@ pub trait Reducer {
     fn reduce_fresh(_feed: impl Feed<Term = Self::Term>) -> Option<Self::Output> {
         None
     }
+    /// Reduces `first` and then `feed`, unless the general route does that as fast.
+    #[inline(always)]
+    fn reduce_after(
+        _: Backend,
+        _first: Self::Term,
+        _feed: impl Feed<Term = Self::Term>,
+    ) -> Option<Self::Output> {
+        None
+    }
     /// Reduces on rayon's current pool.
     #[cfg(feature = "rayon")]
     fn par(backend: Backend, feed: impl Feed<Term = Self::Term> + Send + Sync) -> Self::Output;

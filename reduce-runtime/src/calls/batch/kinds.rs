@@ -27,7 +27,16 @@ pub struct Batch<'a, T> {
     pub(super) kind: Kind<'a, T>,
     /// Set where elements may lie apart, so that only those batches need `T: Clone`.
     #[cfg(feature = "std")]
-    pub(super) clone: Option<fn(&T) -> T>,
+    pub(super) append: Option<Append<T>>,
+}
+
+/// Appends clones of elements that lie some distance apart.
+#[cfg(feature = "std")]
+pub(super) type Append<T> = fn(&mut Vec<T>, &[T], usize);
+
+#[cfg(feature = "std")]
+fn append<T: Clone>(to: &mut Vec<T>, elements: &[T], stride: usize) {
+    to.extend((0..elements.len().div_ceil(stride)).map(|at| elements[at * stride].clone()));
 }
 
 pub(super) enum Kind<'a, T> {
@@ -78,7 +87,7 @@ impl<'a, T> Batch<'a, T> {
         Self {
             kind,
             #[cfg(feature = "std")]
-            clone: None,
+            append: None,
         }
     }
 
@@ -107,7 +116,7 @@ impl<'a, T> Batch<'a, T> {
     where
         T: Clone,
     {
-        Self { kind: Kind::Columns(Matrix::new(matrix, width)), clone: Some(T::clone) }
+        Self { kind: Kind::Columns(Matrix::new(matrix, width)), append: Some(append) }
     }
 
     /// Every run of `len` consecutive elements, as [`slice::windows`] yields them.
@@ -177,7 +186,7 @@ impl<'a, T: Clone> From<ndarray::ArrayView2<'a, T>> for Batch<'a, T> {
             (_, Some(data)) => Kind::Columns(Matrix::new(data, view.nrows())),
             (None, None) => Kind::View(view),
         };
-        Self { kind, clone: Some(T::clone) }
+        Self { kind, append: Some(append) }
     }
 }
 

@@ -160,23 +160,24 @@ impl<'a, T> Reader<'a, T> {
             Kind::Same(slice) => slice,
             Kind::Rows(matrix) => &matrix.data[result * matrix.stride..][..matrix.width],
             #[cfg(feature = "std")]
-            Kind::Columns(matrix) => {
-                self.copy(matrix.data.iter().skip(result).step_by(matrix.stride))
-            }
+            Kind::Columns(matrix) => self.copy(matrix.data.get(result..), matrix.stride),
             Kind::Windows { signal, len } => &signal[result..][..len],
             Kind::Slices(slices) => slices[result],
             #[cfg(feature = "ndarray")]
             Kind::View(view) => {
                 let row = view.index_axis_move(ndarray::Axis(0), result);
-                row.to_slice().unwrap_or_else(|| self.copy(row.into_iter()))
+                row.to_slice()
+                    .unwrap_or_else(|| self.copy(row.into_iter().map(core::slice::from_ref), 1))
             }
         }
     }
 
+    /// The elements that lie `stride` apart in each of `parts`.
     #[cfg(feature = "std")]
-    fn copy(&mut self, elements: impl Iterator<Item = &'a T>) -> &[T] {
+    fn copy(&mut self, parts: impl IntoIterator<Item = &'a [T]>, stride: usize) -> &[T] {
+        let append = self.batch.append.expect("set with each kind that copies");
         self.copy.clear();
-        self.copy.extend(elements.map(self.batch.clone.expect("set with each kind that copies")));
+        parts.into_iter().for_each(|part| append(&mut self.copy, part, stride));
         &self.copy
     }
 }

@@ -28,9 +28,14 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
     /// The result of `terms`.
     ///
     /// A long counted loop runs with the backend's instructions enabled, where the optimiser can
-    /// vectorise it. Adaptors such as `filter` and `flatten` are faster through `fold`.
+    /// vectorise it. Spies would lie in memory there. Adaptors such as `filter` and `flatten` are
+    /// faster through `fold`.
     #[inline(always)]
-    pub fn reduce<const IS_COUNTED: bool>(caller: C, terms: impl Iterator<Item = Term>) -> S {
+    pub fn reduce<const IS_COUNTED: bool>(
+        caller: C,
+        terms: impl Iterator<Item = Term>,
+        has_spies: bool,
+    ) -> S {
         let (chain, announced) = (Self(caller, PhantomData), exact_len(&terms));
         if const { may_be_complex::<S>() } && is_complex::<S>() {
             let mut room = Room::UNUSED;
@@ -42,7 +47,7 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
             result(sum.total())
         } else if const { !IS_COUNTED } {
             chain.visit(announced, Fold(caller, terms))
-        } else if announced.is_some_and(|len| len <= SHORT) {
+        } else if has_spies || announced.is_some_and(|len| len <= SHORT) {
             chain.visit(announced, PullFew(caller, terms))
         } else {
             dispatch(caller.backend(), Entered(chain, &mut Some(terms)))

@@ -57,7 +57,7 @@ where
                 shadow(term).unwrap_or(term)
             },
         );
-        Chain::<C, R, E, S>::reduce::<IS_COUNTED>(caller, terms)
+        Chain::<C, R, E, S>::reduce::<IS_COUNTED>(caller, terms, size_of::<F>() > 0)
     }
 }
 

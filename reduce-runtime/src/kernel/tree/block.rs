@@ -386,3 +386,23 @@ impl<K: Shape> Shape for OneLane<K> {
     type Cascade = K::Cascade;
     type Round = K::Unroll;
 }
+
+/// The shape `K` without its cascade. Until the lowest level is due, the others would only add zeros.
+/// Those matter only after a fused step, where a negative product can leave -0.
+pub struct Flat<K>(PhantomData<K>);
+
+impl<K: Shape> Flat<K> {
+    /// Whether a block of `len` terms needs only the lowest level.
+    #[inline(always)]
+    pub fn suits(len: usize) -> bool {
+        len / K::Round::N <= 1 << LEAST_RADIX_LOG
+    }
+}
+
+impl<K: Shape> Shape for Flat<K> {
+    const ORDER: Order = Order { cascade: 1, ..K::ORDER };
+    type Lanes = K::Lanes;
+    type Unroll = K::Unroll;
+    type Cascade = Len<1>;
+    type Round = K::Round;
+}

@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 
 use super::along::{self, Portion};
 use super::long::Input;
+use super::paused::Paused;
 use super::progress::Progress;
 use super::runs::FAR;
 use super::shape::Shape;
@@ -78,6 +79,27 @@ impl<K: Shape, O: Operation> Reducer for Ordered<K, O> {
     #[inline(always)]
     fn reduce_fresh(feed: impl Feed<Term = O::Term>) -> Option<O::Output> {
         short::fresh::<K, O, _>(feed).map(O::finish)
+    }
+
+    #[inline(never)]
+    fn reduce_after(
+        backend: Backend,
+        first: O::Term,
+        feed: impl Feed<Term = O::Term>,
+    ) -> Option<O::Output> {
+        let len = feed.count() as u64 + 1;
+        let total = if const { K::HALVES || K::Round::N == 1 && K::Cascade::N == 1 }
+            && len <= K::CUTS.longest_block
+        {
+            along::take(backend, feed, Portion::End(&Paused::<K, O>::after(first)))
+        } else if feed.count() >= 4 * K::Round::N {
+            let mut progress = Progress::<K, O>::after(backend, first, len);
+            progress.push(|| backend, feed);
+            progress.total(backend)
+        } else {
+            return None;
+        };
+        Some(O::finish(total))
     }
 
     #[cfg(feature = "rayon")]

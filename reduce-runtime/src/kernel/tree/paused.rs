@@ -3,9 +3,10 @@
 use super::block::{Clock, Levels};
 use super::shape::Shape;
 use crate::kernel::bundle::{Arrays, Bundle};
-use crate::kernel::operation::{Operation, Running};
+use crate::kernel::operation::{Operation, Running, Step};
 use crate::simd::array::{Array, ArrayOf, Count, REGISTERS, count};
 use crate::simd::isa::Isa;
+use crate::simd::scalar::Scalar;
 
 /// The running values of a block, in a form that no backend owns.
 pub struct Paused<K: Shape, O: Operation> {
@@ -32,6 +33,22 @@ impl<K: Shape, O: Operation> Paused<K, O> {
     pub fn new(len: u64) -> Self {
         let levels = Array::filled(Array::filled(O::start().filled()));
         Self { levels, clock: Clock::new::<K>(len) }
+    }
+
+    /// With `first` in the last lane, so that the next term goes to lane 0. That needs one lane, or
+    /// [`Shape::ROTATES`].
+    #[inline]
+    pub fn after(first: O::Term) -> Self {
+        let mut block = Self::new(1);
+        let (start, first) = (O::start().broadcast(Scalar), first.broadcast(Scalar));
+        let lane = O::step::<Scalar>(start, first, Step::Unfused);
+        O::Running::write::<Scalar, K::Lanes>(
+            lane,
+            block.levels.at_mut(0).at_mut(0),
+            K::Lanes::N - 1,
+            1,
+        );
+        block
     }
 
     /// Loads the running values.

@@ -8,7 +8,7 @@ use super::walk::Node;
 use crate::kernel::bundle::{Arrays, Bundle};
 use crate::kernel::feed::{Feed, Stored};
 use crate::kernel::operation::Operation;
-use crate::simd::array::{Count, count};
+use crate::simd::array::{Count, Len, count};
 use crate::simd::backend::Backend;
 use crate::simd::hints::cold_path;
 use crate::simd::scalar::Scalar;
@@ -51,6 +51,15 @@ impl<K: Shape, O: Operation> Progress<K, O> {
             held: 0,
         };
         progress.begin_chunk();
+        progress
+    }
+
+    /// After the `first` of `len` terms.
+    #[inline]
+    pub fn after(backend: Backend, first: O::Term, len: u64) -> Self {
+        let mut progress = Self::new(Some(len));
+        progress.hold(Stored::<O::Term, Len<1>>::new(&first.filled(), 1));
+        progress.flush_if_due(backend);
         progress
     }
 

@@ -14,7 +14,7 @@ use super::inputs::{GROUP, Layouts};
 use super::slots::{Results, SLOTS};
 use crate::kernel::feed::Formula;
 use crate::kernel::operation::Operation;
-use crate::kernel::tree::block::OneLane;
+use crate::kernel::tree::block::{Flat, OneLane};
 use crate::kernel::tree::shape::Shape;
 use crate::kernel::tree::walk::SideBySide;
 use crate::simd::array::Count;
@@ -46,6 +46,9 @@ where
             // The block would do the same, after starting all its other lanes.
             let shape = PhantomData;
             dispatch(backend, Blocks::<OneLane<K>, O, F, L, true> { results, totals, shape });
+        } else if const { K::Cascade::N > 1 && !O::MAY_FUSE } && Flat::<K>::suits(len) {
+            let shape = PhantomData;
+            dispatch(backend, Blocks::<Flat<K>, O, F, L, true> { results, totals, shape });
         } else if const { K::HALVES } && (len <= MOST_ROWS.max(K::Lanes::N) || !is_far) {
             dispatch(backend, Blocks::<K, O, F, L, false> { results, totals, shape });
         } else {
