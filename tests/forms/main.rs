@@ -7,6 +7,7 @@
 mod products;
 #[macro_use]
 mod values;
+mod arrays;
 mod lengths;
 mod operations;
 mod picks;

@@ -4,15 +4,18 @@ use super::guard::{Maybe, Type, Yes};
 use super::probe::Probe;
 use super::source::{Elements, Source, View};
 use super::warning::{FloatArray, Floating};
-use crate::calls::general::ends::{Borrowed, Items};
+use crate::calls::general::ends::{Borrowed, OtherEnds, Reduce, Terms};
+use crate::calls::general::term::is_complex;
 
 /// An array in any layout, or a reference to one.
 pub trait Array<'a> {
-    /// An iterator over its elements, in their logical order.
-    type Iter;
+    /// The type of its elements.
+    type Element: 'a;
 
-    /// That iterator.
-    fn in_order(&'a self) -> Self::Iter;
+    /// Its elements, in their logical order.
+    fn in_order(&'a self) -> impl ExactSizeIterator<Item = &'a Self::Element>;
+    /// The same in rows, if those are slices and long enough to gain from it.
+    fn long_rows(&'a self) -> Option<impl Iterator<Item = &'a [Self::Element]>>;
 }
 
 /// A `Zip` of arrays.
@@ -26,11 +29,16 @@ macro_rules! references {
         impl<A: Folding + ?Sized> Folding for $ty {}
 
         impl<'a, A: Array<'a> + ?Sized> Array<'a> for $ty {
-            type Iter = A::Iter;
+            type Element = A::Element;
 
             #[inline(always)]
-            fn in_order(&'a self) -> A::Iter {
+            fn in_order(&'a self) -> impl ExactSizeIterator<Item = &'a A::Element> {
                 A::in_order(self)
+            }
+
+            #[inline(always)]
+            fn long_rows(&'a self) -> Option<impl Iterator<Item = &'a [A::Element]>> {
+                A::long_rows(self)
             }
         }
     )*};
@@ -74,11 +82,18 @@ macro_rules! arrays {
         }
 
         impl<'a, T: 'a, D: $ndarray::Dimension, $($generics)*> Array<'a> for $ty {
-            type Iter = $ndarray::iter::Iter<'a, T, D>;
+            type Element = T;
 
             #[inline(always)]
-            fn in_order(&'a self) -> Self::Iter {
+            fn in_order(&'a self) -> impl ExactSizeIterator<Item = &'a T> {
                 self.iter()
+            }
+
+            #[inline(always)]
+            fn long_rows(&'a self) -> Option<impl Iterator<Item = &'a [T]>> {
+                let (&width, &stride) = self.shape().last().zip(self.strides().last())?;
+                let rows = || self.rows().into_iter().map(|row| row.to_slice().expect("stride 1"));
+                (width >= 16 && stride == 1).then(rows)
             }
         })*
     };
@@ -98,8 +113,29 @@ arrays! { ndarray_0_16:
 impl<'a, A: Array<'a> + ?Sized> Borrowed<'a, A> {
     /// An array's `sum()` has the bits of `iter().sum()`.
     #[inline(always)]
-    pub fn terms(self) -> Items<A::Iter> {
-        Items(self.0.in_order())
+    pub fn terms(self) -> Whole<'a, A> {
+        Whole(self.0)
+    }
+}
+
+/// All elements of an array, as terms.
+pub struct Whole<'a, A: ?Sized>(&'a A);
+
+impl<A: ?Sized> OtherEnds for Whole<'_, A> {}
+
+impl<'a, A: Array<'a> + ?Sized, S> Terms<S> for Whole<'a, A> {
+    #[inline(always)]
+    fn applies<R: Reduce>() -> bool {
+        R::applies::<&'a A::Element, S>()
+    }
+
+    #[inline(always)]
+    fn reduce(self, reduce: impl Reduce) -> S {
+        let elements = self.0.in_order();
+        match self.0.long_rows() {
+            Some(rows) if !is_complex::<S>() => reduce.reduce_rows(elements.len(), rows),
+            _ => reduce.reduce(elements),
+        }
     }
 }
 

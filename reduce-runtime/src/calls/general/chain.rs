@@ -54,6 +54,16 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
         }
     }
 
+    /// The result of `len` terms in `rows`, each of which the optimiser can vectorise.
+    #[inline(always)]
+    pub fn reduce_rows(
+        caller: C,
+        len: usize,
+        rows: impl Iterator<Item: Iterator<Item = Term>>,
+    ) -> S {
+        Self(caller, PhantomData).visit(Some(len), PullRows(caller, rows))
+    }
+
     #[inline(always)]
     fn visit(self, announced: Option<usize>, visitor: impl Visitor<Output = f64>) -> S {
         let mut room = Room::UNUSED;
@@ -106,7 +116,22 @@ impl<C: Caller, T: Iterator<Item = Term>> Visitor for Pull<C, T> {
 
     #[inline(always)]
     fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> f64 {
-        collector.pull(self.0, self.1)
+        collector.pull(self.0, self.1);
+        collector.finish(self.0)
+    }
+}
+
+struct PullRows<C, T>(C, T);
+
+impl<C: Caller, T: Iterator<Item: Iterator<Item = Term>>> Visitor for PullRows<C, T> {
+    type Output = f64;
+
+    #[inline(always)]
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> f64 {
+        for row in self.1 {
+            collector.pull(self.0, row);
+        }
+        collector.finish(self.0)
     }
 }
 
@@ -119,11 +144,12 @@ impl<C: Caller, T: Iterator<Item = Term>> Visitor for PullFew<C, T> {
     fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> f64 {
         let Self(caller, terms) = self;
         if const { matches!(P::LENGTH, Length::Any) } {
-            return collector.pull(caller, terms);
-        }
-        // The optimiser unrolls only a single loop.
-        for term in terms {
-            collector.push(caller, term);
+            collector.pull(caller, terms);
+        } else {
+            // The optimiser unrolls only a single loop.
+            for term in terms {
+                collector.push(caller, term);
+            }
         }
         collector.finish(caller)
     }

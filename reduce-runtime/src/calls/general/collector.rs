@@ -113,14 +113,14 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
         self.earlier.make_room(caller, &mut self.buffer);
     }
 
-    /// The result of `terms`. Its inner loop has no call, so the optimiser can vectorise it.
+    /// Takes `terms`. Its inner loop has no call, so the optimiser can vectorise it.
     #[inline(always)]
-    pub fn pull(&mut self, caller: impl Caller, mut terms: impl Iterator<Item = Term>) -> f64 {
+    pub fn pull(&mut self, caller: impl Caller, mut terms: impl Iterator<Item = Term>) {
         loop {
             outer_loop();
             self.make_room(caller);
             while !self.is_full() {
-                let Some(term) = terms.next() else { return self.finish(caller) };
+                let Some(term) = terms.next() else { return };
                 append(&mut self.buffer, term);
             }
         }

@@ -33,6 +33,8 @@ pub trait Reduce: Sized {
     fn applies<T, S>() -> bool;
     /// The result.
     fn reduce<S>(self, items: impl Iterator) -> S;
+    /// The result of the `len` items in `rows`, if that is not complex.
+    fn reduce_rows<'a, T: 'a, S>(self, len: usize, rows: impl Iterator<Item = &'a [T]>) -> S;
 }
 
 impl<C, R, E, F, const IS_COUNTED: bool> Reduce for Setting<C, R, E, F, IS_COUNTED>
@@ -51,14 +53,23 @@ where
         let Self { caller, shadow, .. } = self;
         let terms = items.map(
             #[inline(always)]
-            move |item| {
-                // A call through `&shadow` is inlined only with LTO.
-                let term = Term::of(&item).expect("its type was checked");
-                shadow(term).unwrap_or(term)
-            },
+            move |item| term_of(&item, &shadow),
         );
         Chain::<C, R, E, S>::reduce::<IS_COUNTED>(caller, terms, size_of::<F>() > 0)
     }
+
+    #[inline(always)]
+    fn reduce_rows<'a, T: 'a, S>(self, len: usize, rows: impl Iterator<Item = &'a [T]>) -> S {
+        let rows = rows.map(|row| row.iter().map(|item| term_of(item, &self.shadow)));
+        Chain::<C, R, E, S>::reduce_rows(self.caller, len, rows)
+    }
+}
+
+#[inline(always)]
+fn term_of<T>(item: &T, shadow: &impl Fn(Term) -> Option<Term>) -> Term {
+    let term = Term::of(item).expect("its type was checked");
+    // A call through the reference is inlined only with LTO.
+    (*shadow)(term).unwrap_or(term)
 }
 
 /// The receiver of an end whose result is an `S`.
