@@ -102,10 +102,10 @@ pub trait Mask: Copy + Send + Sync {
     /// The opposite.
     fn not(self) -> Self;
 
-    /// Whether the work for a rare case must be done. Only scalar code gains by skipping it.
+    /// `mend(value)`, which changes only the lanes that are set. Scalar code skips it if none is.
     #[inline(always)]
-    fn may_be_set(self) -> bool {
-        true
+    fn rarely<T>(self, value: T, mend: impl FnOnce(T) -> T) -> T {
+        mend(value)
     }
 }
 

@@ -138,11 +138,14 @@ impl Mask for bool {
         fn or(self, other: Self) -> Self = self | other;
         fn xor(self, other: Self) -> Self = self ^ other;
         fn not(self) -> Self = !self;
-        fn may_be_set(self) -> bool = {
-            if self {
-                cold_path();
-            }
-            self
-        };
+    }
+
+    #[inline(always)]
+    fn rarely<T>(self, value: T, mend: impl FnOnce(T) -> T) -> T {
+        if self {
+            cold_path();
+            return mend(value);
+        }
+        value
     }
 }

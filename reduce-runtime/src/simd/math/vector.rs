@@ -54,11 +54,14 @@ fn logarithm<V: Vector>(x: V) -> V {
     let (infinity, negative_infinity) = (splat(x, f64::INFINITY), splat(x, f64::NEG_INFINITY));
 
     let subnormal = x.lt(splat(x, k.min_positive));
-    let (mut normal, mut bias) = (x, whole.add(splat(x, k.bias)));
-    if subnormal.may_be_set() {
-        normal = x.mul(V::select(subnormal, whole, one));
-        bias = bias.add(V::from_mask(subnormal).and(splat(x, k.fraction_bits as f64)));
-    }
+    let (normal, bias) = subnormal.rarely(
+        (x, whole.add(splat(x, k.bias))),
+        #[inline(always)]
+        |(x, bias)| {
+            let places = V::from_mask(subnormal).and(splat(x, k.fraction_bits as f64));
+            (x.mul(V::select(subnormal, whole, one)), bias.add(places))
+        },
+    );
 
     // Subtracting the bits of √½ leaves n in the sign and exponent fields, which -∞ masks.
     let exponent = normal.sub_bits(splat(x, FRAC_1_SQRT_2)).and(negative_infinity);
