@@ -8,7 +8,9 @@ use crate::simd::array::{Array, ArrayOf, Count, REGISTERS, count};
 use crate::simd::isa::Isa;
 use crate::simd::scalar::Scalar;
 
-/// The running values of a block, in a form that no backend owns.
+/// The running values of a block, in a form that no backend owns. Runs load and store them at each
+/// turn, which is slow across two cache lines.
+#[repr(C, align(64))]
 pub struct Paused<K: Shape, O: Operation> {
     pub levels: Levels<K, Arrays<O::Running, K::Lanes>>,
     /// When the levels empty.
