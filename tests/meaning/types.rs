@@ -20,6 +20,32 @@ fn an_alias_may_be_any_number() {
 }
 
 #[test]
+fn an_alias_gives_a_literal_its_type() {
+    type Single = f32;
+    macro_rules! sum_with {
+        ($x:ident, $weight:ident: $ty:ty = $value:expr, $used:expr) => {{
+            #[reduction]
+            fn sum(xs: &[f64]) -> f64 {
+                let mut sum = 0.0;
+                for $x in xs {
+                    let $weight: $ty = $value;
+                    sum += $x * $used as f64;
+                }
+                sum
+            }
+            sum(&[1.0])
+        }};
+    }
+    let sums = [
+        sum_with!(x, weight: Single = 0.1, weight),
+        sum_with!(x, weight: &Single = &0.1, *weight),
+        sum_with!(x, weight: &Single = &if *x > 0.0 { 0.1 } else { 0.3 }, *weight),
+        sum_with!(x, weight: Single = const { 0.2 } / 2.0, weight),
+    ];
+    assert_eq!(sums, [f64::from(0.1f32); 4]);
+}
+
+#[test]
 fn an_inferred_conversion_may_be_to_any_type() {
     struct Kelvin(f32);
     impl From<f32> for Kelvin {

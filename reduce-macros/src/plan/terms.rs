@@ -92,6 +92,15 @@ impl<'a> Terms<'a> {
         self.body.constant(power).filter(|_| is_literal).map(|power| power as i32)
     }
 
+    /// Whether `node` names a literal whose type only an alias tells, as after `let k: &Real = &0.1`.
+    pub fn is_aliased_literal(&self, node: NodeId) -> bool {
+        let (body, value) = (self.body, self.resolve(node));
+        let may_hide_one = |own: NodeId| matches!(body[own].expr, Some(Expr::Const(_)));
+        matches!(body[node].ty.bare(), Ty::Named | Ty::Generic)
+            && body[value].ty.bare() != body[node].ty.bare()
+            && (body[value].ty == Ty::Literal || body.code(value).any(may_hide_one))
+    }
+
     /// Whether `node` converts to an inferred type, which may be another than the float beside it.
     pub fn is_doubtful_conversion(&self, node: NodeId) -> bool {
         let body = self.body;

@@ -135,7 +135,7 @@ impl<'a> Lower<'a> for Lowerer<'a> {
             Ty::Literal => float.is_half() || is_too_large,
             _ => ty.is_certain_float() && ty.float() != Some(float),
         };
-        if !ty.may_be_float() || is_other {
+        if !ty.may_be_float() || is_other || self.terms.is_aliased_literal(node) {
             return Err(node);
         }
         let own = match self.origin(node) {
