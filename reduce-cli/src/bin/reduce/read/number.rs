@@ -10,7 +10,7 @@ use super::quoted;
 /// The no-break and thin spaces that some locales put between thousands.
 pub const GROUP_SPACES: [char; 3] = ['\u{a0}', '\u{202f}', '\u{2009}'];
 
-/// The value of `float` that is nearest to the decimal `cell`.
+/// The value of `float` that is nearest to the decimal `cell`, or for 16 bits to its `f64`.
 pub fn parse(cell: &str, float: Float, comma: Option<Comma>) -> Result<f64, String> {
     let text = plain(cell, comma).ok_or_else(|| refusal(cell, comma))?;
     // Going through f64 would round twice.
