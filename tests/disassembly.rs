@@ -70,6 +70,12 @@ fn in_windows(xs: &[f32]) -> f32 {
 
 #[reduction]
 #[inline(never)]
+fn in_a_fold(points: &[[f32; 2]]) -> (f32, f32) {
+    points.iter().fold((0.0, f32::MIN), |(sum, max), &[x, y]| (sum + x * y, max.max(x * x)))
+}
+
+#[reduction]
+#[inline(never)]
 fn stencil(image: &[f32; 256], weights: &[f32; 7]) -> f32 {
     let (mut square, mut row) = (0.0, 0.0);
     for y in 0..5 {
@@ -252,6 +258,17 @@ fn the_optimiser_vectorises_a_term_on_the_general_route() {
             assert!(!hot.iter().any(Instruction::is_scalar_arithmetic), "{name} on {backend}");
         }
     }
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "needs --release, and objdump")]
+fn the_optimiser_vectorises_a_fold() {
+    assert_eq!(in_a_fold(black_box(&[[3.0, 2.0]; 100])), (600.0, 9.0));
+    let listing = listing();
+    let code = function(&listing, |title| title.ends_with("<disassembly::in_a_fold>:"));
+    let multiplies_vectors =
+        |i: &Instruction| i.name == "mulps" || (i.name == "fmul" && i.operands.contains(".4s"));
+    assert!(code.iter().any(multiplies_vectors));
 }
 
 #[test]

@@ -34,6 +34,17 @@ macro_rules! products {
             fn tuple_fold(a, b) {
                 a.iter().zip(b).fold((0, 0.0), |(count, sum), (a, b)| (count + 1, sum + a * b)).1
             }
+            fn two_sums_in_a_fold(a, b) {
+                let step = |(a, b): (&f32, &f32)| (*a, *b);
+                a.iter().zip(b).map(step).fold((0.0, 0.0), |(sum, other): (f32, f32), (a, b)| (sum + a * b, other + a + b)).0
+            }
+            fn for_each_in_a_loop(a, b) {
+                let mut sum = 0.0;
+                for (a, b) in a.chunks(700).zip(b.chunks(700)) {
+                    a.iter().zip(b).for_each(|(a, b)| sum += identity(a) * b);
+                }
+                sum
+            }
             fn for_zip(a, b) {
                 let mut sum = 0.0;
                 for (a, b) in a.iter().zip(b) {

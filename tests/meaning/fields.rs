@@ -137,8 +137,20 @@ fn a_running_value_may_be_borrowed_until_its_only_update() {
             }
         }
     }
+    #[reduction]
+    fn take_first_and_unwind(stock: &mut Stock) {
+        let items = stock.items();
+        for item in items {
+            if *item < 0.0 {
+                let taken = std::mem::take(item);
+                stock.1 += taken;
+                std::panic::resume_unwind(Box::new(()));
+            }
+        }
+    }
     let mut stock = Stock(vec![1.0, 4.0], 1.0);
     take_first(&mut stock);
+    take_first_and_unwind(&mut stock);
     assert_eq!(stock.1, 5.0);
 }
 

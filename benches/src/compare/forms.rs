@@ -87,6 +87,8 @@ forms! {
         "form: filter" fn filter(a, b) { zip(a, b).filter(|(a, _)| **a > -2.0).map(|(a, b)| a * b).sum() }
         "form: enumerate" fn enumerate(a, b) { a.iter().enumerate().map(|(i, a)| a * b[i]).sum() }
         "form: windows" fn windows(a, _b) { a.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum() }
+        "form: fold" fn fold(a, b) { a.iter().enumerate().fold(0.0, |sum, (i, a)| sum + a * b[i]) }
+        "form: maximum of fields" fn maximum_of_fields(a, _b) { a.as_chunks::<2>().0.iter().map(|point| point[1]).fold(f32::MIN, f32::max) }
         "form: loop with continue" fn skipping_loop(a, b) {
             let mut sum = 0.0;
             for (a, b) in zip(a, b) {

@@ -404,7 +404,7 @@ impl Emitter<'_> {
     }
 }
 
-fn accumulator(planned: &Planned<'_>) -> Ident {
+pub(super) fn accumulator(planned: &Planned<'_>) -> Ident {
     numbered("accumulator", planned.index)
 }
 

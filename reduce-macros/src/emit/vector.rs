@@ -95,7 +95,6 @@ impl Emitter<'_> {
         let captures = self.captures_if_any(pass);
         let feed = quote!(__reduce::Vectorised::<#formula, _>::new(#slices, #captures));
         let run = quote!(__reduce::Caller::run::<#name>);
-        // The start of a maximum is no term, and does no harm as one.
         let has_start = |own: &&Member<'_>| {
             matches!(own.kernel().plan.operation, Operation::Sum | Operation::Product)
         };
@@ -103,6 +102,7 @@ impl Emitter<'_> {
         if !self.takes_starts() || planned.iter().all(|own| own.reduction.has_neutral_start) {
             return quote!(#run(#caller, #feed));
         }
+        // The start of a maximum is no term, and does no harm as one.
         let first = nest(pass.iter().map(|own| {
             let running = self.running_value(own.planned(), &quote!(__start));
             let factor = own.kernel().takes_factors.then(|| quote!(1.0));

@@ -134,7 +134,7 @@ impl<'a, A: Array<'a> + ?Sized, S> Terms<S> for Whole<'a, A> {
         let elements = self.0.in_order();
         match self.0.long_rows() {
             Some(rows) if !is_complex::<S>() => reduce.reduce_rows(elements.len(), rows),
-            _ => reduce.reduce(elements),
+            _ => reduce.reduce(elements).0,
         }
     }
 }

@@ -42,6 +42,7 @@ pub use crate::calls::general::cases::{
 };
 pub use crate::calls::general::ends::{End, Items, OtherEnds, Setting, TakeIterator, TakeOther};
 pub use crate::calls::general::parallel::Indexed;
+pub use crate::calls::general::refill::refilling_fold;
 pub use crate::calls::general::term::Term;
 pub use crate::calls::lengths::zipped_len;
 pub use crate::calls::pass::Pass;

@@ -266,7 +266,7 @@ pub fn settle<R: Reduction, S>(running: &mut S, mut total: Term) {
     *running = total.into_value().expect("a stream reduces only floats");
 }
 
-/// Whether `running` can be left out of the terms, as the vector route needs.
+/// Whether `running` can be left out of the terms.
 #[inline(always)]
 pub fn is_neutral<R: Reduction, S>(running: &S) -> bool {
     Term::of(running).is_some_and(|start| !R::Start::is_term(start.value))

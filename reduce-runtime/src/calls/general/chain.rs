@@ -25,7 +25,7 @@ pub fn exact_len(iterator: &impl Iterator) -> Option<usize> {
 pub struct Chain<C, R, E, S>(C, PhantomData<(R, E, S)>);
 
 impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
-    /// The result of `terms`.
+    /// The result of `terms`, and whether there were any.
     ///
     /// A long counted loop runs with the backend's instructions enabled, where the optimiser can
     /// vectorise it. Spies would lie in memory there. Adaptors such as `filter` and `flatten` are
@@ -35,16 +35,20 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
         caller: C,
         terms: impl Iterator<Item = Term>,
         has_spies: bool,
-    ) -> S {
+    ) -> (S, bool) {
         let (chain, announced) = (Self(caller, PhantomData), exact_len(&terms));
         if const { may_be_complex::<S>() } && is_complex::<S>() {
             let mut room = Room::UNUSED;
             let mut sum = Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
-            terms.for_each(
+            let has_terms = terms.fold(
+                false,
                 #[inline(always)]
-                |term| sum.push(term),
+                |_, term| {
+                    sum.push(term);
+                    true
+                },
             );
-            result(sum.total())
+            (result(sum.total()), has_terms)
         } else if const { !IS_COUNTED } {
             chain.visit(announced, Fold(caller, terms))
         } else if has_spies || announced.is_some_and(|len| len <= SHORT) {
@@ -61,14 +65,19 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
         len: usize,
         rows: impl Iterator<Item: Iterator<Item = Term>>,
     ) -> S {
-        Self(caller, PhantomData).visit(Some(len), PullRows(caller, rows))
+        Self(caller, PhantomData).visit(Some(len), PullRows(caller, rows)).0
     }
 
     #[inline(always)]
-    fn visit(self, announced: Option<usize>, visitor: impl Visitor<Output = f64>) -> S {
+    fn visit(
+        self,
+        announced: Option<usize>,
+        visitor: impl Visitor<Output = (f64, bool)>,
+    ) -> (S, bool) {
         let mut room = Room::UNUSED;
         let mut sum = Accumulator::<C, R, E, S>::new(self.0, &mut room, PhantomData, announced);
-        result(Term::new(sum.visit(visitor)))
+        let (total, has_terms) = sum.visit(visitor);
+        (result(Term::new(total)), has_terms)
     }
 }
 
@@ -80,10 +89,10 @@ fn result<S>(total: Term) -> S {
 struct Entered<'a, C, R, E, S, T>(Chain<C, R, E, S>, &'a mut Option<T>);
 
 impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Task for Entered<'_, C, R, E, S, T> {
-    type Output = S;
+    type Output = (S, bool);
 
     #[inline(always)]
-    fn run<I: Isa>(self, isa: I) -> S {
+    fn run<I: Isa>(self, isa: I) -> (S, bool) {
         let Self(chain @ Chain(caller, _), terms) = self;
         isa.enter_with(
             terms,
@@ -101,10 +110,10 @@ impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Task for Entered<'
 struct Fold<C, T>(C, T);
 
 impl<C: Caller, T: Iterator<Item = Term>> Visitor for Fold<C, T> {
-    type Output = f64;
+    type Output = (f64, bool);
 
     #[inline(always)]
-    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> f64 {
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> Self::Output {
         collector.fold(self.0, self.1)
     }
 }
@@ -112,36 +121,36 @@ impl<C: Caller, T: Iterator<Item = Term>> Visitor for Fold<C, T> {
 struct Pull<C, T>(C, T);
 
 impl<C: Caller, T: Iterator<Item = Term>> Visitor for Pull<C, T> {
-    type Output = f64;
+    type Output = (f64, bool);
 
     #[inline(always)]
-    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> f64 {
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> Self::Output {
         collector.pull(self.0, self.1);
-        collector.finish(self.0)
+        collector.finish_any(self.0)
     }
 }
 
 struct PullRows<C, T>(C, T);
 
 impl<C: Caller, T: Iterator<Item: Iterator<Item = Term>>> Visitor for PullRows<C, T> {
-    type Output = f64;
+    type Output = (f64, bool);
 
     #[inline(always)]
-    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> f64 {
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> Self::Output {
         for row in self.1 {
             collector.pull(self.0, row);
         }
-        collector.finish(self.0)
+        collector.finish_any(self.0)
     }
 }
 
 struct PullFew<C, T>(C, T);
 
 impl<C: Caller, T: Iterator<Item = Term>> Visitor for PullFew<C, T> {
-    type Output = f64;
+    type Output = (f64, bool);
 
     #[inline(always)]
-    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> f64 {
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> Self::Output {
         let Self(caller, terms) = self;
         if const { matches!(P::LENGTH, Length::Any) } {
             collector.pull(caller, terms);
@@ -151,6 +160,6 @@ impl<C: Caller, T: Iterator<Item = Term>> Visitor for PullFew<C, T> {
                 collector.push(caller, term);
             }
         }
-        collector.finish(caller)
+        collector.finish_any(caller)
     }
 }

@@ -126,10 +126,10 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
         }
     }
 
-    /// The result of `terms`, by their own `fold`. Even if that stays a call, the buffer's length
-    /// is in a register.
+    /// As [`Self::finish_any`] after `terms`, which come by their own `fold`. Even if that stays a
+    /// call, the buffer's length is in a register.
     #[inline(always)]
-    pub fn fold(&mut self, caller: impl Caller, terms: impl Iterator<Item = Term>) -> f64 {
+    pub fn fold(&mut self, caller: impl Caller, terms: impl Iterator<Item = Term>) -> (f64, bool) {
         let Self { buffer, earlier } = self;
         let last = terms.fold(
             buffer.take(),
@@ -141,7 +141,15 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
                 buffer
             },
         );
-        earlier.finish(caller, last).widen()
+        let has_terms = earlier.has_terms(&last);
+        (earlier.finish(caller, last).widen(), has_terms)
+    }
+
+    /// The result, and whether there were terms.
+    #[inline(always)]
+    pub fn finish_any(&mut self, caller: impl Caller) -> (f64, bool) {
+        let has_terms = self.earlier.has_terms(&self.buffer);
+        (self.finish(caller), has_terms)
     }
 
     /// The result. The collector is then empty again.
@@ -168,6 +176,11 @@ impl<P: Case> Earlier<P> {
             #[cfg(feature = "std")]
             kept: None,
         }
+    }
+
+    #[inline(always)]
+    fn has_terms(&self, last: &Buffer<'_, TermOf<P>, impl Slots>) -> bool {
+        self.count > 0 || !last.parts()[0].is_empty()
     }
 
     #[inline(always)]

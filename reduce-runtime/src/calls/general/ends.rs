@@ -31,8 +31,8 @@ pub struct Setting<C, R, E, F, const IS_COUNTED: bool> {
 pub trait Reduce: Sized {
     /// Whether there is a kernel for items `T` and the result `S`.
     fn applies<T, S>() -> bool;
-    /// The result.
-    fn reduce<S>(self, items: impl Iterator) -> S;
+    /// The result, and whether there were items.
+    fn reduce<S>(self, items: impl Iterator) -> (S, bool);
     /// The result of the `len` items in `rows`, if that is not complex.
     fn reduce_rows<'a, T: 'a, S>(self, len: usize, rows: impl Iterator<Item = &'a [T]>) -> S;
 }
@@ -49,12 +49,13 @@ where
     }
 
     #[inline(always)]
-    fn reduce<S>(self, items: impl Iterator) -> S {
+    fn reduce<S>(self, items: impl Iterator) -> (S, bool) {
         let Self { caller, shadow, .. } = self;
         let terms = items.map(
             #[inline(always)]
             move |item| term_of(&item, &shadow),
         );
+        // A shadow captures nothing but spies.
         Chain::<C, R, E, S>::reduce::<IS_COUNTED>(caller, terms, size_of::<F>() > 0)
     }
 
@@ -156,7 +157,7 @@ impl<I: Iterator, S> Terms<S> for Items<I> {
 
     #[inline(always)]
     fn reduce(self, reduce: impl Reduce) -> S {
-        reduce.reduce(self.0)
+        reduce.reduce(self.0).0
     }
 }
 
@@ -193,8 +194,7 @@ impl<I: Iterator> Terms<Option<I::Item>> for Nonempty<I> {
 
     #[inline(always)]
     fn reduce(self, reduce: impl Reduce) -> Option<I::Item> {
-        let mut has_items = false;
-        let result = reduce.reduce(self.0.inspect(|_| has_items = true));
+        let (result, has_items) = reduce.reduce(self.0);
         has_items.then_some(result)
     }
 }
@@ -259,7 +259,7 @@ where
     fn reduce(self, reduce: impl Reduce) -> S {
         let mut failure = None;
         let open = |item: I::Item| item.open::<S::Value>().map_err(|all| failure = Some(all)).ok();
-        let result = reduce.reduce(self.0.map_while(open));
+        let (result, _) = reduce.reduce(self.0.map_while(open));
         failure.unwrap_or_else(|| I::Item::around::<S::Value>(result))
     }
 }

@@ -7,4 +7,5 @@ pub mod chain;
 mod collector;
 pub mod ends;
 pub mod parallel;
+pub mod refill;
 pub mod term;

@@ -88,7 +88,7 @@ impl<K: Shape, O: Operation> Reducer for Ordered<K, O> {
         feed: impl Feed<Term = O::Term>,
     ) -> Option<O::Output> {
         let len = feed.count() as u64 + 1;
-        let total = if const { K::HALVES || K::Round::N == 1 && K::Cascade::N == 1 }
+        let total = if const { K::HALVES || (K::Round::N == 1 && K::Cascade::N == 1) }
             && len <= K::CUTS.longest_block
         {
             along::take(backend, feed, Portion::End(&Paused::<K, O>::after(first)))

@@ -38,7 +38,7 @@ impl<K: Shape, O: Operation> Paused<K, O> {
     }
 
     /// With `first` in the last lane, so that the next term goes to lane 0. That needs one lane, or
-    /// [`Shape::ROTATES`].
+    /// [`Shape::HALVES`].
     #[inline]
     pub fn after(first: O::Term) -> Self {
         let mut block = Self::new(1);

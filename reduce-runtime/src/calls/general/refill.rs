@@ -1,0 +1,70 @@
+//! A `fold` that pauses when a buffer is full, as the attribute writes a `for` loop.
+
+use super::accumulator::{Accumulator, Held};
+use super::cases::Reduction;
+use crate::calls::caller::Caller;
+
+/// `items.fold(value, step)`, which lends its `accumulators` to each step. No offer in the inner
+/// loop calls a kernel, so the optimiser can vectorise it.
+#[inline(always)]
+pub fn refilling_fold<I: Iterator, A: Accumulators, T>(
+    mut items: I,
+    mut value: T,
+    mut accumulators: A,
+    mut step: impl FnMut(&mut A, T, I::Item) -> T,
+) -> T {
+    loop {
+        accumulators.make_all_room();
+        while !accumulators.is_any_full() {
+            let Some(item) = items.next() else { return value };
+            // The optimiser merges the loop's tests of several buffers, and loses sight of each.
+            assert!(!accumulators.is_any_full());
+            value = step(&mut accumulators, value, item);
+        }
+    }
+}
+
+/// Borrowed accumulators, in nested pairs.
+pub trait Accumulators {
+    /// As [`Accumulator::is_full`].
+    fn is_any_full(&mut self) -> bool;
+    /// As [`Accumulator::make_room`].
+    fn make_all_room(&mut self);
+}
+
+impl<C: Caller, R: Reduction, E, S> Accumulators for &mut Accumulator<'_, C, R, E, S> {
+    #[inline(always)]
+    fn is_any_full(&mut self) -> bool {
+        self.is_full()
+    }
+
+    #[inline(always)]
+    fn make_all_room(&mut self) {
+        self.make_room();
+    }
+}
+
+impl<C: Caller, R: Reduction, E, S> Accumulators for &mut Held<'_, '_, C, R, E, S> {
+    #[inline(always)]
+    fn is_any_full(&mut self) -> bool {
+        self.accumulator.is_full()
+    }
+
+    #[inline(always)]
+    fn make_all_room(&mut self) {
+        self.accumulator.make_room();
+    }
+}
+
+impl<A: Accumulators, B: Accumulators> Accumulators for (A, B) {
+    #[inline(always)]
+    fn is_any_full(&mut self) -> bool {
+        self.0.is_any_full() || self.1.is_any_full()
+    }
+
+    #[inline(always)]
+    fn make_all_room(&mut self) {
+        self.0.make_all_room();
+        self.1.make_all_room();
+    }
+}
