@@ -142,7 +142,10 @@ impl<'a> Reader<'a> {
             let own = self.ty(node);
             let item = self.add_implied(Kind::Item, own.yielded().cloned().unwrap_or_default());
             let is_parallel = matches!(own, Ty::Parallel(_));
-            Chain { irregular: Some(node), is_counted: false, is_parallel, ..Chain::new(item) }
+            let held = self.chains.get(&self.body.resolve(node, 0));
+            let is_counted =
+                matches!(own, Ty::Iterator(_)) && held.is_some_and(|own| own.is_counted);
+            Chain { irregular: Some(node), is_counted, is_parallel, ..Chain::new(item) }
         })
     }
 
