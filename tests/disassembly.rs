@@ -71,7 +71,8 @@ fn in_windows(xs: &[f32]) -> f32 {
 #[reduction]
 #[inline(never)]
 fn in_a_fold(points: &[[f32; 2]]) -> (f32, f32) {
-    points.iter().fold((0.0, f32::MIN), |(sum, max), &[x, y]| (sum + x * y, max.max(x * x)))
+    let points = points.iter();
+    points.fold((0.0, f32::MIN), |(sum, max), &[x, y]| (sum + x * y, max.max(x * x)))
 }
 
 #[reduction]
