@@ -25,6 +25,7 @@ macro_rules! all_calls {
 mod copies;
 mod fields;
 mod namesakes;
+mod steps;
 mod syntax;
 mod types;
 

@@ -101,9 +101,9 @@ impl Emitter<'_> {
             true => quote!(terms().or_wrapped()),
             false => quote!(terms()),
         };
-        let (caller, is_counted) = (self.caller(route), chain.is_counted);
+        let caller = self.caller(route);
         let setting = quote! {
-            __reduce::Setting::<_, #planned, _, _, #is_counted> {
+            __reduce::Setting::<_, #planned, _, _> {
                 caller: #caller,
                 reduction: __reduce::PhantomData,
                 elements: __elements,
@@ -117,7 +117,7 @@ impl Emitter<'_> {
         let foreign = self.foreign_warning(route, quote!(__end.types())).filter(|_| !is_known);
         let code = quote!({
             let __value = if __end.applies() #(&& #guards.holds())* {
-                __end.reduce((#items).__take().#terms, #setting)
+                __end.reduce((#items).__take().stepping().#terms, #setting)
             } else {
                 #refusal
                 __end.written(#written)

@@ -80,7 +80,8 @@ impl Emitter<'_> {
         let (items, lent) =
             (peel(&call.receiver), nest(names.iter().map(|own| quote!(&mut *#own))));
         let starts = filled.iter().map(|own| self.early_start(own));
-        Some(quote!(__reduce::refilling_fold(#items, #start, { #(#starts)* #lent }, #step)))
+        let accumulators = quote!({ #(#starts)* #lent });
+        Some(quote!((#items).__take().stepping().refilling_fold(#start, #accumulators, #step)))
     }
 
     fn filled_by(&self, node: NodeId) -> Vec<Filled<'_>> {

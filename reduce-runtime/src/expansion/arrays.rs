@@ -5,6 +5,7 @@ use super::probe::Probe;
 use super::source::{Elements, Source, View};
 use super::warning::{FloatArray, Floating};
 use crate::calls::general::ends::{Borrowed, OtherEnds, Reduce, Terms};
+use crate::calls::general::steps::{Stepping, Steps, Unknown};
 use crate::calls::general::term::is_complex;
 
 /// An array in any layout, or a reference to one.
@@ -59,6 +60,10 @@ macro_rules! arrays {
 
         impl<T, D> Elements for $ndarray::iter::IterMut<'_, T, D> {
             type Element = T;
+        }
+
+        impl<T, D> Stepping for $ndarray::iter::Iter<'_, T, D> {
+            const STEPS: Steps = Steps::Pure;
         }
 
         $(impl<T, D, $($generics)*> Elements for $ty {
@@ -134,7 +139,7 @@ impl<'a, A: Array<'a> + ?Sized, S> Terms<S> for Whole<'a, A> {
         let elements = self.0.in_order();
         match self.0.long_rows() {
             Some(rows) if !is_complex::<S>() => reduce.reduce_rows(elements.len(), rows),
-            _ => reduce.reduce(elements).0,
+            _ => reduce.reduce::<Unknown, S>(elements).0,
         }
     }
 }

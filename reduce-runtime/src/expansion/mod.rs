@@ -40,9 +40,8 @@ pub use crate::calls::general::cases::{
     Adding, Any, Case, Conflict, IfComplex, Length, Long, Multiplying, Only, Parts, Reduction,
     Short, Unless, When,
 };
-pub use crate::calls::general::ends::{End, Items, OtherEnds, Setting, TakeIterator, TakeOther};
+pub use crate::calls::general::ends::{End, OtherEnds, Setting, TakeIterator, TakeOther};
 pub use crate::calls::general::parallel::Indexed;
-pub use crate::calls::general::refill::refilling_fold;
 pub use crate::calls::general::term::Term;
 pub use crate::calls::lengths::zipped_len;
 pub use crate::calls::pass::Pass;

@@ -94,7 +94,7 @@ pub fn reduce_terms<C: Caller, R: Reduction, E, S>(
     _: Type<E>,
     terms: impl Iterator<Item = Term>,
 ) -> S {
-    Chain::<C, R, E, S>::reduce::<true>(caller, terms, false).0
+    Chain::<C, R, E, S>::reduce::<Range<usize>>(caller, terms, false).0
 }
 
 /// A running value as the first term of a kernel.

@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use super::accumulator::{Accumulator, Room};
 use super::cases::{Case, Length, Reduction, Visitor};
 use super::collector::Collector;
+use super::steps::{Stepping, counted};
 use super::term::{Term, is_complex, may_be_complex};
 use crate::calls::caller::Caller;
 use crate::simd::backend::{Task, dispatch};
@@ -25,18 +26,18 @@ pub fn exact_len(iterator: &impl Iterator) -> Option<usize> {
 pub struct Chain<C, R, E, S>(C, PhantomData<(R, E, S)>);
 
 impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
-    /// The result of `terms`, and whether there were any.
+    /// The result of `terms`, which take the steps of `P`, and whether there were any.
     ///
-    /// A long counted loop runs with the backend's instructions enabled, where the optimiser can
-    /// vectorise it. Spies would lie in memory there. Adaptors such as `filter` and `flatten` are
-    /// faster through `fold`.
+    /// A long loop of `next` runs with the backend's instructions enabled, where the optimiser can
+    /// vectorise it. Spies would lie in memory there.
     #[inline(always)]
-    pub fn reduce<const IS_COUNTED: bool>(
+    pub fn reduce<P: Stepping>(
         caller: C,
         terms: impl Iterator<Item = Term>,
         has_spies: bool,
     ) -> (S, bool) {
         let (chain, announced) = (Self(caller, PhantomData), exact_len(&terms));
+        let is_long = announced.is_none_or(|len| len > SHORT);
         if const { may_be_complex::<S>() } && is_complex::<S>() {
             let mut room = Room::UNUSED;
             let mut sum = Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
@@ -49,12 +50,12 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
                 },
             );
             (result(sum.total()), has_terms)
-        } else if const { !IS_COUNTED } {
-            chain.visit(announced, Fold(caller, terms))
-        } else if has_spies || announced.is_some_and(|len| len <= SHORT) {
+        } else if const { P::STEPS.can_pause() } && is_long && !has_spies {
+            dispatch(caller.backend(), Entered(chain, &mut Some(terms), PhantomData::<P>))
+        } else if const { P::STEPS.are_alike() } {
             chain.visit(announced, PullFew(caller, terms))
         } else {
-            dispatch(caller.backend(), Entered(chain, &mut Some(terms)))
+            chain.visit(announced, Fold(caller, terms))
         }
     }
 
@@ -86,14 +87,16 @@ fn result<S>(total: Term) -> S {
     total.into_value().expect("the result's type was checked")
 }
 
-struct Entered<'a, C, R, E, S, T>(Chain<C, R, E, S>, &'a mut Option<T>);
+struct Entered<'a, C, R, E, S, T, P>(Chain<C, R, E, S>, &'a mut Option<T>, PhantomData<P>);
 
-impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Task for Entered<'_, C, R, E, S, T> {
+impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>, P: Stepping> Task
+    for Entered<'_, C, R, E, S, T, P>
+{
     type Output = (S, bool);
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> (S, bool) {
-        let Self(chain @ Chain(caller, _), terms) = self;
+        let Self(chain @ Chain(caller, _), terms, _) = self;
         isa.enter_with(
             terms,
             #[inline(always)]
@@ -101,7 +104,11 @@ impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>> Task for Entered<'
                 // Asked in place, `windows` shows that its size is not zero, and can be vectorised.
                 let Some(announced) = terms.as_ref().map(exact_len) else { unreachable!() };
                 let Some(terms) = terms.take() else { unreachable!() };
-                chain.visit(announced, Pull(caller, terms))
+                if const { P::STEPS.are_alike() } {
+                    chain.visit(announced, Pull(caller, terms))
+                } else {
+                    chain.visit(announced, PullCounted(caller, terms))
+                }
             },
         )
     }
@@ -127,6 +134,19 @@ impl<C: Caller, T: Iterator<Item = Term>> Visitor for Pull<C, T> {
     fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> Self::Output {
         collector.pull(self.0, self.1);
         collector.finish_any(self.0)
+    }
+}
+
+struct PullCounted<C, T>(C, T);
+
+impl<C: Caller, T: Iterator<Item = Term>> Visitor for PullCounted<C, T> {
+    type Output = (f64, bool);
+
+    #[inline(always)]
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> Self::Output {
+        let Self(caller, mut terms) = self;
+        collector.pull(caller, counted(&mut terms));
+        collector.fold(caller, terms)
     }
 }
 

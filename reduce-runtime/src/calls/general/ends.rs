@@ -4,7 +4,8 @@
 //!
 //! ```text
 //! let end = End::new();
-//! if end.applies() { end.reduce(receiver.__take().terms(), ..) } else { end.written(receiver.sum()) }
+//! if end.applies() { end.reduce(receiver.__take().stepping().terms(), ..) }
+//! else { end.written(receiver.sum()) }
 //! ```
 
 use core::marker::PhantomData;
@@ -12,11 +13,12 @@ use core::marker::PhantomData;
 use super::accumulator::applies;
 use super::cases::Reduction;
 use super::chain::Chain;
+use super::steps::{Stepping, Unknown};
 use super::term::{Term, is_term};
 use crate::calls::caller::Caller;
 
 /// What a reduction needs besides its terms.
-pub struct Setting<C, R, E, F, const IS_COUNTED: bool> {
+pub struct Setting<C, R, E, F> {
     /// What the body runs under.
     pub caller: C,
     /// The reduction.
@@ -31,13 +33,13 @@ pub struct Setting<C, R, E, F, const IS_COUNTED: bool> {
 pub trait Reduce: Sized {
     /// Whether there is a kernel for items `T` and the result `S`.
     fn applies<T, S>() -> bool;
-    /// The result, and whether there were items.
-    fn reduce<S>(self, items: impl Iterator) -> (S, bool);
+    /// The result, and whether there were items. They take the steps of `P`.
+    fn reduce<P: Stepping, S>(self, items: impl Iterator) -> (S, bool);
     /// The result of the `len` items in `rows`, if that is not complex.
     fn reduce_rows<'a, T: 'a, S>(self, len: usize, rows: impl Iterator<Item = &'a [T]>) -> S;
 }
 
-impl<C, R, E, F, const IS_COUNTED: bool> Reduce for Setting<C, R, E, F, IS_COUNTED>
+impl<C, R, E, F> Reduce for Setting<C, R, E, F>
 where
     C: Caller,
     R: Reduction,
@@ -49,14 +51,14 @@ where
     }
 
     #[inline(always)]
-    fn reduce<S>(self, items: impl Iterator) -> (S, bool) {
+    fn reduce<P: Stepping, S>(self, items: impl Iterator) -> (S, bool) {
         let Self { caller, shadow, .. } = self;
         let terms = items.map(
             #[inline(always)]
             move |item| term_of(&item, &shadow),
         );
         // A shadow captures nothing but spies.
-        Chain::<C, R, E, S>::reduce::<IS_COUNTED>(caller, terms, size_of::<F>() > 0)
+        Chain::<C, R, E, S>::reduce::<P>(caller, terms, size_of::<F>() > 0)
     }
 
     #[inline(always)]
@@ -129,7 +131,7 @@ pub trait TakeIterator: Iterator + Sized {
     /// The receiver.
     #[inline(always)]
     fn __take(self) -> Items<Self> {
-        Items(self)
+        Items(self, PhantomData)
     }
 }
 
@@ -146,10 +148,18 @@ pub trait TakeOther {
 
 impl<T: ?Sized> TakeOther for T {}
 
-/// An iterator over terms.
-pub struct Items<I>(pub I);
+/// An iterator, which takes the steps of `P`.
+pub struct Items<I, P = Unknown>(pub(super) I, PhantomData<P>);
 
-impl<I: Iterator, S> Terms<S> for Items<I> {
+impl<I: Stepping> Items<I> {
+    /// The same with its own steps, if those are known.
+    #[inline(always)]
+    pub fn stepping(self) -> Items<I, I> {
+        Items(self.0, PhantomData)
+    }
+}
+
+impl<I: Iterator, P: Stepping, S> Terms<S> for Items<I, P> {
     #[inline(always)]
     fn applies<R: Reduce>() -> bool {
         R::applies::<I::Item, S>()
@@ -157,11 +167,11 @@ impl<I: Iterator, S> Terms<S> for Items<I> {
 
     #[inline(always)]
     fn reduce(self, reduce: impl Reduce) -> S {
-        reduce.reduce(self.0).0
+        reduce.reduce::<P, S>(self.0).0
     }
 }
 
-impl<I: Iterator> Items<I> {
+impl<I: Iterator, P> Items<I, P> {
     /// The receiver of `.sum()` or `.product()`.
     #[inline(always)]
     pub fn terms(self) -> Self {
@@ -170,31 +180,39 @@ impl<I: Iterator> Items<I> {
 
     /// The receiver of `.reduce()`.
     #[inline(always)]
-    pub fn nonempty(self) -> Nonempty<I> {
-        Nonempty(self.0)
+    pub fn nonempty(self) -> Nonempty<I, P> {
+        Nonempty(self.0, PhantomData)
     }
 }
 
-impl<I: Iterator<Item: Wrapper>> Items<I> {
+impl<I: Iterator<Item: Wrapper>, P> Items<I, P> {
     /// The receiver of a sum into an `Option` or a `Result`.
     #[inline(always)]
-    pub fn or_wrapped(self) -> Wrapped<I> {
-        Wrapped(self.0)
+    pub fn or_wrapped(self) -> Wrapped<I, P> {
+        Wrapped(self.0, PhantomData)
     }
 }
 
 /// An iterator whose result is `None` without items.
-pub struct Nonempty<I>(I);
+pub struct Nonempty<I, P>(I, PhantomData<P>);
 
-impl<I: Iterator> Terms<Option<I::Item>> for Nonempty<I> {
+impl<I: Iterator, P: Stepping> Terms<Option<I::Item>> for Nonempty<I, P> {
     #[inline(always)]
     fn applies<R: Reduce>() -> bool {
         R::applies::<I::Item, I::Item>()
     }
 
     #[inline(always)]
-    fn reduce(self, reduce: impl Reduce) -> Option<I::Item> {
-        let (result, has_items) = reduce.reduce(self.0);
+    fn reduce(mut self, reduce: impl Reduce) -> Option<I::Item> {
+        // `Iterator::reduce` calls `next` once, and then `fold`.
+        if const { !P::STEPS.can_pause() } {
+            let items = core::iter::once(self.0.next()?).chain(self.0);
+            return Some(reduce.reduce::<P, _>(items).0);
+        }
+        if const { !P::STEPS.are_alike() } && self.0.size_hint().1 == Some(0) {
+            return self.0.next();
+        }
+        let (result, has_items) = reduce.reduce::<P, _>(self.0);
         has_items.then_some(result)
     }
 }
@@ -243,9 +261,9 @@ impl<T, E> Wrapper for Result<T, E> {
 }
 
 /// An iterator that stops at its first `None` or `Err`.
-pub struct Wrapped<I>(I);
+pub struct Wrapped<I, P>(I, PhantomData<P>);
 
-impl<I, S> Terms<S> for Wrapped<I>
+impl<I, P: Stepping, S> Terms<S> for Wrapped<I, P>
 where
     I: Iterator<Item: Wrapper<Around<S::Value> = S>>,
     S: Wrapper,
@@ -259,7 +277,7 @@ where
     fn reduce(self, reduce: impl Reduce) -> S {
         let mut failure = None;
         let open = |item: I::Item| item.open::<S::Value>().map_err(|all| failure = Some(all)).ok();
-        let (result, _) = reduce.reduce(self.0.map_while(open));
+        let (result, _) = reduce.reduce::<P, _>(self.0.map_while(open));
         failure.unwrap_or_else(|| I::Item::around::<S::Value>(result))
     }
 }
@@ -283,6 +301,12 @@ impl<S> Terms<S> for Foreign {
 
 /// The answers for the receivers that have no method of their own.
 pub trait OtherEnds: Sized {
+    /// A receiver whose steps are not known.
+    #[inline(always)]
+    fn stepping(self) -> Self {
+        self
+    }
+
     /// The receiver of `.sum()` or `.product()`.
     #[inline(always)]
     fn terms(self) -> Foreign {
@@ -303,5 +327,5 @@ pub trait OtherEnds: Sized {
 }
 
 impl<T: ?Sized> OtherEnds for Borrowed<'_, T> {}
-impl<I> OtherEnds for Items<I> {}
+impl<I, P> OtherEnds for Items<I, P> {}
 impl OtherEnds for Foreign {}

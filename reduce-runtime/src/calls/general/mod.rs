@@ -8,4 +8,5 @@ mod collector;
 pub mod ends;
 pub mod parallel;
 pub mod refill;
+pub mod steps;
 pub mod term;

@@ -2,16 +2,40 @@
 
 use super::accumulator::{Accumulator, Held};
 use super::cases::Reduction;
+use super::ends::Items;
+use super::steps::{Stepping, counted};
 use crate::calls::caller::Caller;
 
-/// `items.fold(value, step)`, which lends its `accumulators` to each step. No offer in the inner
-/// loop calls a kernel, so the optimiser can vectorise it.
+impl<I: Iterator, P: Stepping> Items<I, P> {
+    /// `fold(value, step)`, which lends its `accumulators` to each step.
+    #[inline(always)]
+    pub fn refilling_fold<A: Accumulators, T>(
+        mut self,
+        mut value: T,
+        mut accumulators: A,
+        mut step: impl FnMut(&mut A, T, I::Item) -> T,
+    ) -> T {
+        if const { P::STEPS.are_alike() } {
+            return refill(self.0, value, &mut accumulators, &mut step);
+        }
+        if const { P::STEPS.can_pause() } {
+            value = refill(counted(&mut self.0), value, &mut accumulators, &mut step);
+        }
+        self.0.fold(
+            value,
+            #[inline(always)]
+            move |value, item| step(&mut accumulators, value, item),
+        )
+    }
+}
+
+/// No offer in the inner loop calls a kernel, so the optimiser can vectorise it.
 #[inline(always)]
-pub fn refilling_fold<I: Iterator, A: Accumulators, T>(
+fn refill<I: Iterator, A: Accumulators, T>(
     mut items: I,
     mut value: T,
-    mut accumulators: A,
-    mut step: impl FnMut(&mut A, T, I::Item) -> T,
+    accumulators: &mut A,
+    step: &mut impl FnMut(&mut A, T, I::Item) -> T,
 ) -> T {
     loop {
         accumulators.make_all_room();
@@ -19,12 +43,12 @@ pub fn refilling_fold<I: Iterator, A: Accumulators, T>(
             let Some(item) = items.next() else { return value };
             // The optimiser merges the loop's tests of several buffers, and loses sight of each.
             assert!(!accumulators.is_any_full());
-            value = step(&mut accumulators, value, item);
+            value = (*step)(accumulators, value, item);
         }
     }
 }
 
-/// Borrowed accumulators, in nested pairs.
+/// Accumulators, in nested pairs.
 pub trait Accumulators {
     /// As [`Accumulator::is_full`].
     fn is_any_full(&mut self) -> bool;
@@ -32,7 +56,7 @@ pub trait Accumulators {
     fn make_all_room(&mut self);
 }
 
-impl<C: Caller, R: Reduction, E, S> Accumulators for &mut Accumulator<'_, C, R, E, S> {
+impl<C: Caller, R: Reduction, E, S> Accumulators for Accumulator<'_, C, R, E, S> {
     #[inline(always)]
     fn is_any_full(&mut self) -> bool {
         self.is_full()
@@ -44,7 +68,7 @@ impl<C: Caller, R: Reduction, E, S> Accumulators for &mut Accumulator<'_, C, R, 
     }
 }
 
-impl<C: Caller, R: Reduction, E, S> Accumulators for &mut Held<'_, '_, C, R, E, S> {
+impl<C: Caller, R: Reduction, E, S> Accumulators for Held<'_, '_, C, R, E, S> {
     #[inline(always)]
     fn is_any_full(&mut self) -> bool {
         self.accumulator.is_full()
@@ -53,6 +77,18 @@ impl<C: Caller, R: Reduction, E, S> Accumulators for &mut Held<'_, '_, C, R, E, 
     #[inline(always)]
     fn make_all_room(&mut self) {
         self.accumulator.make_room();
+    }
+}
+
+impl<A: Accumulators> Accumulators for &mut A {
+    #[inline(always)]
+    fn is_any_full(&mut self) -> bool {
+        A::is_any_full(self)
+    }
+
+    #[inline(always)]
+    fn make_all_room(&mut self) {
+        A::make_all_room(self);
     }
 }
 

@@ -1,0 +1,100 @@
+//! Which iterators may run by `next` where the plain code calls `fold`.
+//!
+//! Only such a loop can pause for a kernel and still be vectorised. But a user's `fold` may do
+//! anything, and the standard library's can save calls: at the end, `next` takes one more item from
+//! the left of a `zip`.
+
+use core::iter::{Cloned, Copied, Enumerate, Inspect, Map, Rev, Skip, StepBy, Take, Zip};
+use core::mem::needs_drop;
+use core::ops::{Range, RangeFrom};
+use core::{array, slice};
+
+/// How a loop of `next` compares with an iterator's `fold`.
+#[derive(Clone, Copy)]
+pub enum Steps {
+    /// Neither runs the user's code, or can panic.
+    Pure,
+    /// They have the same effects.
+    Alike,
+    /// They do for each item, but only `fold` may look for the end.
+    Counted,
+    /// Only `fold` may run.
+    Unknown,
+}
+
+impl Steps {
+    /// Whether `next` may yield the items.
+    pub(super) const fn can_pause(self) -> bool {
+        !matches!(self, Self::Unknown)
+    }
+
+    /// Whether it may look for their end too.
+    pub(super) const fn are_alike(self) -> bool {
+        matches!(self, Self::Pure | Self::Alike)
+    }
+
+    const fn owning<T>() -> Self {
+        if needs_drop::<T>() { Self::Alike } else { Self::Pure }
+    }
+
+    const fn with_effects(self) -> Self {
+        if matches!(self, Self::Pure) { Self::Alike } else { self }
+    }
+
+    /// Those of an adaptor that can take items without yielding them, and also takes `other` steps.
+    const fn then(self, other: Self) -> Self {
+        if matches!(self, Self::Pure) { other } else { Self::Counted }
+    }
+}
+
+/// The items that `iterator` is sure to have.
+#[inline(always)]
+pub(super) fn counted<I: Iterator>(iterator: &mut I) -> Take<&mut I> {
+    let (least, _) = iterator.size_hint();
+    iterator.take(least)
+}
+
+/// An iterator whose steps are known.
+pub trait Stepping {
+    /// What they do.
+    const STEPS: Steps;
+}
+
+/// Stands for any other iterator.
+pub enum Unknown {}
+
+macro_rules! stepping {
+    ($($(#[$cfg:meta])? [$($generics:tt)*] $ty:ty => $steps:expr;)*) => {$(
+        $(#[$cfg])?
+        impl<$($generics)*> Stepping for $ty {
+            const STEPS: Steps = $steps;
+        }
+    )*};
+}
+
+// A `RangeInclusive` or a `VecDeque` is faster by its own `fold`.
+stepping! {
+    [] Unknown => Steps::Unknown;
+
+    [T] slice::Iter<'_, T> => Steps::Pure;
+    [T] slice::IterMut<'_, T> => Steps::Pure;
+    [T] slice::Windows<'_, T> => Steps::Pure;
+    [T] slice::ChunksExact<'_, T> => Steps::Pure;
+    [T] slice::ChunksExactMut<'_, T> => Steps::Pure;
+    [T] Range<T> => Steps::Pure;
+    [T] RangeFrom<T> => Steps::Alike;
+    [T, const N: usize] array::IntoIter<T, N> => Steps::owning::<T>();
+    #[cfg(feature = "std")]
+    [T] std::vec::IntoIter<T> => Steps::owning::<T>();
+
+    [I: Stepping] Copied<I> => I::STEPS;
+    ['a, T: Copy + 'a, I: Stepping + Iterator<Item = &'a T>] Cloned<I> => I::STEPS;
+    [I: Stepping] Enumerate<I> => I::STEPS;
+    [I: Stepping, F] Map<I, F> => I::STEPS.with_effects();
+    [I: Stepping, F] Inspect<I, F> => I::STEPS.with_effects();
+    [I: Stepping] Rev<I> => I::STEPS.then(Steps::Pure);
+    [I: Stepping] Skip<I> => I::STEPS.then(Steps::Pure);
+    [I: Stepping] StepBy<I> => I::STEPS.then(Steps::Pure);
+    [I: Stepping] Take<I> => I::STEPS.then(Steps::Pure);
+    [A: Stepping, B: Stepping] Zip<A, B> => A::STEPS.then(B::STEPS);
+}
