@@ -1,6 +1,7 @@
 //! An iterator's `fold` and a loop of its `next` can differ in their calls.
 
 use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::slice::Iter;
 
 use reduce_runtime::reduction;
@@ -12,6 +13,21 @@ impl Log {
     fn see(&self, x: f32) -> f32 {
         self.0.borrow_mut().push(x);
         x
+    }
+}
+
+/// Logs its value when it is dropped.
+struct Owned<'a>(f32, &'a Log);
+
+impl Owned<'_> {
+    fn add(&self, x: f32) -> f32 {
+        self.0 + x
+    }
+}
+
+impl Drop for Owned<'_> {
+    fn drop(&mut self) {
+        self.1.see(self.0);
     }
 }
 
@@ -78,7 +94,26 @@ chains! {
     a_call_ahead_of_rev: a.iter().map(|&x| log.see(x)).rev().zip(b).map(|(x, y)| x * y);
     a_call_ahead_of_skip: a.iter().map(|&x| log.see(x)).skip(4).take(520);
     a_call_ahead_of_step_by: a.iter().map(|&x| log.see(x)).step_by(2).zip(b).map(|(x, y)| x * y);
+    functions_that_own_values: {
+        let [first, second] = [Owned(1.0, log), Owned(2.0, log)];
+        a.iter().map(move |&x| first.add(x)).map(move |x| second.add(x))
+    };
     a_fold_of_the_users: Folding(a.iter(), log).iter().map(|x| x + 1.0);
+}
+
+#[test]
+fn a_step_is_dropped_ahead_of_the_items_that_a_panic_leaves() {
+    #[reduction]
+    fn sum(items: Vec<Owned<'_>>, offset: Owned<'_>) -> f32 {
+        items.into_iter().fold(0.0, move |sum, item| {
+            assert!(item.0 > 1.0);
+            sum + offset.add(item.0)
+        })
+    }
+    let log = Log::default();
+    let run = || sum(vec![Owned(1.0, &log), Owned(2.0, &log)], Owned(3.0, &log));
+    assert!(catch_unwind(AssertUnwindSafe(run)).is_err());
+    assert_eq!(log.0.take(), [1.0, 3.0, 2.0]);
 }
 
 #[test]

@@ -9,16 +9,16 @@ use crate::calls::caller::Caller;
 impl<I: Iterator, P: Stepping> Items<I, P> {
     /// `fold(value, step)`, which lends its `accumulators` to each step.
     #[inline(always)]
-    pub fn refilling_fold<A: Accumulators, T>(
+    pub fn refilling_fold<A: Accumulators, T, F: FnMut(&mut A, T, I::Item) -> T>(
         mut self,
         mut value: T,
         mut accumulators: A,
-        mut step: impl FnMut(&mut A, T, I::Item) -> T,
+        mut step: F,
     ) -> T {
-        if const { P::STEPS.are_alike() } {
+        if const { P::STEPS.calling::<F>().are_alike() } {
             return refill(self.0, value, &mut accumulators, &mut step);
         }
-        if const { P::STEPS.can_pause() } {
+        if const { P::STEPS.calling::<F>().can_pause() } {
             value = refill(counted(&mut self.0), value, &mut accumulators, &mut step);
         }
         self.0.fold(

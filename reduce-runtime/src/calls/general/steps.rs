@@ -37,13 +37,22 @@ impl Steps {
         if needs_drop::<T>() { Self::Alike } else { Self::Pure }
     }
 
-    const fn with_effects(self) -> Self {
-        if matches!(self, Self::Pure) { Self::Alike } else { self }
+    /// The same with a call of `F`. A `fold` drops its functions in an order of its own.
+    pub(super) const fn calling<F>(self) -> Self {
+        match self {
+            _ if needs_drop::<F>() => Self::Unknown,
+            Self::Pure => Self::Alike,
+            _ => self,
+        }
     }
 
     /// Those of an adaptor that can take items without yielding them, and also takes `other` steps.
     const fn then(self, other: Self) -> Self {
-        if matches!(self, Self::Pure) { other } else { Self::Counted }
+        match (self, other) {
+            (Self::Pure, _) => other,
+            (Self::Unknown, _) | (_, Self::Unknown) => Self::Unknown,
+            _ => Self::Counted,
+        }
     }
 }
 
@@ -90,8 +99,8 @@ stepping! {
     [I: Stepping] Copied<I> => I::STEPS;
     ['a, T: Copy + 'a, I: Stepping + Iterator<Item = &'a T>] Cloned<I> => I::STEPS;
     [I: Stepping] Enumerate<I> => I::STEPS;
-    [I: Stepping, F] Map<I, F> => I::STEPS.with_effects();
-    [I: Stepping, F] Inspect<I, F> => I::STEPS.with_effects();
+    [I: Stepping, F] Map<I, F> => I::STEPS.calling::<F>();
+    [I: Stepping, F] Inspect<I, F> => I::STEPS.calling::<F>();
     [I: Stepping] Rev<I> => I::STEPS.then(Steps::Pure);
     [I: Stepping] Skip<I> => I::STEPS.then(Steps::Pure);
     [I: Stepping] StepBy<I> => I::STEPS.then(Steps::Pure);
