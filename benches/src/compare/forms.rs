@@ -87,6 +87,8 @@ forms! {
         "form: filter" fn filter(a, b) { zip(a, b).filter(|(a, _)| **a > -2.0).map(|(a, b)| a * b).sum() }
         "form: enumerate" fn enumerate(a, b) { a.iter().enumerate().map(|(i, a)| a * b[i]).sum() }
         "form: windows" fn windows(a, _b) { a.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum() }
+        "form: a call ahead of zip" fn call_ahead(a, b) { a.iter().map(|&a| squared(a)).zip(b).map(|(a, b)| a * b).sum() }
+        "form: chain" fn chain(a, b) { a[1..].iter().chain(&b[..1]).map(|x| x * x).sum() }
         "form: fold" fn fold(a, b) { a.iter().enumerate().fold(0.0, |sum, (i, a)| sum + a * b[i]) }
         "form: maximum of fields" fn maximum_of_fields(a, _b) { a.as_chunks::<2>().0.iter().map(|point| point[1]).fold(f32::MIN, f32::max) }
         "form: loop with continue" fn skipping_loop(a, b) {
@@ -140,6 +142,7 @@ forms! {
             }
             black_box(out)[0]
         }
+        "form: maximum of a chain" fn chained_maximum(a, b) { a[1..].iter().chain(&b[..1]).copied().fold(f32::MIN, f32::max) }
         "form: entropy" fn entropy(a, _b) { a.iter().filter(|&&p| p > -4.0).map(|p| (p + 4.0).ln() * p).sum() }
         "form: part of a matrix" fn submatrix(a, _b) {
             let matrix = ArrayView2::from_shape((10, a.len() / 10), a).expect("ten rows");
