@@ -117,20 +117,7 @@ forms! {
                 i += 1;
             }
             sum
-        };
-    FIXED:
-        "form: 5 taps" fn fixed_taps(a, b) {
-            let (mut out, taps) = (vec![0.0; a.len() - 4], &b[..5]);
-            for at in 0..a.len() - 4 {
-                let mut sum = 0.0;
-                for tap in 0..5 {
-                    sum += taps[tap] * a[at + tap];
-                }
-                out[at] = sum;
-            }
-            black_box(out)[0]
-        };
-    _SLOWER:
+        }
         "form: 5 taps, counted at run time" fn counted_taps(a, b) {
             let (mut out, taps) = (vec![0.0; a.len() - 4], black_box(&b[..5]));
             for at in 0..a.len() - 4 {
@@ -147,6 +134,18 @@ forms! {
         "form: part of a matrix" fn submatrix(a, _b) {
             let matrix = ArrayView2::from_shape((10, a.len() / 10), a).expect("ten rows");
             matrix.slice(s![.., 1..]).sum()
+        };
+    FIXED:
+        "form: 5 taps" fn fixed_taps(a, b) {
+            let (mut out, taps) = (vec![0.0; a.len() - 4], &b[..5]);
+            for at in 0..a.len() - 4 {
+                let mut sum = 0.0;
+                for tap in 0..5 {
+                    sum += taps[tap] * a[at + tap];
+                }
+                out[at] = sum;
+            }
+            black_box(out)[0]
         };
 }
 
