@@ -10,7 +10,7 @@ type Totals = fn(Backend, &[f32], &[f32], [f32; 3]) -> (f32, f32, f32);
 
 fn check(contract: Contract, totals: Totals) {
     let mut rng = rng(5);
-    let lens = (28..36).chain([63, 64, 127, 128, 129, 255, 256, 1000, 4095, 4096, 4097, 9000]);
+    let lens = (0..36).chain([63, 64, 127, 128, 129, 255, 256, 1000, 4095, 4096, 4097, 9000]);
     let starts = [[0.3, -7.1, 0.5], [0.0, 1e9, 1e30], [-0.0, 0.0, f32::NAN]];
     for (len, kind) in lens.flat_map(|len| KINDS.map(|kind| (len, kind))) {
         let [a, b] = [(); 2].map(|()| values::<f32>(kind, len, &mut rng));

@@ -91,6 +91,16 @@ pub fn ask(ty: impl ToTokens, question: impl ToTokens) -> TokenStream {
     quote!(__reduce::Probe(#ty).#question())
 }
 
+/// The guards that elements of the type `actual` are `expected`, and have its methods if need be.
+pub fn element_guards(
+    actual: &TokenStream,
+    expected: &TokenStream,
+    has_methods: bool,
+) -> Vec<TokenStream> {
+    let methods = has_methods.then(|| ask(actual, quote!(is_primitive)));
+    [ask(actual, quote!(is::<#expected, 0>))].into_iter().chain(methods).collect()
+}
+
 /// An attempt at `value`, after `statements`. It runs if `guards` hold, and may give up with `?`.
 pub fn attempt(
     caller: &TokenStream,

@@ -3,9 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use super::vector::element_guards;
 use super::{Emitter, Mode, code, definitions};
-use crate::ir::{Access, Form, NodeId};
+use crate::ir::{Form, NodeId};
 use crate::plan::device::parameter_of;
 use crate::plan::passes::{self, Pass};
 use crate::plan::route::Route;
@@ -32,8 +31,8 @@ impl Emitter<'_> {
             self.request(&passes::within(route, at), self.result_guards(route, vector))
         });
         let wait = wait(attempts);
-        let counter = route.site.chain.inputs.iter().find(|own| own.access == Access::Counted);
-        let counter = counter.map(|counter| self.node(counter.source)).into_iter();
+        let counter =
+            route.site.chain.counter().map(|counter| self.node(counter.source)).into_iter();
         let mut this = self.clone();
         let start = route.site.start().map(|start| this.take(&format_ident!("__start"), start).1);
         let value = this.finished(route);
@@ -61,14 +60,14 @@ impl Emitter<'_> {
         let mut loaded = Vec::new();
         for (input, ty) in route.site.chain.inputs.iter().zip(&vector.loads) {
             let Some(ty) = ty.as_ref().map(code::primitive) else { continue };
-            guards.extend(element_guards(&self.element_type(input), &ty, vector.has_methods));
+            guards.extend(code::element_guards(&self.element_type(input), &ty, vector.has_methods));
             loaded.push(self.buffer_of(input.source));
         }
         guards.extend(self.term_guards(&passes.concat()));
 
         let inputs = route.site.chain.slices().map(|input| self.buffer_of(input.source));
         let inputs = quote!(&[#(#inputs),*]);
-        let elements = if route.site.chain.slices().count() < route.site.chain.inputs.len() {
+        let elements = if route.site.chain.counter().is_some() {
             quote!(indexed(#inputs, __reduce::indices(&__counter)?))
         } else if route.checks_lengths() {
             quote!(zipped(#inputs))

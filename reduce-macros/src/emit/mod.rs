@@ -8,6 +8,7 @@ mod device;
 pub mod docs;
 mod general;
 mod guards;
+mod indices;
 mod refill;
 mod site;
 mod splice;

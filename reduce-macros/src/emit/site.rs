@@ -185,7 +185,8 @@ impl Emitter<'_> {
         let is_named_twice = |input: &&Input| {
             let has_view = matches!(input.access, Access::Whole | Access::Viewed)
                 || self.body[input.source].ty.slice_element().is_none();
-            (binds_inputs && has_view) || probed.is_some_and(|first| std::ptr::eq(first, *input))
+            let is_probed = probed.is_some_and(|first| std::ptr::eq(first, *input));
+            input.access != Access::Indexed && ((binds_inputs && has_view) || is_probed)
         };
         let twice = site.chain.slices().filter(is_named_twice).map(|input| input.source);
         // A start that calls may change an input, so it too is bound before any view is taken.
@@ -332,12 +333,13 @@ impl Emitter<'_> {
         let container = self.node(input.source);
         let is_slice = self.body[input.source].ty.slice_element().is_some();
         let viewed = match input.access {
+            // Its attempt reads it, once the range is known to have an index.
+            Access::Indexed => return quote!(),
             Access::Counted => quote!(()),
             Access::Borrowed(_) | Access::Owned(_) if is_slice || route.terms.is_mutable(input) => {
                 quote!(__reduce::NO_SOURCE)
             }
             Access::Whole => quote!(__reduce::Probe(&#container).array()),
-            Access::Indexed => quote!(__reduce::Probe(&#container).indexed_view()),
             Access::Owned(_) => quote!(__reduce::Probe(&#container).copied_view()),
             Access::Viewed if route.site.chain.array_zip.is_some() => {
                 quote!(__reduce::Probe(&#container).copied_view())
@@ -346,7 +348,7 @@ impl Emitter<'_> {
         };
         values.extend((!route.is_proven()).then(|| (quote!(#view), viewed)));
         let iterator = match input.access {
-            Access::Viewed | Access::Whole | Access::Indexed => return quote!(let #source = #view;),
+            Access::Viewed | Access::Whole => return quote!(let #source = #view;),
             Access::Owned(None) => quote!(::core::iter::IntoIterator::into_iter(#container)),
             _ => self.node(input.iterator()),
         };

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use reduce_contract::Operation;
 
-use super::code::{self, ask, blaming, nest, numbered, type_of};
+use super::code::{self, ask, blaming, element_guards, nest, numbered, type_of};
 use super::{Emitter, Mode, definitions};
 use crate::ir::{Access, Form, Kind, Ty};
 use crate::plan::captures::{Capture, Guard};
@@ -91,7 +91,9 @@ impl Emitter<'_> {
         let case = definitions::case(lead.planned(), lead.kernel().case);
         let name = if self.feeds(route) { &case } else { &formula };
         let slices = lead.vector().loaded().map(|(at, _)| numbered("slice", at));
-        let slices = nest(slices.map(|slice| quote!(&#slice[..__len])));
+        let is_cut = route.site.chain.counter().is_some();
+        let slices =
+            nest(slices.map(|own| if is_cut { quote!(#own) } else { quote!(&#own[..__len]) }));
         let captures = self.captures_if_any(pass);
         let feed = quote!(__reduce::Vectorised::<#formula, _>::new(#slices, #captures));
         let run = quote!(__reduce::Caller::run::<#name>);
@@ -201,31 +203,10 @@ impl Emitter<'_> {
     fn attempt(&self, lead: Member<'_>) -> TokenStream {
         let (site, vector) = (lead.route.site, lead.vector());
         let mut guards = self.term_guards(&[lead]);
-        let (mut slices, mut lens, mut range) = (Vec::new(), Vec::new(), None);
-        for (at, (input, load)) in site.chain.inputs.iter().zip(&vector.loads).enumerate() {
-            let [counter, source, slice] =
-                ["input", "source", "slice"].map(|stem| numbered(stem, at));
-            if input.access == Access::Counted {
-                guards.push(quote!(__reduce::Maybe(true)));
-                slices.push(quote!(let __range = __reduce::indices(&#counter)?;));
-                range = Some(quote!(.get(__range.clone())?));
-                continue;
-            }
-            let element = quote!(#source.element());
-            guards.push(quote!(#source.guard()));
-            if let Some(ty) = load.as_ref().map(code::primitive) {
-                guards.extend(element_guards(&element, &ty, vector.has_methods));
-                slices.push(quote!(let #slice = #source.get::<#ty>()? #range;));
-                lens.push(quote!(#slice.len()));
-                continue;
-            }
-            // An item may have a destructor, and an index must be in range.
-            let is_borrowed = matches!(input.access, Access::Borrowed(_))
-                || matches!(self.body[input.source].ty, Ty::Ref(_));
-            guards.extend((!is_borrowed).then(|| ask(element, quote!(is_primitive))));
-            guards.extend(range.is_some().then(|| quote!(__reduce::No)));
-            lens.push(quote!(#source.count()));
-        }
+        let slices = match site.chain.counter() {
+            Some(_) => self.ahead().indexed_slices(lead.route, vector, &mut guards),
+            None => self.iterated_slices(lead.route, vector, &mut guards),
+        };
         if site.chain.array_zip.is_some() {
             guards.push(quote!(__reduce::Probe(__reduce::type_of(&__zip0)).is_array_zip()));
         }
@@ -235,8 +216,34 @@ impl Emitter<'_> {
         if site.is_end() && !site.reductions[0].ty.is_certain_float() {
             value = quote!(__reduce::typed(__result, #value)?);
         }
-        let slices = quote!(#(#slices)* let __len = __reduce::shortest([#(#lens),*]););
         code::attempt(&self.caller(lead.route), guards, &slices, &value)
+    }
+
+    /// Declares the `__slice` of each `__source`, and their `__len`. Adds the guards that they need.
+    fn iterated_slices(
+        &self,
+        route: &Route<'_>,
+        vector: &Vector,
+        guards: &mut Vec<TokenStream>,
+    ) -> TokenStream {
+        let (mut slices, mut lens) = (Vec::new(), Vec::new());
+        for (at, (input, load)) in route.site.chain.inputs.iter().zip(&vector.loads).enumerate() {
+            let [source, slice] = ["source", "slice"].map(|stem| numbered(stem, at));
+            let element = quote!(#source.element());
+            guards.push(quote!(#source.guard()));
+            if let Some(ty) = load.as_ref().map(code::primitive) {
+                guards.extend(element_guards(&element, &ty, vector.has_methods));
+                slices.push(quote!(let #slice = #source.get::<#ty>()?;));
+                lens.push(quote!(#slice.len()));
+                continue;
+            }
+            // An item may have a destructor.
+            let is_borrowed = matches!(input.access, Access::Borrowed(_))
+                || matches!(self.body[input.source].ty, Ty::Ref(_));
+            guards.extend((!is_borrowed).then(|| ask(element, quote!(is_primitive))));
+            lens.push(quote!(#source.count()));
+        }
+        quote!(#(#slices)* let __len = __reduce::shortest([#(#lens),*]);)
     }
 
     /// The guards on the types and the starts of the running values.
@@ -272,14 +279,4 @@ fn written_slices(
     let values = (0..slices.len()).map(elements);
     let len = if checks_lengths { quote!(zipped_len) } else { quote!(shortest) };
     quote!(#(let #slices: &[#types] = #values;)* let __len = __reduce::#len([#(#slices.len()),*]);)
-}
-
-/// The guards that elements of the type `actual` are `expected`, and have its methods if need be.
-pub fn element_guards(
-    actual: &TokenStream,
-    expected: &TokenStream,
-    has_methods: bool,
-) -> Vec<TokenStream> {
-    let methods = has_methods.then(|| ask(actual, quote!(is_primitive)));
-    [ask(actual, quote!(is::<#expected, 0>))].into_iter().chain(methods).collect()
 }

@@ -87,7 +87,7 @@ pub enum Access {
     Whole,
     /// The range that a loop counts through.
     Counted,
-    /// A slice that the counter indexes.
+    /// A slice that is indexed. Its items are the elements at one shift of the counter.
     Indexed,
 }
 
@@ -232,6 +232,11 @@ impl Chain {
     /// Whether `node` runs for each item.
     pub fn repeats(&self, node: NodeId) -> bool {
         self.repeated.iter().any(|code| code.contains(&node))
+    }
+
+    /// The range that it counts through.
+    pub fn counter(&self) -> Option<&Input> {
+        self.inputs.iter().find(|input| input.access == Access::Counted)
     }
 
     /// The inputs that are no counter. The elements of the first choose a preset's keys.

@@ -100,7 +100,7 @@ impl Guards<'_> {
             }
             Kind::Operation(op, _, operands) => {
                 let may_fail = *op == Op::Clamp || !(is_float || op.is_test() || op.is_logic());
-                if may_fail && self.is_in_branch(node) {
+                if may_fail && self.terms.is_in_branch(node) {
                     return Err(node);
                 }
                 self.operation(node, body[operands[0]].ty.float())?;
@@ -112,7 +112,7 @@ impl Guards<'_> {
     }
 
     /// As [`Self::capture`], for a value whose operators must be the language's own.
-    fn operand(&mut self, node: NodeId, is_float: bool) -> Lowered<()> {
+    pub fn operand(&mut self, node: NodeId, is_float: bool) -> Lowered<()> {
         let own = &self.terms.body[node];
         let is_computed = matches!(own.kind, Kind::Operation(..) | Kind::Length(_));
         if !own.ty.is_primitive() && !is_computed && !self.terms.body.is_inferred(node) {
@@ -122,8 +122,8 @@ impl Guards<'_> {
     }
 
     /// A field, an index or a `*` is read once even if overloaded, but never ahead of its branch.
-    fn place(&mut self, node: NodeId) -> Lowered<()> {
-        let (body, is_in_branch) = (self.terms.body, self.is_in_branch(node));
+    pub fn place(&mut self, node: NodeId) -> Lowered<()> {
+        let (body, is_in_branch) = (self.terms.body, self.terms.is_in_branch(node));
         let is_site_unsafe = body[self.terms.site.node].context.is_unsafe;
         match body[node].kind {
             Kind::Variable(_) => Ok(()),
@@ -154,17 +154,6 @@ impl Guards<'_> {
             }
             _ => Err(node),
         }
-    }
-
-    /// Whether `node` runs for some elements only.
-    fn is_in_branch(&self, node: NodeId) -> bool {
-        let Terms { body, site, .. } = self.terms;
-        let is_arm = |node: NodeId| match body.kinds(body[node].parent).next() {
-            Some(Kind::Select(condition, _)) => *condition != Some(node),
-            Some(Kind::Operation(Op::And | Op::Or, _, operands)) => operands[0] != node,
-            _ => false,
-        };
-        body.ancestors(node).take_while(|&node| node < site.node).any(is_arm)
     }
 }
 

@@ -50,7 +50,11 @@ pub fn buffers(
     let read: Vec<_> = inputs.iter().map(|input| parameter_of(body, input.source)).collect();
     let are_among =
         |all: &[usize]| read.iter().all(|own| own.is_some_and(|own| all.contains(&own)));
-    if read.is_empty() || !are_among(slices) {
+    let has_shifts = routes.iter().any(|Route { site, .. }| {
+        let mut items = site.chain.slices().flat_map(|input| &input.items);
+        items.any(|&item| body.shifts(site, item).is_some_and(|all| !all.is_empty()))
+    });
+    if read.is_empty() || !are_among(slices) || has_shifts {
         Err("WholeParameters")
     } else if !are_among(&buffers) {
         Err("SlicesOnDevice")
@@ -68,8 +72,8 @@ pub fn can_take_turns(body: &Body<'_>, routes: &[&Route<'_>]) -> bool {
     };
     let is_on_device = |node: NodeId| {
         routes.iter().any(|Route { site, .. }| {
-            let counters = site.chain.inputs.iter().filter(|own| own.access == Access::Counted);
-            let mut on_host = counters.map(|own| own.source).chain(site.start());
+            let mut on_host =
+                site.chain.counter().map(|own| own.source).into_iter().chain(site.start());
             body.code(site.node).contains(&node)
                 && !on_host.any(|own| body.code(own).contains(&node))
         })

@@ -42,6 +42,17 @@ impl<'a> Terms<'a> {
         body[node].context.frame == site.chain.closures.last().copied() && around.all(is_passed)
     }
 
+    /// Whether `node` runs for some elements only.
+    pub fn is_in_branch(&self, node: NodeId) -> bool {
+        let Self { body, site, .. } = self;
+        let is_arm = |node: NodeId| match body.kinds(body[node].parent).next() {
+            Some(Kind::Select(condition, _)) => *condition != Some(node),
+            Some(Kind::Operation(Op::And | Op::Or, _, operands)) => operands[0] != node,
+            _ => false,
+        };
+        body.ancestors(node).take_while(|&node| node < site.node).any(is_arm)
+    }
+
     /// Whether `variable` is declared within the site.
     pub fn is_own(&self, variable: VariableId) -> bool {
         self.body.variables[variable].declared > self.site.first

@@ -61,6 +61,7 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
     let element = body[inputs[first].source].ty.element();
     let element = if element.is_unwritten() { Ty::Float(assumed) } else { element };
     lowerer.vector.loads[first] = Some(element).filter(Ty::is_loadable);
+    site.chain.slices().try_for_each(|input| lowerer.indices(input))?;
     reductions.iter().try_for_each(|planned| lowerer.reduction(planned))?;
     site.chain.repeated().rev().try_for_each(|node| lowerer.unused(node))?;
 
@@ -73,7 +74,9 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
         }
     }
     let is_wrapped = site.reductions.iter().any(|own| own.may_be_wrapped && !own.ty.is_open());
-    if is_wrapped || vector.loaded().next().is_none() {
+    // An index that is not read must still be in range.
+    let needed = if site.chain.counter().is_some() { inputs.len() - 1 } else { 1 };
+    if is_wrapped || vector.loaded().count() < needed {
         return Err(site.node);
     }
     let element = vector.loads[first].as_ref().and_then(Ty::float);
@@ -188,6 +191,23 @@ impl Lowerer<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Checks that the slice of an indexed `input`, and its shifts, can be computed ahead of the pass.
+    fn indices(&mut self, input: &Input) -> Lowered<()> {
+        let Terms { body, site, .. } = self.terms;
+        let shifts = |&item: &NodeId| body.shifts(site, item).unwrap_or_default();
+        self.done.extend(input.items.iter().flat_map(shifts).flat_map(|own| body.code(own.node)));
+        if input.access == Access::Indexed && !body.is_repeatable(input.source) {
+            self.guards.place(input.source)?;
+        }
+        shifts(&input.items[0]).into_iter().try_for_each(|shift| {
+            // It may overflow for the elements that its branch leaves out.
+            if self.terms.is_in_branch(shift.node) {
+                return Err(shift.node);
+            }
+            self.guards.operand(shift.offset, false)
+        })
     }
 
     fn origin(&mut self, node: NodeId) -> Origin {

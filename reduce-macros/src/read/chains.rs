@@ -1,17 +1,14 @@
 //! Iterators: their inputs, their adaptors, and the ends that reduce them.
 
-use std::ops::Range;
-
-use proc_macro2::TokenTree;
 use reduce_contract::Operation;
-use syn::{Expr, ExprMethodCall, ExprRange, Ident, Item, RangeLimits, Stmt};
+use syn::{Expr, ExprMethodCall, ExprRange, Ident};
 
 use super::control::Argument;
 use super::{Read, Reader, types};
 use crate::ir::{
     Access, Chain, Form, Input, Kind, NodeId, Reduction, Site, Term, Ty, Variable, VariableId,
 };
-use crate::syntax::{has_tokens, has_word, is_among, peel};
+use crate::syntax::{is_among, peel};
 
 /// Adaptors that yield some of their receiver's items, in some order.
 const KEEPING: &str = "by_ref chain cycle enumerate filter fuse inspect into_par_iter par_bridge \
@@ -163,7 +160,7 @@ impl<'a> Reader<'a> {
         let ends = ends.map(|end| self.value(end)).count();
         let mut chain = self.input(self.next() + 1, Access::Counted, Ty::Int);
         self.counters.push(chain.item);
-        if ends < 2 || !matches!(range.limits, RangeLimits::HalfOpen(_)) {
+        if ends < 2 {
             chain = Chain { irregular: Some(self.next()), ..Chain::new(chain.item) };
         }
         self.yield_chain(chain, Ty::Iterator(Ty::Int.into()))
@@ -379,60 +376,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Adds `site`. A slice from outside is an input of it too if it is indexed: elementwise, if by
-    /// the counter.
     pub(super) fn add_site(&mut self, mut site: Site) {
-        let (body, chain) = (&self.body, &mut site.chain);
-        let counter = chain.inputs.iter().find(|input| input.access == Access::Counted);
-        let counter = counter.map(|input| input.items[0]);
-        for index in chain.repeated().collect::<Vec<_>>() {
-            let Kind::Index(source, at) = body[index].kind else { continue };
-            let place = body.place(source);
-            let is_outside = match &place {
-                // Generated code names an input where nothing is `unsafe`, and under no `cfg`.
-                _ if self.is_behind_pointer(source) => false,
-                _ if body[source].context.conditional != body[site.first].context.conditional => {
-                    false
-                }
-                Some(place) => body.variables[place.variable].declared <= site.first,
-                None if body[source].context.is_unsafe => false,
-                None => {
-                    body[source].kind == Kind::Global
-                        && !self.is_inner_item(source, site.first + 1..site.node)
-                }
-            };
-            let is_elementwise = Some(body.resolve(at, site.first)) == counter;
-            if !is_outside || (!is_elementwise && chain.slices().next().is_some()) {
-                continue;
-            }
-            let items = if is_elementwise { vec![index] } else { Vec::new() };
-            let mut indexed = chain.inputs.iter_mut().filter(|own| own.access == Access::Indexed);
-            match indexed.find(|own| {
-                place.is_some()
-                    && body.place(own.source) == place
-                    && body[own.source].expr == body[source].expr
-            }) {
-                Some(input) => input.items.extend(items),
-                None => chain.inputs.push(Input { source, access: Access::Indexed, items }),
-            }
-        }
+        self.add_indexed_inputs(&mut site);
         site.chain.irregular = site.chain.irregular.or_else(|| self.overtaker(&site));
         if !site.reductions.is_empty() {
             self.body.sites.push(site);
         }
-    }
-
-    /// Whether the global `node` may name an item that is declared within `site`.
-    fn is_inner_item(&self, node: NodeId, site: Range<NodeId>) -> bool {
-        let may_declare = |stmt: &Stmt| {
-            let is_declared = |rest: &[TokenTree]| has_word(stmt, &rest[0].to_string());
-            matches!(stmt, Stmt::Item(Item::Use(_)))
-                || has_tokens(self.body[node].expr, &is_declared)
-        };
-        let within = self.body.statements.iter().filter(|own| site.contains(&own.nodes.start));
-        within
-            .map(|own| own.stmt)
-            .any(|stmt| matches!(stmt, Stmt::Item(_) | Stmt::Macro(_)) && may_declare(stmt))
     }
 
     /// A part of a chain that may change what an earlier part has read. A kernel would read it later.

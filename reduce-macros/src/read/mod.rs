@@ -5,6 +5,7 @@ mod calls;
 mod chains;
 mod control;
 mod folds;
+mod indices;
 mod loops;
 mod names;
 mod picks;

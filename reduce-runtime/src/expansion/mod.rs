@@ -2,6 +2,7 @@
 
 #[cfg(any(feature = "ndarray", feature = "ndarray-0_16"))]
 mod arrays;
+mod counter;
 mod functions;
 mod guard;
 mod probe;
@@ -15,6 +16,7 @@ mod warning;
 pub use core::marker::PhantomData;
 pub use core::option::Option::{self, None, Some};
 
+pub use counter::{Counter, indices};
 pub use guard::{Guard, Maybe, No, Or, Type, Yes, attempt, identical, type_at, type_of};
 #[cfg(feature = "half")]
 pub use half::{bf16, f16};

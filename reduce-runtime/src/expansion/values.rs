@@ -10,7 +10,7 @@ use crate::calls::general::term::{Term, float_of};
 use crate::calls::pass::{OutputOf, Pass, TermOf};
 use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;
-use crate::simd::identity::{LifetimeFree, cast, read};
+use crate::simd::identity::{LifetimeFree, cast};
 use crate::simd::isa::Real;
 use crate::simd::number::Number;
 
@@ -103,7 +103,7 @@ pub fn first_term<F: Real, S>(running: &S) -> Option<F> {
     float_of(running).map(F::from_f64)
 }
 
-/// The results of the pass `P` for `first` and then `feed`, unless those are few.
+/// The results of the pass `P` for `first` and then `feed`, unless the general route is as fast.
 #[inline(always)]
 #[track_caller]
 pub fn run_after<P: Pass>(
@@ -112,17 +112,7 @@ pub fn run_after<P: Pass>(
     feed: impl Feed<Term = TermOf<P>>,
 ) -> Option<OutputOf<P>> {
     P::check_len(feed.count() as u64 + 1);
-    // The general route takes so few as fast.
-    if feed.count() < 32 {
-        return None;
-    }
-    P::Reducer::reduce_after(caller.backend(), first, feed)
-}
-
-/// The indices of a loop, if they are a range of `usize`.
-#[inline(always)]
-pub fn indices<T>(range: &T) -> Option<Range<usize>> {
-    read(range)
+    P::Reducer::reduce_after(|| caller.backend(), first, feed)
 }
 
 /// The item of a chain that starts at `once`.

@@ -5,6 +5,7 @@ pub mod exact;
 pub mod feed;
 pub mod operation;
 pub mod reducer;
+pub mod reversed;
 #[cfg(feature = "rayon")]
 pub mod threads;
 pub mod tree;

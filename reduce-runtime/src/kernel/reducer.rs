@@ -34,10 +34,10 @@ pub trait Reducer {
     }
     /// Reduces `first` and then `feed`, unless the general route does that as fast.
     #[inline(always)]
-    fn reduce_after(
-        _: Backend,
+    fn reduce_after<F: Feed<Term = Self::Term>>(
+        _: impl Fn() -> Backend,
         _first: Self::Term,
-        _feed: impl Feed<Term = Self::Term>,
+        _feed: F,
     ) -> Option<Self::Output> {
         None
     }

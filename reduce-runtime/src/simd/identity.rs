@@ -2,7 +2,7 @@
 //!
 //! An optimised build decides each of these tests at compile time.
 
-use core::ops::Range;
+use core::ops::{Range, RangeInclusive};
 use core::ptr;
 
 use super::portable::{InPlace, Portable};
@@ -21,7 +21,7 @@ macro_rules! lifetime_free {
     )*};
 }
 
-lifetime_free!(f32, f64, u8, i8, u16, i16, bool, Range<usize>);
+lifetime_free!(f32, f64, u8, i8, u16, i16, bool, usize, Range<usize>, RangeInclusive<usize>);
 lifetime_free!(Portable<f32>, Portable<f64>, InPlace<f32>, InPlace<f64>);
 #[cfg(feature = "half")]
 lifetime_free!(half::f16, half::bf16);

@@ -1,6 +1,7 @@
 //! The tree as a reducer.
 
 use core::marker::PhantomData;
+use core::mem::MaybeUninit;
 
 use super::along::{self, Portion};
 use super::long::Input;
@@ -81,21 +82,35 @@ impl<K: Shape, O: Operation> Reducer for Ordered<K, O> {
         short::fresh::<K, O, _>(feed).map(O::finish)
     }
 
-    #[inline(never)]
-    fn reduce_after(
-        backend: Backend,
+    #[inline(always)]
+    fn reduce_after<F: Feed<Term = O::Term>>(
+        backend: impl Fn() -> Backend,
         first: O::Term,
-        feed: impl Feed<Term = O::Term>,
+        feed: F,
     ) -> Option<O::Output> {
-        let len = feed.count() as u64 + 1;
-        let total = if const { K::HALVES || (K::Round::N == 1 && K::Cascade::N == 1) }
-            && len <= K::CUTS.longest_block
-        {
-            along::take(backend, feed, Portion::End(&Paused::<K, O>::after(first)))
-        } else if feed.count() >= 4 * K::Round::N {
-            let mut progress = Progress::<K, O>::after(backend, first, len);
+        #[inline(never)]
+        fn in_blocks<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
+            backend: Backend,
+            first: O::Term,
+            feed: F,
+        ) -> O::Total {
+            let mut progress = Progress::<K, O>::after(backend, first, feed.count() as u64 + 1);
             progress.push(|| backend, feed);
             progress.total(backend)
+        }
+        let len = feed.count();
+        let total = if const { F::IS_CHEAP && short::limit::<K, O>() > 0 }
+            && len + 1 < const { short::limit::<K, O>() }
+        {
+            short::total_after::<K, O, F>(first, feed)
+        } else if const { K::HALVES || (K::Round::N == 1 && K::Cascade::N == 1) }
+            && (len as u64) < K::CUTS.longest_block
+        {
+            let (backend, mut block) = (backend(), MaybeUninit::uninit());
+            let block = Paused::<K, O>::after(backend, first, &mut block);
+            along::take(backend, feed, Portion::End(block))
+        } else if len >= const { 4 * K::Round::N }.max(32) {
+            in_blocks::<K, O, F>(backend(), first, feed.slice(0, len))
         } else {
             return None;
         };

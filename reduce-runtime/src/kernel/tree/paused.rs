@@ -1,12 +1,14 @@
 //! A block between two calls of a kernel. Nothing here names a term, so functions share this code.
 
+use core::mem::MaybeUninit;
+
 use super::block::{Clock, Levels};
 use super::shape::Shape;
 use crate::kernel::bundle::{Arrays, Bundle};
 use crate::kernel::operation::{Operation, Running, Step};
 use crate::simd::array::{Array, ArrayOf, Count, REGISTERS, count};
+use crate::simd::backend::{Backend, Task, dispatch};
 use crate::simd::isa::Isa;
-use crate::simd::scalar::Scalar;
 
 /// The running values of a block, in a form that no backend owns. Runs load and store them at each
 /// turn, which is slow across two cache lines.
@@ -37,20 +39,11 @@ impl<K: Shape, O: Operation> Paused<K, O> {
         Self { levels, clock: Clock::new::<K>(len) }
     }
 
-    /// With `first` in the last lane, so that the next term goes to lane 0. That needs one lane, or
-    /// [`Shape::HALVES`].
-    #[inline]
-    pub fn after(first: O::Term) -> Self {
-        let mut block = Self::new(1);
-        let (start, first) = (O::start().broadcast(Scalar), first.broadcast(Scalar));
-        let lane = O::step::<Scalar>(start, first, Step::Unfused);
-        O::Running::write::<Scalar, K::Lanes>(
-            lane,
-            block.levels.at_mut(0).at_mut(0),
-            K::Lanes::N - 1,
-            1,
-        );
-        block
+    /// Writes to `place` a block with `first` in its last lane, so that the next term goes to lane 0.
+    /// That needs one lane, or [`Shape::HALVES`].
+    #[inline(always)]
+    pub fn after(backend: Backend, first: O::Term, place: &mut MaybeUninit<Self>) -> &Self {
+        dispatch(backend, After(first, place))
     }
 
     /// Loads the running values.
@@ -83,6 +76,34 @@ impl<K: Shape, O: Operation> Paused<K, O> {
                 );
             },
         );
+    }
+}
+
+/// [`Paused::after`] in whole vectors. The kernel's loads would have to wait for narrower stores.
+struct After<'a, K: Shape, O: Operation>(O::Term, &'a mut MaybeUninit<Paused<K, O>>);
+
+impl<'a, K: Shape, O: Operation> Task for After<'a, K, O> {
+    type Output = &'a Paused<K, O>;
+    const WIDTH: usize = K::WIDTH;
+
+    #[inline(always)]
+    fn run<I: Isa>(self, isa: I) -> Self::Output {
+        let Self(first, place) = self;
+        isa.enter_with(
+            first,
+            #[inline(always)]
+            move |first| {
+                let (vectors, start) = (I::Vectors::<K::Lanes>::N, O::start().broadcast(isa));
+                let stepped = O::step::<I>(start, first.broadcast(isa), Step::Unfused);
+                let mut all: InVectors<K, O, I> =
+                    Array::filled(Array::filled(Array::filled(start)));
+                *all.at_mut(0).at_mut(0).at_mut(vectors - 1) =
+                    O::Running::blend(isa, K::Lanes::N / vectors - 1, start, stepped);
+                let block = place.write(Paused::new(1));
+                block.write(isa, &all);
+                &*block
+            },
+        )
     }
 }
 

@@ -16,7 +16,7 @@ use crate::simd::array::{Count, count};
 use crate::simd::hints::cold_path;
 use crate::simd::scalar::Scalar;
 
-/// The most terms. [`total`] writes out the fold of that many.
+/// The most terms. [`fold`] writes out the fold of that many.
 const MOST: usize = 12;
 
 /// The lengths below this are short.
@@ -39,15 +39,33 @@ pub const fn limit<K: Shape, O: Operation>() -> usize {
 /// The total of fewer terms than the [`limit`].
 #[inline(always)]
 pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term>>(feed: F) -> O::Total {
-    // The optimiser inlines a small term, and calls a large one.
-    #[inline]
-    fn term<O: Operation, F: Feed<Term = O::Term>>(feed: F, index: usize) -> Running<O, Scalar> {
-        // A lane's first product is rounded once, fused or not.
-        O::lift::<Scalar>(feed.terms(Scalar, index, 1))
-    }
-    let (len, start) = (feed.count(), O::start().broadcast(Scalar));
-    let feed = feed.slice(0, len);
-    let (term, join) = (|index| term::<O, F>(feed, index), O::join::<Scalar>);
+    let feed = feed.slice(0, feed.count());
+    fold::<K, O>(feed.count(), |index| term::<O, F>(feed, index))
+}
+
+/// The same, with `first` ahead of the `feed`.
+#[inline(always)]
+pub fn total_after<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
+    first: O::Term,
+    feed: F,
+) -> O::Total {
+    let (first, feed) = (O::lift::<Scalar>(first.broadcast(Scalar)), feed.slice(0, feed.count()));
+    fold::<K, O>(feed.count() + 1, |at| if at == 0 { first } else { term::<O, F>(feed, at - 1) })
+}
+
+/// The optimiser inlines a small term, and calls a large one.
+#[inline]
+fn term<O: Operation, F: Feed<Term = O::Term>>(feed: F, index: usize) -> Running<O, Scalar> {
+    // A lane's first product is rounded once, fused or not.
+    O::lift::<Scalar>(feed.terms(Scalar, index, 1))
+}
+
+#[inline(always)]
+fn fold<K: Shape, O: Operation>(
+    len: usize,
+    term: impl Fn(usize) -> Running<O, Scalar>,
+) -> O::Total {
+    let (start, join) = (O::start().broadcast(Scalar), O::join::<Scalar>);
     let value = 'fold: {
         if len < 2 {
             cold_path();

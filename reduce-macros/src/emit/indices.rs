@@ -1,0 +1,73 @@
+//! The slices that the vector route reads by `__counter`.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use super::Emitter;
+use super::code::{self, ask, element_guards, numbered, type_of};
+use crate::ir::{Access, NodeId, Shift, Site};
+use crate::plan::route::Route;
+use crate::plan::vector::Vector;
+
+impl Emitter<'_> {
+    /// Declares the `__slice` of each input, and their `__len`. Adds the guards that they need.
+    pub(super) fn indexed_slices(
+        &self,
+        route: &Route<'_>,
+        vector: &Vector,
+        guards: &mut Vec<TokenStream>,
+    ) -> TokenStream {
+        let (site, inputs) = (route.site, &route.site.chain.inputs);
+        let counter = inputs.iter().position(|input| input.access == Access::Counted);
+        let range = counter.map(|at| numbered("input", at));
+        guards.push(quote!(__reduce::Maybe(true)));
+        let (mut slices, mut parts) = (Vec::new(), Vec::new());
+        for (at, ty) in vector.loaded() {
+            let (input, ty) = (&inputs[at], code::primitive(ty));
+            let (container, item) = (self.node(input.source), input.items[0]);
+            guards.push(ask(type_of(&container), quote!(is_slice)));
+            guards.extend(element_guards(&self.element_type(input), &ty, vector.has_methods));
+            let elements = quote!(__reduce::Probe(&#container).indexed_view().plain::<#ty>()?);
+            let reversals =
+                self.body.shifts(site, item).into_iter().flatten().filter(Shift::reverses);
+            let read =
+                if reversals.count() % 2 == 0 { quote!(forwards) } else { quote!(backwards) };
+            let index = self.index(site, item);
+            slices.push(numbered("slice", at));
+            parts.push(quote!(__counter.#read(#elements, |__index| #index)?));
+        }
+        let out_of_range = self.out_of_range(route, &slices);
+        quote! {
+            let __counter = __reduce::Counter::of(&#range)?;
+            #(let #slices = #parts;)*
+            let (#(::core::result::Result::Ok(#slices),)*) = (#(#slices,)*) else { #out_of_range };
+            let __len = __counter.rounds();
+        }
+    }
+
+    /// Panics as the user's code does where the first of `slices` ends. To go on by the general
+    /// route would keep the optimiser from vectorising a loop around the site.
+    fn out_of_range(&self, route: &Route<'_>, slices: &[Ident]) -> TokenStream {
+        let items = || route.site.chain.slices().map(|input| input.items[0]);
+        if items().any(|item| route.terms.is_in_branch(item)) {
+            return quote!(return __reduce::None);
+        }
+        let elements = items().map(|item| {
+            let index = self.body[item].kind.operands()[1];
+            self.substituting(index, self.index(route.site, item)).node(item)
+        });
+        quote! {
+            let __index = __counter.first_missing([#(#slices.err()),*]);
+            #(_ = &#elements;)*
+            ::core::unreachable!("an index is out of range")
+        }
+    }
+
+    /// The index of the element `item` where the counter is `__index`.
+    fn index(&self, site: &Site, item: NodeId) -> TokenStream {
+        let shifts = self.body.shifts(site, item).unwrap_or_default();
+        shifts.iter().fold(quote!(__index), |moving, shift| {
+            self.substituting(shift.moving, quote!((#moving))).node(shift.node)
+        })
+    }
+}

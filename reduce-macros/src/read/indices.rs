@@ -1,0 +1,94 @@
+//! The slices that a site reads by index.
+
+use proc_macro2::TokenTree;
+use syn::{Item, Stmt};
+
+use super::Reader;
+use crate::ir::{Access, Input, Kind, NodeId, Site};
+use crate::syntax::{has_tokens, has_word};
+
+impl Reader<'_> {
+    /// Makes an input of each slice whose index moves with the counter, and of the first slice with
+    /// any index, which chooses a preset's keys.
+    pub(super) fn add_indexed_inputs(&self, site: &mut Site) {
+        for item in site.chain.repeated().collect::<Vec<_>>() {
+            let Kind::Index(source, index) = self.body[item].kind else { continue };
+            let is_elementwise = self.body.shifts(site, item).is_some();
+            let may_be_first = site.chain.slices().next().is_none() && !self.is_fixed(site, index);
+            if !(is_elementwise || may_be_first) || !self.is_outside(site, source) {
+                continue;
+            }
+            let is_same = |own: &Input| own.items.iter().any(|&own| self.is_same(site, own, item));
+            if let Some(at) = site.chain.inputs.iter().position(is_same) {
+                site.chain.inputs[at].items.push(item);
+            } else {
+                let items = Vec::from_iter(is_elementwise.then_some(item));
+                site.chain.inputs.push(Input { source, access: Access::Indexed, items });
+            }
+        }
+    }
+
+    /// Whether two elements are one, by the same slice and the same shifts of the counter.
+    fn is_same(&self, site: &Site, a: NodeId, b: NodeId) -> bool {
+        let body = &self.body;
+        let spelling = |node: NodeId| {
+            (body[node].expr, body.uses(body.code(node)).map(|(_, id)| id).collect::<Vec<_>>())
+        };
+        let [a, b] = [a, b].map(|item| {
+            let Kind::Index(source, _) = body[item].kind else { return None };
+            let shifts = body.shifts(site, item)?.into_iter();
+            let shifts: Vec<_> =
+                shifts.map(|own| (own.op, own.reverses(), spelling(own.offset))).collect();
+            Some((spelling(source), shifts))
+        });
+        a.is_some() && a == b
+    }
+
+    /// Whether `index` is the same in each round of `site`, as the `r` of a row `rows[r]` is.
+    fn is_fixed(&self, site: &Site, index: NodeId) -> bool {
+        let body = &self.body;
+        body.code(index).all(|node| match body[node].kind {
+            Kind::Variable(id) => {
+                let place = body.place(body.whole_place(node));
+                let mut uses =
+                    place.iter().flat_map(|own| self.uses_of(own, site.first..site.node));
+                body.variables[id].declared <= site.first
+                    && !uses.any(|own| body.is_changed(own) || body.is_lent(own, id))
+            }
+            Kind::Call(_) | Kind::Macro | Kind::Opaque => false,
+            Kind::Global => !self.is_inner_item(site, node),
+            _ => true,
+        })
+    }
+
+    /// Whether generated code can name the place `source` ahead of `site`. Nothing is `unsafe` there,
+    /// or under a `cfg`.
+    fn is_outside(&self, site: &Site, source: NodeId) -> bool {
+        let (body, context) = (&self.body, self.body[source].context);
+        match (body.place(source), &body[source].kind) {
+            _ if context.conditional != body[site.first].context.conditional => false,
+            _ if self.is_behind_pointer(source) => false,
+            (Some(place), _) => body.variables[place.variable].declared <= site.first,
+            _ if context.is_unsafe => false,
+            (_, Kind::Global) => !self.is_inner_item(site, source),
+            _ if self.is_unsafe => false,
+            (_, &Kind::Index(base, row)) => self.is_fixed(site, row) && self.is_outside(site, base),
+            (_, &(Kind::Field(base, _) | Kind::Deref(base))) => self.is_outside(site, base),
+            _ => false,
+        }
+    }
+
+    /// Whether the global `node` may name an item that is declared within `site`.
+    fn is_inner_item(&self, site: &Site, node: NodeId) -> bool {
+        let may_declare = |stmt: &Stmt| {
+            let is_declared = |rest: &[TokenTree]| has_word(stmt, &rest[0].to_string());
+            matches!(stmt, Stmt::Item(Item::Use(_)))
+                || has_tokens(self.body[node].expr, &is_declared)
+        };
+        let inside = site.first + 1..site.node;
+        let within = self.body.statements.iter().filter(|own| inside.contains(&own.nodes.start));
+        within
+            .map(|own| own.stmt)
+            .any(|stmt| matches!(stmt, Stmt::Item(_) | Stmt::Macro(_)) && may_declare(stmt))
+    }
+}

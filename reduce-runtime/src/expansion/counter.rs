@@ -1,0 +1,70 @@
+//! The part of a slice that a loop reads by its counter.
+
+use core::marker::PhantomData;
+use core::ops::{Range, RangeInclusive};
+
+use crate::kernel::reversed::Reversed;
+use crate::simd::identity::{cast, read};
+
+/// The indices of a loop, if they are a range of `usize`.
+#[inline(always)]
+pub fn indices<R>(range: &R) -> Option<Range<usize>> {
+    match read::<RangeInclusive<usize>, R>(range) {
+        Some(closed) => Some(*closed.start()..closed.end().checked_add(1)?),
+        None => read(range),
+    }
+}
+
+/// An element for each round, or else the rounds that have one. It is `None` if an index is no `usize`.
+type Part<F> = Option<Result<F, usize>>;
+
+/// Some indices, whose type `T` has turned out to be `usize`.
+pub struct Counter<T>(Range<usize>, PhantomData<T>);
+
+impl<T> Counter<T> {
+    /// Those of `range`, unless it is empty. Such a loop computes no index, and reads no row.
+    #[inline(always)]
+    pub fn of(range: &impl Iterator<Item = T>) -> Option<Self> {
+        let indices = indices(range)?;
+        (indices.start < indices.end).then_some(Self(indices, PhantomData))
+    }
+
+    /// Their number.
+    #[inline(always)]
+    pub fn rounds(&self) -> usize {
+        self.0.end - self.0.start
+    }
+
+    /// The `elements` at all the indices as `shifted` moves them.
+    #[inline(always)]
+    pub fn forwards<'a, E, U>(&self, elements: &'a [E], shifted: impl Fn(T) -> U) -> Part<&'a [E]> {
+        let Some(rest) = elements.get(self.first(shifted)?..) else { return Some(Err(0)) };
+        Some(rest.get(..self.rounds()).ok_or(rest.len()))
+    }
+
+    /// The same, where `shifted` goes down as the indices go up.
+    #[inline(always)]
+    pub fn backwards<'a, E, U>(
+        &self,
+        elements: &'a [E],
+        shifted: impl Fn(T) -> U,
+    ) -> Part<Reversed<'a, E>> {
+        let Some(rest) = elements.get(..=self.first(shifted)?) else { return Some(Err(0)) };
+        Some(Reversed::new(rest, self.rounds()).ok_or(rest.len()))
+    }
+
+    #[inline(always)]
+    fn first<U>(&self, shifted: impl Fn(T) -> U) -> Option<usize> {
+        let first = read(&shifted(cast(self.0.start)?));
+        // A shift that overflows for any index does so for the first or the last.
+        shifted(cast(self.0.end - 1)?);
+        first
+    }
+
+    /// The first index that some [`Part`] lacks, given their errors.
+    #[inline]
+    pub fn first_missing<const N: usize>(&self, errors: [Option<usize>; N]) -> T {
+        let rounds = errors.into_iter().flatten().min();
+        rounds.and_then(|rounds| cast(self.0.start + rounds)).expect("a part has failed")
+    }
+}
