@@ -9,6 +9,7 @@ macro_rules! products {
                 a.iter().zip(b).map(|(a, b)| (identity(a) * b, 0)).map(|(product, _)| product).sum()
             }
             fn enumerate(a, b) { a.iter().enumerate().map(|(i, a)| a * b[i]).sum() }
+            fn enumerate_and_call(a, b) { a.iter().enumerate().map(|(i, a)| identity(a) * b[i]).sum() }
             fn range(a, b) { (0..a.len()).map(|i| a[i] * b[i]).sum() }
             fn filter(a, b) {
                 let gaps = a.iter().zip(b).flat_map(|pair| [None, Some(pair)]);

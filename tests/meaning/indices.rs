@@ -23,6 +23,12 @@ impl Add<Doubling> for usize {
 /// Any integer is an index to it.
 struct Ring<'a>(&'a [f32], Cell<u8>);
 
+impl Ring<'_> {
+    fn pop(&mut self) -> f32 {
+        *self.0.split_off_first().unwrap()
+    }
+}
+
 impl Index<i32> for Ring<'_> {
     type Output = f32;
 
@@ -127,6 +133,16 @@ forms! { |xs, rows, n, k|
     a_container_has_its_own_index: {
         let ring = Ring(xs, Cell::new(0));
         (-2..n as i32).map(|i| ring[i + -1] * ring[3 - i]).sum::<f32>() + f32::from(ring.1.get())
+    }
+    enumerate_counts_to_the_shorter_slice: {
+        xs[..n.min(5)].iter().enumerate().zip(&xs[1..]).map(|((i, x), y)| x * y + rows[0][k - i]).sum()
+    }
+    enumerate_alone_checks_no_lengths: {
+        xs.iter().zip(&xs[..n.min(5)]).enumerate().map(|(_, (x, y))| x * y).sum()
+    }
+    a_start_moves_what_is_enumerated: {
+        let mut ring = Ring(xs, Cell::new(0));
+        ring.0.iter().enumerate().fold(ring.pop(), |sum, (i, x)| sum + x * xs[i + k])
     }
     a_pick_keeps_its_shift: {
         let mut max = -9.0;

@@ -1,7 +1,7 @@
 //! The slices that the vector route reads by `__counter`.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 
 use super::Emitter;
 use super::code::{self, ask, element_guards, numbered, type_of};
@@ -10,19 +10,22 @@ use crate::plan::route::Route;
 use crate::plan::vector::Vector;
 
 impl Emitter<'_> {
-    /// Declares the `__slice` of each input, and their `__len`. Adds the guards that they need.
+    /// Declares the `__slice` of each indexed input, and their `__len`. Adds the guards that they need.
     pub(super) fn indexed_slices(
         &self,
         route: &Route<'_>,
         vector: &Vector,
         guards: &mut Vec<TokenStream>,
-    ) -> TokenStream {
+    ) -> Option<TokenStream> {
         let (site, inputs) = (route.site, &route.site.chain.inputs);
-        let counter = inputs.iter().position(|input| input.access == Access::Counted);
-        let range = counter.map(|at| numbered("input", at));
+        inputs.iter().find(|input| input.access == Access::Indexed)?;
+        let range = match inputs.iter().position(|input| input.access == Access::Counted) {
+            Some(at) => numbered("input", at).into_token_stream(),
+            None => quote!((0..__len)),
+        };
         guards.push(quote!(__reduce::Maybe(true)));
         let (mut slices, mut parts) = (Vec::new(), Vec::new());
-        for (at, ty) in vector.loaded() {
+        for (at, ty) in vector.loaded().filter(|&(at, _)| inputs[at].access == Access::Indexed) {
             let (input, ty) = (&inputs[at], code::primitive(ty));
             let (container, item) = (self.node(input.source), input.items[0]);
             guards.push(ask(type_of(&container), quote!(is_slice)));
@@ -37,18 +40,19 @@ impl Emitter<'_> {
             parts.push(quote!(__counter.#read(#elements, |__index| #index)?));
         }
         let out_of_range = self.out_of_range(route, &slices);
-        quote! {
+        Some(quote! {
             let __counter = __reduce::Counter::of(&#range)?;
             #(let #slices = #parts;)*
             let (#(::core::result::Result::Ok(#slices),)*) = (#(#slices,)*) else { #out_of_range };
             let __len = __counter.rounds();
-        }
+        })
     }
 
     /// Panics as the user's code does where the first of `slices` ends. To go on by the general
     /// route would keep the optimiser from vectorising a loop around the site.
     fn out_of_range(&self, route: &Route<'_>, slices: &[Ident]) -> TokenStream {
-        let items = || route.site.chain.slices().map(|input| input.items[0]);
+        let inputs = route.site.chain.inputs.iter().filter(|own| own.access == Access::Indexed);
+        let items = || inputs.clone().map(|input| input.items[0]);
         if items().any(|item| route.terms.is_in_branch(item)) {
             return quote!(return __reduce::None);
         }

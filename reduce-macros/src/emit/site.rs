@@ -186,12 +186,15 @@ impl Emitter<'_> {
             let has_view = matches!(input.access, Access::Whole | Access::Viewed)
                 || self.body[input.source].ty.slice_element().is_none();
             let is_probed = probed.is_some_and(|first| std::ptr::eq(first, *input));
-            input.access != Access::Indexed && ((binds_inputs && has_view) || is_probed)
+            input.access.is_iterated() && ((binds_inputs && has_view) || is_probed)
         };
         let twice = site.chain.slices().filter(is_named_twice).map(|input| input.source);
         // A start that calls may change an input, so it too is bound before any view is taken.
         let calls = |node: NodeId| matches!(self.body[node].kind, Kind::Call(_));
-        let start = site.start().filter(|_| binds_inputs && inputs.iter().all(Input::can_take));
+        let can_precede = |own: &Input| {
+            own.can_take() || matches!(own.access, Access::Indexed | Access::Enumerated)
+        };
+        let start = site.start().filter(|_| binds_inputs && inputs.iter().all(can_precede));
         let start = start.filter(|&start| self.body.code(start).any(calls));
         let last = twice.filter(|&source| !self.body.is_repeatable(source)).chain(start).max();
         let mut this = self.clone();
@@ -333,8 +336,8 @@ impl Emitter<'_> {
         let container = self.node(input.source);
         let is_slice = self.body[input.source].ty.slice_element().is_some();
         let viewed = match input.access {
-            // Its attempt reads it, once the range is known to have an index.
-            Access::Indexed => return quote!(),
+            // An attempt reads a slice by index, once there is sure to be a round.
+            Access::Indexed | Access::Enumerated => return quote!(),
             Access::Counted => quote!(()),
             Access::Borrowed(_) | Access::Owned(_) if is_slice || route.terms.is_mutable(input) => {
                 quote!(__reduce::NO_SOURCE)

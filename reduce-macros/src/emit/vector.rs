@@ -90,10 +90,10 @@ impl Emitter<'_> {
         // A stream finds its state by the case.
         let case = definitions::case(lead.planned(), lead.kernel().case);
         let name = if self.feeds(route) { &case } else { &formula };
-        let slices = lead.vector().loaded().map(|(at, _)| numbered("slice", at));
-        let is_cut = route.site.chain.counter().is_some();
-        let slices =
-            nest(slices.map(|own| if is_cut { quote!(#own) } else { quote!(&#own[..__len]) }));
+        let slices = nest(lead.vector().loaded().map(|(at, _)| {
+            let (slice, access) = (numbered("slice", at), route.site.chain.inputs[at].access);
+            if access == Access::Indexed { quote!(#slice) } else { quote!(&#slice[..__len]) }
+        }));
         let captures = self.captures_if_any(pass);
         let feed = quote!(__reduce::Vectorised::<#formula, _>::new(#slices, #captures));
         let run = quote!(__reduce::Caller::run::<#name>);
@@ -203,10 +203,8 @@ impl Emitter<'_> {
     fn attempt(&self, lead: Member<'_>) -> TokenStream {
         let (site, vector) = (lead.route.site, lead.vector());
         let mut guards = self.term_guards(&[lead]);
-        let slices = match site.chain.counter() {
-            Some(_) => self.ahead().indexed_slices(lead.route, vector, &mut guards),
-            None => self.iterated_slices(lead.route, vector, &mut guards),
-        };
+        let mut slices = self.iterated_slices(lead.route, vector, &mut guards);
+        slices.extend(self.ahead().indexed_slices(lead.route, vector, &mut guards));
         if site.chain.array_zip.is_some() {
             guards.push(quote!(__reduce::Probe(__reduce::type_of(&__zip0)).is_array_zip()));
         }
@@ -228,6 +226,9 @@ impl Emitter<'_> {
     ) -> TokenStream {
         let (mut slices, mut lens) = (Vec::new(), Vec::new());
         for (at, (input, load)) in route.site.chain.inputs.iter().zip(&vector.loads).enumerate() {
+            if !input.access.is_iterated() {
+                continue;
+            }
             let [source, slice] = ["source", "slice"].map(|stem| numbered(stem, at));
             let element = quote!(#source.element());
             guards.push(quote!(#source.guard()));
@@ -243,7 +244,8 @@ impl Emitter<'_> {
             guards.extend((!is_borrowed).then(|| ask(element, quote!(is_primitive))));
             lens.push(quote!(#source.count()));
         }
-        quote!(#(#slices)* let __len = __reduce::shortest([#(#lens),*]);)
+        let len = (!lens.is_empty()).then(|| quote!(let __len = __reduce::shortest([#(#lens),*]);));
+        quote!(#(#slices)* #len)
     }
 
     /// The guards on the types and the starts of the running values.

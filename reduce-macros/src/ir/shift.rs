@@ -31,6 +31,8 @@ impl Body<'_> {
         while index != counter {
             index = match self[index].kind {
                 Kind::Variable(_) => self.forward(index, site.first)?,
+                // A pattern takes it out of a tuple.
+                Kind::Field(..) if self[index].expr.is_none() => self.forward(index, site.first)?,
                 Kind::Operation(op @ (Op::Add | Op::Sub), Spelling::Operator, ref operands) => {
                     let at = operands.iter().position(|&own| is_offset(own))?;
                     let (offset, moving) = (operands[at], operands[1 - at]);

@@ -87,6 +87,8 @@ pub enum Access {
     Whole,
     /// The range that a loop counts through.
     Counted,
+    /// The counter of `enumerate`, which is its own source.
+    Enumerated,
     /// A slice that is indexed. Its items are the elements at one shift of the counter.
     Indexed,
 }
@@ -150,6 +152,15 @@ impl Input {
 }
 
 impl Access {
+    pub fn is_counter(self) -> bool {
+        matches!(self, Self::Counted | Self::Enumerated)
+    }
+
+    /// Whether it yields elements, as opposed to an index or what that selects.
+    pub fn is_iterated(self) -> bool {
+        !self.is_counter() && self != Self::Indexed
+    }
+
     /// Whether the input becomes a standard iterator.
     pub fn is_plain(self) -> bool {
         matches!(self, Self::Borrowed(_) | Self::Owned(_))
@@ -234,14 +245,14 @@ impl Chain {
         self.repeated.iter().any(|code| code.contains(&node))
     }
 
-    /// The range that it counts through.
+    /// The input that counts its rounds.
     pub fn counter(&self) -> Option<&Input> {
-        self.inputs.iter().find(|input| input.access == Access::Counted)
+        self.inputs.iter().find(|input| input.access.is_counter())
     }
 
     /// The inputs that are no counter. The elements of the first choose a preset's keys.
     pub fn slices(&self) -> impl Iterator<Item = &Input> {
-        self.inputs.iter().filter(|input| input.access != Access::Counted)
+        self.inputs.iter().filter(|input| !input.access.is_counter())
     }
 
     /// Whether it reads plain iterators side by side, and maps each item.

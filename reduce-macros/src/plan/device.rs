@@ -50,11 +50,12 @@ pub fn buffers(
     let read: Vec<_> = inputs.iter().map(|input| parameter_of(body, input.source)).collect();
     let are_among =
         |all: &[usize]| read.iter().all(|own| own.is_some_and(|own| all.contains(&own)));
-    let has_shifts = routes.iter().any(|Route { site, .. }| {
+    let is_whole = |Route { site, .. }: &&Route<'_>| {
         let mut items = site.chain.slices().flat_map(|input| &input.items);
-        items.any(|&item| body.shifts(site, item).is_some_and(|all| !all.is_empty()))
-    });
-    if read.is_empty() || !are_among(slices) || has_shifts {
+        site.chain.counter().is_none_or(|own| own.access == Access::Counted)
+            && items.all(|&item| body.shifts(site, item).is_none_or(|all| all.is_empty()))
+    };
+    if read.is_empty() || !are_among(slices) || !routes.iter().all(is_whole) {
         Err("WholeParameters")
     } else if !are_among(&buffers) {
         Err("SlicesOnDevice")

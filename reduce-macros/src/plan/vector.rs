@@ -75,8 +75,12 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
     }
     let is_wrapped = site.reductions.iter().any(|own| own.may_be_wrapped && !own.ty.is_open());
     // An index that is not read must still be in range.
-    let needed = if site.chain.counter().is_some() { inputs.len() - 1 } else { 1 };
-    if is_wrapped || vector.loaded().count() < needed {
+    let is_unread =
+        |(own, load): (&Input, &Option<Ty>)| own.access == Access::Indexed && load.is_none();
+    if is_wrapped
+        || vector.loaded().next().is_none()
+        || inputs.iter().zip(&vector.loads).any(is_unread)
+    {
         return Err(site.node);
     }
     let element = vector.loads[first].as_ref().and_then(Ty::float);
@@ -88,15 +92,16 @@ fn first_slice(terms: &Terms<'_>) -> Lowered<usize> {
     let (site, inputs) = (terms.site, &terms.site.chain.inputs);
     let slices = site.chain.slices().count();
     let counters = inputs.len() - slices;
+    let has_range = inputs.iter().any(|input| input.access == Access::Counted);
     let is_unreadable = |input: &&Input| {
         terms.is_mutable(input)
             || input.items.is_empty()
-            || (counters > 0) != matches!(input.access, Access::Counted | Access::Indexed)
+            || (has_range && input.access.is_iterated())
     };
     let unreadable = inputs.iter().find(is_unreadable).map(|input| input.source);
     site.chain.irregular.or(unreadable).map_or(Ok(()), Err)?;
     let fits = slices <= MAX_INPUTS && counters <= 1 && site.chain.repeated().count() <= MAX_NODES;
-    inputs.iter().position(|input| fits && input.access != Access::Counted).ok_or(site.node)
+    inputs.iter().position(|input| fits && !input.access.is_counter()).ok_or(site.node)
 }
 
 struct Lowerer<'a> {
@@ -228,7 +233,7 @@ impl Lowerer<'_> {
     fn element(&mut self, node: NodeId, index: usize, ty: Ty) -> Lowered<StepId> {
         let input = &self.terms.site.chain.inputs[index];
         let written = self.terms.body[input.source].ty.element();
-        let fits = input.access != Access::Counted
+        let fits = !input.access.is_counter()
             && (written == ty || written.is_unwritten())
             && *self.vector.loads[index].get_or_insert(ty.clone()) == ty;
         if fits { Ok(self.steps.add(Step::Element(index))) } else { Err(node) }

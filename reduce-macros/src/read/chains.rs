@@ -84,6 +84,15 @@ impl<'a> Reader<'a> {
                 let other = self.iterate(other, own.is_parallel);
                 self.zip(own, other)
             }
+            ("enumerate", []) if self.chains.get(&receiver).is_some_and(can_count) => {
+                let mut chain = self.chain(receiver);
+                let counter = self.input(self.next(), Access::Enumerated, Ty::Int);
+                self.counters.push(counter.item);
+                chain.item = self.add(None, |this| this.tuple(vec![counter.item, chain.item]));
+                chain.inputs.extend(counter.inputs);
+                chain.roots.extend(counter.roots);
+                chain
+            }
             _ if is_adaptor => self.adaptor(call, receiver),
             _ => return None,
         };
@@ -404,4 +413,9 @@ impl<'a> Reader<'a> {
             earlier.into_iter().any(|used| is_changed || !is_safe(used)).then_some(node)
         })
     }
+}
+
+/// Whether the items of `chain` stay what they are under `enumerate`. A product would not.
+fn can_count(chain: &Chain) -> bool {
+    chain.is_elementwise() && chain.last_maps.is_none() && chain.closures.is_empty()
 }

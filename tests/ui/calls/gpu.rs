@@ -24,12 +24,24 @@ fn moments(xs: &[f32]) -> [f32; 2] {
     [0f32, 1.0].map(|centre: f32| xs.iter().map(|x| x - centre).sum::<f32>())
 }
 
+#[reduction]
+fn differences(xs: &[f32]) -> f32 {
+    (1..xs.len()).map(|i| xs[i] - xs[i - 1]).sum()
+}
+
+#[reduction]
+fn enumerated(xs: &[f32], ys: &[f32]) -> f32 {
+    xs.iter().enumerate().map(|(i, x)| x * ys[i]).sum()
+}
+
 fn calls(gpu: &Gpu, xs: &Buffer<f32>) {
     let _ = general::gpu(gpu, xs);
     let _ = general::gpu_each(gpu, xs.rows(2), &mut [0.0]);
     let _ = serial::gpu(gpu, xs);
     let _ = shifted::gpu(gpu, xs);
     let _ = moments::gpu(gpu, xs);
+    let _ = differences::gpu(gpu, xs);
+    let _ = enumerated::gpu(gpu, xs, xs);
 }
 
 fn main() {
