@@ -15,6 +15,10 @@ macro_rules! products {
                 let gaps = a.iter().zip(b).flat_map(|pair| [None, Some(pair)]);
                 gaps.filter(Option::is_some).flatten().map(|(a, b)| a * b).sum()
             }
+            fn two_parts(a, b) {
+                let half = a.len() / 2;
+                a[..half].iter().zip(b).chain(a[half..].iter().zip(&b[half..])).map(|(a, b)| a * b).sum()
+            }
             fn beside_a_macro(a, b) { a.iter().zip(b).map(|(a, b)| { _ = line!(); a * b }).sum() }
             fn logged_in_a_block(a, b) {
                 macro_rules! log { ($value:expr) => { _ = $value }; }

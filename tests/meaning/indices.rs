@@ -16,7 +16,7 @@ impl Add<Doubling> for usize {
     type Output = usize;
 
     fn add(self, _: Doubling) -> usize {
-        self * 2
+        self + self
     }
 }
 
@@ -62,7 +62,7 @@ fn compare(plain: Form, annotated: Form) {
 macro_rules! forms {
     (|$xs:ident, $rows:ident, $n:ident, $k:ident| $($name:ident: $body:block)*) => {$(
         #[test]
-        #[allow(unused_variables, clippy::needless_range_loop, reason = "these are the forms")]
+        #[allow(unused_variables, clippy::needless_range_loop, clippy::unused_enumerate_index, reason = "these are the forms")]
         fn $name() {
             fn plain($xs: &[f32], $rows: &[Vec<f32>], $n: usize, $k: usize) -> f32 $body
             #[reduction(companion = false)]

@@ -94,6 +94,11 @@ chains! {
     a_call_ahead_of_rev: a.iter().map(|&x| log.see(x)).rev().zip(b).map(|(x, y)| x * y);
     a_call_ahead_of_skip: a.iter().map(|&x| log.see(x)).skip(4).take(520);
     a_call_ahead_of_step_by: a.iter().map(|&x| log.see(x)).step_by(2).zip(b).map(|(x, y)| x * y);
+    calls_in_both_parts_of_a_chain: a.iter().map(|&x| log.see(x)).chain(b.iter().map(|&y| log.see(-y)));
+    a_zip_in_a_chain: a.iter().map(|&x| log.see(x)).zip(b).map(|(x, y)| x * y).chain([1.0]).chain(b.iter().copied());
+    a_chain_ahead_of_zip: std::iter::once(&1.0).chain(a).map(|&x| log.see(x)).zip(b).map(|(x, y)| x * y);
+    a_closed_range: (1..=a.len()).map(|at| log.see(a[at - 1]));
+    a_chain_that_owns_values: [Owned(1.0, log)].into_iter().chain([Owned(2.0, log)]).map(|own| own.add(1.0)).chain(a.iter().map(|&x| log.see(x)));
     functions_that_own_values: {
         let [first, second] = [Owned(1.0, log), Owned(2.0, log)];
         a.iter().map(move |&x| first.add(x)).map(move |x| second.add(x))

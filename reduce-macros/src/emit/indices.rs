@@ -33,8 +33,11 @@ impl Emitter<'_> {
             let elements = quote!(__reduce::Probe(&#container).indexed_view().plain::<#ty>()?);
             let reversals =
                 self.body.shifts(site, item).into_iter().flatten().filter(Shift::reverses);
-            let read =
-                if reversals.count() % 2 == 0 { quote!(forwards) } else { quote!(backwards) };
+            let read = if reversals.count().is_multiple_of(2) {
+                quote!(forwards)
+            } else {
+                quote!(backwards)
+            };
             let index = self.index(site, item);
             slices.push(numbered("slice", at));
             parts.push(quote!(__counter.#read(#elements, |__index| #index)?));

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use super::accumulator::{Accumulator, Room};
 use super::cases::{Case, Length, Reduction, Visitor};
 use super::collector::Collector;
-use super::steps::{Stepping, counted};
+use super::steps::{Stepping, Steps, counted};
 use super::term::{Term, is_complex, may_be_complex};
 use crate::calls::caller::Caller;
 use crate::simd::backend::{Task, dispatch};
@@ -106,6 +106,8 @@ impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>, P: Stepping> Task
                 let Some(terms) = terms.take() else { unreachable!() };
                 if const { P::STEPS.are_alike() } {
                     chain.visit(announced, Pull(caller, terms))
+                } else if const { matches!(P::STEPS, Steps::InParts) } {
+                    chain.visit(announced, TryFold(caller, terms))
                 } else {
                     chain.visit(announced, PullCounted(caller, terms))
                 }
@@ -134,6 +136,17 @@ impl<C: Caller, T: Iterator<Item = Term>> Visitor for Pull<C, T> {
     fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> Self::Output {
         collector.pull(self.0, self.1);
         collector.finish_any(self.0)
+    }
+}
+
+struct TryFold<C, T>(C, T);
+
+impl<C: Caller, T: Iterator<Item = Term>> Visitor for TryFold<C, T> {
+    type Output = (f64, bool);
+
+    #[inline(always)]
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> Self::Output {
+        collector.try_fold(self.0, self.1)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Gathers terms in a buffer, and hands each full one to the kernel.
 
+use core::ops::ControlFlow::{Break, Continue};
+
 use super::term::Term;
 use crate::calls::caller::Caller;
 use crate::calls::pass::{OutputOf, Pass, TermOf};
@@ -126,6 +128,31 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
         }
     }
 
+    /// As [`Self::fold`], by a `try_fold` that pauses for each kernel.
+    #[inline(always)]
+    pub fn try_fold(
+        &mut self,
+        caller: impl Caller,
+        mut terms: impl Iterator<Item = Term>,
+    ) -> (f64, bool) {
+        let Self { buffer, earlier } = self;
+        loop {
+            outer_loop();
+            let flow = terms.try_fold(
+                buffer.take(),
+                #[inline(always)]
+                |mut buffer, term| {
+                    append(&mut buffer, term);
+                    if buffer.is_full() { Break(buffer) } else { Continue(buffer) }
+                },
+            );
+            match flow {
+                Break(full) => earlier.add(caller, full),
+                Continue(last) => return earlier.finish_any(caller, last),
+            }
+        }
+    }
+
     /// As [`Self::finish_any`] after `terms`, which come by their own `fold`. Even if that stays a
     /// call, the buffer's length is in a register.
     #[inline(always)]
@@ -141,15 +168,13 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
                 buffer
             },
         );
-        let has_terms = earlier.has_terms(&last);
-        (earlier.finish(caller, last).widen(), has_terms)
+        earlier.finish_any(caller, last)
     }
 
     /// The result, and whether there were terms.
     #[inline(always)]
     pub fn finish_any(&mut self, caller: impl Caller) -> (f64, bool) {
-        let has_terms = self.earlier.has_terms(&self.buffer);
-        (self.finish(caller), has_terms)
+        self.earlier.finish_any(caller, self.buffer.take())
     }
 
     /// The result. The collector is then empty again.
@@ -179,8 +204,13 @@ impl<P: Case> Earlier<P> {
     }
 
     #[inline(always)]
-    fn has_terms(&self, last: &Buffer<'_, TermOf<P>, impl Slots>) -> bool {
-        self.count > 0 || !last.parts()[0].is_empty()
+    fn finish_any(
+        &mut self,
+        caller: impl Caller,
+        last: Buffer<'_, TermOf<P>, impl Slots>,
+    ) -> (f64, bool) {
+        let has_terms = self.count > 0 || !last.parts()[0].is_empty();
+        (self.finish(caller, last).widen(), has_terms)
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use super::accumulator::{Accumulator, Held};
 use super::cases::Reduction;
 use super::ends::Items;
-use super::steps::{Stepping, counted};
+use super::steps::{Stepping, Steps, counted};
 use crate::calls::caller::Caller;
 
 impl<I: Iterator, P: Stepping> Items<I, P> {
@@ -18,7 +18,7 @@ impl<I: Iterator, P: Stepping> Items<I, P> {
         if const { P::STEPS.calling::<F>().are_alike() } {
             return refill(self.0, value, &mut accumulators, &mut step);
         }
-        if const { P::STEPS.calling::<F>().can_pause() } {
+        if const { matches!(P::STEPS.calling::<F>(), Steps::Counted) } {
             value = refill(counted(&mut self.0), value, &mut accumulators, &mut step);
         }
         self.0.fold(

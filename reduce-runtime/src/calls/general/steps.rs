@@ -4,9 +4,11 @@
 //! anything, and the standard library's can save calls: at the end, `next` takes one more item from
 //! the left of a `zip`.
 
-use core::iter::{Cloned, Copied, Enumerate, Inspect, Map, Rev, Skip, StepBy, Take, Zip};
+use core::iter::{
+    Chain, Cloned, Copied, Enumerate, Inspect, Map, Once, Rev, Skip, StepBy, Take, Zip,
+};
 use core::mem::needs_drop;
-use core::ops::{Range, RangeFrom};
+use core::ops::{Range, RangeFrom, RangeInclusive};
 use core::{array, slice};
 
 /// How a loop of `next` compares with an iterator's `fold`.
@@ -18,17 +20,19 @@ pub enum Steps {
     Alike,
     /// They do for each item, but only `fold` may look for the end.
     Counted,
+    /// They have the same effects, but only `try_fold` has a tight loop for each part of a `chain`.
+    InParts,
     /// Only `fold` may run.
     Unknown,
 }
 
 impl Steps {
-    /// Whether `next` may yield the items.
+    /// Whether `next` or `try_fold` may yield the items.
     pub(super) const fn can_pause(self) -> bool {
         !matches!(self, Self::Unknown)
     }
 
-    /// Whether it may look for their end too.
+    /// Whether `next` may look for their end too.
     pub(super) const fn are_alike(self) -> bool {
         matches!(self, Self::Pure | Self::Alike)
     }
@@ -49,9 +53,22 @@ impl Steps {
     /// Those of an adaptor that can take items without yielding them, and also takes `other` steps.
     const fn then(self, other: Self) -> Self {
         match (self, other) {
+            (Self::Unknown | Self::InParts, _) | (_, Self::Unknown | Self::InParts) => {
+                Self::Unknown
+            }
             (Self::Pure, _) => other,
-            (Self::Unknown, _) | (_, Self::Unknown) => Self::Unknown,
             _ => Self::Counted,
+        }
+    }
+
+    /// Those of a `chain`. Its `fold` drops each part in an order of its own, so `T` must own nothing.
+    const fn chained<T>(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Counted | Self::Unknown, _) | (_, Self::Counted | Self::Unknown) => {
+                Self::Unknown
+            }
+            _ if needs_drop::<T>() => Self::Unknown,
+            _ => Self::InParts,
         }
     }
 }
@@ -81,7 +98,6 @@ macro_rules! stepping {
     )*};
 }
 
-// A `RangeInclusive` or a `VecDeque` is faster by its own `fold`.
 stepping! {
     [] Unknown => Steps::Unknown;
 
@@ -95,6 +111,10 @@ stepping! {
     [T, const N: usize] array::IntoIter<T, N> => Steps::owning::<T>();
     #[cfg(feature = "std")]
     [T] std::vec::IntoIter<T> => Steps::owning::<T>();
+    [T] Once<T> => Steps::owning::<T>();
+    [T] RangeInclusive<T> => Steps::InParts;
+    #[cfg(feature = "std")]
+    [T] std::collections::vec_deque::Iter<'_, T> => Steps::InParts;
 
     [I: Stepping] Copied<I> => I::STEPS;
     ['a, T: Copy + 'a, I: Stepping + Iterator<Item = &'a T>] Cloned<I> => I::STEPS;
@@ -105,5 +125,6 @@ stepping! {
     [I: Stepping] Skip<I> => I::STEPS.then(Steps::Pure);
     [I: Stepping] StepBy<I> => I::STEPS.then(Steps::Pure);
     [I: Stepping] Take<I> => I::STEPS.then(Steps::Pure);
+    [A: Stepping, B: Stepping] Chain<A, B> => A::STEPS.chained::<Self>(B::STEPS);
     [A: Stepping, B: Stepping] Zip<A, B> => A::STEPS.then(B::STEPS);
 }
