@@ -395,7 +395,7 @@ impl Emitter<'_> {
         let (terms, written) =
             (nest(update.terms.iter().map(term)), code::as_value(this.written(update.node)));
         let kept = (!matches!(self.body[update.node].kind, Kind::Assign(..))).then_some(&running);
-        let code = quote!(if #accumulator.offer(&#running, #terms) { #kept } else { #written });
+        let code = quote!(if #accumulator.offer(&#running, &#terms) { #kept } else { #written });
         let code = bound(bindings, code);
         match in_turn {
             Some(written) => quote!((if #accumulator.applies() { #code } else { #written })),

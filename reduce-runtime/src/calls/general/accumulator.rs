@@ -104,7 +104,7 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     /// then runs as written.
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn offer(&mut self, running: &S, terms: impl Offer) -> bool {
+    pub fn offer(&mut self, running: &S, terms: &impl Offer) -> bool {
         if !self.applies() {
             return false;
         }
@@ -221,37 +221,40 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
 }
 
 /// The terms of one update, in nested pairs. A loop over an array of them would keep the optimiser
-/// from unrolling the user's.
-pub trait Offer: Copy {
+/// from unrolling the user's. In a debug build, each move of one is a call.
+pub trait Offer {
     /// Whether each is a float or a complex number.
-    fn are_terms(self) -> bool;
+    fn are_terms(&self) -> bool;
     /// Pushes each, from the left.
-    fn push_to<C: Caller, R: Reduction, E, S>(self, sum: &mut Accumulator<'_, C, R, E, S>);
+    fn push_to<C: Caller, R: Reduction, E, S>(&self, sum: &mut Accumulator<'_, C, R, E, S>);
 }
 
 impl Offer for Option<Term> {
     #[inline(always)]
-    fn are_terms(self) -> bool {
+    fn are_terms(&self) -> bool {
         self.is_some()
     }
 
     #[inline(always)]
-    fn push_to<C: Caller, R: Reduction, E, S>(self, sum: &mut Accumulator<'_, C, R, E, S>) {
-        sum.push(self.expect(
-            "a loop adds both floats and another type to one value: convert the other type, or \
-             mark the loop `#[reduction(skip)]`",
-        ));
+    fn push_to<C: Caller, R: Reduction, E, S>(&self, sum: &mut Accumulator<'_, C, R, E, S>) {
+        let Some(term) = self else {
+            panic!(
+                "a loop adds both floats and another type to one value: convert the other type, or \
+                 mark the loop `#[reduction(skip)]`"
+            )
+        };
+        sum.push(*term);
     }
 }
 
 impl<A: Offer, B: Offer> Offer for (A, B) {
     #[inline(always)]
-    fn are_terms(self) -> bool {
+    fn are_terms(&self) -> bool {
         self.0.are_terms() && self.1.are_terms()
     }
 
     #[inline(always)]
-    fn push_to<C: Caller, R: Reduction, E, S>(self, sum: &mut Accumulator<'_, C, R, E, S>) {
+    fn push_to<C: Caller, R: Reduction, E, S>(&self, sum: &mut Accumulator<'_, C, R, E, S>) {
         self.0.push_to(sum);
         self.1.push_to(sum);
     }

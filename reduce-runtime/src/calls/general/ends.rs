@@ -70,9 +70,9 @@ where
 
 #[inline(always)]
 fn term_of<T>(item: &T, shadow: &impl Fn(Term) -> Option<Term>) -> Term {
-    let term = Term::of(item).expect("its type was checked");
+    let Some(term) = Term::of(item) else { unreachable!("its type was checked") };
     // A call through the reference is inlined only with LTO.
-    (*shadow)(term).unwrap_or(term)
+    if let Some(shadowed) = (*shadow)(term) { shadowed } else { term }
 }
 
 /// The receiver of an end whose result is an `S`.

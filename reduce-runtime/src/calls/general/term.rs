@@ -1,5 +1,7 @@
 //! Between the user's values, whose types a macro cannot see, and the floats of a kernel.
 
+#![expect(clippy::question_mark, reason = "in a debug build, `?` is a call for each term")]
+
 #[cfg(feature = "half")]
 use half::{bf16, f16};
 #[cfg(feature = "num-complex")]
@@ -29,7 +31,8 @@ macro_rules! for_floats {
 pub fn float_of<T>(value: &T) -> Option<f64> {
     #[inline(always)]
     fn widened<F: Number + LifetimeFree, T>(value: &T) -> Option<f64> {
-        Some(read::<F, T>(value)?.widen())
+        let Some(float) = read::<F, T>(value) else { return None };
+        Some(float.widen())
     }
     for_floats!(F => widened::<F, T>(value))
 }
@@ -87,7 +90,8 @@ impl Term {
         if let Some(parts) = for_floats!(F => Self::complex::<F, T>(value); f32, f64) {
             return Some(parts);
         }
-        Some(Self::new(float_of(value)?))
+        let Some(value) = float_of(value) else { return None };
+        Some(Self::new(value))
     }
 
     /// The product of a `mul_add`, whose contract never rounds it.
