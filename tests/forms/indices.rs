@@ -1,5 +1,5 @@
-//! Rows, shifted indices and indices that go down are on the vector route, with the bits of their
-//! terms in the loop's order.
+//! Rows, and indices with an offset, a stride or the reverse order, are on the vector route. They
+//! have the bits of their terms in the loop's order.
 
 use half::f16;
 use reduce_contract::{Contract, Float, Reduction};
@@ -8,7 +8,7 @@ use reduce_runtime::{Backend, reduction};
 use crate::support::{KINDS, Number, expected, plan, rng, values};
 
 /// Dot products of `len` elements of a signal, from an offset, with as many taps.
-type Dots<T> = fn(Backend, &[T], &[Vec<T>], usize, usize) -> [T; 5];
+type Dots<T> = fn(Backend, &[T], &[Vec<T>], usize, usize) -> [T; 6];
 
 fn check<T: Number>(contract: Contract, dots: Dots<T>) {
     let (mut rng, plan) = (rng(17), plan(contract, &Reduction::dot(T::FLOAT)));
@@ -20,7 +20,9 @@ fn check<T: Number>(contract: Contract, dots: Dots<T>) {
         let dot = |a: &[T], b: &[T]| expected(&plan, a, Some(b));
         let part = &signal[offset..];
         let (forwards, backwards) = (dot(part, &taps), dot(&reversed(part), &taps));
-        let want = [forwards, forwards, backwards, dot(part, &reversed(&taps)), dot(part, part)];
+        let thirds = Vec::from_iter(part.iter().step_by(3).copied());
+        let (square, strided) = (dot(part, part), dot(&thirds, &taps[..thirds.len()]));
+        let want = [forwards, forwards, backwards, dot(part, &reversed(&taps)), square, strided];
         let rows = [Vec::new(), taps];
         for backend in Backend::available() {
             let got = dots(backend, &signal, &rows, offset, len).map(T::bits);
@@ -34,7 +36,7 @@ macro_rules! contracts {
         #[test]
         fn $name() {
             #[reduction($($keys)* route = "vector")]
-            fn dots(signal: &[$float], rows: &[Vec<$float>], offset: usize, len: usize) -> [$float; 5] {
+            fn dots(signal: &[$float], rows: &[Vec<$float>], offset: usize, len: usize) -> [$float; 6] {
                 let (taps, last): (&[$float], _) = (&rows[1], len - 1);
                 let mut sum: $float = 0.0;
                 for i in offset..=offset + last {
@@ -47,6 +49,7 @@ macro_rules! contracts {
                     (0..len).map(|i| signal[offset + last - i] * taps[i]).sum::<$float>(),
                     (1..len + 1).map(|i| signal[i - 1 + offset] * taps[len - i]).sum::<$float>(),
                     (0..len).map(|i| signal[offset + last - (last - i)] * signal[i + offset]).sum::<$float>(),
+                    (0..len.div_ceil(3)).map(|i| signal[i * 3 + offset] * taps[i]).sum::<$float>(),
                 ]
             }
             check(dots::CONTRACT, dots::on);

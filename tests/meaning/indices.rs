@@ -76,6 +76,8 @@ forms! { |xs, rows, n, k|
     the_first_slice_to_end_panics: { (0..n).map(|i| xs[i + k] * rows[0][i]).sum() }
     a_row_is_read_only_in_a_round: { (0..n).map(|i| rows[k][i] + xs[i + 6 / k - 1]).sum() }
     an_index_goes_below_zero: { (0..n).map(|i| xs[k - i] - xs[i]).sum() }
+    a_stride_leaves_its_slice_or_wraps: { (0..n).map(|i| xs[i * k + 4]).sum() }
+    a_stride_follows_an_offset: { (1..n).map(|i| xs[k * (i - 1)] * rows[1][2 * i - 1]).sum() }
     a_shift_overflows_on_the_way: { (0..n).map(|i| xs[i + k - k]).sum() }
     a_range_includes_its_end: { (k..=n).map(|i| xs[i]).sum::<f32>() + (k..=k.saturating_add(1)).map(|i| xs[i - k]).sum::<f32>() }
     a_branch_leaves_out_a_shift: { (0..n).map(|i| if xs[i] < 0.0 { xs[i - 1] } else { 0.0 }).sum() }

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 
 use super::Emitter;
 use super::code::{self, ask, element_guards, numbered, type_of};
-use crate::ir::{Access, NodeId, Shift, Site};
+use crate::ir::{Access, NodeId, Op, Site};
 use crate::plan::route::Route;
 use crate::plan::vector::Vector;
 
@@ -31,12 +31,11 @@ impl Emitter<'_> {
             guards.push(ask(type_of(&container), quote!(is_slice)));
             guards.extend(element_guards(&self.element_type(input), &ty, vector.has_methods));
             let elements = quote!(__reduce::Probe(&#container).indexed_view().plain::<#ty>()?);
-            let reversals =
-                self.body.shifts(site, item).into_iter().flatten().filter(Shift::reverses);
-            let read = if reversals.count().is_multiple_of(2) {
-                quote!(forwards)
-            } else {
-                quote!(backwards)
+            let shifts = self.body.shifts(site, item).unwrap_or_default();
+            let read = match shifts.iter().filter(|own| own.reverses()).count() % 2 {
+                _ if shifts.iter().any(|own| own.op == Op::Mul) => quote!(strided),
+                0 => quote!(forwards),
+                _ => quote!(backwards),
             };
             let index = self.index(site, item);
             slices.push(numbered("slice", at));

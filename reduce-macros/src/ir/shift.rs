@@ -1,8 +1,8 @@
-//! Indices that move with a loop's counter, such as `row * width + i` and `last - i`.
+//! Indices that move with a loop's counter, such as `row * width + i`, `last - i` and `2 * i`.
 
 use super::{Body, Kind, NodeId, Op, Site, Spelling};
 
-/// An addition or a subtraction on the way from the counter to an index.
+/// An addition, a subtraction or a multiplication on the way from the counter to an index.
 pub struct Shift {
     pub node: NodeId,
     pub op: Op,
@@ -33,7 +33,11 @@ impl Body<'_> {
                 Kind::Variable(_) => self.forward(index, site.first)?,
                 // A pattern takes it out of a tuple.
                 Kind::Field(..) if self[index].expr.is_none() => self.forward(index, site.first)?,
-                Kind::Operation(op @ (Op::Add | Op::Sub), Spelling::Operator, ref operands) => {
+                Kind::Operation(
+                    op @ (Op::Add | Op::Sub | Op::Mul),
+                    Spelling::Operator,
+                    ref operands,
+                ) => {
                     let at = operands.iter().position(|&own| is_offset(own))?;
                     let (offset, moving) = (operands[at], operands[1 - at]);
                     shifts.insert(0, Shift { node: index, op, moving, offset });
@@ -42,6 +46,7 @@ impl Body<'_> {
                 _ => return None,
             };
         }
-        Some(shifts)
+        let has_stride = shifts.iter().any(|own| own.op == Op::Mul);
+        Some(shifts).filter(|all| !has_stride || !all.iter().any(Shift::reverses))
     }
 }

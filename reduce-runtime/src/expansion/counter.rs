@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 use core::ops::{Range, RangeInclusive};
 
-use crate::kernel::reversed::Reversed;
+use crate::kernel::indexed::{Reversed, Strided};
 use crate::simd::identity::{cast, read};
 
 /// The indices of a loop, if they are a range of `usize`.
@@ -51,6 +51,24 @@ impl<T> Counter<T> {
     ) -> Part<Reversed<'a, E>> {
         let Some(rest) = elements.get(..=self.first(shifted)?) else { return Some(Err(0)) };
         Some(Reversed::new(rest, self.rounds()).ok_or(rest.len()))
+    }
+
+    /// The same, where `shifted` goes up by any step.
+    #[inline(always)]
+    pub fn strided<'a, E, U>(
+        &self,
+        elements: &'a [E],
+        shifted: impl Fn(T) -> U,
+    ) -> Part<Strided<'a, E>> {
+        let (first, steps) = (self.first(&shifted)?, self.rounds() - 1);
+        let second: usize = read(&shifted(cast(self.0.start + steps.min(1))?))?;
+        // What wraps in a release build may come back into range.
+        let stride = second.checked_sub(first)?;
+        let last = stride.checked_mul(steps)?.checked_add(first)?;
+        Some(match elements.get(first..=last) {
+            Some(part) => Ok(Strided::new(part, stride, self.rounds())),
+            None => Err(elements.len().saturating_sub(first).div_ceil(stride.max(1))),
+        })
     }
 
     #[inline(always)]

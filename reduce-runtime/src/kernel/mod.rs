@@ -3,9 +3,9 @@
 pub mod bundle;
 pub mod exact;
 pub mod feed;
+pub mod indexed;
 pub mod operation;
 pub mod reducer;
-pub mod reversed;
 #[cfg(feature = "rayon")]
 pub mod threads;
 pub mod tree;

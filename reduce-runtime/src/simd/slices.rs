@@ -39,6 +39,11 @@ pub struct Steps<'a, T> {
     data: PhantomData<&'a [T]>,
 }
 
+// SAFETY: it is a shared borrow of some `T`.
+unsafe impl<T: Sync> Send for Steps<'_, T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for Steps<'_, T> {}
+
 impl<T> Copy for Steps<'_, T> {}
 
 impl<T> Clone for Steps<'_, T> {
