@@ -113,7 +113,7 @@ fn each_spelling_takes_its_route() {
         ("xs.iter().map(|x| x.sqrt()).sum()", "guarded"),
         ("self.data.iter().map(|&x| if x > 0.0 { x * self.scale } else { x }).sum()", "guarded"),
         ("let mut s = k; for i in 0..xs.len() { s += xs[i] * ys[i]; } s", "guarded"),
-        ("(1..=n).map(|i| ys[0] * xs[n - i] * self.rows[r][r * self.width + i]).sum()", "guarded"),
+        ("(1..=n).map(|i| ys[0] * xs[n - i] * rows[r][r * self.width + i]).sum()", "guarded"),
         ("xs.iter().enumerate().map(|(i, x)| x * ys[i + 1]).sum()", "guarded"),
         ("xs.iter().enumerate().map(|(i, x)| x * i as f32).sum()", "general"),
         ("xs.par_iter().sum()", "guarded"),

@@ -1,6 +1,8 @@
 //! Rows, and indices with an offset, a stride or the reverse order, are on the vector route. They
 //! have the bits of their terms in the loop's order.
 
+use std::convert::identity;
+
 use half::f16;
 use reduce_contract::{Contract, Float, Reduction};
 use reduce_runtime::{Backend, reduction};
@@ -90,21 +92,36 @@ fn narrow_elements_are_read_backwards() {
 }
 
 #[test]
-fn a_preset_follows_the_row_that_is_read_and_no_single_element() {
-    #[reduction(preset = "torch-2.16")]
-    fn sums(rows: &[Vec<f16>], xs: &[f16], gains: &[f32]) -> [f32; 3] {
-        [
-            xs.iter().map(|x| x.to_f32()).sum(),
-            (0..xs.len()).map(|i| f32::from(rows[0][i])).sum(),
-            (0..xs.len()).map(|i| gains[0] * xs[i].to_f32()).sum(),
-        ]
+fn both_routes_take_their_keys_from_the_first_slice_with_any_index() {
+    struct Layer<T> {
+        gains: Vec<T>,
+        rows: Vec<Vec<T>>,
     }
-    #[reduction(preset = "torch-2.16")]
-    fn as_singles(xs: &[f32]) -> f32 {
-        xs.iter().sum()
+    macro_rules! sums {
+        ($name:ident: $ty:ty) => {
+            #[reduction]
+            #[allow(clippy::unnecessary_cast)]
+            fn $name(layer: &Layer<$ty>, xs: &[f32]) -> [[f32; 2]; 2] {
+                let n = xs.len();
+                [
+                    [
+                        (0..n).map(|i| layer.gains[0] as f32 * xs[i]).sum(),
+                        (0..n).map(|i| layer.gains[0] as f32 * identity(xs[i])).sum(),
+                    ],
+                    [
+                        (0..n).map(|i| layer.rows[0][i] as f32 * xs[i]).sum(),
+                        (0..n).map(|i| layer.rows[0][i] as f32 * identity(xs[i])).sum(),
+                    ],
+                ]
+            }
+        };
     }
-    let xs = values::<f16>(KINDS[1], 3000, &mut rng(3));
-    let [own, of_row, scaled] = sums(std::slice::from_ref(&xs), &xs, &[1.0]).map(f32::to_bits);
-    assert_ne!(own, as_singles(&Vec::from_iter(xs.iter().map(|x| x.to_f32()))).to_bits());
-    assert_eq!([of_row, scaled], [own; 2]);
+    sums!(single: f32);
+    sums!(double: f64);
+    let xs = values::<f32>(KINDS[1], 3000, &mut rng(3));
+    let singles = single(&Layer { gains: vec![1.0], rows: vec![vec![1.0; 3000]] }, &xs);
+    let doubles = double(&Layer { gains: vec![1.0], rows: vec![vec![1.0; 3000]] }, &xs);
+    let [of_single, of_double] = [singles[0][1], doubles[0][1]];
+    assert_ne!(of_single, of_double);
+    assert_eq!([singles, doubles], [[[of_single; 2]; 2], [[of_double; 2], [of_single; 2]]]);
 }

@@ -146,6 +146,33 @@ forms! { |xs, rows, n, k|
         let mut ring = Ring(xs, Cell::new(0));
         ring.0.iter().enumerate().fold(ring.pop(), |sum, (i, x)| sum + x * xs[i + k])
     }
+    a_constant_has_a_destructor: {
+        const TAPS: ([f32; 3], String) = ([1.0, 2.0, 3.0], String::new());
+        const ROWS: [([f32; 3], String); 1] = [TAPS];
+        (0..n).map(|i| xs[i] * ROWS[k].0[i] + TAPS.0[i]).sum()
+    }
+    a_row_names_an_inner_type: {
+        let mut sum = 0.0;
+        for i in 0..n {
+            type Row = usize;
+            sum += rows[k as Row][i];
+        }
+        sum
+    }
+    an_offset_is_a_packed_field: {
+        #[repr(C, packed)]
+        struct Header(u8, usize, u32);
+        let header = Header(0, k, 1);
+        (0..n).map(|i| xs[header.1 + i] * rows[header.2 as usize][usize::from(header.0) + i]).sum()
+    }
+    another_field_of_a_row_is_lent: {
+        let mut layers = [(xs.to_vec(), 0.0)];
+        let total = &mut layers[0].1;
+        for i in 0..n {
+            *total += layers[0].0[i + k];
+        }
+        *total
+    }
     a_pick_keeps_its_shift: {
         let mut max = -9.0;
         for i in 0..n {
@@ -155,4 +182,33 @@ forms! { |xs, rows, n, k|
         }
         max
     }
+}
+
+#[test]
+fn a_constant_of_a_type_parameter_is_indexed() {
+    trait Filter: Copy + std::ops::Mul<Output = Self> + std::iter::Sum {
+        const TAPS: [Self; 3];
+    }
+    impl Filter for f32 {
+        const TAPS: [f32; 3] = [1.0, 2.0, 3.0];
+    }
+    #[reduction]
+    fn filtered<T: Filter>(xs: &[T]) -> T {
+        (0..3).map(|i| T::TAPS[i] * xs[i + 1]).sum()
+    }
+    assert_eq!(filtered(&X), -8.0);
+}
+
+#[test]
+fn a_loop_reads_one_field_of_an_element_and_adds_to_another() {
+    #[reduction]
+    fn add_up(layers: &mut [(Vec<f32>, f32)], len: usize) {
+        let total = &mut layers[0].1;
+        for i in 0..len {
+            *total += layers[0].0[i];
+        }
+    }
+    let mut layers = [(X.to_vec(), 1.0)];
+    add_up(&mut layers, 3);
+    assert_eq!(layers[0].1, 3.0);
 }

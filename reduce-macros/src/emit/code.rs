@@ -26,6 +26,15 @@ pub fn float(float: Float) -> TokenStream {
     }
 }
 
+/// The same as the key of a case, which exists without the feature `half` too.
+pub fn key(ty: Float) -> TokenStream {
+    match ty {
+        Float::F16 => quote!(__reduce::halves::F16),
+        Float::Bf16 => quote!(__reduce::halves::Bf16),
+        _ => float(ty),
+    }
+}
+
 /// The floats of a value or a tuple, with all other types left to the compiler.
 pub fn floats(ty: &Ty) -> TokenStream {
     match ty {

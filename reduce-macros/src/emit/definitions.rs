@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use reduce_contract::{Contraction, Float, Nan, Operation, Order, Plan, Summation};
+use reduce_contract::{Contraction, Nan, Operation, Order, Plan, Summation};
 
 use super::code::{self, nest, numbered};
 use super::steps;
@@ -50,15 +50,10 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
     let ty = &planned.reduction.ty;
     let may_be_complex =
         !ty.is_certain_float() && !ty.is_half() && plan.operation == Operation::Sum;
-    let key = |float: Float| match float {
-        Float::F16 => quote!(__reduce::halves::F16),
-        Float::Bf16 => quote!(__reduce::halves::Bf16),
-        float => code::float(float),
-    };
     let entry = |(at, own): (usize, &Case)| {
-        let elements = own.element.map(key).map(|float| quote!(__reduce::Only<#float>));
+        let elements = own.element.map(code::key).map(|float| quote!(__reduce::Only<#float>));
         let elements = elements.unwrap_or(quote!(__reduce::Any));
-        let (result, name) = (key(own.result), case(planned, at));
+        let (result, name) = (code::key(own.result), case(planned, at));
         let results = if may_be_complex { quote!(Parts) } else { quote!(Only) };
         let kind = if own.kernel.is_ok() { quote!(When) } else { quote!(Unless) };
         quote!(__reduce::#kind<#elements, __reduce::#results<#result>, #name>)

@@ -19,6 +19,11 @@ impl Emitter<'_> {
                 let ty = code::primitive(ty);
                 ask(type_at(node), quote!(is::<#ty, 1>))
             }
+            // An index is copied, as it may be a packed field or a `static mut`.
+            Guard::Primitive(node) if self.body.is_in_index(node) => {
+                let value = self.node(node);
+                ask(type_of(quote!({ #value })), quote!(is_primitive))
+            }
             Guard::Primitive(node) => ask(type_at(node), quote!(is_primitive)),
             Guard::Slice(node) => ask(type_at(node), quote!(is_slice)),
             Guard::OwnFields(node) => {

@@ -18,19 +18,21 @@ impl Emitter<'_> {
         guards: &mut Vec<TokenStream>,
     ) -> Option<TokenStream> {
         let (site, inputs) = (route.site, &route.site.chain.inputs);
-        inputs.iter().find(|input| input.access == Access::Indexed)?;
+        guards.extend(usual_keys(route, vector));
+        inputs.iter().find(|input| input.is_selected())?;
         let range = match inputs.iter().position(|input| input.access == Access::Counted) {
             Some(at) => numbered("input", at).into_token_stream(),
             None => quote!((0..__len)),
         };
         guards.push(quote!(__reduce::Maybe(true)));
         let (mut slices, mut parts) = (Vec::new(), Vec::new());
-        for (at, ty) in vector.loaded().filter(|&(at, _)| inputs[at].access == Access::Indexed) {
+        for (at, ty) in vector.loaded().filter(|&(at, _)| inputs[at].is_selected()) {
             let (input, ty) = (&inputs[at], code::primitive(ty));
             let (container, item) = (self.node(input.source), input.items[0]);
             guards.push(ask(type_of(&container), quote!(is_slice)));
             guards.extend(element_guards(&self.element_type(input), &ty, vector.has_methods));
-            let elements = quote!(__reduce::Probe(&#container).indexed_view().plain::<#ty>()?);
+            let slice = numbered("slice", at);
+            let elements = quote!(__reduce::Probe(#slice).indexed_view().plain::<#ty>()?);
             let shifts = self.body.shifts(site, item).unwrap_or_default();
             let read = match shifts.iter().filter(|own| own.reverses()).count() % 2 {
                 _ if shifts.iter().any(|own| own.op == Op::Mul) => quote!(strided),
@@ -38,13 +40,17 @@ impl Emitter<'_> {
                 _ => quote!(backwards),
             };
             let index = self.index(site, item);
-            slices.push(numbered("slice", at));
-            parts.push(quote!(__counter.#read(#elements, |__index| #index)?));
+            // Only a `let` of its own keeps a constant alive.
+            parts.push(quote! {
+                let #slice = &#container;
+                let #slice = __counter.#read(#elements, |__index| #index)?;
+            });
+            slices.push(slice);
         }
         let out_of_range = self.out_of_range(route, &slices);
         Some(quote! {
             let __counter = __reduce::Counter::of(&#range)?;
-            #(let #slices = #parts;)*
+            #(#parts)*
             let (#(::core::result::Result::Ok(#slices),)*) = (#(#slices,)*) else { #out_of_range };
             let __len = __counter.rounds();
         })
@@ -53,7 +59,7 @@ impl Emitter<'_> {
     /// Panics as the user's code does where the first of `slices` ends. To go on by the general
     /// route would keep the optimiser from vectorising a loop around the site.
     fn out_of_range(&self, route: &Route<'_>, slices: &[Ident]) -> TokenStream {
-        let inputs = route.site.chain.inputs.iter().filter(|own| own.access == Access::Indexed);
+        let inputs = route.site.chain.inputs.iter().filter(|own| own.is_selected());
         let items = || inputs.clone().map(|input| input.items[0]);
         if items().any(|item| route.terms.is_in_branch(item)) {
             return quote!(return __reduce::None);
@@ -76,4 +82,16 @@ impl Emitter<'_> {
             self.substituting(shift.moving, quote!((#moving))).node(shift.node)
         })
     }
+}
+
+/// The guards that a first slice which no kernel reads, as in `w[0] * xs[i]`, has no case of its own.
+fn usual_keys(route: &Route<'_>, vector: &Vector) -> Vec<TokenStream> {
+    let is_unread = route.site.chain.slices().next().is_some_and(|own| own.items.is_empty());
+    let reductions = route.reductions.iter().zip(&vector.outputs).filter(|_| is_unread);
+    let cases = reductions.flat_map(|(planned, &(result, ..))| {
+        planned.cases.iter().filter(move |case| case.result == result)
+    });
+    let keys = cases.filter_map(|case| case.element).map(code::key);
+    keys.map(|key| quote!(__reduce::Maybe(!__reduce::identical::<#key, _>(__elements).holds())))
+        .collect()
 }

@@ -321,7 +321,9 @@ impl Emitter<'_> {
         let target = ask(quote!(__type), quote!(target));
         let further =
             (0..hops).fold(quote!(__reduce::type_of(&())), |own, _| element(target.clone(), own));
-        element(type_of(self.node(container)), further)
+        // The loop may read one field of an element while another is lent.
+        let stand_in = self.stand_in(container).filter(|_| input.access == Access::Indexed);
+        element(type_of(stand_in.unwrap_or_else(|| self.node(container))), further)
     }
 
     /// Adds the view and the iterator of an input to `values`, and declares its `__source`.

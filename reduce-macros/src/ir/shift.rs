@@ -1,5 +1,7 @@
 //! Indices that move with a loop's counter, such as `row * width + i`, `last - i` and `2 * i`.
 
+use syn::Expr;
+
 use super::{Body, Kind, NodeId, Op, Site, Spelling};
 
 /// An addition, a subtraction or a multiplication on the way from the counter to an index.
@@ -8,7 +10,7 @@ pub struct Shift {
     pub op: Op,
     /// The operand that the counter moves.
     pub moving: NodeId,
-    /// The other, which uses no variable of the site's.
+    /// The other.
     pub offset: NodeId,
 }
 
@@ -20,13 +22,27 @@ impl Shift {
 }
 
 impl Body<'_> {
+    /// Whether `node` uses no variable that `site` declares.
+    pub fn is_offset(&self, site: &Site, node: NodeId) -> bool {
+        self.uses(self.code(node)).all(|(_, id)| self.variables[id].declared <= site.first)
+    }
+
+    /// Whether `node` is an index, or reaches one by value through arithmetic and casts.
+    pub fn is_in_index(&self, node: NodeId) -> bool {
+        self[node].parent.is_some_and(|parent| match (&self[parent].kind, self[parent].expr) {
+            (&Kind::Index(_, index), _) => index == node,
+            (Kind::Operation(op, Spelling::Operator, _), _) if op.is_comparison() => false,
+            (Kind::Operation(_, Spelling::Operator, _), _) | (_, Some(Expr::Cast(_))) => {
+                self.is_in_index(parent)
+            }
+            _ => false,
+        })
+    }
+
     /// The shifts from the counter of `site` to the index of the element `item`, if there are such.
     pub fn shifts(&self, site: &Site, item: NodeId) -> Option<Vec<Shift>> {
         let Kind::Index(_, mut index) = self[item].kind else { return None };
         let counter = site.chain.counter()?.items[0];
-        let is_offset = |node: NodeId| {
-            self.uses(self.code(node)).all(|(_, id)| self.variables[id].declared <= site.first)
-        };
         let mut shifts = Vec::new();
         while index != counter {
             index = match self[index].kind {
@@ -38,7 +54,7 @@ impl Body<'_> {
                     Spelling::Operator,
                     ref operands,
                 ) => {
-                    let at = operands.iter().position(|&own| is_offset(own))?;
+                    let at = operands.iter().position(|&own| self.is_offset(site, own))?;
                     let (offset, moving) = (operands[at], operands[1 - at]);
                     shifts.insert(0, Shift { node: index, op, moving, offset });
                     moving

@@ -89,7 +89,8 @@ pub enum Access {
     Counted,
     /// The counter of `enumerate`, which is its own source.
     Enumerated,
-    /// A slice that is indexed. Its items are the elements at one shift of the counter.
+    /// A slice that is indexed. Its items are the elements at one shift of the counter. With none, it
+    /// only chooses a preset's keys.
     Indexed,
 }
 
@@ -143,6 +144,11 @@ impl Input {
             Access::Borrowed(call) | Access::Owned(Some(call)) => call,
             _ => self.source,
         }
+    }
+
+    /// Whether the counter selects its elements.
+    pub fn is_selected(&self) -> bool {
+        self.access == Access::Indexed && !self.items.is_empty()
     }
 
     /// Whether its iterator can be taken ahead of its view.

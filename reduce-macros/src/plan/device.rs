@@ -53,6 +53,7 @@ pub fn buffers(
     let is_whole = |Route { site, .. }: &&Route<'_>| {
         let mut items = site.chain.slices().flat_map(|input| &input.items);
         site.chain.counter().is_none_or(|own| own.access == Access::Counted)
+            && site.chain.slices().all(|input| !input.items.is_empty())
             && items.all(|&item| body.shifts(site, item).is_none_or(|all| all.is_empty()))
     };
     if read.is_empty() || !are_among(slices) || !routes.iter().all(is_whole) {

@@ -58,10 +58,12 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
         done: HashSet::new(),
     };
     // The first slice chooses a preset's keys, so its type must be known even if no term uses it.
+    // If it has no items, guards tell instead that it needs no keys of its own.
     let element = body[inputs[first].source].ty.element();
     let element = if element.is_unwritten() { Ty::Float(assumed) } else { element };
-    lowerer.vector.loads[first] = Some(element).filter(Ty::is_loadable);
-    site.chain.slices().try_for_each(|input| lowerer.indices(input))?;
+    lowerer.vector.loads[first] =
+        Some(element).filter(|own| own.is_loadable() && !inputs[first].items.is_empty());
+    inputs.iter().filter(|own| own.is_selected()).try_for_each(|own| lowerer.indices(own))?;
     reductions.iter().try_for_each(|planned| lowerer.reduction(planned))?;
     site.chain.repeated().rev().try_for_each(|node| lowerer.unused(node))?;
 
@@ -75,8 +77,7 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
     }
     let is_wrapped = site.reductions.iter().any(|own| own.may_be_wrapped && !own.ty.is_open());
     // An index that is not read must still be in range.
-    let is_unread =
-        |(own, load): (&Input, &Option<Ty>)| own.access == Access::Indexed && load.is_none();
+    let is_unread = |(own, load): (&Input, &Option<Ty>)| own.is_selected() && load.is_none();
     if is_wrapped
         || vector.loaded().next().is_none()
         || inputs.iter().zip(&vector.loads).any(is_unread)
@@ -93,11 +94,8 @@ fn first_slice(terms: &Terms<'_>) -> Lowered<usize> {
     let slices = site.chain.slices().count();
     let counters = inputs.len() - slices;
     let has_range = inputs.iter().any(|input| input.access == Access::Counted);
-    let is_unreadable = |input: &&Input| {
-        terms.is_mutable(input)
-            || input.items.is_empty()
-            || (has_range && input.access.is_iterated())
-    };
+    let is_unreadable =
+        |input: &&Input| terms.is_mutable(input) || (has_range && input.access.is_iterated());
     let unreadable = inputs.iter().find(is_unreadable).map(|input| input.source);
     site.chain.irregular.or(unreadable).map_or(Ok(()), Err)?;
     let fits = slices <= MAX_INPUTS && counters <= 1 && site.chain.repeated().count() <= MAX_NODES;
@@ -203,7 +201,7 @@ impl Lowerer<'_> {
         let Terms { body, site, .. } = self.terms;
         let shifts = |&item: &NodeId| body.shifts(site, item).unwrap_or_default();
         self.done.extend(input.items.iter().flat_map(shifts).flat_map(|own| body.code(own.node)));
-        if input.access == Access::Indexed && !body.is_repeatable(input.source) {
+        if !body.is_repeatable(input.source) {
             self.guards.place(input.source)?;
         }
         shifts(&input.items[0]).into_iter().try_for_each(|shift| {
@@ -222,9 +220,8 @@ impl Lowerer<'_> {
             self.done.extend(body.code(node));
             return Origin::Element(input);
         }
-        let is_outside = body.uses(body.code(node)).all(|(_, used)| !self.terms.is_own(used));
         match body.forward(node, site.first) {
-            _ if is_outside && body[node].expr.is_some() => Origin::Outside(node),
+            _ if body.is_offset(site, node) && body[node].expr.is_some() => Origin::Outside(node),
             Some(next) => self.origin(next),
             None => Origin::Inside(node),
         }

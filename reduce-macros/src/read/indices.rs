@@ -12,10 +12,15 @@ impl Reader<'_> {
     /// any index, which chooses a preset's keys.
     pub(super) fn add_indexed_inputs(&self, site: &mut Site) {
         for item in site.chain.repeated().collect::<Vec<_>>() {
-            let Kind::Index(source, index) = self.body[item].kind else { continue };
+            let Kind::Index(source, _) = self.body[item].kind else { continue };
             let is_elementwise = self.body.shifts(site, item).is_some();
-            let may_be_first = site.chain.slices().next().is_none() && !self.is_fixed(site, index);
-            if !(is_elementwise || may_be_first) || !self.is_outside(site, source) {
+            let is_input = match site.chain.slices().next() {
+                Some(_) => {
+                    is_elementwise && (self.is_outside(site, source) || self.is_row(site, source))
+                }
+                None => self.is_outside(site, source),
+            };
+            if !is_input {
                 continue;
             }
             let is_same = |own: &Input| own.items.iter().any(|&own| self.is_same(site, own, item));
@@ -44,36 +49,32 @@ impl Reader<'_> {
         a.is_some() && a == b
     }
 
-    /// Whether `index` is the same in each round of `site`, as the `r` of a row `rows[r]` is.
-    fn is_fixed(&self, site: &Site, index: NodeId) -> bool {
-        let body = &self.body;
-        body.code(index).all(|node| match body[node].kind {
-            Kind::Variable(id) => {
-                let place = body.place(body.whole_place(node));
-                let mut uses =
-                    place.iter().flat_map(|own| self.uses_of(own, site.first..site.node));
-                body.variables[id].declared <= site.first
-                    && !uses.any(|own| body.is_changed(own) || body.is_lent(own, id))
-            }
-            Kind::Call(_) | Kind::Macro | Kind::Opaque => false,
-            Kind::Global => !self.is_inner_item(site, node),
-            _ => true,
-        })
-    }
-
     /// Whether generated code can name the place `source` ahead of `site`. Nothing is `unsafe` there,
     /// or under a `cfg`.
     fn is_outside(&self, site: &Site, source: NodeId) -> bool {
         let (body, context) = (&self.body, self.body[source].context);
-        match (body.place(source), &body[source].kind) {
+        match body.place(source) {
             _ if context.conditional != body[site.first].context.conditional => false,
             _ if self.is_behind_pointer(source) => false,
-            (Some(place), _) => body.variables[place.variable].declared <= site.first,
-            _ if context.is_unsafe => false,
-            (_, Kind::Global) => !self.is_inner_item(site, source),
-            _ if self.is_unsafe => false,
-            (_, &Kind::Index(base, row)) => self.is_fixed(site, row) && self.is_outside(site, base),
-            (_, &(Kind::Field(base, _) | Kind::Deref(base))) => self.is_outside(site, base),
+            Some(place) => body.variables[place.variable].declared <= site.first,
+            None if context.is_unsafe => false,
+            None => body[source].kind == Kind::Global && !self.is_inner_item(site, source),
+        }
+    }
+
+    /// Whether `source` lies in one element of such a place, as `layers[at].weights` does.
+    fn is_row(&self, site: &Site, source: NodeId) -> bool {
+        let body = &self.body;
+        match body[source].kind {
+            Kind::Index(base, at) => {
+                body.is_offset(site, at) && (self.is_outside(site, base) || self.is_row(site, base))
+            }
+            // Generated code borrows all the elements, while another field of one may be lent.
+            Kind::Field(base, _) => {
+                let all = body.place(body.whole_place(body[source].first));
+                let mut earlier = all.iter().flat_map(|all| self.uses_of(all, 0..site.first));
+                !earlier.any(|own| body.is_changed(own)) && self.is_row(site, base)
+            }
             _ => false,
         }
     }

@@ -34,6 +34,11 @@ fn enumerated(xs: &[f32], ys: &[f32]) -> f32 {
     xs.iter().enumerate().map(|(i, x)| x * ys[i]).sum()
 }
 
+#[reduction]
+fn scaled(xs: &[f32]) -> f32 {
+    (0..xs.len()).map(|i| xs[0] * xs[i]).sum()
+}
+
 fn calls(gpu: &Gpu, xs: &Buffer<f32>) {
     let _ = general::gpu(gpu, xs);
     let _ = general::gpu_each(gpu, xs.rows(2), &mut [0.0]);
@@ -41,6 +46,7 @@ fn calls(gpu: &Gpu, xs: &Buffer<f32>) {
     let _ = shifted::gpu(gpu, xs);
     let _ = moments::gpu(gpu, xs);
     let _ = differences::gpu(gpu, xs);
+    let _ = scaled::gpu(gpu, xs);
     let _ = enumerated::gpu(gpu, xs, xs);
 }
 
