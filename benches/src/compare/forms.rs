@@ -67,7 +67,11 @@ forms! {
                 sum += a[i] * b[i];
             }
             sum
-        };
+        }
+        "form: enumerate" fn enumerate(a, b) { a.iter().enumerate().map(|(i, a)| a * b[i]).sum() }
+        "form: an offset" fn offset(a, b) { (1..a.len()).map(|i| a[i - 1] * b[i]).sum() }
+        "form: backwards" fn backwards(a, b) { (0..a.len()).map(|i| a[a.len() - 1 - i] * b[i]).sum() }
+        "form: a start value" fn started(a, b) { (0..a.len()).fold(b[0], |sum, i| sum + a[i] * b[i]) };
     UNWRITTEN:
         "form: generic" fn generic(a, b) { dot(a, b) }
         "form: generic with a method" fn generic_method(a, b) { taxicab(a, b) }
@@ -85,11 +89,12 @@ forms! {
         };
     OTHERS:
         "form: filter" fn filter(a, b) { zip(a, b).filter(|(a, _)| **a > -2.0).map(|(a, b)| a * b).sum() }
-        "form: enumerate" fn enumerate(a, b) { a.iter().enumerate().map(|(i, a)| a * b[i]).sum() }
+        "form: a stride" fn stride(a, b) { (0..a.len() / 2).map(|i| a[2 * i] * b[i]).sum() }
+        "form: enumerate and a call" fn enumerated_call(a, b) { a.iter().enumerate().map(|(i, &a)| squared(a) * b[i]).sum() }
         "form: windows" fn windows(a, _b) { a.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum() }
         "form: a call ahead of zip" fn call_ahead(a, b) { a.iter().map(|&a| squared(a)).zip(b).map(|(a, b)| a * b).sum() }
         "form: chain" fn chain(a, b) { a[1..].iter().chain(&b[..1]).map(|x| x * x).sum() }
-        "form: fold" fn fold(a, b) { a.iter().enumerate().fold(0.0, |sum, (i, a)| sum + a * b[i]) }
+        "form: fold and a call" fn fold(a, b) { a.iter().enumerate().fold(0.0, |sum, (i, &a)| sum + squared(a) * b[i]) }
         "form: maximum of fields" fn maximum_of_fields(a, _b) { a.as_chunks::<2>().0.iter().map(|point| point[1]).fold(f32::MIN, f32::max) }
         "form: loop with continue" fn skipping_loop(a, b) {
             let mut sum = 0.0;
