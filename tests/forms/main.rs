@@ -8,12 +8,10 @@ mod products;
 #[macro_use]
 mod values;
 mod arrays;
-mod indices;
 mod lengths;
 mod operations;
 mod picks;
 mod sequences;
-mod starts;
 #[path = "../support/mod.rs"]
 mod support;
 mod types;

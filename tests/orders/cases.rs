@@ -203,6 +203,26 @@ fn special_values() {
 }
 
 #[test]
+fn a_small_matrix_product_has_the_one_nan() {
+    #[reduction]
+    fn product(a: &[f32; 16], b: &[f32; 16]) -> [f32; 16] {
+        let mut out = [0.0; 16];
+        for at in 0..16 {
+            let mut sum = 0.0;
+            for i in 0..4 {
+                sum += a[at / 4 * 4 + i] * b[i * 4 + at % 4];
+            }
+            out[at] = sum;
+        }
+        out
+    }
+    for odd in [f32::from_bits(0xffc0_1234), f32::from_bits(0x7f80_0001), f32::INFINITY] {
+        let [a, b] = std::hint::black_box([[odd; 16], [0.0; 16]]);
+        assert_eq!(product(&a, &b).map(f32::to_bits), [0x7fc0_0000; 16]);
+    }
+}
+
+#[test]
 fn sixteen_bit_sums_do_not_stall() {
     assert_eq!(sum!(bf16: [bf16::ONE; 1024],).to_f32(), 1024.0);
     assert_eq!(sum!(f16: [f16::from_f32(0.5); 6000], lanes = 1).to_f32(), 3000.0);

@@ -4,6 +4,8 @@
 mod support;
 
 mod cases;
+mod indices;
+mod starts;
 mod terms;
 
 use std::collections::BTreeSet;

@@ -141,6 +141,21 @@ forms! {
             matrix.slice(s![.., 1..]).sum()
         };
     FIXED:
+        "form: 4 × 4 products" fn small_products(a, b) {
+            let mut out = vec![[0.0; 16]; a.len() / 16];
+            for ((out, a), b) in zip(&mut out, a.as_chunks::<16>().0).zip(b.as_chunks::<16>().0) {
+                for row in 0..4 {
+                    for column in 0..4 {
+                        let mut sum = 0.0;
+                        for i in 0..4 {
+                            sum += a[row * 4 + i] * b[i * 4 + column];
+                        }
+                        out[row * 4 + column] = sum;
+                    }
+                }
+            }
+            black_box(out)[0][0]
+        }
         "form: 5 taps" fn fixed_taps(a, b) {
             let (mut out, taps) = (vec![0.0; a.len() - 4], &b[..5]);
             for at in 0..a.len() - 4 {

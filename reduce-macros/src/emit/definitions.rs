@@ -20,6 +20,13 @@ impl ToTokens for Planned<'_> {
     }
 }
 
+impl ToTokens for Length {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let name = format_ident!("{self:?}");
+        tokens.extend(quote!(__reduce::Length::#name));
+    }
+}
+
 /// The pass of one reduction for one pair of types.
 pub fn case(planned: &Planned<'_>, case: usize) -> Ident {
     format_ident!("__Case{}x{case}", planned.index)
@@ -72,18 +79,19 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
         quote!(Long)
     };
     let (index, has_max_len) = (planned.index, plan.max_len.is_some());
-    let has_neutral_start = planned.reduction.has_neutral_start;
+    let (has_neutral_start, length) = (planned.reduction.has_neutral_start, planned.length);
     let definitions = planned
         .cases
         .iter()
         .enumerate()
-        .map(|(at, own)| define_case(&case(planned, at), own, planned.length));
+        .map(|(at, own)| define_case(&case(planned, at), own, length));
     quote! {
         pub enum #planned {}
         impl __reduce::Reduction for #planned {
             const INDEX: ::core::primitive::usize = #index;
             const HAS_MAX_LEN: ::core::primitive::bool = #has_max_len;
             const HAS_NEUTRAL_START: ::core::primitive::bool = #has_neutral_start;
+            const LENGTH: __reduce::Length = #length;
             type Cases = #cases;
             type ImaginaryCases = #imaginary;
             type Start = #start;
@@ -107,14 +115,12 @@ fn define_case(name: &Ident, case: &Case, length: Length) -> TokenStream {
         }
     };
     let (order, needs_len) = (&kernel.plan.order, kernel.plan.check_stream().is_err());
-    let length = format_ident!("{length:?}");
     let shape = shared_shape(order).is_none().then(|| define_shape(name, order));
-    let pass = define_pass(name, name, &[kernel]);
+    let pass = define_pass(name, name, &[kernel], length);
     quote! {
         #pass
         impl __reduce::Case for #name {
             const NEEDS_LEN: ::core::primitive::bool = #needs_len;
-            const LENGTH: __reduce::Length = __reduce::Length::#length;
         }
         #shape
     }
@@ -142,7 +148,7 @@ fn define_shape(name: &Ident, order: &Order) -> TokenStream {
     }
 }
 
-fn define_pass(name: &Ident, case: &Ident, kernels: &[&Kernel]) -> TokenStream {
+fn define_pass(name: &Ident, case: &Ident, kernels: &[&Kernel], length: Length) -> TokenStream {
     let plan = &kernels[0].plan;
     let operations = nest(kernels.iter().map(|kernel| operation(kernel)));
     let reducer = if plan.summation == Summation::Exact {
@@ -157,6 +163,7 @@ fn define_pass(name: &Ident, case: &Ident, kernels: &[&Kernel]) -> TokenStream {
         impl __reduce::Pass for #name {
             type Reducer = #reducer;
             const MAX_LEN: __reduce::Option<::core::primitive::u64> = __reduce::#max_len;
+            const LENGTH: __reduce::Length = #length;
         }
     }
 }
@@ -198,7 +205,12 @@ fn define_formula(pass: &[Member<'_>]) -> TokenStream {
     let name = formula(pass);
     let (lead, sites) = (pass[0], passes::sites(pass));
     let kernels: Vec<_> = pass.iter().map(|member| member.kernel()).collect();
-    let definition = define_pass(&name, &case(lead.planned(), lead.kernel().case), &kernels);
+    let definition = define_pass(
+        &name,
+        &case(lead.planned(), lead.kernel().case),
+        &kernels,
+        lead.planned().length,
+    );
     let elements = nest(lead.vector().loaded().map(|(_, ty)| code::lanes(ty)));
     let vectors = nest(lead.vector().loaded().map(|(input, _)| numbered("vector", input)));
     let captured =

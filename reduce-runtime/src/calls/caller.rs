@@ -48,6 +48,11 @@ impl Caller for Best {
         feed: impl Feed<Term = TermOf<P>> + Send + Sync,
     ) -> OutputOf<P> {
         P::check_len(feed.count() as u64);
+        if const { P::LENGTH.seems_fixed() }
+            && let Some(results) = P::Reducer::reduce_short(feed, true)
+        {
+            return results;
+        }
         P::Reducer::reduce_on_best(feed)
     }
 }

@@ -39,14 +39,14 @@ pub use crate::calls::general::accumulator::{
     Accumulator, Held, Room, check_pick, check_start, check_written, is_neutral, settle,
 };
 pub use crate::calls::general::cases::{
-    Adding, Any, Case, Conflict, IfComplex, Length, Long, Multiplying, Only, Parts, Reduction,
-    Short, Unless, When,
+    Adding, Any, Case, Conflict, IfComplex, Long, Multiplying, Only, Parts, Reduction, Short,
+    Unless, When,
 };
 pub use crate::calls::general::ends::{End, OtherEnds, Setting, TakeIterator, TakeOther};
 pub use crate::calls::general::parallel::Indexed;
 pub use crate::calls::general::term::Term;
 pub use crate::calls::lengths::zipped_len;
-pub use crate::calls::pass::Pass;
+pub use crate::calls::pass::{Length, Pass};
 pub use crate::calls::stream::{
     Finish, NoState, NoStream, PassState, Push, Streamed, TotalLen, open,
 };

@@ -56,6 +56,11 @@ pub trait Operation {
     fn merge(a: Self::Total, b: Self::Total) -> Self::Total;
     /// Ends the reduction.
     fn finish(total: Self::Total) -> Self::Output;
+    /// The same by [`Number::round_inline`].
+    #[inline(always)]
+    fn finish_inline(total: Self::Total) -> Self::Output {
+        Self::finish(total)
+    }
 }
 
 /// The operation `O` on four inputs at once.
@@ -106,6 +111,11 @@ impl<A: Operation, B: Operation> Operation for (A, B) {
     #[inline(always)]
     fn finish(total: Self::Total) -> Self::Output {
         (A::finish(total.0), B::finish(total.1))
+    }
+
+    #[inline(always)]
+    fn finish_inline(total: Self::Total) -> Self::Output {
+        (A::finish_inline(total.0), B::finish_inline(total.1))
     }
 }
 
@@ -331,6 +341,11 @@ impl<C: Combine, T: Addend, Acc: Real, N: Number> Operation for Uncompensated<C,
     #[inline(always)]
     fn finish(total: Acc) -> N {
         N::round(total)
+    }
+
+    #[inline(always)]
+    fn finish_inline(total: Acc) -> N {
+        N::round_inline(total)
     }
 }
 

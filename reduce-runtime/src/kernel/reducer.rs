@@ -21,9 +21,13 @@ pub trait Reducer {
     fn reduce_on_best(feed: impl Feed<Term = Self::Term>) -> Self::Output {
         Self::reduce(Backend::best(), feed)
     }
-    /// Reduces in scalar code, if the terms take less time than a call.
+    /// Reduces in scalar code, if the terms take less time than a call. `is_inline` asks for
+    /// `Number::round_inline`.
     #[inline(always)]
-    fn reduce_short(_feed: impl Feed<Term = Self::Term>) -> Option<Self::Output> {
+    fn reduce_short<F: Feed<Term = Self::Term>>(
+        _feed: F,
+        _is_inline: bool,
+    ) -> Option<Self::Output> {
         None
     }
     /// The same for somewhat more terms that were just stored one by one. A vector load would wait

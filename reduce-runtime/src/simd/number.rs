@@ -20,6 +20,12 @@ macro_rules! real {
             }
 
             #[inline(always)]
+            fn round_inline<R: Real>(x: R) -> Self {
+                let x = Self::from_f64(x.to_f64());
+                if x.is_nan() { <Self as Real>::NAN } else { x }
+            }
+
+            #[inline(always)]
             fn widen<R: Real>(self) -> R {
                 R::from_f64(self.to_f64())
             }
@@ -53,6 +59,12 @@ real!(f64);
 pub trait Number: Copy + Default + Send + Sync + 'static {
     /// Rounds once. Every NaN becomes the positive quiet one, as CPUs disagree about the rest.
     fn round<R: Real>(x: R) -> Self;
+    /// The same with no branch. That is slower for one result, but lets the optimiser put those of a
+    /// small matrix product in one vector.
+    #[inline(always)]
+    fn round_inline<R: Real>(x: R) -> Self {
+        Self::round(x)
+    }
     /// Converts to a type that is at least as wide.
     fn widen<R: Real>(self) -> R;
 }

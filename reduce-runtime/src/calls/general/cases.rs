@@ -6,8 +6,9 @@
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-pub use super::collector::{Case, Length};
+pub use super::collector::Case;
 use super::collector::{Collector, Earlier};
+use crate::calls::pass::Length;
 use crate::kernel::operation::{Combine, Extreme};
 use crate::simd::buffer::{SlotArray, Slots};
 use crate::simd::identity::{is, may_be};
@@ -20,6 +21,8 @@ pub trait Reduction {
     const HAS_MAX_LEN: bool;
     /// Whether its start value is known to be no term.
     const HAS_NEUTRAL_START: bool;
+    /// What is known of the number of its terms.
+    const LENGTH: Length;
     /// Its passes. The first that fits applies.
     type Cases: Cases;
     /// The same if its type may be complex, and else none.

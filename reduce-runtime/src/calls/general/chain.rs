@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use super::accumulator::{Accumulator, Room};
-use super::cases::{Case, Length, Reduction, Visitor};
+use super::cases::{Case, Reduction, Visitor};
 use super::collector::Collector;
 use super::steps::{Stepping, Steps, counted};
 use super::term::{Term, is_complex, may_be_complex};
@@ -49,7 +49,7 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
                     true
                 },
             );
-            (result(sum.total()), has_terms)
+            (result::<R, S>(sum.total()), has_terms)
         } else if const { P::STEPS.can_pause() } && is_long && !has_spies {
             dispatch(caller.backend(), Entered(chain, &mut Some(terms), PhantomData::<P>))
         } else if const { P::STEPS.are_alike() } {
@@ -78,13 +78,13 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
         let mut room = Room::UNUSED;
         let mut sum = Accumulator::<C, R, E, S>::new(self.0, &mut room, PhantomData, announced);
         let (total, has_terms) = sum.visit(visitor);
-        (result(Term::new(total)), has_terms)
+        (result::<R, S>(Term::new(total)), has_terms)
     }
 }
 
 #[inline(always)]
-fn result<S>(total: Term) -> S {
-    total.into_value().expect("the result's type was checked")
+fn result<R: Reduction, S>(total: Term) -> S {
+    total.into_value(R::LENGTH).expect("the result's type was checked")
 }
 
 struct Entered<'a, C, R, E, S, T, P>(Chain<C, R, E, S>, &'a mut Option<T>, PhantomData<P>);
@@ -185,7 +185,7 @@ impl<C: Caller, T: Iterator<Item = Term>> Visitor for PullFew<C, T> {
     #[inline(always)]
     fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> Self::Output {
         let Self(caller, terms) = self;
-        if const { matches!(P::LENGTH, Length::Any) } {
+        if const { !P::LENGTH.seems_fixed() } {
             collector.pull(caller, terms);
         } else {
             // The optimiser unrolls only a single loop.

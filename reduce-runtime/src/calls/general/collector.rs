@@ -4,7 +4,7 @@ use core::ops::ControlFlow::{Break, Continue};
 
 use super::term::Term;
 use crate::calls::caller::Caller;
-use crate::calls::pass::{OutputOf, Pass, TermOf};
+use crate::calls::pass::{Length, OutputOf, Pass, TermOf};
 use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;
@@ -17,18 +17,6 @@ use crate::simd::number::{Element, Number};
 pub trait Case: Pass<Reducer: Reducer<Term: Collected, Output: Number>> + 'static {
     /// Whether the tree depends on the number of terms.
     const NEEDS_LEN: bool;
-    /// What is known of that number.
-    const LENGTH: Length;
-}
-
-/// What the spelling of a reduction shows of the number of its terms.
-pub enum Length {
-    /// Nothing.
-    Any,
-    /// It seems to be a small constant.
-    SeemsFixed,
-    /// It is a constant, and they fit any buffer.
-    Few,
 }
 
 /// The term of one reduction.
@@ -253,10 +241,11 @@ impl<P: Case> Earlier<P> {
     ) -> OutputOf<P> {
         if const { Self::may_skip::<C>() } && self.count == 0 {
             let feed = TermOf::<P>::feed(last.parts());
-            if let Some(result) = P::Reducer::reduce_short(feed) {
+            if let Some(result) = P::Reducer::reduce_short(feed, const { P::LENGTH.seems_fixed() })
+            {
                 return result;
             }
-            if const { !matches!(P::LENGTH, Length::Any) }
+            if const { P::LENGTH.seems_fixed() }
                 && let Some(result) = P::Reducer::reduce_fresh(feed)
             {
                 return result;

@@ -7,6 +7,7 @@ use half::{bf16, f16};
 #[cfg(feature = "num-complex")]
 use num_complex::Complex;
 
+use crate::calls::pass::Length;
 use crate::simd::identity::{LifetimeFree, cast, leads_to, read};
 use crate::simd::number::Number;
 
@@ -37,14 +38,17 @@ pub fn float_of<T>(value: &T) -> Option<f64> {
     for_floats!(F => widened::<F, T>(value))
 }
 
-/// `value`, rounded once, if `T` is a float.
+/// `value`, rounded once, if `T` is a float. `is_inline` asks for [`Number::round_inline`].
 #[inline(always)]
-pub fn rounded<T>(value: f64) -> Option<T> {
+pub fn rounded<T>(value: f64, is_inline: bool) -> Option<T> {
     #[inline(always)]
-    fn rounded<F: Number + LifetimeFree, T>(value: f64) -> Option<T> {
-        if const { size_of::<T>() == size_of::<F>() } { cast(F::round(value)) } else { None }
+    fn rounded<F: Number + LifetimeFree, T>(value: f64, is_inline: bool) -> Option<T> {
+        if const { size_of::<T>() != size_of::<F>() } {
+            return None;
+        }
+        cast(if is_inline { F::round_inline(value) } else { F::round(value) })
     }
-    for_floats!(F => rounded::<F, T>(value))
+    for_floats!(F => rounded::<F, T>(value, is_inline))
 }
 
 /// Whether `T` may be a complex number. As a constant, it keeps the code for those from being compiled.
@@ -120,15 +124,15 @@ impl Term {
         Some(Self { value: -value, factors: [-a, b], imaginary: -imaginary })
     }
 
-    /// The term as a `T`, if that is a float or a complex number.
+    /// The total of such a `length` as a `T`, if that is a float or a complex number.
     #[inline(always)]
-    pub fn into_value<T>(self) -> Option<T> {
+    pub fn into_value<T>(self, length: Length) -> Option<T> {
         #[cfg(feature = "num-complex")]
         if is_complex::<T>() {
             let (re, im) = (self.value, self.imaginary);
             return for_floats!(F => cast(Complex::new(re as F, im as F)); f32, f64);
         }
-        rounded(self.value)
+        rounded(self.value, length.seems_fixed())
     }
 
     #[cfg(feature = "num-complex")]

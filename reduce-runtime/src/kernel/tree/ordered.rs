@@ -70,9 +70,12 @@ impl<K: Shape, O: Operation> Reducer for Ordered<K, O> {
     }
 
     #[inline(always)]
-    fn reduce_short(feed: impl Feed<Term = O::Term>) -> Option<O::Output> {
-        if const { short::limit::<K, O>() > 0 } && feed.count() < const { short::limit::<K, O>() } {
-            return Some(O::finish(short::total::<K, O, _>(feed)));
+    fn reduce_short<F: Feed<Term = O::Term>>(feed: F, is_inline: bool) -> Option<O::Output> {
+        if const { F::IS_CHEAP && short::limit::<K, O>() > 0 }
+            && feed.count() < const { short::limit::<K, O>() }
+        {
+            let total = short::total::<K, O, F>(feed);
+            return Some(if is_inline { O::finish_inline(total) } else { O::finish(total) });
         }
         None
     }
