@@ -223,6 +223,35 @@ fn a_small_matrix_product_has_the_one_nan() {
 }
 
 #[test]
+fn a_square_root_beside_neutral_terms_has_the_one_nan() {
+    #[reduction]
+    #[allow(clippy::needless_range_loop, reason = "it is one of the forms")]
+    fn totals(x: f32) -> [f32; 3] {
+        let (mut sum, roots) = (0.0, [x.abs().sqrt(), 0.0]);
+        for i in 0..2 {
+            sum += roots[i];
+        }
+        [[x, 1.0].iter().map(|x| x.sqrt()).product(), roots.iter().sum(), sum]
+    }
+    let [negative, odd] = std::hint::black_box([-1.0, f32::from_bits(0xffc0_1234)]);
+    assert_eq!(totals(negative)[0].to_bits(), 0x7fc0_0000);
+    assert_eq!(totals(odd).map(f32::to_bits), [0x7fc0_0000; 3]);
+
+    // The optimiser turns a branch into a selection where it vectorises the caller.
+    #[reduction]
+    fn product(xs: &[f32]) -> f32 {
+        xs.iter().product()
+    }
+    #[inline(never)]
+    fn replace_all(xs: &mut [f32]) {
+        xs.iter_mut().for_each(|x| *x = product(&[x.sqrt(), 1.0]));
+    }
+    let mut xs = [negative; 64];
+    replace_all(std::hint::black_box(&mut xs));
+    assert_eq!(xs.map(f32::to_bits), [0x7fc0_0000; 64]);
+}
+
+#[test]
 fn sixteen_bit_sums_do_not_stall() {
     assert_eq!(sum!(bf16: [bf16::ONE; 1024],).to_f32(), 1024.0);
     assert_eq!(sum!(f16: [f16::from_f32(0.5); 6000], lanes = 1).to_f32(), 3000.0);

@@ -20,13 +20,6 @@ impl ToTokens for Planned<'_> {
     }
 }
 
-impl ToTokens for Length {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        let name = format_ident!("{self:?}");
-        tokens.extend(quote!(__reduce::Length::#name));
-    }
-}
-
 /// The pass of one reduction for one pair of types.
 pub fn case(planned: &Planned<'_>, case: usize) -> Ident {
     format_ident!("__Case{}x{case}", planned.index)
@@ -79,19 +72,18 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
         quote!(Long)
     };
     let (index, has_max_len) = (planned.index, plan.max_len.is_some());
-    let (has_neutral_start, length) = (planned.reduction.has_neutral_start, planned.length);
+    let has_neutral_start = planned.reduction.has_neutral_start;
     let definitions = planned
         .cases
         .iter()
         .enumerate()
-        .map(|(at, own)| define_case(&case(planned, at), own, length));
+        .map(|(at, own)| define_case(&case(planned, at), own, planned.length));
     quote! {
         pub enum #planned {}
         impl __reduce::Reduction for #planned {
             const INDEX: ::core::primitive::usize = #index;
             const HAS_MAX_LEN: ::core::primitive::bool = #has_max_len;
             const HAS_NEUTRAL_START: ::core::primitive::bool = #has_neutral_start;
-            const LENGTH: __reduce::Length = #length;
             type Cases = #cases;
             type ImaginaryCases = #imaginary;
             type Start = #start;
@@ -157,13 +149,14 @@ fn define_pass(name: &Ident, case: &Ident, kernels: &[&Kernel], length: Length) 
         let shape = shared_shape(&plan.order).unwrap_or_else(|| quote!(#case));
         quote!(__reduce::Ordered<#shape, #operations>)
     };
+    let length = format_ident!("{length:?}");
     let max_len = plan.max_len.map_or(quote!(None), |max_len| quote!(Some(#max_len)));
     quote! {
         pub enum #name {}
         impl __reduce::Pass for #name {
             type Reducer = #reducer;
             const MAX_LEN: __reduce::Option<::core::primitive::u64> = __reduce::#max_len;
-            const LENGTH: __reduce::Length = #length;
+            const LENGTH: __reduce::Length = __reduce::Length::#length;
         }
     }
 }

@@ -192,7 +192,8 @@ impl Emitter<'_> {
         // A start that calls may change an input, so it too is bound before any view is taken.
         let calls = |node: NodeId| matches!(self.body[node].kind, Kind::Call(_));
         let can_precede = |own: &Input| {
-            own.can_take() || matches!(own.access, Access::Indexed | Access::Enumerated)
+            own.can_take()
+                || matches!(own.access, Access::Indexed | Access::Keys | Access::Enumerated)
         };
         let start = site.start().filter(|_| binds_inputs && inputs.iter().all(can_precede));
         let start = start.filter(|&start| self.body.code(start).any(calls));
@@ -314,15 +315,17 @@ impl Emitter<'_> {
     pub(super) fn element_type(&self, input: &Input) -> TokenStream {
         let container = if let Access::Borrowed(call) = input.access { call } else { input.source };
         // An index or a method follows `Deref`, as through a reference to an `Rc` of a `Vec`.
-        let follows =
-            matches!(input.access, Access::Indexed | Access::Viewed | Access::Owned(Some(_)));
+        let follows = matches!(
+            input.access,
+            Access::Indexed | Access::Keys | Access::Viewed | Access::Owned(Some(_))
+        );
         let hops = if follows { 3 } else { 0 };
         let element = |ty, further| quote!(match #ty { __type => __reduce::Probe(__type).element_or(#further) });
         let target = ask(quote!(__type), quote!(target));
         let further =
             (0..hops).fold(quote!(__reduce::type_of(&())), |own, _| element(target.clone(), own));
         // The loop may read one field of an element while another is lent.
-        let stand_in = self.stand_in(container).filter(|_| input.access == Access::Indexed);
+        let stand_in = self.stand_in(container).filter(|_| !input.access.is_iterated());
         element(type_of(stand_in.unwrap_or_else(|| self.node(container))), further)
     }
 
@@ -339,7 +342,7 @@ impl Emitter<'_> {
         let is_slice = self.body[input.source].ty.slice_element().is_some();
         let viewed = match input.access {
             // An attempt reads a slice by index, once there is sure to be a round.
-            Access::Indexed | Access::Enumerated => return quote!(),
+            Access::Indexed | Access::Keys | Access::Enumerated => return quote!(),
             Access::Counted => quote!(()),
             Access::Borrowed(_) | Access::Owned(_) if is_slice || route.terms.is_mutable(input) => {
                 quote!(__reduce::NO_SOURCE)

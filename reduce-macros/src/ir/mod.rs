@@ -17,7 +17,7 @@ use std::ops::{Index, Range};
 pub use op::Op;
 use quote::ToTokens;
 use reduce_contract::Float;
-pub use site::{Access, Chain, Form, Input, Reduction, Site, Term, Update};
+pub use site::{Access, Chain, Form, Input, Reduction, Shift, Site, Term, Update};
 use syn::{Expr, Ident, Item, ItemMacro, Lit, Member, Stmt, Type};
 pub use ty::Ty;
 

@@ -2,28 +2,11 @@
 
 use syn::Expr;
 
-use super::{Body, Kind, NodeId, Op, Site, Spelling};
-
-/// An addition, a subtraction or a multiplication on the way from the counter to an index.
-pub struct Shift {
-    pub node: NodeId,
-    pub op: Op,
-    /// The operand that the counter moves.
-    pub moving: NodeId,
-    /// The other.
-    pub offset: NodeId,
-}
-
-impl Shift {
-    /// Whether it subtracts what moves.
-    pub fn reverses(&self) -> bool {
-        self.op == Op::Sub && self.offset < self.moving
-    }
-}
+use super::{Body, Kind, NodeId, Op, Shift, Site, Spelling};
 
 impl Body<'_> {
     /// Whether `node` uses no variable that `site` declares.
-    pub fn is_offset(&self, site: &Site, node: NodeId) -> bool {
+    pub fn is_invariant(&self, site: &Site, node: NodeId) -> bool {
         self.uses(self.code(node)).all(|(_, id)| self.variables[id].declared <= site.first)
     }
 
@@ -54,7 +37,7 @@ impl Body<'_> {
                     Spelling::Operator,
                     ref operands,
                 ) => {
-                    let at = operands.iter().position(|&own| self.is_offset(site, own))?;
+                    let at = operands.iter().position(|&own| self.is_invariant(site, own))?;
                     let (offset, moving) = (operands[at], operands[1 - at]);
                     shifts.insert(0, Shift { node: index, op, moving, offset });
                     moving
@@ -62,7 +45,6 @@ impl Body<'_> {
                 _ => return None,
             };
         }
-        let has_stride = shifts.iter().any(|own| own.op == Op::Mul);
-        Some(shifts).filter(|all| !has_stride || !all.iter().any(Shift::reverses))
+        Some(shifts)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use reduce_contract::Operation;
 use syn::Member;
 
-use super::{Frame, NodeId, Ty};
+use super::{Frame, NodeId, Op, Ty};
 
 /// One chain or loop, with the reductions that it computes.
 pub struct Site {
@@ -72,6 +72,26 @@ pub struct Input {
     pub access: Access,
     /// The nodes that are its current element.
     pub items: Vec<NodeId>,
+    /// Those from the counter to the index of the first item.
+    pub shifts: Vec<Shift>,
+}
+
+/// An addition, a subtraction or a multiplication on the way from the counter to an index.
+#[derive(Clone)]
+pub struct Shift {
+    pub node: NodeId,
+    pub op: Op,
+    /// The operand that the counter moves.
+    pub moving: NodeId,
+    /// The other, which is a factor in a multiplication.
+    pub offset: NodeId,
+}
+
+impl Shift {
+    /// Whether it subtracts what moves. Nodes are numbered from the left.
+    pub fn reverses(&self) -> bool {
+        self.op == Op::Sub && self.offset < self.moving
+    }
 }
 
 /// How a chain reads an input.
@@ -89,9 +109,10 @@ pub enum Access {
     Counted,
     /// The counter of `enumerate`, which is its own source.
     Enumerated,
-    /// A slice that is indexed. Its items are the elements at one shift of the counter. With none, it
-    /// only chooses a preset's keys.
+    /// A slice that the counter indexes.
     Indexed,
+    /// A first slice with any other index. It only chooses a preset's keys.
+    Keys,
 }
 
 pub struct Reduction {
@@ -146,9 +167,14 @@ impl Input {
         }
     }
 
-    /// Whether the counter selects its elements.
-    pub fn is_selected(&self) -> bool {
-        self.access == Access::Indexed && !self.items.is_empty()
+    /// Whether its index has a factor.
+    pub fn has_stride(&self) -> bool {
+        self.shifts.iter().any(|shift| shift.op == Op::Mul)
+    }
+
+    /// How often its index changes its direction on the way from the counter.
+    pub fn reversals(&self) -> usize {
+        self.shifts.iter().filter(|shift| shift.reverses()).count()
     }
 
     /// Whether its iterator can be taken ahead of its view.
@@ -164,7 +190,7 @@ impl Access {
 
     /// Whether it yields elements, as opposed to an index or what that selects.
     pub fn is_iterated(self) -> bool {
-        !self.is_counter() && self != Self::Indexed
+        !self.is_counter() && !matches!(self, Self::Indexed | Self::Keys)
     }
 
     /// Whether the input becomes a standard iterator.

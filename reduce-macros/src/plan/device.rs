@@ -4,7 +4,7 @@ use syn::Expr;
 
 use super::effects::{Effect, own_effect};
 use super::route::Route;
-use crate::ir::{Access, Body, Kind, NodeId, Reduction, Statement};
+use crate::ir::{Access, Body, Input, Kind, NodeId, Reduction, Statement};
 use crate::syntax::has_word;
 
 /// The index of the parameter that `node` names.
@@ -50,13 +50,12 @@ pub fn buffers(
     let read: Vec<_> = inputs.iter().map(|input| parameter_of(body, input.source)).collect();
     let are_among =
         |all: &[usize]| read.iter().all(|own| own.is_some_and(|own| all.contains(&own)));
-    let is_whole = |Route { site, .. }: &&Route<'_>| {
-        let mut items = site.chain.slices().flat_map(|input| &input.items);
-        site.chain.counter().is_none_or(|own| own.access == Access::Counted)
-            && site.chain.slices().all(|input| !input.items.is_empty())
-            && items.all(|&item| body.shifts(site, item).is_none_or(|all| all.is_empty()))
+    // A request names one range of elements, which is the same in all its buffers.
+    let has_own_range = |input: &Input| {
+        matches!(input.access, Access::Enumerated | Access::Keys) || !input.shifts.is_empty()
     };
-    if read.is_empty() || !are_among(slices) || !routes.iter().all(is_whole) {
+    let mut all = routes.iter().flat_map(|route| &route.site.chain.inputs);
+    if read.is_empty() || !are_among(slices) || all.any(has_own_range) {
         Err("WholeParameters")
     } else if !are_among(&buffers) {
         Err("SlicesOnDevice")

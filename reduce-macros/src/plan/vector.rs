@@ -58,12 +58,15 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
         done: HashSet::new(),
     };
     // The first slice chooses a preset's keys, so its type must be known even if no term uses it.
-    // If it has no items, guards tell instead that it needs no keys of its own.
+    // If no kernel reads it, guards tell instead that it needs no keys of its own.
     let element = body[inputs[first].source].ty.element();
     let element = if element.is_unwritten() { Ty::Float(assumed) } else { element };
     lowerer.vector.loads[first] =
-        Some(element).filter(|own| own.is_loadable() && !inputs[first].items.is_empty());
-    inputs.iter().filter(|own| own.is_selected()).try_for_each(|own| lowerer.indices(own))?;
+        Some(element).filter(|own| own.is_loadable() && inputs[first].access != Access::Keys);
+    inputs
+        .iter()
+        .filter(|own| own.access == Access::Indexed)
+        .try_for_each(|own| lowerer.indices(own))?;
     reductions.iter().try_for_each(|planned| lowerer.reduction(planned))?;
     site.chain.repeated().rev().try_for_each(|node| lowerer.unused(node))?;
 
@@ -77,7 +80,8 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
     }
     let is_wrapped = site.reductions.iter().any(|own| own.may_be_wrapped && !own.ty.is_open());
     // An index that is not read must still be in range.
-    let is_unread = |(own, load): (&Input, &Option<Ty>)| own.is_selected() && load.is_none();
+    let is_unread =
+        |(own, load): (&Input, &Option<Ty>)| own.access == Access::Indexed && load.is_none();
     if is_wrapped
         || vector.loaded().next().is_none()
         || inputs.iter().zip(&vector.loads).any(is_unread)
@@ -94,8 +98,11 @@ fn first_slice(terms: &Terms<'_>) -> Lowered<usize> {
     let slices = site.chain.slices().count();
     let counters = inputs.len() - slices;
     let has_range = inputs.iter().any(|input| input.access == Access::Counted);
-    let is_unreadable =
-        |input: &&Input| terms.is_mutable(input) || (has_range && input.access.is_iterated());
+    let is_unreadable = |input: &&Input| {
+        terms.is_mutable(input) || (has_range && input.access.is_iterated())
+            // No feed goes down with a stride.
+            || (input.has_stride() && input.reversals() > 0)
+    };
     let unreadable = inputs.iter().find(is_unreadable).map(|input| input.source);
     site.chain.irregular.or(unreadable).map_or(Ok(()), Err)?;
     let fits = slices <= MAX_INPUTS && counters <= 1 && site.chain.repeated().count() <= MAX_NODES;
@@ -204,7 +211,7 @@ impl Lowerer<'_> {
         if !body.is_repeatable(input.source) {
             self.guards.place(input.source)?;
         }
-        shifts(&input.items[0]).into_iter().try_for_each(|shift| {
+        input.shifts.iter().try_for_each(|shift| {
             // It may overflow for the elements that its branch leaves out.
             if self.terms.is_in_branch(shift.node) {
                 return Err(shift.node);
@@ -221,7 +228,9 @@ impl Lowerer<'_> {
             return Origin::Element(input);
         }
         match body.forward(node, site.first) {
-            _ if body.is_offset(site, node) && body[node].expr.is_some() => Origin::Outside(node),
+            _ if body.is_invariant(site, node) && body[node].expr.is_some() => {
+                Origin::Outside(node)
+            }
             Some(next) => self.origin(next),
             None => Origin::Inside(node),
         }

@@ -129,7 +129,8 @@ impl<'a> Reader<'a> {
 
     fn input(&mut self, source: NodeId, access: Access, item: Ty) -> Chain {
         let item = self.add_implied(Kind::Item, item);
-        Chain { inputs: vec![Input { source, access, items: vec![item] }], ..Chain::new(item) }
+        let input = Input { source, access, items: vec![item], shifts: Vec::new() };
+        Chain { inputs: vec![input], ..Chain::new(item) }
     }
 
     /// The input whose current element is `item`.

@@ -13,22 +13,23 @@ impl Reader<'_> {
     pub(super) fn add_indexed_inputs(&self, site: &mut Site) {
         for item in site.chain.repeated().collect::<Vec<_>>() {
             let Kind::Index(source, _) = self.body[item].kind else { continue };
-            let is_elementwise = self.body.shifts(site, item).is_some();
-            let is_input = match site.chain.slices().next() {
-                Some(_) => {
-                    is_elementwise && (self.is_outside(site, source) || self.is_row(site, source))
-                }
-                None => self.is_outside(site, source),
-            };
-            if !is_input {
+            let (is_first, is_outside) =
+                (site.chain.slices().next().is_none(), self.is_outside(site, source));
+            let Some(shifts) = self.body.shifts(site, item) else {
+                let keys = Input { source, access: Access::Keys, items: vec![], shifts: vec![] };
+                site.chain.inputs.extend((is_first && is_outside).then_some(keys));
                 continue;
-            }
+            };
             let is_same = |own: &Input| own.items.iter().any(|&own| self.is_same(site, own, item));
             if let Some(at) = site.chain.inputs.iter().position(is_same) {
                 site.chain.inputs[at].items.push(item);
-            } else {
-                let items = Vec::from_iter(is_elementwise.then_some(item));
-                site.chain.inputs.push(Input { source, access: Access::Indexed, items });
+            } else if is_outside || (!is_first && self.is_row(site, source)) {
+                site.chain.inputs.push(Input {
+                    source,
+                    access: Access::Indexed,
+                    items: vec![item],
+                    shifts,
+                });
             }
         }
     }
@@ -39,6 +40,7 @@ impl Reader<'_> {
         let spelling = |node: NodeId| {
             (body[node].expr, body.uses(body.code(node)).map(|(_, id)| id).collect::<Vec<_>>())
         };
+        let is_alike = body[a].context.conditional == body[b].context.conditional;
         let [a, b] = [a, b].map(|item| {
             let Kind::Index(source, _) = body[item].kind else { return None };
             let shifts = body.shifts(site, item)?.into_iter();
@@ -46,7 +48,7 @@ impl Reader<'_> {
                 shifts.map(|own| (own.op, own.reverses(), spelling(own.offset))).collect();
             Some((spelling(source), shifts))
         });
-        a.is_some() && a == b
+        is_alike && a.is_some() && a == b
     }
 
     /// Whether generated code can name the place `source` ahead of `site`. Nothing is `unsafe` there,
@@ -67,7 +69,8 @@ impl Reader<'_> {
         let body = &self.body;
         match body[source].kind {
             Kind::Index(base, at) => {
-                body.is_offset(site, at) && (self.is_outside(site, base) || self.is_row(site, base))
+                body.is_invariant(site, at)
+                    && (self.is_outside(site, base) || self.is_row(site, base))
             }
             // Generated code borrows all the elements, while another field of one may be lent.
             Kind::Field(base, _) => {

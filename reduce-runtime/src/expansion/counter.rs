@@ -15,8 +15,8 @@ pub fn indices<R>(range: &R) -> Option<Range<usize>> {
     }
 }
 
-/// An element for each round, or else the rounds that have one. It is `None` if an index is no `usize`.
-type Part<F> = Option<Result<F, usize>>;
+/// An element for each index, or else the number that have one. It is `None` if an index is no `usize`.
+type Selected<F> = Option<Result<F, usize>>;
 
 /// Some indices, whose type `T` has turned out to be `usize`.
 pub struct Counter<T>(Range<usize>, PhantomData<T>);
@@ -31,15 +31,19 @@ impl<T> Counter<T> {
 
     /// Their number.
     #[inline(always)]
-    pub fn rounds(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.0.end - self.0.start
     }
 
     /// The `elements` at all the indices as `shifted` moves them.
     #[inline(always)]
-    pub fn forwards<'a, E, U>(&self, elements: &'a [E], shifted: impl Fn(T) -> U) -> Part<&'a [E]> {
+    pub fn forwards<'a, E, U>(
+        &self,
+        elements: &'a [E],
+        shifted: impl Fn(T) -> U,
+    ) -> Selected<&'a [E]> {
         let Some(rest) = elements.get(self.first(shifted)?..) else { return Some(Err(0)) };
-        Some(rest.get(..self.rounds()).ok_or(rest.len()))
+        Some(rest.get(..self.count()).ok_or(rest.len()))
     }
 
     /// The same, where `shifted` goes down as the indices go up.
@@ -48,9 +52,9 @@ impl<T> Counter<T> {
         &self,
         elements: &'a [E],
         shifted: impl Fn(T) -> U,
-    ) -> Part<Reversed<'a, E>> {
+    ) -> Selected<Reversed<'a, E>> {
         let Some(rest) = elements.get(..=self.first(shifted)?) else { return Some(Err(0)) };
-        Some(Reversed::new(rest, self.rounds()).ok_or(rest.len()))
+        Some(Reversed::new(rest, self.count()).ok_or(rest.len()))
     }
 
     /// The same, where `shifted` goes up by any step.
@@ -59,14 +63,14 @@ impl<T> Counter<T> {
         &self,
         elements: &'a [E],
         shifted: impl Fn(T) -> U,
-    ) -> Part<Strided<'a, E>> {
-        let (first, steps) = (self.first(&shifted)?, self.rounds() - 1);
+    ) -> Selected<Strided<'a, E>> {
+        let (first, steps) = (self.first(&shifted)?, self.count() - 1);
         let second: usize = read(&shifted(cast(self.0.start + steps.min(1))?))?;
         // What wraps in a release build may come back into range.
         let stride = second.checked_sub(first)?;
         let last = stride.checked_mul(steps)?.checked_add(first)?;
         Some(match elements.get(first..=last) {
-            Some(part) => Ok(Strided::new(part, stride, self.rounds())),
+            Some(part) => Ok(Strided::new(part, stride, self.count())),
             None => Err(elements.len().saturating_sub(first).div_ceil(stride.max(1))),
         })
     }
@@ -79,10 +83,10 @@ impl<T> Counter<T> {
         first
     }
 
-    /// The first index that some [`Part`] lacks, given their errors.
+    /// The first index that some [`Selected`] lacks, given their errors.
     #[inline]
     pub fn first_missing<const N: usize>(&self, errors: [Option<usize>; N]) -> T {
-        let rounds = errors.into_iter().flatten().min();
-        rounds.and_then(|rounds| cast(self.0.start + rounds)).expect("a part has failed")
+        let found = errors.into_iter().flatten().min();
+        found.and_then(|found| cast(self.0.start + found)).expect("some slice is too short")
     }
 }

@@ -5,6 +5,7 @@
 
 use core::marker::PhantomData;
 
+use super::halves::{Bf16, F16};
 use crate::calls::caller::Caller;
 use crate::simd::identity::{is, leads_to, may_be};
 
@@ -98,8 +99,7 @@ macro_rules! primitive {
 
 primitive!(0: bool, 1: f32, 2: f64, 3: u8, 4: u16, 5: u32, 6: u64, 7: u128, 8: usize);
 primitive!(9: i8, 10: i16, 11: i32, 12: i64, 13: i128, 14: isize);
-#[cfg(feature = "half")]
-primitive!(15: half::f16, 16: half::bf16);
+primitive!(15: F16, 16: Bf16);
 
 impl<T: Primitive> Primitive for &T {
     const ID: u8 = T::ID;
@@ -178,6 +178,20 @@ impl<A: Guard, B: Guard> Guard for Or<A, B> {
 
     fn holds(self) -> bool {
         self.0.holds() || self.1.holds()
+    }
+}
+
+/// The opposite of a guard.
+#[derive(Clone, Copy)]
+pub struct Not<G>(pub G);
+
+impl<G: Guard> Guard for Not<G> {
+    const IS_POSSIBLE: bool = !G::IS_SURE;
+    const IS_SURE: bool = !G::IS_POSSIBLE;
+
+    #[inline(always)]
+    fn holds(self) -> bool {
+        !self.0.holds()
     }
 }
 

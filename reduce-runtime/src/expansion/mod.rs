@@ -5,6 +5,7 @@ mod arrays;
 mod counter;
 mod functions;
 mod guard;
+pub mod halves;
 mod probe;
 mod receiver;
 pub mod ruled_out;
@@ -17,7 +18,7 @@ pub use core::marker::PhantomData;
 pub use core::option::Option::{self, None, Some};
 
 pub use counter::{Counter, indices};
-pub use guard::{Guard, Maybe, No, Or, Type, Yes, attempt, identical, type_at, type_of};
+pub use guard::{Guard, Maybe, No, Not, Or, Type, Yes, attempt, identical, type_at, type_of};
 #[cfg(feature = "half")]
 pub use half::{bf16, f16};
 pub use probe::{Fallback, Probe};
@@ -66,20 +67,6 @@ pub use crate::simd::number::{Element, Number};
 pub use crate::simd::portable::Portable;
 pub use crate::simd::scalar::Scalar;
 pub use crate::{Backend, Batch, Contract, Stream, math};
-
-/// The 16-bit floats as keys of a case. Without their feature, no value has these types.
-pub mod halves {
-    #[cfg(feature = "half")]
-    pub use half::{bf16 as Bf16, f16 as F16};
-
-    /// Stands for `bf16`.
-    #[cfg(not(feature = "half"))]
-    pub enum Bf16 {}
-
-    /// Stands for `f16`.
-    #[cfg(not(feature = "half"))]
-    pub enum F16 {}
-}
 
 /// Its tokens, if this crate has the feature `gpu`. Cargo shares one build of the attribute between
 /// builds of this crate with other features, so the attribute cannot tell.

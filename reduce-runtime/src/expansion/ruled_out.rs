@@ -50,8 +50,8 @@ reasons! {
         "`{Self}` cannot spread one input over a GPU: each addition in its tree waits for the one before",
         "add `chunk`, `split` or `cascade` to the contract, or use `gpu_each` over many inputs";
     WholeParameters:
-        "`{Self}` cannot run on a GPU: a reduction reads something other than a parameter that is written as `&[T]`",
-        "take each input as `&[T]` and reduce all of it, with no offset or `enumerate`, and move sums of other values to a function of their own";
+        "`{Self}` cannot run on a GPU: a reduction does not read `&[T]` parameters element by element",
+        "take each input as `&[T]` and read it by `iter`, `zip` or a plain `[i]`, pass single elements as scalars, and move sums of other values to a function of their own";
     SlicesOnDevice:
         "`{Self}` cannot run on a GPU: code on the host names a slice that a reduction reads",
         "use that slice only in reductions, `len()` and `is_empty()`, and give its length a `let` before a macro uses it";

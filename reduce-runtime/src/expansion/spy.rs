@@ -107,7 +107,7 @@ impl<N: Note> Spy<N> {
 /// `written`, or its shadow rounded to the same type.
 #[inline(always)]
 pub fn narrowed<T>(written: T, shadow: Option<f64>) -> T {
-    shadow.and_then(|value| rounded(value, false)).unwrap_or(written)
+    shadow.and_then(rounded).unwrap_or(written)
 }
 
 /// A condition, or its shadow.

@@ -7,7 +7,7 @@ use crate::calls::caller::Caller;
 use crate::calls::general::cases::Reduction;
 use crate::calls::general::chain::Chain;
 use crate::calls::general::term::{Term, float_of};
-use crate::calls::pass::{Length, OutputOf, Pass, TermOf};
+use crate::calls::pass::{OutputOf, Pass, TermOf};
 use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;
 use crate::simd::identity::{LifetimeFree, cast};
@@ -83,7 +83,7 @@ pub fn finished<R: Reduction>(caller: impl Caller) -> Term {
 /// `total` as the result of a chain.
 #[inline(always)]
 pub fn result<S>(total: Term) -> S {
-    total.into_value(Length::Any).expect("a stream reduces only floats")
+    total.into_value().expect("a stream reduces only floats")
 }
 
 /// The result of `terms`, which threads compute.
@@ -103,7 +103,7 @@ pub fn first_term<F: Real, S>(running: &S) -> Option<F> {
     float_of(running).map(F::from_f64)
 }
 
-/// The results of the pass `P` for `first` and then `feed`, unless the general route is as fast.
+/// The results of the pass `P` for `first` and then `feed`, as `reduce_after` has them.
 #[inline(always)]
 #[track_caller]
 pub fn run_after<P: Pass>(

@@ -56,9 +56,9 @@ pub trait Operation {
     fn merge(a: Self::Total, b: Self::Total) -> Self::Total;
     /// Ends the reduction.
     fn finish(total: Self::Total) -> Self::Output;
-    /// The same by [`Number::round_inline`].
+    /// The same by [`Number::round_branchless`].
     #[inline(always)]
-    fn finish_inline(total: Self::Total) -> Self::Output {
+    fn finish_branchless(total: Self::Total) -> Self::Output {
         Self::finish(total)
     }
 }
@@ -114,8 +114,8 @@ impl<A: Operation, B: Operation> Operation for (A, B) {
     }
 
     #[inline(always)]
-    fn finish_inline(total: Self::Total) -> Self::Output {
-        (A::finish_inline(total.0), B::finish_inline(total.1))
+    fn finish_branchless(total: Self::Total) -> Self::Output {
+        (A::finish_branchless(total.0), B::finish_branchless(total.1))
     }
 }
 
@@ -344,8 +344,8 @@ impl<C: Combine, T: Addend, Acc: Real, N: Number> Operation for Uncompensated<C,
     }
 
     #[inline(always)]
-    fn finish_inline(total: Acc) -> N {
-        N::round_inline(total)
+    fn finish_branchless(total: Acc) -> N {
+        N::round_branchless(total)
     }
 }
 

@@ -21,12 +21,12 @@ pub trait Reducer {
     fn reduce_on_best(feed: impl Feed<Term = Self::Term>) -> Self::Output {
         Self::reduce(Backend::best(), feed)
     }
-    /// Reduces in scalar code, if the terms take less time than a call. `is_inline` asks for
-    /// `Number::round_inline`.
+    /// Reduces in scalar code, if the terms take less time than a call. `is_branchless` asks for
+    /// `Number::round_branchless`.
     #[inline(always)]
     fn reduce_short<F: Feed<Term = Self::Term>>(
         _feed: F,
-        _is_inline: bool,
+        _is_branchless: bool,
     ) -> Option<Self::Output> {
         None
     }

@@ -11,18 +11,20 @@ macro_rules! real {
         impl Number for $real {
             #[inline(always)]
             fn round<R: Real>(x: R) -> Self {
-                let x = Self::from_f64(x.to_f64());
-                if x.is_nan() {
+                if Self::from_f64(x.to_f64()).is_nan() {
                     cold_path();
-                    return <Self as Real>::NAN;
+                    return Self::round_branchless(x);
                 }
-                x
+                Self::from_f64(x.to_f64())
             }
 
             #[inline(always)]
-            fn round_inline<R: Real>(x: R) -> Self {
+            fn round_branchless<R: Real>(x: R) -> Self {
                 let x = Self::from_f64(x.to_f64());
-                if x.is_nan() { <Self as Real>::NAN } else { x }
+                // Given a constant NaN or a square root, the optimiser would always take the root.
+                let (exponent, quiet) =
+                    (Self::INFINITY.to_bits(), 1 << (Self::MANTISSA_DIGITS - 2));
+                if x.is_nan() { Self::from_bits(x.to_bits() & exponent | quiet) } else { x }
             }
 
             #[inline(always)]
@@ -62,7 +64,7 @@ pub trait Number: Copy + Default + Send + Sync + 'static {
     /// The same with no branch. That is slower for one result, but lets the optimiser put those of a
     /// small matrix product in one vector.
     #[inline(always)]
-    fn round_inline<R: Real>(x: R) -> Self {
+    fn round_branchless<R: Real>(x: R) -> Self {
         Self::round(x)
     }
     /// Converts to a type that is at least as wide.

@@ -266,7 +266,7 @@ pub fn settle<R: Reduction, S>(running: &mut S, mut total: Term) {
     if let Some(start) = Term::of(running) {
         total.value = R::Start::combine(start.value, total.value);
     }
-    *running = total.into_value(R::LENGTH).expect("a stream reduces only floats");
+    *running = total.into_value().expect("a stream reduces only floats");
 }
 
 /// Whether `running` can be left out of the terms.

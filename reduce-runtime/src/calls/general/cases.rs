@@ -8,10 +8,10 @@ use core::mem::MaybeUninit;
 
 pub use super::collector::Case;
 use super::collector::{Collector, Earlier};
-use crate::calls::pass::Length;
 use crate::kernel::operation::{Combine, Extreme};
 use crate::simd::buffer::{SlotArray, Slots};
 use crate::simd::identity::{is, may_be};
+use crate::simd::number::Number;
 
 /// One reduction in a body. The macro writes one for each.
 pub trait Reduction {
@@ -21,8 +21,6 @@ pub trait Reduction {
     const HAS_MAX_LEN: bool;
     /// Whether its start value is known to be no term.
     const HAS_NEUTRAL_START: bool;
-    /// What is known of the number of its terms.
-    const LENGTH: Length;
     /// Its passes. The first that fits applies.
     type Cases: Cases;
     /// The same if its type may be complex, and else none.
@@ -84,7 +82,7 @@ impl<const MAX: bool, const PROPAGATE: bool> Start for Extreme<MAX, PROPAGATE> {
 
     #[inline(always)]
     fn combine(start: f64, result: f64) -> f64 {
-        Self::scalars(start, result)
+        Number::round(Self::scalars(start, result))
     }
 
     #[inline(always)]

@@ -49,7 +49,7 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
                     true
                 },
             );
-            (result::<R, S>(sum.total()), has_terms)
+            (result(sum.total()), has_terms)
         } else if const { P::STEPS.can_pause() } && is_long && !has_spies {
             dispatch(caller.backend(), Entered(chain, &mut Some(terms), PhantomData::<P>))
         } else if const { P::STEPS.are_alike() } {
@@ -78,13 +78,13 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
         let mut room = Room::UNUSED;
         let mut sum = Accumulator::<C, R, E, S>::new(self.0, &mut room, PhantomData, announced);
         let (total, has_terms) = sum.visit(visitor);
-        (result::<R, S>(Term::new(total)), has_terms)
+        (result(Term::new(total)), has_terms)
     }
 }
 
 #[inline(always)]
-fn result<R: Reduction, S>(total: Term) -> S {
-    total.into_value(R::LENGTH).expect("the result's type was checked")
+fn result<S>(total: Term) -> S {
+    total.into_value().expect("the result's type was checked")
 }
 
 struct Entered<'a, C, R, E, S, T, P>(Chain<C, R, E, S>, &'a mut Option<T>, PhantomData<P>);
@@ -106,7 +106,7 @@ impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>, P: Stepping> Task
                 let Some(terms) = terms.take() else { unreachable!() };
                 if const { P::STEPS.are_alike() } {
                     chain.visit(announced, Pull(caller, terms))
-                } else if const { matches!(P::STEPS, Steps::InParts) } {
+                } else if const { matches!(P::STEPS, Steps::Piecewise) } {
                     chain.visit(announced, TryFold(caller, terms))
                 } else {
                     chain.visit(announced, PullCounted(caller, terms))

@@ -20,8 +20,8 @@ pub enum Steps {
     Alike,
     /// They do for each item, but only `fold` may look for the end.
     Counted,
-    /// They have the same effects, but only `try_fold` has a tight loop for each part of a `chain`.
-    InParts,
+    /// They have the same effects, but only `try_fold` has a tight loop for each piece, as of a `chain`.
+    Piecewise,
     /// Only `fold` may run.
     Unknown,
 }
@@ -53,7 +53,7 @@ impl Steps {
     /// Those of an adaptor that can take items without yielding them, and also takes `other` steps.
     const fn then(self, other: Self) -> Self {
         match (self, other) {
-            (Self::Unknown | Self::InParts, _) | (_, Self::Unknown | Self::InParts) => {
+            (Self::Unknown | Self::Piecewise, _) | (_, Self::Unknown | Self::Piecewise) => {
                 Self::Unknown
             }
             (Self::Pure, _) => other,
@@ -68,7 +68,7 @@ impl Steps {
                 Self::Unknown
             }
             _ if needs_drop::<T>() => Self::Unknown,
-            _ => Self::InParts,
+            _ => Self::Piecewise,
         }
     }
 }
@@ -112,9 +112,9 @@ stepping! {
     #[cfg(feature = "std")]
     [T] std::vec::IntoIter<T> => Steps::owning::<T>();
     [T] Once<T> => Steps::owning::<T>();
-    [T] RangeInclusive<T> => Steps::InParts;
+    [T] RangeInclusive<T> => Steps::Piecewise;
     #[cfg(feature = "std")]
-    [T] std::collections::vec_deque::Iter<'_, T> => Steps::InParts;
+    [T] std::collections::vec_deque::Iter<'_, T> => Steps::Piecewise;
 
     [I: Stepping] Copied<I> => I::STEPS;
     ['a, T: Copy + 'a, I: Stepping + Iterator<Item = &'a T>] Cloned<I> => I::STEPS;

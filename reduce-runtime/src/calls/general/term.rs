@@ -7,8 +7,7 @@ use half::{bf16, f16};
 #[cfg(feature = "num-complex")]
 use num_complex::Complex;
 
-use crate::calls::pass::Length;
-use crate::simd::identity::{LifetimeFree, cast, leads_to, read};
+use crate::simd::identity::{LifetimeFree, cast, leads_to, may_be, read};
 use crate::simd::number::Number;
 
 /// The first `Some` among `$attempt` for each type that a reduction can have.
@@ -38,17 +37,14 @@ pub fn float_of<T>(value: &T) -> Option<f64> {
     for_floats!(F => widened::<F, T>(value))
 }
 
-/// `value`, rounded once, if `T` is a float. `is_inline` asks for [`Number::round_inline`].
+/// `value`, rounded once, if `T` is a float.
 #[inline(always)]
-pub fn rounded<T>(value: f64, is_inline: bool) -> Option<T> {
+pub fn rounded<T>(value: f64) -> Option<T> {
     #[inline(always)]
-    fn rounded<F: Number + LifetimeFree, T>(value: f64, is_inline: bool) -> Option<T> {
-        if const { size_of::<T>() != size_of::<F>() } {
-            return None;
-        }
-        cast(if is_inline { F::round_inline(value) } else { F::round(value) })
+    fn rounded<F: Number + LifetimeFree, T>(value: f64) -> Option<T> {
+        if const { size_of::<T>() == size_of::<F>() } { cast(F::round(value)) } else { None }
     }
-    for_floats!(F => rounded::<F, T>(value, is_inline))
+    for_floats!(F => rounded::<F, T>(value))
 }
 
 /// Whether `T` may be a complex number. As a constant, it keeps the code for those from being compiled.
@@ -124,15 +120,19 @@ impl Term {
         Some(Self { value: -value, factors: [-a, b], imaginary: -imaginary })
     }
 
-    /// The total of such a `length` as a `T`, if that is a float or a complex number.
+    /// This total as a `T`, if that is a float or a complex number. It is rounded already.
     #[inline(always)]
-    pub fn into_value<T>(self, length: Length) -> Option<T> {
+    pub fn into_value<T>(self) -> Option<T> {
         #[cfg(feature = "num-complex")]
         if is_complex::<T>() {
             let (re, im) = (self.value, self.imaginary);
             return for_floats!(F => cast(Complex::new(re as F, im as F)); f32, f64);
         }
-        rounded(self.value, length.seems_fixed())
+        // A second test for NaN would slow short loops. Only WebAssembly may convert one to another.
+        if const { may_be::<T, f32>() && !cfg!(target_family = "wasm") } {
+            return cast(self.value as f32);
+        }
+        cast(self.value).or_else(|| rounded(self.value))
     }
 
     #[cfg(feature = "num-complex")]

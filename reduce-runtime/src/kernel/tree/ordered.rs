@@ -70,12 +70,16 @@ impl<K: Shape, O: Operation> Reducer for Ordered<K, O> {
     }
 
     #[inline(always)]
-    fn reduce_short<F: Feed<Term = O::Term>>(feed: F, is_inline: bool) -> Option<O::Output> {
+    fn reduce_short<F: Feed<Term = O::Term>>(feed: F, is_branchless: bool) -> Option<O::Output> {
         if const { F::IS_CHEAP && short::limit::<K, O>() > 0 }
             && feed.count() < const { short::limit::<K, O>() }
         {
             let total = short::total::<K, O, F>(feed);
-            return Some(if is_inline { O::finish_inline(total) } else { O::finish(total) });
+            return Some(if is_branchless {
+                O::finish_branchless(total)
+            } else {
+                O::finish(total)
+            });
         }
         None
     }
@@ -113,6 +117,7 @@ impl<K: Shape, O: Operation> Reducer for Ordered<K, O> {
             let block = Paused::<K, O>::after(backend, first, &mut block);
             along::take(backend, feed, Portion::End(block))
         } else if len >= const { 4 * K::Round::N }.max(32) {
+            // The general route takes fewer as fast.
             in_blocks::<K, O, F>(backend(), first, feed.slice(0, len))
         } else {
             return None;
