@@ -44,7 +44,12 @@ impl<E: Element> Feed for Reversed<'_, E> {
             return E::load(isa, sub_slice(elements, start, I::WIDTH)).exchange(I::WIDTH - 1);
         }
         cold_path();
-        one_by_one(isa, count, |i| elements[elements.len() - 1 - i])
+        one_by_one(
+            isa,
+            count,
+            #[inline(always)]
+            |i| elements[elements.len() - 1 - i],
+        )
     }
 }
 
@@ -76,7 +81,12 @@ impl<E: Element> Feed for Strided<'_, E> {
     #[inline(always)]
     fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<E::Loaded, I> {
         let steps = self.0.slice(at, count);
-        one_by_one(isa, count, |i| steps.at(i)[0])
+        one_by_one(
+            isa,
+            count,
+            #[inline(always)]
+            |i| steps.at(i)[0],
+        )
     }
 }
 

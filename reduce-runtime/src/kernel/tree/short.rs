@@ -40,7 +40,11 @@ pub const fn limit<K: Shape, O: Operation>() -> usize {
 #[inline(always)]
 pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term>>(feed: F) -> O::Total {
     let feed = feed.slice(0, feed.count());
-    fold::<K, O>(feed.count(), |index| term::<O, F>(feed, index))
+    fold::<K, O>(
+        feed.count(),
+        #[inline(always)]
+        |index| term::<O, F>(feed, index),
+    )
 }
 
 /// The same, with `first` ahead of the `feed`.
@@ -50,7 +54,11 @@ pub fn total_after<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
     feed: F,
 ) -> O::Total {
     let (first, feed) = (O::lift::<Scalar>(first.broadcast(Scalar)), feed.slice(0, feed.count()));
-    fold::<K, O>(feed.count() + 1, |at| if at == 0 { first } else { term::<O, F>(feed, at - 1) })
+    fold::<K, O>(
+        feed.count() + 1,
+        #[inline(always)]
+        |at| if at == 0 { first } else { term::<O, F>(feed, at - 1) },
+    )
 }
 
 /// The optimiser inlines a small term, and calls a large one.
