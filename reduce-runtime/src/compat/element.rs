@@ -1,6 +1,5 @@
 //! The element types, and the scalar arithmetic that surrounds a kernel.
 
-use core::hint::black_box;
 use core::ops::{Add, Div, Sub};
 
 use crate::simd::array::count;
@@ -48,7 +47,7 @@ pub trait Wide:
 }
 
 macro_rules! stored {
-    ($element:ty, $wide:ty, $narrow:expr, $quiet_nan:literal, $as_wides:expr) => {
+    ($element:ty, $wide:ty, $as_wides:expr) => {
         impl Stored for $element {
             type Wide = $wide;
             type Loadable = Self;
@@ -70,8 +69,7 @@ macro_rules! stored {
 
             #[inline]
             fn from_wide(wide: $wide) -> Self {
-                // The optimiser takes all NaN as equal, and would keep that of a square root.
-                if wide.is_nan() { black_box(Self::from_bits($quiet_nan)) } else { $narrow(wide) }
+                number::Number::round(wide)
             }
 
             #[inline]
@@ -96,12 +94,12 @@ macro_rules! stored {
     };
 }
 
-stored!(f32, f32, Self::from, 0x7fc0_0000, Some);
-stored!(f64, f64, Self::from, 0x7ff8_0000_0000_0000, Some);
+stored!(f32, f32, Some);
+stored!(f64, f64, Some);
 #[cfg(feature = "half")]
-stored!(half::bf16, f32, Self::from_f32, 0x7fc0, |_| None);
+stored!(half::bf16, f32, |_| None);
 #[cfg(feature = "half")]
-stored!(half::f16, f32, Self::from_f32, 0x7e00, |_| None);
+stored!(half::f16, f32, |_| None);
 
 macro_rules! wide {
     ($($wide:ty),*) => {$(

@@ -11,11 +11,12 @@ macro_rules! real {
         impl Number for $real {
             #[inline(always)]
             fn round<R: Real>(x: R) -> Self {
-                if Self::from_f64(x.to_f64()).is_nan() {
+                let x = Self::from_f64(x.to_f64());
+                if x.is_nan() {
                     cold_path();
                     return Self::round_branchless(x);
                 }
-                Self::from_f64(x.to_f64())
+                x
             }
 
             #[inline(always)]

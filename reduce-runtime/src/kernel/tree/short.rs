@@ -3,8 +3,6 @@
 //! The lanes that get no term are left out, but for one. Joining such a lane changes at most the sign of a
 //! zero, and joining one has the effect of joining many.
 
-use core::hint::black_box;
-
 use reduce_contract::{Short, Tail};
 
 use super::along::first_lane;
@@ -77,8 +75,7 @@ fn fold<K: Shape, O: Operation>(
     let value = 'fold: {
         if len < 2 {
             cold_path();
-            // Seeing a lone square root, the optimiser would keep its NaN for the canonical one.
-            break 'fold if len == 0 { start } else { black_box(join(start, term(0))) };
+            break 'fold if len == 0 { start } else { join(start, term(0)) };
         }
         let (a, b) = (join(start, term(0)), term(1));
         if const { K::Round::N == 1 || !K::HALVES } {
