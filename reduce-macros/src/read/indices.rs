@@ -20,35 +20,27 @@ impl Reader<'_> {
                 site.chain.inputs.extend((is_first && is_outside).then_some(keys));
                 continue;
             };
-            let is_same = |own: &Input| own.items.iter().any(|&own| self.is_same(site, own, item));
-            if let Some(at) = site.chain.inputs.iter().position(is_same) {
-                site.chain.inputs[at].items.push(item);
+            let input = Input { source, access: Access::Indexed, items: vec![item], shifts };
+            if let Some(own) = site.chain.inputs.iter_mut().find(|own| self.is_same(own, &input)) {
+                own.items.push(item);
             } else if is_outside || (!is_first && self.is_row(site, source)) {
-                site.chain.inputs.push(Input {
-                    source,
-                    access: Access::Indexed,
-                    items: vec![item],
-                    shifts,
-                });
+                site.chain.inputs.push(input);
             }
         }
     }
 
-    /// Whether two elements are one, by the same slice and the same shifts of the counter.
-    fn is_same(&self, site: &Site, a: NodeId, b: NodeId) -> bool {
+    /// Whether two inputs are one, by the same slice and the same shifts of the counter.
+    fn is_same(&self, a: &Input, b: &Input) -> bool {
         let body = &self.body;
         let spelling = |node: NodeId| {
             (body[node].expr, body.uses(body.code(node)).map(|(_, id)| id).collect::<Vec<_>>())
         };
-        let is_alike = body[a].context.conditional == body[b].context.conditional;
-        let [a, b] = [a, b].map(|item| {
-            let Kind::Index(source, _) = body[item].kind else { return None };
-            let shifts = body.shifts(site, item)?.into_iter();
+        let [a, b] = [a, b].map(|&Input { source, access, ref shifts, .. }| {
             let shifts: Vec<_> =
-                shifts.map(|own| (own.op, own.reverses(), spelling(own.offset))).collect();
-            Some((spelling(source), shifts))
+                shifts.iter().map(|own| (own.op, own.reverses(), spelling(own.offset))).collect();
+            (access, body[source].context.conditional, spelling(source), shifts)
         });
-        is_alike && a.is_some() && a == b
+        a == b
     }
 
     /// Whether generated code can name the place `source` ahead of `site`. Nothing is `unsafe` there,

@@ -104,13 +104,7 @@ impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>, P: Stepping> Task
                 // Asked in place, `windows` shows that its size is not zero, and can be vectorised.
                 let Some(announced) = terms.as_ref().map(exact_len) else { unreachable!() };
                 let Some(terms) = terms.take() else { unreachable!() };
-                if const { P::STEPS.are_alike() } {
-                    chain.visit(announced, Pull(caller, terms))
-                } else if const { matches!(P::STEPS, Steps::Piecewise) } {
-                    chain.visit(announced, TryFold(caller, terms))
-                } else {
-                    chain.visit(announced, PullCounted(caller, terms))
-                }
+                chain.visit(announced, Pausing(caller, terms, PhantomData::<P>))
             },
         )
     }
@@ -127,39 +121,24 @@ impl<C: Caller, T: Iterator<Item = Term>> Visitor for Fold<C, T> {
     }
 }
 
-struct Pull<C, T>(C, T);
+/// Fills the buffer in the loop that the steps of `S` allow.
+struct Pausing<C, T, S>(C, T, PhantomData<S>);
 
-impl<C: Caller, T: Iterator<Item = Term>> Visitor for Pull<C, T> {
+impl<C: Caller, T: Iterator<Item = Term>, S: Stepping> Visitor for Pausing<C, T, S> {
     type Output = (f64, bool);
 
     #[inline(always)]
     fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> Self::Output {
-        collector.pull(self.0, self.1);
-        collector.finish_any(self.0)
-    }
-}
-
-struct TryFold<C, T>(C, T);
-
-impl<C: Caller, T: Iterator<Item = Term>> Visitor for TryFold<C, T> {
-    type Output = (f64, bool);
-
-    #[inline(always)]
-    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> Self::Output {
-        collector.try_fold(self.0, self.1)
-    }
-}
-
-struct PullCounted<C, T>(C, T);
-
-impl<C: Caller, T: Iterator<Item = Term>> Visitor for PullCounted<C, T> {
-    type Output = (f64, bool);
-
-    #[inline(always)]
-    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> Self::Output {
-        let Self(caller, mut terms) = self;
-        collector.pull(caller, counted(&mut terms));
-        collector.fold(caller, terms)
+        let Self(caller, mut terms, _) = self;
+        if const { S::STEPS.are_alike() } {
+            collector.pull(caller, terms);
+            collector.finish_any(caller)
+        } else if const { matches!(S::STEPS, Steps::Piecewise) } {
+            collector.try_fold(caller, terms)
+        } else {
+            collector.pull(caller, counted(&mut terms));
+            collector.fold(caller, terms)
+        }
     }
 }
 
