@@ -1,8 +1,11 @@
 //! What `widen = "input"` reaches on the general route.
 
+use std::hint::black_box;
+
+use half::{bf16, f16};
 use reduce_runtime::reduction;
 
-use crate::support::{KINDS, rng, values};
+use crate::support::{KINDS, Number, rng, values};
 
 #[reduction(acc = f64, widen = "input")]
 mod widened {
@@ -129,16 +132,83 @@ fn a_widened_term_takes_no_operand_of_another_sum_or_element() {
 #[test]
 fn arguments_guards_and_inner_sums_are_widened() {
     for x in values::<f32>(KINDS[0], 50, &mut rng(8)) {
-        let half = half::f16::from_f32(x);
+        let half = f16::from_f32(x);
         let (narrow, wide) = (half.to_f64(), f64::from(x) * f64::from(0.3f32) + f64::from(x));
-        let expected = [
-            half::f16::from_f64(narrow * narrow + narrow).to_f32(),
-            (f64::from(wide as f32) * wide) as f32,
-        ];
+        let expected = [(narrow * narrow + narrow) as f32, (f64::from(wide as f32) * wide) as f32];
         assert_eq!(widened::through_calls(&[half], &[widened::Pair(x, 0.3)]), expected);
     }
     assert_eq!(widened::under_a_guard(&[1.0]), 1.0);
     assert_eq!(widened::by_conditions(&[1.0], &[1e8]), [1.0; 3]);
     assert_eq!(widened::behind_a_parallel_zip(&[1.0]), 1.0);
     assert_eq!(widened::of_rows::par(&[vec![1.0, 2.0], vec![3.0]], 2.0), 12.0);
+}
+
+/// Pairs on which each term below has other bits if it is not widened.
+const PAIRS: [(f64, f64); 5] = [(1e-9, 1.0), (1e-4, 3.3), (0.1, 0.7), (-0.7, 2500.7), (3.3, 0.1)];
+
+/// Compares each term with its `oracle` in `f64`: on either route, and with a type that is written,
+/// an alias or a field's.
+macro_rules! spellings {
+    ($($name:ident $keys:tt $float:ident => $result:ident, |$x:ident, $y:ident| $term:expr => $oracle:expr;)*) => {$(
+        #[reduction $keys]
+        mod $name {
+            use super::*;
+
+            type Real = $float;
+            struct Pair($float, $float);
+
+            fn sums(xs: &[$float], ys: &[$float], aliased: [&[Real]; 2], pairs: &[Pair]) -> [$result; 5] {
+                [
+                    xs.iter().zip(ys).map(|(&$x, &$y)| $term).sum(),
+                    xs.iter().zip(ys).rev().map(|(&$x, &$y)| $term).sum(),
+                    aliased[0].iter().zip(aliased[1]).map(|(&$x, &$y)| $term).sum(),
+                    aliased[0].iter().zip(aliased[1]).rev().map(|(&$x, &$y)| $term).sum(),
+                    pairs.iter().map(|&Pair($x, $y)| $term).sum(),
+                ]
+            }
+
+            #[test]
+            fn has_one_value() {
+                let number = <$float as Number>::from_f64;
+                let differs = PAIRS.map(|($x, $y)| (number($x), number($y))).map(|($x, $y)| {
+                    let (plain, got) = ($term, sums(&[$x], &[$y], [&[$x], &[$y]], &[Pair($x, $y)]));
+                    let [$x, $y] = [$x, $y].map(f64::from);
+                    assert_eq!(got, [<$result as Number>::from_f64($oracle); 5], "{} {}", $x, $y);
+                    got[0] != plain
+                });
+                assert!(differs.contains(&true));
+            }
+        }
+    )*};
+}
+
+spellings! {
+    condition(acc = f64, widen = "input") f32 => f32,
+        |x, y| if x + y > y { x } else { y } => if x + y > y { x } else { y };
+    borrowed_branch(acc = f64, widen = "input") f32 => f32,
+        |x, y| { let sum = x + y; *if x < y { &sum } else { &x } - y } => (if x < y { x + y } else { x }) - y;
+    cast(acc = f64, widen = "input") f32 => f64, |x, y| (x * y) as f64 => x * y;
+    cast_to_an_alias(acc = f64, widen = "input") f32 => f32, |x, y| f64::from(x + y - y) as Real => x + y - y;
+    argument(acc = f64, widen = "input") f32 => f32, |x, y| black_box(x + y - y) => x + y - y;
+    wide_argument(acc = f64, widen = "input") f32 => f64, |x, y| f64::from(x * y).recip() => 1.0 / (x * y);
+    half_condition() f16 => f16,
+        |x, y| if x + y > y { x } else { y } => if (x + y) as f32 > y as f32 { x } else { y };
+    half_method(acc = f64, widen = "input") bf16 => bf16,
+        |x, y| (x + y).max(y) - y => (x + y).max(y) - y;
+}
+
+#[test]
+fn a_16_bit_zero_keeps_its_rank_on_either_route() {
+    type Half = bf16;
+    #[reduction]
+    fn signs(xs: &[f16], ys: &[Half]) -> [f32; 5] {
+        [
+            xs.iter().map(|x| x.max(-*x).to_f32().signum()).sum(),
+            xs.iter().rev().map(|x| x.max(-*x).to_f32().signum()).sum(),
+            xs.iter().rev().map(|&x| -f16::min(x, -x).to_f32().signum()).sum(),
+            ys.iter().map(|y| y.max(-*y).to_f32().signum()).sum(),
+            ys.iter().map(|&y| -y.min(-y).to_f32().signum()).sum(),
+        ]
+    }
+    assert_eq!(signs(&[f16::ZERO, f16::NEG_ZERO], &[bf16::ZERO, bf16::NEG_ZERO]), [2.0; 5]);
 }

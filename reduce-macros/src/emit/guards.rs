@@ -106,7 +106,7 @@ fn is_same(function: &TokenStream, known: TokenStream) -> TokenStream {
 
 /// Whether the method `op` on a reference to `float` is the float's own.
 pub fn is_inherent(op: Op, float: Float) -> TokenStream {
-    let float = code::float(float);
+    let float = code::key(float);
     let argument = if op == Op::Powi { quote!(0) } else { quote!(__reduce::never::<#float>()) };
     let arguments = std::iter::repeat_n(argument, op.arity() - 1);
     let result = type_of(quote!({ __reduce::never::<&#float>() }.#op(#(#arguments),*)));

@@ -22,6 +22,7 @@ use std::rc::Rc;
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use reduce_contract::Float;
 use syn::{Block, Expr};
 
 use crate::ir::{Body, Kind, NodeId, When};
@@ -74,7 +75,7 @@ impl<'e> Emitter<'e> {
         let probed = layout.warnings.iter().filter(|warning| warning.when != When::Always);
         let mut rewritten: HashSet<_> = probed.map(|warning| warning.node).collect();
         let is_portable = |&&node: &&NodeId| match body[node].kind {
-            Kind::Operation(op, ..) => op.has_portable_version(),
+            Kind::Operation(op, ..) => op.is_portable(Float::F32),
             _ => false,
         };
         for route in &layout.routes {

@@ -23,7 +23,7 @@ pub fn print(body: &Body<'_>, steps: &[Step], element: impl Fn(usize) -> Ident) 
         Step::Capture(index) => numbered("capture", index).into_token_stream(),
         Step::Spy(spy, real) => {
             let real = code::float(real);
-            quote!(<#real as __reduce::Real>::from_f64(#spy.get()?))
+            quote!(#spy.get::<#real>()?)
         }
         Step::Literal(node, float) => splat(body[node].expr.to_token_stream(), float),
         Step::Constant(value, real) => splat(quote!(::core::convert::From::from(#value)), real),

@@ -23,7 +23,7 @@ impl Emitter<'_> {
         let Kind::Operation(op, spelling, ref operands) = self.body[node].kind else { return None };
         let spies = self.wrappers(node).filter_map(Wrapper::spy).filter(|spy| spy.is_receiver);
         let spies: Vec<_> = spies.collect();
-        let is_portable = op.has_portable_version() && self.layout.is_in_term(node);
+        let is_portable = op.is_portable(Float::F32) && self.layout.is_in_term(node);
         match spelling {
             _ if (spies.is_empty() && !is_portable) || self.body[operands[0]].ty.is_integer() => {
                 None
@@ -32,7 +32,7 @@ impl Emitter<'_> {
                 let receiver = self.portable_receiver(op, operands[0], &spies);
                 Some(self.substituting(operands[0], receiver).written(node))
             }
-            Spelling::Path(Some(float)) if !float.is_half() => {
+            Spelling::Path(Some(float)) if op.is_portable(float) => {
                 let (path, float) = (self.body.callee(node), code::float(float));
                 let names: Vec<_> = (1..operands.len()).map(|at| numbered("operand", at)).collect();
                 let call = quote!(__reduce::Portable(__operand0).#op(#(#names),*));
@@ -47,18 +47,25 @@ impl Emitter<'_> {
     /// The receiver `node` of the method `op`. If it is a float, it gets the portable version.
     fn portable_receiver(&self, op: Op, node: NodeId, spies: &[Spy]) -> TokenStream {
         let (receiver, value) = (&self.body[node], self.node(node));
-        let inherent = [Float::F32, Float::F64].map(|float| {
-            if receiver.is_value() { quote!(__reduce::Yes) } else { is_inherent(op, float) }
+        let may_be_half = receiver.ty.is_half() || receiver.ty.is_open();
+        let choices = [Float::F32, Float::F64, Float::F16, Float::Bf16].map(|float| {
+            if float.is_half() && !(may_be_half && op.is_portable(float)) {
+                quote!(__reduce::No)
+            } else if receiver.is_value() {
+                quote!(__reduce::Yes)
+            } else {
+                is_inherent(op, float)
+            }
         });
         let seen =
             |portable| spies.iter().fold(portable, |own, spy| quote!(#spy.see_receiver(#own)));
         if self.is_taken(node) {
-            let portable = seen(quote!(__reduce::Probe(#value).portable(#(#inherent),*)));
+            let portable = seen(quote!(__reduce::Probe(#value).portable((#(#choices),*))));
             return quote!((#portable));
         }
         let mutability = self.local(node).filter(|own| own.has_mut).map(|_| quote!(mut));
         let place =
-            seen(quote!(__reduce::Probe(&#mutability (#value)).portable_place(#(#inherent),*)));
+            seen(quote!(__reduce::Probe(&#mutability (#value)).portable_place((#(#choices),*))));
         quote!((*#place))
     }
 
@@ -101,14 +108,11 @@ impl Emitter<'_> {
             Wrapper::Spy(spy) => quote!(#spy.see(#value)),
             Wrapper::PlaceSpy(spy) => quote!((*#spy.see(&(#value)))),
             Wrapper::ReceiverSpy(_) => value,
-            Wrapper::SingleSpy(spy) => quote!(#spy.see_single(#value)),
             Wrapper::LazySpy(spy) => quote!(__reduce::Probe(#value).note_if_lazy(#spy)),
             Wrapper::Reached(spy) => {
                 quote!({ #spy.see(()); __reduce::changed(#value, |_| { #spy.see(0.0); }) })
             }
-            Wrapper::BranchesSpy(spy) => {
-                quote!(#spy.see_branches(#value))
-            }
+            Wrapper::BranchesSpy(spy) => quote!(#spy.see_branches(#value)),
             Wrapper::Branch(spy, shadow) => {
                 let shadow = evaluated(shadow, wide);
                 quote!(#spy.see_branch(#value, #shadow))

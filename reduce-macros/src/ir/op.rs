@@ -1,5 +1,7 @@
 //! The closed list of operations on primitive numbers.
 
+use reduce_contract::Float;
+
 macro_rules! operations {
     ($($operator:ident)*; $($method:ident $name:literal $arity:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,9 +87,11 @@ impl Op {
         matches!(self, Add | Sub | Mul | Div | Sqrt | Exp | Ln | MulAdd | Powi)
     }
 
-    /// Whether the float's own method differs between platforms, or is missing without `std`.
-    pub fn has_portable_version(self) -> bool {
+    /// Whether the library replaces the method of `float`, which differs between platforms or from
+    /// the vector instruction, or is missing without `std`.
+    pub fn is_portable(self, float: Float) -> bool {
         use Op::{Exp, Ln, Max, Min, MulAdd, Powi, Sqrt};
-        matches!(self, Exp | Ln | Min | Max | MulAdd | Powi | Sqrt)
+        matches!(self, Min | Max)
+            || (matches!(self, Exp | Ln | MulAdd | Powi | Sqrt) && !float.is_half())
     }
 }

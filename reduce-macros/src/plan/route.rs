@@ -33,7 +33,7 @@ impl<'a> Route<'a> {
                 Err(node) => obstacle = Some(node),
             }
         }
-        let shadows = shadows::of(&terms, &reductions, !vectors.is_empty());
+        let shadows = shadows::of(&terms, &reductions);
         vectors.retain(|vector| {
             let mut outputs = reductions.iter().zip(&vector.outputs);
             outputs.all(|(planned, output)| planned.kernel(vector.element, output.0).is_some())

@@ -26,8 +26,6 @@ pub enum Wrapper {
     PlaceSpy(Spy),
     /// A spy on the receiver of this method, which must be the float's own.
     ReceiverSpy(Spy),
-    /// A spy that sees only an `f32`.
-    SingleSpy(Spy),
     /// A spy on a `map` that sees something only if the result is an iterator. An array's `map`
     /// has run to its end before the first term is taken, so its spies are out of date.
     LazySpy(Spy),
@@ -58,7 +56,6 @@ impl Wrapper {
             Self::Spy(spy)
             | Self::PlaceSpy(spy)
             | Self::ReceiverSpy(spy)
-            | Self::SingleSpy(spy)
             | Self::LazySpy(spy)
             | Self::Reached(spy)
             | Self::BranchesSpy(spy) => Some(spy),
@@ -67,11 +64,10 @@ impl Wrapper {
     }
 }
 
-/// The shadows of a site. `has_vector` says that the vector route may run instead.
-pub fn of(terms: &Terms<'_>, reductions: &[Planned<'_>], has_vector: bool) -> Shadows {
+/// The shadows of a site.
+pub fn of(terms: &Terms<'_>, reductions: &[Planned<'_>]) -> Shadows {
     let (steps, shadows, lowered) = Default::default();
-    let mut shadower =
-        Shadower { terms, reduction: reductions[0].index, has_vector, steps, shadows, lowered };
+    let mut shadower = Shadower { terms, reduction: reductions[0].index, steps, shadows, lowered };
     for planned in reductions {
         shadower.steps.widened = planned.widened();
         planned.reduction.terms.iter().for_each(|&term| shadower.add(planned, term));
@@ -83,15 +79,19 @@ pub fn of(terms: &Terms<'_>, reductions: &[Planned<'_>], has_vector: bool) -> Sh
     shadower.shadows
 }
 
+/// An unwritten type is taken for the narrowest. A shadow in `f32` gives up if it meets an `f64`.
+fn float_of(ty: &Ty) -> Float {
+    ty.float().unwrap_or(Float::F16)
+}
+
 struct Shadower<'a> {
     terms: &'a Terms<'a>,
     /// As [`Spy::reduction`].
     reduction: usize,
-    has_vector: bool,
     steps: Steps,
     shadows: Shadows,
-    /// The nodes that some shadow computes, with their written types.
-    lowered: BTreeMap<NodeId, Float>,
+    /// The nodes that some shadow computes.
+    lowered: BTreeSet<NodeId>,
 }
 
 impl Shadower<'_> {
@@ -103,12 +103,8 @@ impl Shadower<'_> {
             && term.factor.is_none()
             && self.terms.is_product(term);
         let lower = |this: &mut Self| {
-            if is_wide && planned.widens_only_single() {
-                let spy = Spy { reduction: planned.index, ..this.spy(site.node) };
-                this.watch(this.terms.resolve(term.node), Wrapper::SingleSpy(spy), Float::F32)?;
-            }
             if is_wide {
-                return this.term(term, planned.reduction.ty.float().unwrap_or(Float::F32));
+                return this.term(term, float_of(&planned.reduction.ty));
             }
             // Each factor is exact in `f64`, whatever its type.
             let factors = this.operands(this.terms.resolve(term.node), Float::F64)?;
@@ -146,22 +142,12 @@ impl Shadower<'_> {
                 _ => {}
             }
         }
-        let (in_terms, mut narrowed) = (self.lowered.clone(), BTreeSet::new());
+        let mut narrowed = BTreeSet::new();
         while let Some(node) = read.pop().map(|node| self.terms.resolve(node)) {
-            let (own, operands) = (&body[node], body[node].kind.operands());
-            let converts_half =
-                matches!(own.kind, Kind::Convert(_) | Kind::Operation(Op::ToF32 | Op::ToF64, ..))
-                    && body[operands[0]].ty.is_half();
-            // What a term takes in is a float, even if its type is not written.
-            let float = match own.ty {
-                Ty::Float(float) => Some(float),
-                _ => in_terms.get(&node).copied(),
-            };
-            if converts_half || matches!(own.kind, Kind::Tuple(_)) {
-                read.extend(operands);
-            } else if let Some(float) = float
-                && self.steps.real(float) != float
-                && self.is_computed(node)
+            let float = float_of(&body[node].ty);
+            if let Kind::Tuple(parts) = &body[node].kind {
+                read.extend(parts);
+            } else if self.is_computed(node)
                 && narrowed.insert(node)
                 && let Some(shadow) = self.shadow(node, |this| this.term(Term::new(node), float))
             {
@@ -206,12 +192,6 @@ impl Shadower<'_> {
         }
     }
 
-    /// Whether operands of unwritten types are widened, as on the vector route. They may turn out to
-    /// be `f64`, which only `f64` holds.
-    fn widens_unwritten(&self) -> bool {
-        self.has_vector && self.steps.widened == Some(Float::F64)
-    }
-
     /// Whether `node` has a wider value than its written one.
     fn is_computed(&self, node: NodeId) -> bool {
         let (body, node) = (self.terms.body, self.terms.resolve(node));
@@ -221,17 +201,18 @@ impl Shadower<'_> {
             return false;
         }
         match &own.kind {
-            Kind::Operation(Op::ToF32 | Op::ToF64, ..) | Kind::Convert(_) => {
-                let operand = own.kind.operands()[0];
-                matches!(own.ty, Ty::Float(Float::F32 | Float::F64) | Ty::Unknown)
-                    && (self.widens_unwritten() || body[operand].ty.float().is_some())
+            // On any but a 16-bit float, these are a trait's.
+            Kind::Operation(Op::ToF32 | Op::ToF64, _, all) => {
+                body[all[0]].ty.is_half() && self.is_computed(all[0])
+            }
+            &Kind::Convert(operand) => {
+                (matches!(own.ty, Ty::Float(Float::F32 | Float::F64)) || own.ty.is_unwritten())
                     && self.is_computed(operand)
             }
             Kind::Operation(Op::Powi, ..) if self.terms.power(node).is_none() => false,
             Kind::Operation(_, Spelling::Path(None) | Spelling::Math, _) => false,
             Kind::Operation(op, ..) => op.widens(),
-            // A spy would end the life of a temporary that a branch borrows.
-            Kind::Select(..) => self.has_vector || own.ty.references() == 0,
+            Kind::Select(..) => !self.terms.lends_temporary(node),
             _ => false,
         }
     }
@@ -279,10 +260,9 @@ impl Shadower<'_> {
         if op.is_logic() || operands.iter().any(|&own| *body[own].ty.bare() == Ty::Bool) {
             return operands.iter().for_each(|&operand| self.condition(operand));
         }
-        let known = operands.iter().find_map(|&operand| body[operand].ty.float());
+        let float = float_of(&body.common_type(operands.iter().copied()));
         if op.is_test()
             && operands.iter().any(|&operand| self.is_computed(operand))
-            && let Some(float) = known.or(self.widens_unwritten().then_some(Float::F32))
             && let Some(shadow) = self.shadow(node, |this| {
                 Ok(Output { value: this.operation(node, *op, float)?, factors: None })
             })
@@ -304,8 +284,7 @@ impl<'a> Lower<'a> for Shadower<'a> {
     fn operand(&mut self, node: NodeId, operand: NodeId, float: Float) -> Lowered<StepId> {
         let body = self.terms.body;
         let Kind::Operation(op, spelling, operands) = &body[node].kind else { return Err(node) };
-        let is_receiver =
-            *spelling == Spelling::Method && operand == operands[0] && !body[operand].ty.is_half();
+        let is_receiver = *spelling == Spelling::Method && operand == operands[0];
         // Even a computed receiver has a spy, which sees nothing if the method is a trait's.
         let spy = Spy { is_receiver, ..self.spy(node) };
         match is_receiver.then(|| self.watch(node, Wrapper::ReceiverSpy(spy), float)) {
@@ -323,11 +302,11 @@ impl<'a> Lower<'a> for Shadower<'a> {
         if !self.is_computed(node) {
             return self.watch(operand, Wrapper::Spy(self.spy(operand)), float);
         }
-        let is_new = self.lowered.insert(node, float).is_none();
+        let is_new = self.lowered.insert(node);
         let (kind, first) = (&body[node].kind, body[node].kind.operands()[0]);
         let lower = |this: &mut Self| match *kind {
             Kind::Operation(Op::ToF32 | Op::ToF64, ..) | Kind::Convert(_) => {
-                let [from, to] = [first, node].map(|own| body[own].ty.float().unwrap_or(float));
+                let [from, to] = [first, node].map(|own| float_of(&body[own].ty));
                 this.conversion(first, from, to)
             }
             Kind::Operation(op, ..) => this.operation(node, op, float),
@@ -341,8 +320,8 @@ impl<'a> Lower<'a> for Shadower<'a> {
                 Ok(self.steps.add(Step::Spy(self.spy(node), self.steps.real(float))))
             }
             // Only the value itself knows the type that it is rounded to.
-            Kind::Convert(_) if body[node].ty == Ty::Unknown => {
-                let from = body[first].ty.float().unwrap_or(float);
+            Kind::Convert(_) if body[node].ty.is_unwritten() => {
+                let from = float_of(&body[first].ty);
                 let lower = |this: &mut Self| {
                     Ok(Output { value: this.number(first, from)?, factors: None })
                 };

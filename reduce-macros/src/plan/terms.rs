@@ -103,6 +103,14 @@ impl<'a> Terms<'a> {
         self.body.constant(power).filter(|_| is_literal).map(|power| power as i32)
     }
 
+    /// Whether the branches of `node` yield a reference to a temporary, whose life a spy would end.
+    pub fn lends_temporary(&self, node: NodeId) -> bool {
+        let body = self.body;
+        let lends =
+            |kind: &Kind<'_>| matches!(*kind, Kind::Reference(own) if !body[own].is_place());
+        body[node].ty.references() > 0 && body.kinds(body.code(node)).any(lends)
+    }
+
     /// Whether `node` names a literal whose type only an alias tells, as after `let k: &Real = &0.1`.
     pub fn is_aliased_literal(&self, node: NodeId) -> bool {
         let (body, value) = (self.body, self.resolve(node));

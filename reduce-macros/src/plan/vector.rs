@@ -281,6 +281,7 @@ impl Lowerer<'_> {
     fn computed(&mut self, node: NodeId, float: Float) -> Lowered<StepId> {
         let real = self.steps.real(float);
         match self.terms.body[node].kind {
+            Kind::Select(..) if real != float && self.terms.lends_temporary(node) => Err(node),
             Kind::Select(Some(condition), ref arms) if arms.len() == 2 => {
                 self.once((node, Some(float), real), |this| {
                     let mask = this.mask(condition, real)?;

@@ -5,8 +5,10 @@ pub use half::{bf16 as Bf16, f16 as F16};
 
 /// Stands for `bf16`.
 #[cfg(not(feature = "half"))]
+#[derive(Clone, Copy)]
 pub enum Bf16 {}
 
 /// Stands for `f16`.
 #[cfg(not(feature = "half"))]
+#[derive(Clone, Copy)]
 pub enum F16 {}

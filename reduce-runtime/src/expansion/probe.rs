@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 use core::ops::Deref;
 
 use super::guard::{Identical, Known, Maybe, No, Primitive, Type, Yes};
-use super::receiver::{Choice, Inherent, Receiver};
+use super::receiver::{Choice, Choices, Inherent, Receiver};
 use super::source::{Contiguous, Elements, NO_SOURCE, Source, View};
 use super::spy::{Note, Spy};
 use crate::calls::batch::{Extent, Tiles};
@@ -146,12 +146,12 @@ pub trait Fallback<T>: Sized {
     }
 
     #[inline(always)]
-    fn portable<A, B>(self, _: A, _: B) -> T {
+    fn portable<C>(self, _: C) -> T {
         self.value()
     }
 
     #[inline(always)]
-    fn portable_place<A, B>(self, _: A, _: B) -> T {
+    fn portable_place<C>(self, _: C) -> T {
         self.value()
     }
 
@@ -339,27 +339,24 @@ impl<'a, T> Probe<&core::slice::Iter<'a, T>> {
 }
 
 impl<T: Receiver> Probe<T> {
-    /// The receiver of a method that has a portable version. The arguments say whether the method
-    /// is the float's own on a `&f32`, and on a `&f64`.
+    /// The receiver of a method that has a portable version.
     #[inline(always)]
-    pub fn portable<A: Choice, B: Choice>(
+    pub fn portable<C: Choices>(
         self,
-        _: A,
-        _: B,
-    ) -> <T::IsInherent<A, B> as Choice>::Of<Portable<T::Float>, T> {
-        T::IsInherent::<A, B>::choose(Portable(self.0.float()), self.0)
+        _: C,
+    ) -> <T::IsPortable<C> as Choice>::Of<Portable<T::Float>, T> {
+        T::IsPortable::<C>::choose(Portable(self.0.float()), self.0)
     }
 }
 
 impl<R: Receiver, T: Deref<Target = R>> Probe<T> {
     /// As [`Probe::portable`], for a reference to a receiver that may not be moved.
     #[inline(always)]
-    pub fn portable_place<A: Choice, B: Choice>(
+    pub fn portable_place<C: Choices>(
         self,
-        _: A,
-        _: B,
-    ) -> <R::IsInherent<A, B> as Choice>::Of<InPlace<R::Float>, T> {
-        R::IsInherent::<A, B>::choose(InPlace(Portable(R::float(&self.0))), self.0)
+        _: C,
+    ) -> <R::IsPortable<C> as Choice>::Of<InPlace<R::Float>, T> {
+        R::IsPortable::<C>::choose(InPlace(Portable(R::float(&self.0))), self.0)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Tells a float's own method from one of the same name in a trait of the user's.
 
 use super::guard::{No, Yes};
+use super::halves::{Bf16, F16};
 
 /// [`Yes`] or [`No`], as a choice between two types.
 pub trait Choice {
@@ -28,25 +29,41 @@ impl Choice for No {
     }
 }
 
-/// `f32` or `f64`, or a reference to one.
+/// For each float, whether a method on a reference to it gets its portable version.
+#[allow(missing_docs, reason = "each has a float's name")]
+pub trait Choices {
+    type F32: Choice;
+    type F64: Choice;
+    type F16: Choice;
+    type Bf16: Choice;
+}
+
+impl<A: Choice, B: Choice, C: Choice, D: Choice> Choices for (A, B, C, D) {
+    type F32 = A;
+    type F64 = B;
+    type F16 = C;
+    type Bf16 = D;
+}
+
+/// A float, or a reference to one.
 pub trait Receiver {
     /// The float.
     type Float;
-    /// `Narrow` for `f32`, and `Wide` for `f64`.
-    type ByWidth<Narrow: Choice, Wide: Choice>: Choice;
-    /// Whether a call goes to the float's own method, given whether one on a reference does.
-    type IsInherent<Narrow: Choice, Wide: Choice>: Choice;
+    /// The choice for that float.
+    type Chosen<C: Choices>: Choice;
+    /// Whether a call gets the portable version.
+    type IsPortable<C: Choices>: Choice;
 
     /// The value.
     fn float(&self) -> Self::Float;
 }
 
 macro_rules! receivers {
-    ($($float:ty => $width:ident),*; $($reference:ty),*) => {
+    ($($float:ty: $chosen:ident => $is_portable:ty),*; $($reference:ty),*) => {
         $(impl Receiver for $float {
             type Float = Self;
-            type ByWidth<Narrow: Choice, Wide: Choice> = $width;
-            type IsInherent<Narrow: Choice, Wide: Choice> = Yes;
+            type Chosen<C: Choices> = C::$chosen;
+            type IsPortable<C: Choices> = $is_portable;
 
             #[inline(always)]
             fn float(&self) -> Self {
@@ -56,8 +73,8 @@ macro_rules! receivers {
 
         $(impl<T: Receiver> Receiver for $reference {
             type Float = T::Float;
-            type ByWidth<Narrow: Choice, Wide: Choice> = T::ByWidth<Narrow, Wide>;
-            type IsInherent<Narrow: Choice, Wide: Choice> = T::ByWidth<Narrow, Wide>;
+            type Chosen<C: Choices> = T::Chosen<C>;
+            type IsPortable<C: Choices> = T::Chosen<C>;
 
             #[inline(always)]
             fn float(&self) -> T::Float {
@@ -67,7 +84,11 @@ macro_rules! receivers {
     };
 }
 
-receivers!(f32 => Narrow, f64 => Wide; &T, &mut T);
+// No trait can take over a method on a value, but a 16-bit float has only some portable ones.
+receivers! {
+    f32: F32 => Yes, f64: F64 => Yes, F16: F16 => C::F16, Bf16: Bf16 => C::Bf16;
+    &T, &mut T
+}
 
 /// What the methods of [`Unclaimed`] return.
 pub struct Inherent;

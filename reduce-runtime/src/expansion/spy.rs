@@ -7,52 +7,58 @@ use core::cell::Cell;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-use crate::calls::general::term::{float_of, rounded};
-use crate::simd::identity::read;
+use crate::calls::general::term::{for_floats, rounded};
+use crate::simd::identity::{LifetimeFree, read};
+use crate::simd::isa::Real;
+use crate::simd::number::Number;
 use crate::simd::portable::{InPlace, Portable};
+
+/// A float that a spy saw, and whether its type is `f64`.
+type Seen = Option<(f64, bool)>;
 
 /// Where a spy keeps a float.
 pub trait Note {
     /// Replaces it.
-    fn set(&self, value: Option<f64>);
+    fn set(&self, seen: Seen);
     /// The last that was set.
-    fn get(&self) -> Option<f64>;
+    fn get(&self) -> Seen;
 }
 
-impl Note for Cell<Option<f64>> {
+impl Note for Cell<Seen> {
     #[inline(always)]
-    fn set(&self, value: Option<f64>) {
-        Cell::set(self, value);
+    fn set(&self, seen: Seen) {
+        Cell::set(self, seen);
     }
 
     #[inline(always)]
-    fn get(&self) -> Option<f64> {
+    fn get(&self) -> Seen {
         Cell::get(self)
     }
 }
 
-/// Whether there is a value, and its halves. Not every target has wider atomics.
+/// The width of the value or else zero, and its halves. Not every target has wider atomics.
 impl Note for [AtomicU32; 3] {
     #[inline]
-    fn set(&self, value: Option<f64>) {
-        let bits = value.unwrap_or_default().to_bits();
-        let words = [value.is_some().into(), (bits >> 32) as u32, bits as u32];
+    fn set(&self, seen: Seen) {
+        let (bits, width) =
+            seen.map_or((0, 0), |(value, is_double)| (value.to_bits(), 1 + u32::from(is_double)));
+        let words = [width, (bits >> 32) as u32, bits as u32];
         self.iter().zip(words).for_each(|(own, word)| own.store(word, Relaxed));
     }
 
     #[inline]
-    fn get(&self) -> Option<f64> {
-        let [is_some, high, low] = self.each_ref().map(|own| u64::from(own.load(Relaxed)));
-        (is_some != 0).then(|| f64::from_bits(high << 32 | low))
+    fn get(&self) -> Seen {
+        let [width, high, low] = self.each_ref().map(|own| u64::from(own.load(Relaxed)));
+        (width != 0).then(|| (f64::from_bits(high << 32 | low), width == 2))
     }
 }
 
 /// The last value of one operand, if that is a float.
 #[derive(Default)]
-pub struct Spy<N = Cell<Option<f64>>> {
+pub struct Spy<N = Cell<Seen>> {
     seen: N,
-    /// The shadow of the branch that was just taken.
-    branch: N,
+    /// That of the branch that was just taken.
+    shadow: N,
 }
 
 /// A slower spy, which leaves a future `Send` if it is borrowed across an `.await`.
@@ -62,45 +68,61 @@ impl<N: Note> Spy<N> {
     /// Notes `operand`.
     #[inline(always)]
     pub fn see<T>(&self, operand: T) -> T {
-        self.seen.set(float_of(&operand));
+        self.seen.set(for_floats!(F => seen::<F, T>(&operand)));
         operand
-    }
-
-    /// Notes `term`, if it is an `f32`.
-    #[inline(always)]
-    pub fn see_single<T>(&self, term: T) -> T {
-        self.seen.set(read::<f32, T>(&term).map(f64::from));
-        term
     }
 
     /// Notes the receiver of a method, if that is the float's own.
     #[inline(always)]
     pub fn see_receiver<T>(&self, receiver: T) -> T {
-        let narrow = read(&receiver).or(read(&receiver).map(|InPlace(float)| float));
-        let wide = read(&receiver).or(read(&receiver).map(|InPlace(float)| float));
-        self.seen.set(narrow.map(|Portable::<f32>(x)| x.into()).or(wide.map(|Portable(x)| x)));
+        self.seen.set(for_floats!(F => seen_as_receiver::<F, T>(&receiver)));
         receiver
     }
 
     /// Notes the shadow of one branch of an `if` or `match`.
     #[inline(always)]
     pub fn see_branch<T>(&self, value: T, shadow: Option<f64>) -> T {
-        self.branch.set(shadow);
+        self.shadow.set(shadow.map(|shadow| (shadow, true)));
         value
     }
 
     /// Notes an `if` or `match`, by its branch's shadow if it has one.
     #[inline(always)]
     pub fn see_branches<T>(&self, value: T) -> T {
-        self.seen.set(self.branch.get().or(float_of(&value)));
-        self.branch.set(None);
+        let value = self.see(value);
+        if let (Some((shadow, _)), Some((_, is_double))) = (self.shadow.get(), self.seen.get()) {
+            self.seen.set(Some((shadow, is_double)));
+        }
+        self.shadow.set(None);
         value
     }
 
-    /// The value.
+    /// The value, unless an unwritten type has turned out to be too wide for a shadow in `R`.
     #[inline(always)]
-    pub fn get(&self) -> Option<f64> {
-        self.seen.get()
+    pub fn get<R: Real>(&self) -> Option<R> {
+        match self.seen.get() {
+            Some((_, true)) if const { size_of::<R>() < size_of::<f64>() } => None,
+            Some((value, _)) => Some(R::from_f64(value)),
+            None => None,
+        }
+    }
+}
+
+/// `value`, if it is an `F` or refers to one.
+#[inline(always)]
+#[expect(clippy::question_mark, reason = "in a debug build, `?` is a call for each term")]
+fn seen<F: Number + LifetimeFree, T>(value: &T) -> Seen {
+    let Some(float) = read::<F, T>(value) else { return None };
+    Some((float.widen(), const { size_of::<F>() == size_of::<f64>() }))
+}
+
+/// The same for a portable `F`. Most methods of a 16-bit float are a trait's, so any of those counts.
+#[inline(always)]
+fn seen_as_receiver<F: Number + LifetimeFree, T>(receiver: &T) -> Seen {
+    match read(receiver).or(read(receiver).map(|InPlace(own)| own)) {
+        Some(Portable::<F>(float)) => seen::<F, F>(&float),
+        None if const { size_of::<F>() < size_of::<f32>() } => seen::<F, T>(receiver),
+        None => None,
     }
 }
 

@@ -22,7 +22,6 @@ macro_rules! lifetime_free {
 }
 
 lifetime_free!(f32, f64, u8, i8, u16, i16, bool, usize, Range<usize>, RangeInclusive<usize>);
-lifetime_free!(Portable<f32>, Portable<f64>, InPlace<f32>, InPlace<f64>);
 #[cfg(feature = "half")]
 lifetime_free!(half::f16, half::bf16);
 #[cfg(feature = "num-complex")]
@@ -30,6 +29,10 @@ lifetime_free!(num_complex::Complex<f32>, num_complex::Complex<f64>);
 
 // SAFETY: `Option` adds no lifetime.
 unsafe impl<T: LifetimeFree> LifetimeFree for Option<T> {}
+// SAFETY: nor does `Portable`.
+unsafe impl<T: LifetimeFree> LifetimeFree for Portable<T> {}
+// SAFETY: nor does `InPlace`.
+unsafe impl<T: LifetimeFree> LifetimeFree for InPlace<T> {}
 
 /// Whether `T` may be `U`. As a constant, it keeps the code for other types from being compiled.
 pub const fn may_be<T, U>() -> bool {

@@ -70,6 +70,28 @@ impl<R: Real + Argument + Vector<Real = R, Mask = bool>> Portable<R> {
     }
 }
 
+/// Those of `half` tell no zero from the other.
+#[cfg(feature = "half")]
+macro_rules! extremes {
+    ($($half:ty),*) => {$(
+        #[allow(missing_docs, reason = "each stands in for its namesake")]
+        impl Portable<$half> {
+            #[inline(always)]
+            pub fn min(self, other: $half) -> $half {
+                <$half>::from_f32(Vector::min(self.0.to_f32(), other.to_f32()))
+            }
+
+            #[inline(always)]
+            pub fn max(self, other: $half) -> $half {
+                <$half>::from_f32(Vector::max(self.0.to_f32(), other.to_f32()))
+            }
+        }
+    )*};
+}
+
+#[cfg(feature = "half")]
+extremes!(half::f16, half::bf16);
+
 /// A [`Portable`] that stands where any other receiver is a reference to its place.
 #[derive(Clone, Copy)]
 pub struct InPlace<R>(pub Portable<R>);

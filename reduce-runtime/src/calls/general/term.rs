@@ -2,8 +2,6 @@
 
 #![expect(clippy::question_mark, reason = "in a debug build, `?` is a call for each term")]
 
-#[cfg(feature = "half")]
-use half::{bf16, f16};
 #[cfg(feature = "num-complex")]
 use num_complex::Complex;
 
@@ -13,7 +11,7 @@ use crate::simd::number::Number;
 /// The first `Some` among `$attempt` for each type that a reduction can have.
 macro_rules! for_floats {
     ($float:ident => $attempt:expr) => {
-        for_floats!($float => $attempt; f32, f64, #[cfg(feature = "half")] f16, #[cfg(feature = "half")] bf16)
+        for_floats!($float => $attempt; f32, f64, #[cfg(feature = "half")] half::f16, #[cfg(feature = "half")] half::bf16)
     };
     ($float:ident => $attempt:expr; $($(#[$cfg:meta])? $ty:ty),*) => {'found: {
         $($(#[$cfg])? {
@@ -25,6 +23,7 @@ macro_rules! for_floats {
         None
     }};
 }
+pub(crate) use for_floats;
 
 /// The float that `value` is, or refers to. `f64` holds that of any type exactly.
 #[inline(always)]
