@@ -181,3 +181,14 @@ fn a_companion_hides_no_function_and_binds_no_lifetime() {
     }
     assert_eq!([total::<1>(&X), noted(&X, None)], [4.0, 3.0]);
 }
+
+#[test]
+fn a_variable_may_have_a_generated_name() {
+    #[reduction]
+    fn sums(xs: &[f32], __len: usize) -> [f32; 2] {
+        let (__index, __value, __start) = (1, 2.0, 3.0);
+        let shifted = (0..3).map(|i| xs[__index + i] * __len as f32).sum();
+        [shifted, xs.iter().rev().fold(__start, |sum, x| sum + x * __value * __start)]
+    }
+    assert_eq!(sums(&X, 2), [-6.0, 21.0]);
+}

@@ -4,7 +4,7 @@
 //! the runtime's hidden module, and every generated name starts with two underscores.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote_spanned};
 use reduce_contract::Float;
 use syn::spanned::Spanned;
 
@@ -47,18 +47,18 @@ pub fn floats(ty: &Ty) -> TokenStream {
     }
 }
 
-/// A parameter's name that reads well in rustdoc, and that no parameter of the user's clashes with.
-pub fn public(name: &str) -> Ident {
+/// The name of a variable, which no variable of the user's clashes with.
+pub fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
 pub fn numbered(stem: &str, number: usize) -> Ident {
-    format_ident!("__{stem}{number}")
+    local(&format!("__{stem}{number}"))
 }
 
 /// The macro's own span, moved so that a type error underlines the user's `syntax`.
 pub fn blaming(syntax: &(impl ToTokens + ?Sized)) -> Span {
-    Span::call_site().located_at(syntax.span())
+    Span::mixed_site().located_at(syntax.span())
 }
 
 /// `(a, (b, c))`, as a type, a value or a pattern.

@@ -1,7 +1,7 @@
 //! The marker types that carry a function's trees and terms to the runtime.
 
 use proc_macro2::{Ident, Literal, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident};
 use reduce_contract::{Contraction, Nan, Operation, Order, Plan, Summation};
 
 use super::code::{self, nest, numbered};

@@ -1,7 +1,6 @@
 //! A site whose slices are on a device: it asks for its passes, and waits for their results.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
 
 use super::{Emitter, Mode, code, definitions};
 use crate::ir::{Form, NodeId};
@@ -34,7 +33,7 @@ impl Emitter<'_> {
         let counter =
             route.site.chain.counter().map(|counter| self.node(counter.source)).into_iter();
         let mut this = self.clone();
-        let start = route.site.start().map(|start| this.take(&format_ident!("__start"), start).1);
+        let start = route.site.start().map(|start| this.take(&code::local("__start"), start).1);
         let value = this.finished(route);
         let code = match route.site.form {
             Form::End { is_nonempty, .. } => {

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
 use syn::Expr;
 
 use super::Emitter;

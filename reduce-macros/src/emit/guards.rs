@@ -1,7 +1,6 @@
 //! Puts the plan's assumptions to the compiler.
 
 use proc_macro2::TokenStream;
-use quote::quote;
 use reduce_contract::Float;
 use syn::Expr;
 

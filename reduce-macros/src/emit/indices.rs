@@ -1,7 +1,7 @@
 //! The slices that the vector route reads by `__counter`.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 
 use super::Emitter;
 use super::code::{self, ask, element_guards, numbered, type_of};

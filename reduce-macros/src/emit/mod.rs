@@ -1,6 +1,11 @@
 //! Writes the expansion. The user's tokens reach it as they came, but for the nodes that the plan
 //! replaces or wraps.
 
+/// As `quote::quote`, with variables and labels that the user's code cannot name.
+macro_rules! quote {
+    ($($tokens:tt)*) => { ::quote::quote_spanned!(::proc_macro2::Span::mixed_site()=> $($tokens)*) };
+}
+
 pub mod code;
 pub mod companion;
 mod definitions;
@@ -21,7 +26,6 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use proc_macro2::TokenStream;
-use quote::quote;
 use reduce_contract::Float;
 use syn::{Block, Expr};
 

@@ -3,7 +3,7 @@
 //! The optimiser then sees that no offer in the inner loop calls a kernel, and can vectorise it.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 use syn::{Expr, ExprForLoop, ExprMethodCall, ExprWhile, Lifetime, Pat};
 
 use super::Emitter;
@@ -45,7 +45,7 @@ impl Emitter<'_> {
         let accumulators: Vec<_> =
             filled.iter().map(|(route, planned)| accumulator_in(route, planned)).collect();
         let starts = filled.iter().map(|own| self.early_start(own));
-        let refill = Lifetime::new(&format!("'__refill{node}"), Span::call_site());
+        let refill = Lifetime::new(&format!("'__refill{node}"), Span::mixed_site());
         // The semicolon drops the temporaries of the iterator where a `for` does.
         quote!({
             match #iterator {

@@ -1,7 +1,7 @@
 //! One site: its inputs are evaluated once and in place, and then one of its routes runs.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::ToTokens;
 use syn::{Expr, Stmt};
 
 use super::code::{self, Binding, ask, bound, numbered, type_of};
@@ -212,7 +212,7 @@ impl Emitter<'_> {
             sources.extend((0..inputs.len()).map(|at| this.bind_input(route, at, &mut values)));
             let zip = site.chain.array_zip;
             values.extend(zip.and_then(|zip| this.bind(&numbered("zip", 0), zip)));
-            values.extend(site.start().map(|start| this.take(&format_ident!("__start"), start)));
+            values.extend(site.start().map(|start| this.take(&code::local("__start"), start)));
         } else if route.shadows.wrappers.is_empty() {
             values.extend(site.form.receiver().and_then(|own| this.bind_receiver(own)));
         }

@@ -4,7 +4,7 @@
 //! replacements, and the same walk over the copy applies them.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprClosure, ExprForLoop, FieldValue, Item, Macro, Stmt};

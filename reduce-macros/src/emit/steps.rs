@@ -1,7 +1,7 @@
 //! Prints steps as calls of the runtime's `Vector` trait, on the instruction set `__isa`.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident};
 use reduce_contract::Float;
 
 use super::code::{self, numbered};

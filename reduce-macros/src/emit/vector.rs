@@ -1,7 +1,7 @@
 //! The vector route of a site, whose inputs are bound already.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::quote_spanned;
 use reduce_contract::Operation;
 
 use super::code::{self, ask, blaming, element_guards, nest, numbered, type_of};

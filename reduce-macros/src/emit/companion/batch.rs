@@ -1,7 +1,6 @@
 //! Emits `each` and `par_each`.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote;
 use reduce_contract::Summation;
 use syn::{Lifetime, parse_quote};
 
@@ -46,7 +45,7 @@ impl<'a> Function<'a> {
             return [quote!(each), quote!(par_each)].map(call).into_iter().collect();
         }
 
-        let out = code::public("out");
+        let out = code::local("out");
         let signature = |summary: &str, call: TokenStream| {
             quote! {
                 #[doc = #summary]

@@ -1,7 +1,7 @@
 //! Copies of parts of a body, for the reductions of a batch or a stream.
 
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 
 use super::Function;
 use super::parameters::{Parameter, Slice};

@@ -1,12 +1,11 @@
 //! Emits `gpu` and `gpu_each`, and the copy of the body that waits for the device at each pass.
 
 use proc_macro2::TokenStream;
-use quote::quote;
 use syn::{Generics, Pat, parse_quote};
 
 use super::parameters::{Parameter, Slice, with_lifetime};
 use super::{Function, copies};
-use crate::emit::code::{numbered, public};
+use crate::emit::code::{local, numbered};
 use crate::plan::device;
 
 impl Function<'_> {
@@ -63,7 +62,7 @@ impl Function<'_> {
                 .push(quote!(__Gpu::#convert(::core::convert::Into::into(#name), __reduce::#len)));
         }
 
-        let (gpu, out) = (public("gpu"), public("out"));
+        let (gpu, out) = (local("gpu"), local("out"));
         let arguments = self.on_host(buffers).map(|Parameter { name, .. }| {
             if is_each { quote!(__reduce::Probe(&#name).clone_argument()) } else { quote!(#name) }
         });

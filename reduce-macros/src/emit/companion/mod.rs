@@ -10,7 +10,7 @@ mod parameters;
 mod stream;
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident};
 use reduce_contract::{Contract, Keys};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
@@ -249,7 +249,7 @@ impl<'a> Function<'a> {
         let mut own_output = item.sig.output.clone();
         CaptureCaller.visit_return_type_mut(&mut own_output);
         let (parameters, bounds) = (self.declared(), &generics.where_clause);
-        let backend = code::public("backend");
+        let backend = code::local("backend");
         let on = self.call(&quote!(__reduce::On(#backend)));
         let (par, batch, stream) = (self.par(), self.batch(side_by_side), self.stream(&streaming));
         let streamed = streaming.ok().map(|streaming| self.implementations(&streaming));

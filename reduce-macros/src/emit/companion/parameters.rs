@@ -1,14 +1,14 @@
 //! The parameters of a function, as batches and streams see them.
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     Expr, FnArg, Lifetime, ParenthesizedGenericArguments as Arguments, Pat, Signature, Type,
 };
 
-use crate::emit::code::public;
+use crate::emit::code::local;
 use crate::syntax::{has_tokens, has_word, is_among};
 
 /// The standard types in which a lifetime cannot shorten.
@@ -42,7 +42,7 @@ pub fn of(signature: &Signature) -> Vec<Parameter<'_>> {
             _ => None,
         };
         let own = variable.filter(|name| !name.to_string().starts_with('_'));
-        let name = own.cloned().unwrap_or_else(|| public(&format!("argument{index}")));
+        let name = own.cloned().unwrap_or_else(|| local(&format!("argument{index}")));
         let slice = slice(ty, index, name.clone()).filter(|_| !is_pinned(ty, signature));
         parameters.push(Parameter { index, pattern, ty, variable, name, slice });
     }

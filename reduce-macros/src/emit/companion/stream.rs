@@ -1,11 +1,11 @@
 //! Emits `stream` and `stream_of`.
 
 use proc_macro2::{Literal, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident};
 
 use super::parameters::{Parameter, is_transient};
 use super::{Function, copies};
-use crate::emit::code::{floats, nest, numbered, public};
+use crate::emit::code::{floats, local, nest, numbered};
 use crate::emit::{Mode, definitions};
 use crate::plan::cases::Planned;
 use crate::plan::route::Route;
@@ -32,7 +32,7 @@ impl Function<'_> {
         let Self { vis, generics, .. } = self;
         let parameters: Vec<_> = self.scalars().map(Parameter::declaration).collect();
         let names: Vec<_> = self.scalars().map(|parameter| &parameter.name).collect();
-        let total_len = public("total_len");
+        let total_len = local("total_len");
         let stream = match streaming {
             Ok(_) => self.streamed(),
             // It has the calls of a stream, so that only the constructor is an error.
