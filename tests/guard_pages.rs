@@ -44,12 +44,17 @@ macro_rules! guarded {
             fn backwards(xs: &[$element]) -> $sum {
                 (1..=xs.len()).map(|i| $sum::from(xs[xs.len() - i])).sum()
             }
+            #[reduction($($keys)*)]
+            fn filtered(xs: &[$element]) -> $sum {
+                xs.iter().map(|&x| $sum::from(x)).filter(|x| *x < 2.0).sum()
+            }
             let page = guarded($element::from(1u8));
             for len in (0..=70).chain([1023, 1283, 4099]) {
                 for xs in ends(page, len) {
                     for backend in Backend::available() {
                         assert_eq!(sum::on(backend, xs), len as $sum, "{backend}");
                         assert_eq!(backwards::on(backend, xs), len as $sum, "{backend}");
+                        assert_eq!(filtered::on(backend, xs), len as $sum, "{backend}");
                     }
                     let mut stream = sum::stream_of(len);
                     stream.push(xs);

@@ -96,7 +96,8 @@ fn each_spelling_takes_its_route() {
     let route = |code: &str| {
         planned("", code, |_, layout, _| match layout.routes.first() {
             Some(route) if route.is_proven() => "vector",
-            Some(route) if !route.vectors.is_empty() => "guarded",
+            Some(route) if route.has_vector() => "guarded",
+            Some(route) if route.has_filters() => "filtered",
             Some(_) => "general",
             None if layout.warnings.is_empty() => "none",
             None => "warning",
@@ -125,11 +126,24 @@ fn each_spelling_takes_its_route() {
         ("xs.iter().map(|x| x * next()).sum()", "general"),
         ("xs.iter().map(|&x| if x > k { ys[0] } else { x }).sum()", "general"),
         ("xs.iter().map(|&x| { let _unused = log(x); x }).sum()", "general"),
-        ("let mut s = 0.0; for &x in xs { if x > k { s += x; } } s", "general"),
+        ("let mut s = 0.0; for &x in xs { if x > k { s += x; } } s", "filtered"),
+        ("xs.iter().zip(ys).filter(|(x, _)| **x > k).map(|(x, y)| x * y).sum()", "filtered"),
+        (
+            "xs.iter().map(|x| x - k).filter(|d| d.is_finite()).reduce(f32::max).unwrap()",
+            "filtered",
+        ),
+        ("(0..n).filter(|i| ys[*i] > k).map(|i| xs[i]).sum()", "filtered"),
+        ("xs.iter().fold(k, |s, &x| if x > k { s } else { s + x })", "filtered"),
+        (
+            "let (mut s, mut n) = (0.0, 0); for x in xs { if x.is_nan() { continue; } s += x; n += 1; } s",
+            "filtered",
+        ),
+        ("let mut s = 0.0; for &x in xs { if x.exp() > k { s += x; } } s", "general"),
+        ("xs.iter().filter(|x| keeps(x)).sum()", "general"),
         ("let mut s = 0.0; for x in xs { s += x * s; } s", "warning"),
         ("let mut out = g(); for i in 0..9 { out[i] += xs[i]; } k", "none"),
     ];
-    assert_eq!(routes.map(|(code, _)| (code, route(code))), routes);
+    routes.into_iter().for_each(|(code, want)| assert_eq!(route(code), want, "{code}"));
 }
 
 #[test]

@@ -16,6 +16,7 @@ macro_rules! all_calls {
 mod borrows;
 mod copies;
 mod fields;
+mod filters;
 mod indices;
 mod namesakes;
 mod order;

@@ -4,6 +4,7 @@
 mod support;
 
 mod cases;
+mod filters;
 mod indices;
 mod starts;
 mod terms;

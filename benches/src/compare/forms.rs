@@ -89,6 +89,17 @@ forms! {
         };
     OTHERS:
         "form: filter" fn filter(a, b) { zip(a, b).filter(|(a, _)| **a > -2.0).map(|(a, b)| a * b).sum() }
+        "form: filter and a call" fn filtered_call(a, b) { zip(a, b).filter(|(a, _)| **a > -2.0).map(|(&a, b)| squared(a) * b).sum() }
+        "form: mean of the positive" fn positive_mean(a, _b) {
+            let (mut sum, mut count) = (0.0, 0);
+            for &x in a {
+                if x > 0.0 {
+                    sum += x;
+                    count += 1;
+                }
+            }
+            sum / count as f32
+        }
         "form: a stride" fn stride(a, b) { (0..a.len() / 2).map(|i| a[2 * i] * b[i]).sum() }
         "form: enumerate and a call" fn enumerated_call(a, b) { a.iter().enumerate().map(|(i, &a)| squared(a) * b[i]).sum() }
         "form: windows" fn windows(a, _b) { a.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum() }

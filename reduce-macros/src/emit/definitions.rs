@@ -211,7 +211,8 @@ fn define_formula(pass: &[Member<'_>]) -> TokenStream {
     let captures = nest(sites.iter().map(captured));
     let capture_sets = nest(sites.iter().map(|site| numbered("captures", site.route.index)));
     let terms = nest(sites.iter().map(|&site| terms(pass, site)));
-    let term_types = nest(kernels.into_iter().map(term));
+    let flag = lead.route.has_filters().then(|| code::float(lead.kernel().plan.block));
+    let term_types = nest(kernels.into_iter().map(term).chain(flag));
     let is_costly = |step: &Step| matches!(step, Step::Apply(Op::Exp | Op::Ln | Op::MulAdd, _));
     let is_cheap = !sites.iter().flat_map(|site| &site.vector().steps).any(is_costly);
     quote! {
@@ -243,14 +244,16 @@ fn terms(pass: &[Member<'_>], site: Member<'_>) -> TokenStream {
         let shared = lead.terms.input_variables().position(|own| Some(own) == variable);
         numbered("vector", shared.filter(|_| route.index != lead.index).unwrap_or(input))
     };
-    let output = |member: &Member<'_>| match vector.outputs[member.reduction] {
-        (_, Output { factors: Some(factors), .. }, _) if member.kernel().takes_factors => {
-            nest(factors.map(steps::name))
-        }
-        (_, output, real) if real != member.kernel().plan.block => {
-            steps::cast(output.value, "widen")
-        }
-        (_, output, _) => nest([steps::name(output.value)]),
+    let in_block = |member: &Member<'_>, step| match vector.outputs[member.reduction] {
+        (.., real) if real != member.kernel().plan.block => steps::cast(step, "widen"),
+        _ => steps::name(step).into_token_stream(),
+    };
+    let output = |member: &Member<'_>| {
+        let (_, Output { value, factors }, _) = vector.outputs[member.reduction];
+        let factors = factors.filter(|_| member.kernel().takes_factors);
+        let term = factors.map_or(in_block(member, value), |own| nest(own.map(steps::name)));
+        let flag = vector.flags.get(member.reduction).map(|&flag| in_block(member, flag));
+        nest([term].into_iter().chain(flag))
     };
     let names = nest((0..vector.captures.len()).map(|index| numbered("capture", index)));
     let captures = numbered("captures", route.index);

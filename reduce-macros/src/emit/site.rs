@@ -177,7 +177,8 @@ impl Emitter<'_> {
     fn alone(&self, route: &Route<'_>) -> TokenStream {
         let (site, inputs) = (route.site, &route.site.chain.inputs);
         let checks_lengths = route.checks_lengths() && inputs.len() > 1;
-        let binds_inputs = route.has_vector() || checks_lengths || self.has_parallel_copy(route);
+        let binds_inputs =
+            !route.vectors.is_empty() || checks_lengths || self.has_parallel_copy(route);
         let mut cases = route.reductions.iter().flat_map(|planned| &planned.cases);
         let probed = site.chain.slices().next().filter(|_| cases.any(|own| own.element.is_some()));
 

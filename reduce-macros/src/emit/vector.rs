@@ -96,6 +96,15 @@ impl Emitter<'_> {
         }));
         let captures = self.captures_if_any(pass);
         let feed = quote!(__reduce::Vectorised::<#formula, _>::new(#slices, #captures));
+        if route.has_filters() {
+            let planned = lead.planned();
+            let running = self.running_value(planned, &quote!(__start));
+            let start = match planned.reduction.has_neutral_start {
+                true => quote!(__reduce::None),
+                false => quote!(__reduce::start_term::<#planned, _>(&#running)),
+            };
+            return quote!(__reduce::run_filtered::<#case, _>(#caller, #start, #feed));
+        }
         let run = quote!(__reduce::Caller::run::<#name>);
         let has_start = |own: &&Member<'_>| {
             matches!(own.kernel().plan.operation, Operation::Sum | Operation::Product)
@@ -134,7 +143,11 @@ impl Emitter<'_> {
         if let Mode::Feed { .. } = self.mode {
             passes = passes.into_iter().flatten().map(|member| vec![member]).collect();
         }
-        let total = |member: &Member<'_>| numbered("total", member.reduction);
+        let count = |at| numbered("count", at);
+        let total = |&Member { reduction, .. }: &Member<'_>| {
+            let count = route.has_filters().then(|| count(reduction));
+            nest([numbered("total", reduction)].into_iter().chain(count))
+        };
         let results = passes.iter().map(|pass| nest(pass.iter().map(total)));
         let runs = passes.iter().map(|pass| self.run(pass));
         let totals = (0..route.reductions.len()).map(|at| numbered("total", at));
@@ -143,12 +156,18 @@ impl Emitter<'_> {
             let running = self.running_value(planned, &quote!(__start));
             quote!(__reduce::check_pick::<#planned, _>(&#running, __reduce::total(#total))?;)
         });
+        // The optimiser makes one addition of each, unless it must check for overflow.
+        let counts = route.vectors[vector].counts.iter().map(|&(node, at)| {
+            let (count, code) = (count(at), self.node(node));
+            quote!(for _ in 0..#count { #code })
+        });
+        let len = if route.has_filters() { count(0) } else { code::local("__len") };
         let value = match route.site.form {
-            Form::End { is_nonempty: true, .. } => quote!((__len > 0).then_some(__total0)),
+            Form::End { is_nonempty: true, .. } => quote!((#len > 0).then_some(__total0)),
             Form::End { .. } => quote!(__total0),
             _ => quote!([#(__reduce::total(#totals)),*]),
         };
-        quote!({ #(let #results = #runs;)* #(#checks)* #value })
+        quote!({ #(let #results = #runs;)* #(#checks)* #(#counts)* #value })
     }
 
     /// Writes the `__totals` of a loop or a fold to its running values, once its slices are let go.

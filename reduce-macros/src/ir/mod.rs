@@ -69,6 +69,8 @@ pub enum Kind<'a> {
     Variable(VariableId),
     /// What an iterator yields.
     Item,
+    /// This item behind a `filter`. It is a new one to all but the vector instructions.
+    Filtered(NodeId),
     /// `&` or `&mut`.
     Reference(NodeId),
     Deref(NodeId),
@@ -406,6 +408,20 @@ impl<'a> Body<'a> {
     /// The node that computes the value of `node`.
     pub fn resolve(&self, node: NodeId, since: NodeId) -> NodeId {
         std::iter::successors(Some(node), |&node| self.forward(node, since)).last().unwrap_or(node)
+    }
+
+    /// As [`Self::forward`] within `site`, and also past a `filter`.
+    pub fn source(&self, site: &Site, node: NodeId) -> Option<NodeId> {
+        match &self[node].kind {
+            &Kind::Filtered(item) => Some(item),
+            Kind::Field(base, field) => self[self.first_source(site, *base)].kind.part(field),
+            _ => self.forward(node, site.first),
+        }
+    }
+
+    /// As [`Self::resolve`], by [`Self::source`].
+    pub fn first_source(&self, site: &Site, node: NodeId) -> NodeId {
+        std::iter::successors(Some(node), |&node| self.source(site, node)).last().unwrap_or(node)
     }
 
     /// The expression that a pattern takes `node` out of, or else `node`.

@@ -29,9 +29,12 @@ impl Body<'_> {
         let mut shifts = Vec::new();
         while index != counter {
             index = match self[index].kind {
-                Kind::Variable(_) => self.forward(index, site.first)?,
-                // A pattern takes it out of a tuple.
-                Kind::Field(..) if self[index].expr.is_none() => self.forward(index, site.first)?,
+                Kind::Variable(_) | Kind::Filtered(_) => self.source(site, index)?,
+                // A pattern takes it out of a tuple, or a `filter` lends it.
+                Kind::Field(..) | Kind::Reference(_) if self[index].expr.is_none() => {
+                    self.source(site, index)?
+                }
+                Kind::Deref(inner) if self[inner].ty.is_integer() => inner,
                 Kind::Operation(
                     op @ (Op::Add | Op::Sub | Op::Mul),
                     Spelling::Operator,

@@ -48,7 +48,9 @@ pub struct Chain {
     pub repeated: Vec<Range<NodeId>>,
     /// The frames of its closures.
     pub closures: Vec<usize>,
-    /// The first step that is not one item in, one item out.
+    /// The tests of its `filter`s.
+    pub filters: Vec<NodeId>,
+    /// The first other step that is not one item in, one item out.
     pub irregular: Option<NodeId>,
     /// Whether the number of its items is known before it starts.
     pub is_counted: bool,
@@ -290,6 +292,7 @@ impl Chain {
     /// Whether it reads plain iterators side by side, and maps each item.
     pub fn is_elementwise(&self) -> bool {
         self.irregular.is_none()
+            && self.filters.is_empty()
             && !self.has_state
             && !self.inputs.is_empty()
             && self.inputs.iter().all(|input| input.access.is_plain())

@@ -53,7 +53,12 @@ pub fn own_effect(body: &Body<'_>, node: NodeId) -> Effect {
     let are_primitive = body[node].kind.operands().into_iter().all(|own| ty(own).is_primitive());
     let is_known = match body[node].kind {
         Kind::Exit(_) | Kind::Assertion => return Effect::Exit,
-        Kind::Literal | Kind::Global | Kind::Item | Kind::Tuple(_) | Kind::Block(_) => true,
+        Kind::Literal
+        | Kind::Global
+        | Kind::Item
+        | Kind::Filtered(_)
+        | Kind::Tuple(_)
+        | Kind::Block(_) => true,
         Kind::Select(condition, _) => condition.is_some(),
         // Any other value may be moved, and then dropped.
         Kind::Variable(_) => {

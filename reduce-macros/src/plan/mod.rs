@@ -5,6 +5,7 @@ pub mod captures;
 pub mod cases;
 pub mod device;
 pub mod effects;
+pub mod filters;
 pub mod lengths;
 pub mod passes;
 pub mod route;

@@ -59,7 +59,7 @@ pub fn first_statement(pass: &[Member<'_>]) -> usize {
 /// The passes of one site, by one of its vector routes.
 pub fn within<'a>(route: &'a Route<'a>, vector: usize) -> Vec<Pass<'a>> {
     let members = (0..route.reductions.len()).map(|reduction| Member { route, vector, reduction });
-    group(members, |_| true)
+    group(members, |_| !route.has_filters())
 }
 
 /// The passes that several chains share.

@@ -15,7 +15,8 @@ pub struct Route<'a> {
     pub site: &'a Site,
     pub terms: Terms<'a>,
     pub reductions: Vec<Planned<'a>>,
-    /// The vector route, for each float that unwritten types may be.
+    /// The vector route, or what fills the buffers past filters, for each float that unwritten types
+    /// may be.
     pub vectors: Vec<Vector>,
     /// What keeps the site from the vector route.
     pub obstacle: Option<NodeId>,
@@ -58,7 +59,12 @@ impl<'a> Route<'a> {
 
     /// Whether it may take the vector route.
     pub fn has_vector(&self) -> bool {
-        !self.vectors.is_empty()
+        !self.vectors.is_empty() && !self.has_filters()
+    }
+
+    /// Whether vector instructions may do the work of its filters.
+    pub fn has_filters(&self) -> bool {
+        self.vectors.iter().any(|vector| !vector.flags.is_empty())
     }
 
     /// Whether each result is of a written type, and has no start among its terms.
@@ -70,7 +76,7 @@ impl<'a> Route<'a> {
     /// The vector route, if the types of the inputs and the results are all written.
     pub fn typed_vector(&self) -> Option<&Vector> {
         let has_slices = self.site.chain.inputs.iter().all(|input| self.terms.is_slice(input));
-        self.vectors.first().filter(|_| has_slices && self.has_plain_results())
+        self.vectors.first().filter(|_| self.has_vector() && has_slices && self.has_plain_results())
     }
 
     /// Whether the vector route needs no guard, and so no general route behind it.

@@ -50,7 +50,11 @@ impl<'a> Terms<'a> {
             Some(Kind::Operation(Op::And | Op::Or, _, operands)) => operands[0] != node,
             _ => false,
         };
+        let filters = |earlier: NodeId| {
+            site.chain.filters.contains(&earlier) || matches!(body[earlier].kind, Kind::Exit(_))
+        };
         body.ancestors(node).take_while(|&node| node < site.node).any(is_arm)
+            || site.chain.repeated().any(|own| own < node && filters(own))
     }
 
     /// Whether `variable` is declared within the site.

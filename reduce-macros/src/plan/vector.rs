@@ -7,6 +7,8 @@ use syn::Expr;
 
 use super::captures::{Capture, Guard, Guards};
 use super::cases::Planned;
+use super::filters::Filter;
+use super::lengths::Length;
 use super::steps::{Lower, Lowered, Output, Step, StepId, Steps};
 use super::terms::Terms;
 use crate::ir::{Access, Input, Kind, NodeId, Op, Spelling, Ty};
@@ -22,6 +24,11 @@ pub struct Vector {
     pub steps: Vec<Step>,
     /// For each reduction, its type, its term, and the type that carries that.
     pub outputs: Vec<(Float, Output, Float)>,
+    /// With filters, for each reduction the flag of the elements that pass. Such steps only fill the
+    /// buffers of the general route.
+    pub flags: Vec<StepId>,
+    /// Each `count += 1`, with a reduction that takes a term as often.
+    pub counts: Vec<(NodeId, usize)>,
     /// The element type of each input that is loaded.
     pub loads: Vec<Option<Ty>>,
     /// The elements that choose a preset's keys.
@@ -44,10 +51,11 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
     let Terms { body, site, .. } = terms;
     let inputs = &site.chain.inputs;
     let first = first_slice(terms)?;
-    if let Some(update) = site.updates().find(|own| !site.is_end() && !terms.always_runs(own.node))
-    {
-        return Err(update.node);
-    }
+    let filters = |planned: &Planned<'_>| {
+        let update = planned.reduction.updates.first().map_or(site.node, |own| own.node);
+        terms.filters(update).ok_or(update)
+    };
+    let filters = reductions.iter().map(filters).collect::<Lowered<Vec<_>>>()?;
     site.chain.repeated().find(|&node| terms.is_doubtful_conversion(node)).map_or(Ok(()), Err)?;
     let mut lowerer = Lowerer {
         terms,
@@ -68,6 +76,9 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
         .filter(|own| own.access == Access::Indexed)
         .try_for_each(|own| lowerer.indices(own))?;
     reductions.iter().try_for_each(|planned| lowerer.reduction(planned))?;
+    if filters.iter().any(|own| !own.is_empty()) {
+        lowerer.filters(reductions, &filters)?;
+    }
     site.chain.repeated().rev().try_for_each(|node| lowerer.unused(node))?;
 
     let Lowerer { steps, mut guards, mut vector, done, .. } = lowerer;
@@ -203,6 +214,34 @@ impl Lowerer<'_> {
         Ok(())
     }
 
+    /// Lowers the `filters` of each of the `reductions`, and finds what counts their terms.
+    fn filters(&mut self, reductions: &[Planned<'_>], filters: &[Vec<Filter>]) -> Lowered<()> {
+        let Terms { body, site, .. } = self.terms;
+        for (at, (planned, filters)) in reductions.iter().zip(filters).enumerate() {
+            // The general route widens no filter, and writes a fixed loop out.
+            if planned.widened().is_some() || planned.length != Length::Any || site.has_pick() {
+                return Err(site.node);
+            }
+            let (.., real) = self.vector.outputs[at];
+            let [mut flag, zero] = [1, 0].map(|x| self.steps.add(Step::Constant(x, real)));
+            for &(test, outcome) in filters {
+                let mask = self.mask(test, real)?;
+                let [yes, no] = if outcome { [flag, zero] } else { [zero, flag] };
+                flag = self.steps.add(Step::Select([mask, yes, no]));
+                self.done.extend(body[test].parent);
+            }
+            self.vector.flags.push(flag);
+        }
+        self.done.extend(self.terms.skips().flat_map(|(skip, test)| test + 1..skip));
+        for count in site.chain.repeated().filter(|&node| self.terms.is_count(node)) {
+            let own = self.terms.filters(count);
+            let at = filters.iter().position(|filters| Some(filters) == own.as_ref());
+            self.vector.counts.push((count, at.ok_or(count)?));
+            self.done.extend(body.code(count));
+        }
+        Ok(())
+    }
+
     /// Checks that the slice of an indexed `input`, and its shifts, can be computed ahead of the pass.
     fn indices(&mut self, input: &Input) -> Lowered<()> {
         let Terms { body, site, .. } = self.terms;
@@ -227,7 +266,7 @@ impl Lowerer<'_> {
             self.done.extend(body.code(node));
             return Origin::Element(input);
         }
-        match body.forward(node, site.first) {
+        match body.source(site, node) {
             _ if body.is_invariant(site, node) && body[node].expr.is_some() => {
                 Origin::Outside(node)
             }
@@ -297,7 +336,9 @@ impl Lowerer<'_> {
                 Err(node)
             }
             Kind::Operation(op, spelling, ref operands) => {
-                if real != float && (!op.widens() || spelling == Spelling::Math) {
+                if (real != float && (!op.widens() || spelling == Spelling::Math))
+                    || self.terms.keeps_own_bits(node, float)
+                {
                     return Err(node);
                 } else if op == Op::Clamp {
                     self.check_bounds(node, [operands[1], operands[2]], float)?;
@@ -406,11 +447,11 @@ impl Lowerer<'_> {
     fn unused(&mut self, node: NodeId) -> Lowered<()> {
         let Terms { body, site, .. } = self.terms;
         let only_names = match body[node].kind {
-            _ if matches!(body[self.terms.resolve(node)].kind, Kind::Tuple(_)) => true,
+            _ if matches!(body[body.first_source(site, node)].kind, Kind::Tuple(_)) => true,
             Kind::Variable(variable) => self.terms.is_own(variable),
             // A pattern runs none of the user's code.
             Kind::Deref(_) | Kind::Field(..) => {
-                body[node].expr.is_none() && body.forward(node, site.first).is_some()
+                body[node].expr.is_none() && body.source(site, node).is_some()
             }
             ref kind => matches!(kind, Kind::Block(_)),
         };

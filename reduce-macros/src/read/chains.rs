@@ -93,6 +93,7 @@ impl<'a> Reader<'a> {
                 chain.roots.extend(counter.roots);
                 chain
             }
+            ("filter", [test]) => self.filter(call, receiver, test),
             _ if is_adaptor => self.adaptor(call, receiver),
             _ => return None,
         };
@@ -244,7 +245,8 @@ impl<'a> Reader<'a> {
         chain.closures.extend(other.closures);
         chain.zips.extend(other.zips);
         chain.doubtful_maps.extend(other.doubtful_maps);
-        chain.irregular = chain.irregular.or(other.irregular);
+        let filter = chain.filters.iter().chain(&other.filters).next().copied();
+        chain.irregular = chain.irregular.or(other.irregular).or(filter);
         chain.is_counted &= other.is_counted;
         chain.has_state |= other.has_state;
         chain.last_maps = None;
@@ -273,7 +275,7 @@ impl<'a> Reader<'a> {
         let item = self.ty(chain.item);
         let arguments = match call.method.to_string().as_str() {
             "for_each" => self.item_arguments(chain),
-            "filter" | "find" | "inspect" | "skip_while" | "take_while" => {
+            "find" | "inspect" | "skip_while" | "take_while" => {
                 vec![(None, item.reference())]
             }
             "all" | "any" | "filter_map" | "flat_map" | "map_while" | "try_for_each" => {
@@ -307,36 +309,59 @@ impl<'a> Reader<'a> {
         let name = call.method.to_string();
         let mut chain = self.chain(receiver);
         self.arguments(&mut chain, call);
-        chain.is_counted &= is_among(COUNTED, &name);
-        chain.is_counted |= is_among("windows chunks_exact", &name);
-        let mut ty = match self.body[receiver].ty.slice_element().cloned() {
+        let ty = match self.body[receiver].ty.slice_element().cloned() {
             Some(element) if is_among(SLICING, &name) => Ty::Slice(element.into()).reference(),
             _ if is_among(KEEPING, &name) => self.ty(chain.item),
             _ => Ty::Unknown,
         };
-        // A counter stays one where no item comes twice.
-        let keeps = is_among(KEEPING, &name) && !is_among("chain cycle enumerate", &name);
-        let counts = |item: &NodeId| keeps && self.counters.contains(item);
-        let is_enumerated = match (&self.body[chain.item].kind, &ty) {
-            (Kind::Tuple(parts), Ty::Tuple(_)) => parts.len() == 2 && counts(&parts[0]),
-            _ => false,
-        };
-        if counts(&chain.item) {
-            self.counters.push(self.next());
-        } else if is_enumerated {
-            ty = ty.part(1);
-        }
-        chain.item = self.add_implied(Kind::Item, ty);
-        chain.roots.push(chain.item);
-        chain.doubtful_maps.iter_mut().for_each(|map| map.end = map.end.min(chain.item));
-        if name == "enumerate" || is_enumerated {
-            let counter = self.add_implied(Kind::Item, Ty::Int);
-            self.counters.push(counter);
-            chain.roots.push(counter);
-            chain.item = self.add(None, |this| this.tuple(vec![counter, chain.item]));
-        }
+        self.renew_item(&mut chain, &name, ty);
         chain.irregular.get_or_insert(self.next());
         chain
+    }
+
+    fn filter(&mut self, call: &'a ExprMethodCall, receiver: NodeId, test: &'a Expr) -> Chain {
+        let mut chain = self.chain(receiver);
+        let ty = self.ty(chain.item);
+        self.renew_item(&mut chain, "filter", ty.clone());
+        let item = self.add_implied(Kind::Reference(chain.item), ty.reference());
+        match self.apply(&mut chain, test, &[(Some(item), self.ty(item))]) {
+            Some(test) if !chain.is_parallel => chain.filters.push(test),
+            _ => _ = chain.irregular.get_or_insert(self.next()),
+        }
+        self.warn_of_state(&call.method, Some(test));
+        chain
+    }
+
+    /// Gives `chain` the item that its `adaptor` yields, of the type `ty`.
+    fn renew_item(&mut self, chain: &mut Chain, adaptor: &str, ty: Ty) {
+        chain.is_counted &= is_among(COUNTED, adaptor);
+        chain.is_counted |= is_among("windows chunks_exact", adaptor);
+        chain.doubtful_maps.iter_mut().for_each(|map| map.end = map.end.min(self.next()));
+        // A counter stays one where no item comes twice.
+        let keeps = is_among(KEEPING, adaptor) && !is_among("chain cycle enumerate", adaptor);
+        let counts = |item: &NodeId| keeps && self.counters.contains(item);
+        // Each part has the node that it was, its type, and whether it counts.
+        let parts = match (&self.body[chain.item].kind, &ty) {
+            (Kind::Tuple(parts), Ty::Tuple(_)) if parts.len() == 2 && counts(&parts[0]) => {
+                vec![(parts[0], Ty::Int, true), (parts[1], ty.part(1), false)]
+            }
+            _ if adaptor == "enumerate" => {
+                vec![(chain.item, Ty::Int, true), (chain.item, ty, false)]
+            }
+            _ => vec![(chain.item, ty, counts(&chain.item))],
+        };
+        let renew = |(old, ty, is_counter)| {
+            let kind = if adaptor == "filter" { Kind::Filtered(old) } else { Kind::Item };
+            let item = self.add_implied(kind, ty);
+            self.counters.extend(bool::then_some(is_counter, item));
+            item
+        };
+        let items: Vec<_> = parts.into_iter().map(renew).collect();
+        chain.roots.extend(&items);
+        chain.item = match items[..] {
+            [item] => item,
+            _ => self.add(None, |this| this.tuple(items)),
+        };
     }
 
     /// The end `sum` or `product`, whose result is written as `ty`.

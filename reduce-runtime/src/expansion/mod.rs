@@ -37,13 +37,14 @@ pub use crate::calls::caller::{Best, Caller, Finishing, Measured, On, Pool, on_p
 pub use crate::calls::device;
 pub use crate::calls::feeding::{Either, Fed, Feeding, pause, replay};
 pub use crate::calls::general::accumulator::{
-    Accumulator, Held, Room, check_pick, check_start, check_written, is_neutral, settle,
+    Accumulator, Held, Room, check_pick, check_start, check_written, is_neutral, settle, start_term,
 };
 pub use crate::calls::general::cases::{
     Adding, Any, Case, Conflict, IfComplex, Long, Multiplying, Only, Parts, Reduction, Short,
     Unless, When,
 };
 pub use crate::calls::general::ends::{End, OtherEnds, Setting, TakeIterator, TakeOther};
+pub use crate::calls::general::filter::run_filtered;
 pub use crate::calls::general::parallel::Indexed;
 pub use crate::calls::general::term::Term;
 pub use crate::calls::lengths::zipped_len;

@@ -3,7 +3,7 @@
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-use super::array::{Half, PowerOfTwo};
+use super::array::{Half, PowerOfTwo, count};
 use super::bit_mask::BitMask;
 use super::hints::cold_path;
 use super::isa::{Isa, Vector};
@@ -104,6 +104,16 @@ const TO_UPPER_HALVES: [u32; 8] = [
     0x0f0e_8080,
 ];
 
+/// For each mask of eight words, the indices of those that it selects, at four bits each, and their number.
+const SELECTED: [(u32, u32); 256] = {
+    let mut all = [(0, 0); 256];
+    count!(mask in 0..256 => count!(word in 0u32..8 => if mask >> word & 1 == 1 {
+        let (indices, count) = all[mask];
+        all[mask] = (indices | word << (4 * count), count + 1);
+    }));
+    all
+};
+
 impl Isa for Avx2 {
     const WIDTH: usize = 8;
     const FMA: bool = true;
@@ -198,6 +208,12 @@ impl F32x8 {
     operations! { intrinsics:
         fn bits(self) -> __m256i = transmute::<__m256, __m256i>(self.0);
         fn with_bits(self, bits: __m256i) -> Self = Self(transmute::<__m256i, __m256>(bits));
+        fn selected(self, mask: __m256) -> (__m256, usize) = {
+            let (indices, count) = const { &SELECTED }[usize::from(_mm256_movemask_ps(mask) as u8)];
+            let places = _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28);
+            let indices = _mm256_srlv_epi32(_mm256_set1_epi32(indices as i32), places);
+            (_mm256_permutevar8x32_ps(self.0, indices), count as usize)
+        };
     }
 }
 
@@ -239,6 +255,10 @@ impl Vector for F32x8 {
                 _ => (_mm256_permute2f128_ps::<0x20>(a, b), _mm256_permute2f128_ps::<0x31>(a, b)),
             };
             (Self(low), Self(high))
+        };
+        fn compress(self, mask: Self::Mask, take: impl Fn(&[f32], usize) + Copy) -> () = {
+            let (lanes, count) = self.selected(mask.0.0);
+            take(&transmute::<__m256, [f32; 8]>(lanes), count)
         };
 
         fn add(self, b: Self) -> Self = Self(_mm256_add_ps(self.0, b.0));
@@ -318,6 +338,10 @@ impl Vector for F64x4 {
                 _ => (_mm256_permute2f128_pd::<0x20>(a, b), _mm256_permute2f128_pd::<0x31>(a, b)),
             };
             (Self(low), Self(high))
+        };
+        fn compress(self, mask: Self::Mask, take: impl Fn(&[f64], usize) + Copy) -> () = {
+            let (words, count) = F32x8(_mm256_castpd_ps(self.0)).selected(_mm256_castpd_ps(mask.0.0));
+            take(&transmute::<__m256, [f64; 4]>(words), count / 2)
         };
 
         fn add(self, b: Self) -> Self = Self(_mm256_add_pd(self.0, b.0));

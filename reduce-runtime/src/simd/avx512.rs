@@ -11,7 +11,7 @@ use super::operations::operations;
 use super::packed::{Encoding, Packed};
 use super::twin::Twin;
 
-/// Proof that the CPU has those parts, BMI2, and all that [`Avx2`] needs.
+/// Proof that the CPU has those parts, BMI2, POPCNT, and all that [`Avx2`] needs.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Avx512(());
 
@@ -22,13 +22,15 @@ impl Avx512 {
             && std::is_x86_feature_detected!("avx512vl")
             && std::is_x86_feature_detected!("avx512dq")
             && std::is_x86_feature_detected!("avx512bw")
-            && std::is_x86_feature_detected!("bmi2");
+            && std::is_x86_feature_detected!("bmi2")
+            && std::is_x86_feature_detected!("popcnt");
         #[cfg(not(feature = "std"))]
         let present = cfg!(all(
             target_feature = "avx512vl",
             target_feature = "avx512dq",
             target_feature = "avx512bw",
             target_feature = "bmi2",
+            target_feature = "popcnt",
         ));
         Avx2::detect().and(present.then_some(Self(())))
     }
@@ -66,7 +68,7 @@ impl Isa for Avx512 {
 
     #[inline(always)]
     fn enter_with<A, R>(self, argument: A, work: impl FnOnce(A) -> R) -> R {
-        #[target_feature(enable = "avx512f,avx512vl,avx512dq,avx512bw,bmi2")]
+        #[target_feature(enable = "avx512f,avx512vl,avx512dq,avx512bw,bmi2,popcnt")]
         fn avx512_kernel<A, R>(argument: A, work: impl FnOnce(A) -> R) -> R {
             work(argument)
         }
@@ -267,6 +269,10 @@ impl Vector for F32x16 {
                 self.with_bits(_mm512_permutex2var_epi32(self.bits(), high, b.bits())),
             )
         };
+        fn compress(self, mask: Self::Mask, take: impl Fn(&[f32], usize) + Copy) -> () = {
+            let lanes = transmute::<__m512, [f32; 16]>(_mm512_mask_compress_ps(self.0, mask.0, self.0));
+            take(&lanes, mask.0.count_ones() as usize)
+        };
 
         fn div(self, b: Self) -> Self = Self(_mm512_div_ps(self.0, b.0));
         fn sqrt(self) -> Self = Self(_mm512_sqrt_ps(self.0));
@@ -352,6 +358,10 @@ impl Vector for F64x8 {
                 self.with_bits(_mm512_permutex2var_epi32(self.bits(), low, b.bits())),
                 self.with_bits(_mm512_permutex2var_epi32(self.bits(), high, b.bits())),
             )
+        };
+        fn compress(self, mask: Self::Mask, take: impl Fn(&[f64], usize) + Copy) -> () = {
+            let lanes = transmute::<__m512d, [f64; 8]>(_mm512_mask_compress_pd(self.0, mask.0, self.0));
+            take(&lanes, mask.0.count_ones() as usize)
         };
 
         fn div(self, b: Self) -> Self = Self(_mm512_div_pd(self.0, b.0));

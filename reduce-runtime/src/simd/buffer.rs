@@ -1,10 +1,11 @@
 //! A few floats on the stack, with no cost for the room that they do not use.
 
+use core::cell::Cell;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::slice::from_raw_parts;
 
-use super::isa::Real;
+use super::isa::{Real, Vector};
 use super::number::Element;
 
 /// The room of a [`Buffer`] of any float.
@@ -57,6 +58,24 @@ pub struct Buffer<'a, T, S> {
     terms: PhantomData<&'a mut T>,
 }
 
+/// Writes the lanes that `mask` selects to the `slots` from `at`, and returns their end.
+#[inline(always)]
+fn write_selected<S: Slots, V: Vector>(slots: &mut S, at: usize, lanes: V, mask: V::Mask) -> usize {
+    let (start, end) = ((&raw mut *slots).cast::<V::Real>(), Cell::new(at));
+    lanes.compress(
+        mask,
+        #[inline(always)]
+        |lanes, count| {
+            let at = end.get();
+            assert!(lanes.len() <= S::LEN && at <= S::LEN - lanes.len());
+            // SAFETY: the slots hold any bytes, have room for these, and are aligned for them.
+            unsafe { start.add(at).copy_from_nonoverlapping(lanes.as_ptr(), lanes.len()) };
+            end.set(at + count.min(lanes.len()));
+        },
+    );
+    end.get()
+}
+
 impl<'a, T: Buffered, S: Slots> Buffer<'a, T, S> {
     /// No terms.
     #[inline(always)]
@@ -86,6 +105,27 @@ impl<'a, T: Buffered, S: Slots> Buffer<'a, T, S> {
         self.len += 1;
     }
 
+    /// The terms that fit.
+    #[inline(always)]
+    pub fn room(&self) -> usize {
+        S::LEN - self.len
+    }
+
+    /// Appends the lanes that `mask` selects. There must be room for all.
+    #[inline(always)]
+    pub fn push_selected<V: Vector<Real = T::Real>>(
+        &mut self,
+        [first, second]: [V; 2],
+        mask: V::Mask,
+    ) {
+        let [firsts, seconds] = self.slots;
+        let mut len = write_selected(firsts, self.len, first, mask);
+        if const { T::IS_PRODUCT } {
+            len = len.min(write_selected(seconds, self.len, second, mask));
+        }
+        self.len = len;
+    }
+
     /// A buffer with all the terms, which leave this one.
     #[inline(always)]
     pub fn take(&mut self) -> Buffer<'_, T, S> {
@@ -97,7 +137,7 @@ impl<'a, T: Buffered, S: Slots> Buffer<'a, T, S> {
     pub fn parts(&self) -> [&[T::Real]; 2] {
         let [firsts, seconds] = &*self.slots;
         let products = if const { T::IS_PRODUCT } { self.len } else { 0 };
-        // SAFETY: `push` has written that many values of each part.
+        // SAFETY: pushes have written that many values of each part.
         unsafe {
             [
                 from_raw_parts((&raw const *firsts).cast(), self.len),

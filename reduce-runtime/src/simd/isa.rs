@@ -1,6 +1,6 @@
 //! What a backend provides. Everything above these traits is written once.
 
-use super::array::{Count, PowerOfTwo};
+use super::array::{Count, PowerOfTwo, count};
 use super::packed::Packed;
 
 /// The most lanes in a vector of any backend.
@@ -199,6 +199,14 @@ pub trait Vector: Copy + Send + Sync {
     #[inline(always)]
     fn scheduling_barrier(self) -> Self {
         self
+    }
+
+    /// Calls `take` for each part of the vector, with as many floats as that has lanes, and the number
+    /// of its lanes that `mask` selects. Those come first.
+    #[inline(always)]
+    fn compress(self, mask: Self::Mask, take: impl Fn(&[Self::Real], usize) + Copy) {
+        let flags = Self::from_mask(mask);
+        count!(i in 0..Self::WIDTH => take(&[self.lane(i)], flags.lane(i).to_f64().is_nan().into()));
     }
 
     /// `-self`

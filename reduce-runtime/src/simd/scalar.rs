@@ -85,6 +85,8 @@ macro_rules! scalar_vector {
                 fn exchange(self, _distance: usize) -> Self = self;
                 fn first_lanes(self, count: usize, offset: usize) -> bool = count > offset;
                 fn transpose(self, b: Self, _distance: usize) -> (Self, Self) = (self, b);
+                fn compress(self, mask: bool, take: impl Fn(&[Self], usize) + Copy) -> () =
+                    take(&[self], mask.into());
 
                 fn add(self, b: Self) -> Self = self + b;
                 fn sub(self, b: Self) -> Self = self - b;

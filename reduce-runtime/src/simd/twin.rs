@@ -66,6 +66,12 @@ impl<V: Vector> Vector for Twin<V> {
     }
 
     #[inline(always)]
+    fn compress(self, mask: Self::Mask, take: impl Fn(&[V::Real], usize) + Copy) {
+        self.0.compress(mask.0, take);
+        self.1.compress(mask.1, take);
+    }
+
+    #[inline(always)]
     fn shl(self, places: u32) -> Self {
         Self(self.0.shl(places), self.1.shl(places))
     }

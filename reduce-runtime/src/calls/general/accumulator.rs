@@ -275,6 +275,12 @@ pub fn is_neutral<R: Reduction, S>(running: &S) -> bool {
     Term::of(running).is_some_and(|start| !R::Start::is_term(start.value))
 }
 
+/// `running`, if it is the first term.
+#[inline(always)]
+pub fn start_term<R: Reduction, S>(running: &S) -> Option<Term> {
+    Term::of(running).filter(|start| R::Start::is_term(start.value))
+}
+
 /// Panics if a reduction that runs as written feeds a stream, which would lose its terms.
 #[inline(always)]
 pub fn check_written<C: Caller>(_: C) {

@@ -13,7 +13,7 @@ use crate::simd::buffer::Slots;
 use crate::simd::isa::Isa;
 
 /// The most terms that are not worth the entry into a backend.
-const SHORT: usize = 32;
+const SHORT: usize = 128;
 
 /// The number of items in `iterator`, if it can tell.
 #[inline(always)]

@@ -5,12 +5,12 @@ use core::ops::ControlFlow::{Break, Continue};
 use super::term::Term;
 use crate::calls::caller::Caller;
 use crate::calls::pass::{Length, OutputOf, Pass, TermOf};
-use crate::kernel::bundle::Bundle;
+use crate::kernel::bundle::{Bundle, Vectors};
 use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;
 use crate::simd::buffer::{Buffer, Buffered, Slots};
 use crate::simd::hints::outer_loop;
-use crate::simd::isa::Real;
+use crate::simd::isa::{Isa, Real, VectorOf};
 use crate::simd::number::{Element, Number};
 
 /// The pass of one reduction.
@@ -23,16 +23,24 @@ pub trait Case: Pass<Reducer: Reducer<Term: Collected, Output: Number>> + 'stati
 pub trait Collected: Bundle + Buffered {
     /// The terms that have these parts.
     fn feed(parts: Parts<'_, Self::Real>) -> impl Feed<Term = Self> + Send + Sync;
+    /// The parts of a vector of terms.
+    fn parts<I: Isa>(terms: Vectors<Self, I>) -> [VectorOf<Self::Real, I>; 2];
 }
 
 /// As [`Buffer::parts`].
 type Parts<'a, R> = [&'a [R]; 2];
-type RealOf<P> = <TermOf<P> as Buffered>::Real;
+/// The type of a term of the pass `P`, or of its factors.
+pub type RealOf<P> = <TermOf<P> as Buffered>::Real;
 
 impl<R: Real + Element<Loaded = R>> Collected for R {
     #[inline(always)]
     fn feed([values, _]: Parts<'_, R>) -> impl Feed<Term = R> + Send + Sync {
         values
+    }
+
+    #[inline(always)]
+    fn parts<I: Isa>(values: R::Vector<I>) -> [R::Vector<I>; 2] {
+        [values, values]
     }
 }
 
@@ -40,6 +48,11 @@ impl<R: Real + Element<Loaded = R>> Collected for (R, R) {
     #[inline(always)]
     fn feed([firsts, seconds]: Parts<'_, R>) -> impl Feed<Term = (R, R)> + Send + Sync {
         (firsts, seconds)
+    }
+
+    #[inline(always)]
+    fn parts<I: Isa>((firsts, seconds): Vectors<Self, I>) -> [R::Vector<I>; 2] {
+        [firsts, seconds]
     }
 }
 
@@ -173,7 +186,7 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
 }
 
 #[inline(always)]
-fn append<T: Buffered>(buffer: &mut Buffer<'_, T, impl Slots>, term: Term) {
+pub(super) fn append<T: Buffered>(buffer: &mut Buffer<'_, T, impl Slots>, term: Term) {
     let first = if const { T::IS_PRODUCT } { term.factors[0] } else { term.value };
     buffer.push(Real::from_f64(first), Real::from_f64(term.factors[1]));
 }
@@ -210,7 +223,7 @@ impl<P: Case> Earlier<P> {
 
     #[cold]
     #[inline(never)]
-    fn add<C: Caller>(&mut self, caller: C, buffer: Buffer<'_, TermOf<P>, impl Slots>) {
+    pub(super) fn add<C: Caller>(&mut self, caller: C, buffer: Buffer<'_, TermOf<P>, impl Slots>) {
         let parts = buffer.parts();
         if const { C::IS_STREAM } {
             caller.run::<P>(TermOf::<P>::feed(parts));
@@ -234,7 +247,7 @@ impl<P: Case> Earlier<P> {
 
     /// A few terms are reduced in place. If the optimiser knows their number, no buffer is left.
     #[inline(always)]
-    fn finish<C: Caller>(
+    pub(super) fn finish<C: Caller>(
         &mut self,
         caller: C,
         last: Buffer<'_, TermOf<P>, impl Slots>,

@@ -6,6 +6,7 @@ pub mod cases;
 pub mod chain;
 mod collector;
 pub mod ends;
+pub mod filter;
 pub mod parallel;
 pub mod refill;
 pub mod steps;

@@ -1,0 +1,104 @@
+//! Fills the buffer by vector instructions, where a condition decides which elements yield a term.
+//!
+//! The user's code would branch on each element, and the CPU often mispredicts that.
+
+use super::cases::Long;
+use super::collector::{Case, Collected, Earlier, RealOf, append};
+use super::term::Term;
+use crate::calls::caller::Caller;
+use crate::calls::pass::{OutputOf, TermOf};
+use crate::kernel::feed::Feed;
+use crate::kernel::reducer::Reducer;
+use crate::simd::array::count;
+use crate::simd::backend::{Task, dispatch};
+use crate::simd::buffer::{Buffer, SlotArray, Slots};
+use crate::simd::isa::{Isa, Mask, Real, Vector};
+use crate::simd::scalar::Scalar;
+
+/// Fewer elements are not worth the entry into a backend.
+const SHORT: usize = 12;
+
+/// The result of the pass `P` for `start` and then the terms of `feed`, and the number of those.
+/// Each comes with a flag, and is left out if that is zero.
+#[inline(always)]
+pub fn run_filtered<P: Case, F: Feed<Term = (TermOf<P>, RealOf<P>)>>(
+    caller: impl Caller,
+    start: Option<Term>,
+    feed: F,
+) -> (OutputOf<P>, usize) {
+    if const { F::IS_CHEAP && P::MAX_LEN.is_none() } && feed.count() < SHORT {
+        let mut slots = [SlotArray::<SHORT>::UNUSED; 2];
+        let mut buffer = Buffer::<TermOf<P>, _>::new(&mut slots);
+        start.into_iter().for_each(|start| append(&mut buffer, start));
+        let room = buffer.room();
+        count!(at in 0..feed.count() => push(Scalar, &mut buffer, feed.slice(at, 1)));
+        if let Some(result) = P::Reducer::reduce_short(TermOf::<P>::feed(buffer.parts()), false) {
+            return (result, room - buffer.room());
+        }
+    }
+    in_pieces::<P>(caller, start, feed)
+}
+
+#[inline(never)]
+fn in_pieces<P: Case>(
+    caller: impl Caller,
+    start: Option<Term>,
+    mut feed: impl Feed<Term = (TermOf<P>, RealOf<P>)>,
+) -> (OutputOf<P>, usize) {
+    let (mut slots, mut earlier) = ([Long::UNUSED; 2], Earlier::<P>::new(None));
+    let (mut buffer, mut count) = (Buffer::new(&mut slots), 0);
+    start.into_iter().for_each(|start| append(&mut buffer, start));
+    loop {
+        let room = buffer.room();
+        let done = dispatch(caller.backend(), Fill(&mut buffer, feed));
+        count += room - buffer.room();
+        if done == feed.count() {
+            return (earlier.finish(caller, buffer), count);
+        }
+        feed = feed.slice(done, feed.count() - done);
+        earlier.add(caller, buffer.take());
+    }
+}
+
+/// Fills a buffer from a feed, and yields the number of elements that it has been through.
+struct Fill<'a, 'b, T, F>(&'a mut Buffer<'b, T, Long>, F);
+
+impl<T: Collected, F: Feed<Term = (T, T::Real)>> Task for Fill<'_, '_, T, F> {
+    type Output = usize;
+
+    #[inline(always)]
+    fn run<I: Isa>(self, isa: I) -> usize {
+        let Self(buffer, feed) = self;
+        isa.enter_with(
+            buffer,
+            #[inline(always)]
+            move |buffer| {
+                let mut rest = feed.slice(0, feed.count());
+                while buffer.room() >= I::WIDTH {
+                    if rest.count() <= I::WIDTH {
+                        push(isa, buffer, rest);
+                        return feed.count();
+                    }
+                    push(isa, buffer, rest.slice(0, I::WIDTH));
+                    rest = rest.slice(I::WIDTH, rest.count() - I::WIDTH);
+                }
+                feed.count() - rest.count()
+            },
+        )
+    }
+}
+
+/// Appends the terms of `feed`, which fit one vector.
+#[inline(always)]
+fn push<I: Isa, T: Collected>(
+    isa: I,
+    buffer: &mut Buffer<'_, T, impl Slots>,
+    feed: impl Feed<Term = (T, T::Real)>,
+) {
+    let (terms, flags) = feed.terms(isa, 0, feed.count());
+    let mut mask = flags.ne(T::Real::ZERO.splat(isa));
+    if feed.count() < I::WIDTH {
+        mask = mask.and(flags.first_lanes(feed.count(), 0));
+    }
+    buffer.push_selected(T::parts::<I>(terms), mask);
+}
