@@ -139,6 +139,7 @@ fn each_spelling_takes_its_route() {
             "filtered",
         ),
         ("let mut s = 0.0; for &x in xs { if x.exp() > k { s += x; } } s", "general"),
+        ("let mut s = 0.0; for x in xs { if k > 0.0 { s += x; } } s", "general"),
         ("xs.iter().filter(|x| keeps(x)).sum()", "general"),
         ("let mut s = 0.0; for x in xs { s += x * s; } s", "warning"),
         ("let mut out = g(); for i in 0..9 { out[i] += xs[i]; } k", "none"),

@@ -212,3 +212,24 @@ fn a_16_bit_zero_keeps_its_rank_on_either_route() {
     }
     assert_eq!(signs(&[f16::ZERO, f16::NEG_ZERO], &[bf16::ZERO, bf16::NEG_ZERO]), [2.0; 5]);
 }
+
+#[test]
+fn an_argument_of_unwritten_type_may_be_or_hold_a_reference() {
+    type Real = f32;
+    struct Borrowed<'a>(&'a f32);
+    #[reduction(acc = f64, widen = "input")]
+    fn sums(xs: &[Real]) -> [f32; 3] {
+        let read = |own: Borrowed| *own.0;
+        [
+            xs.iter().map(|x| black_box::<f32>(-x)).sum(),
+            xs.iter().map(|x| x.max(-x)).sum(),
+            xs.iter()
+                .map(|&x| {
+                    let own = if x + 1e-9 > x { Borrowed(&x.abs()) } else { Borrowed(&0.0) };
+                    read(own)
+                })
+                .sum(),
+        ]
+    }
+    assert_eq!(sums(&[1.0, -3.0]), [2.0, 4.0, 4.0]);
+}

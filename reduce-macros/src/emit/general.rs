@@ -28,6 +28,13 @@ impl Emitter<'_> {
         let check = collects.then(|| quote!(__reduce::ruled_out::collects(__reduce::Best);));
         let code = match site.form {
             Form::End { receiver, .. } => self.end(route, receiver),
+            Form::Fold { receiver, .. } if !route.has_offers() => {
+                let (float, code) = (
+                    code::floats(&site.reductions[0].ty),
+                    self.clone().serial_end(route, receiver),
+                );
+                quote!(let __end = __reduce::End::new(__reduce::PhantomData::<fn(&#float)>); #code)
+            }
             Form::Fold { receiver, .. } => self.fold(route, receiver),
             Form::Loop { is_held } => self.repetition(route, is_held),
         };
@@ -66,7 +73,7 @@ impl Emitter<'_> {
     fn serial_end(mut self, route: &Route<'_>, receiver: NodeId) -> TokenStream {
         let (chain, planned) = (&route.site.chain, &route.reductions[0]);
         let collect = quote!(collect::<::std::vec::Vec<_>>().into_iter());
-        let (binding, items, shadow);
+        let (mut binding, items, shadow);
         let spyless = route.index..route.index + 1;
         let has_spies = !route.shadows.wrappers.is_empty();
         if let Some(base) = chain.last_maps.filter(|_| chain.is_parallel && has_spies) {
@@ -111,13 +118,21 @@ impl Emitter<'_> {
             }
         };
         let guards = self.update_guards(planned, &quote!(__reduce::Probe(&#items).item()));
+        let mut value = quote!(__end.reduce((#items).__take().stepping().#terms, #setting));
+        if let Some(start) = route.site.start() {
+            binding.push(self.take(&code::local("__start"), start));
+            value = quote!({
+                __reduce::settle::<#planned, _>(&mut __start, __reduce::total(#value));
+                __start
+            });
+        }
         let written = self.written(route.site.node);
         let refusal = self.feeds(route).then(|| quote!(__reduce::check_written(#caller);));
         let is_known = matches!(self.body[receiver].ty, Ty::Iterator(_) | Ty::Parallel(_));
         let foreign = self.foreign_warning(route, quote!(__end.types())).filter(|_| !is_known);
         let code = quote!({
             let __value = if __end.applies() #(&& #guards.holds())* {
-                __end.reduce((#items).__take().stepping().#terms, #setting)
+                #value
             } else {
                 #refusal
                 __end.written(#written)
@@ -340,7 +355,7 @@ impl Emitter<'_> {
 
     /// The update `node`, which offers its terms to the accumulator and else runs as written.
     pub(super) fn update(&self, node: NodeId) -> Option<TokenStream> {
-        self.layout.routes.iter().filter(|route| !route.site.is_end()).find_map(|route| {
+        self.layout.routes.iter().filter(|route| route.has_offers()).find_map(|route| {
             route.accumulated().find_map(|planned| {
                 let update = planned.reduction.updates.iter().find(|own| own.node == node)?;
                 Some(self.offer(route, planned, update))

@@ -116,7 +116,8 @@ pub fn filler(route: &Route<'_>, update: &Update) -> Option<NodeId> {
     let (body, frame) = (route.body, route.body[update.node].context.frame?);
     let owner = body.frames[frame].owner?;
     let is_loop = !body.frames[frame].is_closure || is_counted_step(body, owner, frame);
-    (is_loop && !route.has_vector() && !seems_fixed(body, owner)).then_some(owner)
+    (is_loop && route.has_offers() && !route.has_vector() && !seems_fixed(body, owner))
+        .then_some(owner)
 }
 
 /// Whether `frame` is the closure of `call`, which is a `fold` or a `for_each` of a counted loop.

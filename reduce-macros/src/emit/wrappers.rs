@@ -95,7 +95,11 @@ impl Emitter<'_> {
 
     /// `value` in the place of `node`, under that node's spies and shadows.
     pub(super) fn wrapped(&self, node: NodeId, value: TokenStream) -> TokenStream {
-        self.wrappers(node).fold(value, |value, wrapper| self.wrap(wrapper, value))
+        let code = self.wrappers(node).fold(value, |value, wrapper| self.wrap(wrapper, value));
+        // `-x` passes the type that is expected of it on to `x`. A spy would insist on that.
+        let is_negation = |kind: &Kind<'_>| matches!(kind, Kind::Operation(Op::Neg, ..));
+        let is_negated = self.body.kinds(self.body[node].parent).any(is_negation);
+        if is_negated && self.wrappers(node).next().is_some() { quote!((#code,).0) } else { code }
     }
 
     fn wrap(&self, wrapper: &Wrapper, value: TokenStream) -> TokenStream {

@@ -14,7 +14,7 @@ mod typing;
 use std::collections::HashMap;
 use std::ops::{Index, Range};
 
-pub use op::Op;
+pub use op::{COMMON_NAMES, Op};
 use quote::ToTokens;
 use reduce_contract::Float;
 pub use site::{Access, Chain, Form, Input, Reduction, Shift, Site, Term, Update};
@@ -43,7 +43,7 @@ pub struct Body<'a> {
     pub is_recursive: bool,
     /// Each call of the platform's maths, with the function's name.
     pub platform_calls: Vec<(NodeId, &'static str, &'a Ident)>,
-    /// Each path of such a function, or of `exp`, `ln` or `powi`, in a trait or a type parameter.
+    /// Each path of such a function, or of `exp`, `ln` or `powi`, in a trait or another type.
     pub trait_calls: Vec<(NodeId, &'a Ident)>,
     /// Each use of a name that several variables in scope have, with all of those.
     pub namesakes: Vec<(NodeId, &'a Ident, Vec<VariableId>)>,

@@ -2,6 +2,9 @@
 
 use reduce_contract::Float;
 
+/// The platform's functions whose names other types have too.
+pub const COMMON_NAMES: &str = "gamma log";
+
 macro_rules! operations {
     ($($operator:ident)*; $($method:ident $name:literal $arity:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]

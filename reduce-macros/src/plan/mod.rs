@@ -20,15 +20,14 @@ use reduce_contract::{Cause, Contract, Float, Operation, Plan};
 use syn::Expr;
 
 use crate::errors::Errors;
-use crate::ir::{Access, Body, Kind, NodeId, Op, Reduction, Site, Spelling, Ty, Warning, When};
+use crate::ir::{
+    Access, Body, COMMON_NAMES, Kind, NodeId, Op, Reduction, Site, Spelling, Ty, Warning, When,
+};
 use crate::options::Options;
 use crate::syntax::is_among;
 use cases::{Case, Planned, Refusal};
 use route::Route;
 use terms::Terms;
-
-/// The platform's functions whose names other types have too.
-const COMMON_NAMES: &str = "gamma log";
 
 /// What is done to a body. By default it stays as it is written.
 #[derive(Default)]
@@ -311,7 +310,7 @@ impl<'a> Planner<'_, 'a> {
         }
         for &(node, name) in &body.trait_calls {
             let message = format!(
-                "`{name}` of a trait or a type parameter may have the platform's bits, which the \
+                "`{name}` of a trait, a type parameter or an alias may have the platform's bits, which the \
                  contract does not cover; call `reduce_runtime::math` or the `libm` crate"
             );
             self.warn(node, When::Always, name, message);
@@ -333,7 +332,9 @@ impl<'a> Planner<'_, 'a> {
             let message = "`route = \"vector\"` cannot be met, as this has no vector instructions; \
                 read slices element by element with the operations of a vector term, or remove \
                 `route`";
-            self.errors.add(keyword(self.body, route.obstacle.unwrap_or(route.site.node)), message);
+            let filter = route.site.chain.filters.first().copied();
+            let obstacle = route.obstacle.or(filter).unwrap_or(route.site.node);
+            self.errors.add(keyword(self.body, obstacle), message);
         }
         for warning in self.body.warnings.iter().filter(|warning| warning.when == When::Always) {
             let message = format!("`route = \"vector\"` cannot be met: {}", warning.message);

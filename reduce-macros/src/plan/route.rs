@@ -6,7 +6,7 @@ use super::cases::{Kernel, Planned};
 use super::shadows::{self, Shadows};
 use super::terms::Terms;
 use super::vector::{self, Vector};
-use crate::ir::{Body, NodeId, Reduction, Site, VariableId};
+use crate::ir::{Body, Form, Kind, NodeId, Reduction, Site, Term, Ty, VariableId};
 
 pub struct Route<'a> {
     /// Its index in the body.
@@ -110,6 +110,35 @@ impl<'a> Route<'a> {
             && site.reductions.iter().all(|reduction| reduction.terms.len() == 1)
             && (site.is_end()
                 || (!may_leave && site.updates().all(|own| self.terms.always_runs(own.node))))
+    }
+
+    /// Whether its updates offer their terms to accumulators. If not, the items are the terms.
+    pub fn has_offers(&self) -> bool {
+        !self.site.is_end() && !self.is_bare_fold()
+    }
+
+    /// Whether it is an iterator's `fold` that only takes in each item, as `fold(start, f32::max)` does.
+    fn is_bare_fold(&self) -> bool {
+        let Self { body, site, .. } = self;
+        let (Form::Fold { receiver, .. }, [reduction]) = (site.form, &site.reductions[..]) else {
+            return false;
+        };
+        let (Some(&frame), [update]) = (site.chain.closures.last(), &reduction.updates[..]) else {
+            return false;
+        };
+        let is_idle = |node: NodeId| match body[node].kind {
+            Kind::Deref(inner) => body[inner].ty.is_certain_float(),
+            Kind::Tuple(ref parts) => parts.is_empty(),
+            ref kind => matches!(kind, Kind::Variable(_) | Kind::Block(_)) || node == update.node,
+        };
+        let item = self.terms.resolve(site.chain.item);
+        matches!(body[receiver].ty, Ty::Iterator(_))
+            && self.has_plain_results()
+            && self.shadows.wrappers.is_empty()
+            && reduction.fields.is_empty()
+            && matches!(update.terms[..], [term] if term == Term::new(term.node) && self.terms.resolve(term.node) == item)
+            && matches!(body[update.node].kind, Kind::Operation(..))
+            && body.frames[frame].nodes.clone().all(is_idle)
     }
 
     /// Each use, for an element, of a variable from outside that is no running value.

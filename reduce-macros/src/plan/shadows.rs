@@ -136,7 +136,9 @@ impl Shadower<'_> {
                 Kind::Variable(_) => read.extend(body.forward(node, site.first)),
                 // These tests lead to the term through no branch that has a shadow.
                 &Kind::Convert(test) => self.condition(test),
-                &Kind::Select(Some(test), _) if body[node].ty.references() > 0 => {
+                &Kind::Select(Some(test), _)
+                    if body[node].ty.references() > 0 || self.terms.lends_temporary(node) =>
+                {
                     self.condition(test)
                 }
                 _ => {}

@@ -107,12 +107,17 @@ impl<'a> Terms<'a> {
         self.body.constant(power).filter(|_| is_literal).map(|power| power as i32)
     }
 
-    /// Whether the branches of `node` yield a reference to a temporary, whose life a spy would end.
+    /// Whether the branches of `node` may yield a borrowed temporary, whose life a spy would end.
     pub fn lends_temporary(&self, node: NodeId) -> bool {
         let body = self.body;
+        let Kind::Select(_, arms) = &body[node].kind else { return false };
         let lends =
             |kind: &Kind<'_>| matches!(*kind, Kind::Reference(own) if !body[own].is_place());
-        body[node].ty.references() > 0 && body.kinds(body.code(node)).any(lends)
+        let is_number = |&arm: &NodeId| match body[arm].kind {
+            Kind::Block(value) => body[value].is_value(),
+            _ => body[arm].is_value(),
+        };
+        !arms.iter().any(is_number) && arms.iter().any(|&arm| body.kinds(body.code(arm)).any(lends))
     }
 
     /// Whether `node` names a literal whose type only an alias tells, as after `let k: &Real = &0.1`.

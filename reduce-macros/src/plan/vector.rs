@@ -217,6 +217,8 @@ impl Lowerer<'_> {
     /// Lowers the `filters` of each of the `reductions`, and finds what counts their terms.
     fn filters(&mut self, reductions: &[Planned<'_>], filters: &[Vec<Filter>]) -> Lowered<()> {
         let Terms { body, site, .. } = self.terms;
+        // The optimiser moves any other test out of the user's loop.
+        filters.iter().flatten().find(|own| self.terms.varies(own.0)).ok_or(site.node)?;
         for (at, (planned, filters)) in reductions.iter().zip(filters).enumerate() {
             // The general route widens no filter, and writes a fixed loop out.
             if planned.widened().is_some() || planned.length != Length::Any || site.has_pick() {

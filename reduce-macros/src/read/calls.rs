@@ -7,7 +7,7 @@ use syn::ext::IdentExt;
 use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, Ident};
 
 use super::{Read, Reader, types};
-use crate::ir::{Kind, NodeId, Op, Spelling, Ty};
+use crate::ir::{COMMON_NAMES, Kind, NodeId, Op, Spelling, Ty};
 use crate::prepare::{is_in_end_trait, is_in_math, qualifier};
 use crate::syntax::{is_among, last_name, owner_name, peel};
 
@@ -181,16 +181,20 @@ impl<'a> Reader<'a> {
     pub(super) fn note_platform_path(&mut self, path: &'a ExprPath) {
         let mut names = path.path.segments.iter().rev().map(|segment| &segment.ident);
         let (Some(last), owner) = (names.next(), names.next()) else { return };
-        let is_trait = |owner: &Ident| {
+        // An alias, a type parameter or a trait.
+        let may_be_float = |owner: &Ident| {
             self.generics.contains(owner)
                 || types::is_letter(owner)
                 || is_among(FLOAT_TRAITS, &owner.to_string())
+                || (owner.to_string().starts_with(char::is_uppercase)
+                    && owner != "Self"
+                    && !is_among(COMMON_NAMES, &last.to_string()))
         };
         let is_inexact =
             |name: &str| is_among("exp ln powi", name) || platform_function(name).is_some();
         if qualifier(path).is_some_and(|owner| owner.is_certain_float()) {
             self.note_platform_call(last);
-        } else if owner.is_some_and(is_trait) && is_inexact(&last.to_string()) {
+        } else if owner.is_some_and(may_be_float) && is_inexact(&last.to_string()) {
             self.body.trait_calls.push((self.next(), last));
         }
     }

@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::slice::from_raw_parts;
 
+use super::identity::LifetimeFree;
 use super::isa::{Real, Vector};
 use super::number::Element;
 
@@ -34,17 +35,17 @@ impl<const N: usize> Slots for SlotArray<N> {
 /// What a [`Buffer`] holds for each term: a value, or two factors.
 pub trait Buffered {
     /// The type of the value, or of each factor.
-    type Real: Real + Element<Loaded = Self::Real>;
+    type Real: Real + Element<Loaded = Self::Real> + LifetimeFree;
     /// Whether it has two factors.
     const IS_PRODUCT: bool;
 }
 
-impl<R: Real + Element<Loaded = R>> Buffered for R {
+impl<R: Real + Element<Loaded = R> + LifetimeFree> Buffered for R {
     type Real = R;
     const IS_PRODUCT: bool = false;
 }
 
-impl<R: Real + Element<Loaded = R>> Buffered for (R, R) {
+impl<R: Real + Element<Loaded = R> + LifetimeFree> Buffered for (R, R) {
     type Real = R;
     const IS_PRODUCT: bool = true;
 }
@@ -109,6 +110,20 @@ impl<'a, T: Buffered, S: Slots> Buffer<'a, T, S> {
     #[inline(always)]
     pub fn room(&self) -> usize {
         S::LEN - self.len
+    }
+
+    /// Appends as many of `values` as fit, and returns the rest. Terms must be no products.
+    #[inline(always)]
+    pub fn extend<'v>(&mut self, values: &'v [T::Real]) -> &'v [T::Real] {
+        assert!(!T::IS_PRODUCT);
+        let (first, rest) = values.split_at(values.len().min(self.room()));
+        // SAFETY: as in `push`.
+        unsafe {
+            let end = (&raw mut self.slots[0]).cast::<T::Real>().add(self.len);
+            end.copy_from_nonoverlapping(first.as_ptr(), first.len());
+        }
+        self.len += first.len();
+        rest
     }
 
     /// Appends the lanes that `mask` selects. There must be room for all.

@@ -205,8 +205,8 @@ pub trait Vector: Copy + Send + Sync {
     /// of its lanes that `mask` selects. Those come first.
     #[inline(always)]
     fn compress(self, mask: Self::Mask, take: impl Fn(&[Self::Real], usize) + Copy) {
-        let flags = Self::from_mask(mask);
-        count!(i in 0..Self::WIDTH => take(&[self.lane(i)], flags.lane(i).to_f64().is_nan().into()));
+        let flags = Self::select(mask, self.splat(Real::ONE), self.splat(Real::ZERO));
+        count!(i in 0..Self::WIDTH => take(&[self.lane(i)], (flags.lane(i) > Real::ZERO).into()));
     }
 
     /// `-self`

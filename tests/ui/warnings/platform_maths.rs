@@ -25,6 +25,13 @@ fn log_determinant<T: Float + std::iter::Sum>(diagonal: &[T]) -> T {
     diagonal.iter().map(|&x| Float::ln(x)).sum()
 }
 
+type Single = f32;
+
+#[reduction]
+fn by_an_alias(xs: &[Single]) -> Single {
+    xs.iter().map(|&x| Single::exp(x)).sum()
+}
+
 #[reduction(contraction = "fma")]
 fn squares<T: Float>(xs: &[T]) -> T {
     xs.iter().fold(T::zero(), |sum, &x| x.mul_add(x, sum))

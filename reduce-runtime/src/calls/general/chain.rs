@@ -59,13 +59,9 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
         }
     }
 
-    /// The result of `len` terms in `rows`, each of which the optimiser can vectorise.
+    /// The result of the `len` floats in `rows`.
     #[inline(always)]
-    pub fn reduce_rows(
-        caller: C,
-        len: usize,
-        rows: impl Iterator<Item: Iterator<Item = Term>>,
-    ) -> S {
+    pub fn reduce_rows<'a, T: 'a>(caller: C, len: usize, rows: impl Iterator<Item = &'a [T]>) -> S {
         Self(caller, PhantomData).visit(Some(len), PullRows(caller, rows)).0
     }
 
@@ -144,13 +140,13 @@ impl<C: Caller, T: Iterator<Item = Term>, S: Stepping> Visitor for Pausing<C, T,
 
 struct PullRows<C, T>(C, T);
 
-impl<C: Caller, T: Iterator<Item: Iterator<Item = Term>>> Visitor for PullRows<C, T> {
+impl<'a, C: Caller, E: 'a, T: Iterator<Item = &'a [E]>> Visitor for PullRows<C, T> {
     type Output = (f64, bool);
 
     #[inline(always)]
     fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> Self::Output {
         for row in self.1 {
-            collector.pull(self.0, row);
+            collector.pull_row(self.0, row);
         }
         collector.finish_any(self.0)
     }

@@ -10,6 +10,7 @@ use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;
 use crate::simd::buffer::{Buffer, Buffered, Slots};
 use crate::simd::hints::outer_loop;
+use crate::simd::identity::{LifetimeFree, cast_slice};
 use crate::simd::isa::{Isa, Real, VectorOf};
 use crate::simd::number::{Element, Number};
 
@@ -32,7 +33,7 @@ type Parts<'a, R> = [&'a [R]; 2];
 /// The type of a term of the pass `P`, or of its factors.
 pub type RealOf<P> = <TermOf<P> as Buffered>::Real;
 
-impl<R: Real + Element<Loaded = R>> Collected for R {
+impl<R: Real + Element<Loaded = R> + LifetimeFree> Collected for R {
     #[inline(always)]
     fn feed([values, _]: Parts<'_, R>) -> impl Feed<Term = R> + Send + Sync {
         values
@@ -44,7 +45,7 @@ impl<R: Real + Element<Loaded = R>> Collected for R {
     }
 }
 
-impl<R: Real + Element<Loaded = R>> Collected for (R, R) {
+impl<R: Real + Element<Loaded = R> + LifetimeFree> Collected for (R, R) {
     #[inline(always)]
     fn feed([firsts, seconds]: Parts<'_, R>) -> impl Feed<Term = (R, R)> + Send + Sync {
         (firsts, seconds)
@@ -126,6 +127,18 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
                 let Some(term) = terms.next() else { return };
                 append(&mut self.buffer, term);
             }
+        }
+    }
+
+    /// Takes the floats in `row`, by a copy if they have the buffer's type.
+    #[inline(always)]
+    pub fn pull_row<T>(&mut self, caller: impl Caller, row: &[T]) {
+        let Some(mut rest) = cast_slice(row).filter(|_| !TermOf::<P>::IS_PRODUCT) else {
+            return self.pull(caller, row.iter().map(Term::of_float));
+        };
+        while !rest.is_empty() {
+            self.make_room(caller);
+            rest = self.buffer.extend(rest);
         }
     }
 

@@ -55,7 +55,10 @@ where
         let Self { caller, shadow, .. } = self;
         let terms = items.map(
             #[inline(always)]
-            move |item| term_of(&item, &shadow),
+            move |item| {
+                let term = Term::of_float(&item);
+                if let Some(shadowed) = shadow(term) { shadowed } else { term }
+            },
         );
         // A shadow captures nothing but spies.
         Chain::<C, R, E, S>::reduce::<P>(caller, terms, size_of::<F>() > 0)
@@ -63,16 +66,8 @@ where
 
     #[inline(always)]
     fn reduce_rows<'a, T: 'a, S>(self, len: usize, rows: impl Iterator<Item = &'a [T]>) -> S {
-        let rows = rows.map(|row| row.iter().map(|item| term_of(item, &self.shadow)));
         Chain::<C, R, E, S>::reduce_rows(self.caller, len, rows)
     }
-}
-
-#[inline(always)]
-fn term_of<T>(item: &T, shadow: &impl Fn(Term) -> Option<Term>) -> Term {
-    let Some(term) = Term::of(item) else { unreachable!("its type was checked") };
-    // A call through the reference is inlined only with LTO.
-    if let Some(shadowed) = (*shadow)(term) { shadowed } else { term }
 }
 
 /// The receiver of an end whose result is an `S`.

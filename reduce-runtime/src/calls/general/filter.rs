@@ -2,6 +2,8 @@
 //!
 //! The user's code would branch on each element, and the CPU often mispredicts that.
 
+use core::cell::Cell;
+
 use super::cases::Long;
 use super::collector::{Case, Collected, Earlier, RealOf, append};
 use super::term::Term;
@@ -90,15 +92,24 @@ impl<T: Collected, F: Feed<Term = (T, T::Real)>> Task for Fill<'_, '_, T, F> {
 
 /// Appends the terms of `feed`, which fit one vector.
 #[inline(always)]
-fn push<I: Isa, T: Collected>(
+fn push<I: Isa, T: Collected, F: Feed<Term = (T, T::Real)>>(
     isa: I,
     buffer: &mut Buffer<'_, T, impl Slots>,
-    feed: impl Feed<Term = (T, T::Real)>,
+    feed: F,
 ) {
-    let (terms, flags) = feed.terms(isa, 0, feed.count());
+    let (mut terms, flags) = feed.terms(isa, 0, feed.count());
     let mut mask = flags.ne(T::Real::ZERO.splat(isa));
     if feed.count() < I::WIDTH {
         mask = mask.and(flags.first_lanes(feed.count(), 0));
+    }
+    // Asked for again behind a branch, a costly term is computed only where an element passes.
+    if const { !F::IS_CHEAP && !cfg!(debug_assertions) } {
+        let passing = Cell::new(0);
+        flags.compress(mask, |_, count| passing.set(passing.get() + count));
+        if passing.get() == 0 {
+            return;
+        }
+        (terms, _) = feed.terms(isa, 0, feed.count());
     }
     buffer.push_selected(T::parts::<I>(terms), mask);
 }

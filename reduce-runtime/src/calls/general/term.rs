@@ -93,6 +93,13 @@ impl Term {
         Some(Self::new(value))
     }
 
+    /// The same, for a type that is known to be one.
+    #[inline(always)]
+    pub(super) fn of_float<T>(value: &T) -> Self {
+        let Some(term) = Self::of(value) else { unreachable!("its type was checked") };
+        term
+    }
+
     /// The product of a `mul_add`, whose contract never rounds it.
     #[inline(always)]
     pub fn of_factors<A, B>(a: &A, b: &B) -> Option<Self> {
