@@ -8,7 +8,7 @@ use crate::support::{KINDS, expected, plan, rng, values};
 /// Each input has a seed of its own, as two orders of a few terms often agree.
 fn inputs() -> impl Iterator<Item = Vec<f32>> {
     let kinds = KINDS.into_iter().chain([KINDS[1]; 20]);
-    kinds.zip(0..).map(|(kind, seed)| values(kind, 700, &mut rng(seed)))
+    kinds.zip(0..).map(|(kind, seed)| values(kind, 1100, &mut rng(seed)))
 }
 
 #[track_caller]

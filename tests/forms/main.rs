@@ -24,7 +24,7 @@ use support::{KINDS, expected, plan, rng};
 type Form = fn(Backend, &[f32], &[f32]) -> f32;
 
 /// Around a buffer of the general route, a block, and a chunk.
-const LONG: [usize; 6] = [130, 511, 512, 513, 1700, 4200];
+const LONG: [usize; 6] = [130, 1023, 1024, 1025, 1700, 4200];
 
 /// Compares each form with the sum of the products of its inputs, which it may have `rounded`.
 fn check(contract: Contract, rounded: bool, forms: &[(&str, Form)]) {

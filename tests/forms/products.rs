@@ -45,7 +45,7 @@ macro_rules! products {
             }
             fn for_each_in_a_loop(a, b) {
                 let mut sum = 0.0;
-                for (a, b) in a.chunks(700).zip(b.chunks(700)) {
+                for (a, b) in a.chunks(1100).zip(b.chunks(1100)) {
                     a.iter().zip(b).for_each(|(a, b)| sum += identity(a) * b);
                 }
                 sum

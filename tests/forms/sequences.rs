@@ -7,7 +7,7 @@ use reduce_runtime::{Batch, math, reduction};
 use crate::support::{KINDS, rng, values};
 
 fn inputs() -> impl Iterator<Item = Vec<f32>> {
-    [0, 1, 9, 600].into_iter().map(|len| values(KINDS[1], len, &mut rng(len as u64)))
+    [0, 1, 9, 1100].into_iter().map(|len| values(KINDS[1], len, &mut rng(len as u64)))
 }
 
 struct Totals {
@@ -355,7 +355,7 @@ fn every_exit_leaves_the_sum_so_far() {
 #[test]
 fn a_loop_keeps_its_exits_and_temporaries_across_full_buffers() {
     let xs = values(KINDS[1], 2500, &mut rng(5));
-    for limit in [341, 342, 511, 512, 513, 1021, 1022, 1023, 2500] {
+    for limit in [511, 512, 513, 682, 683, 1023, 1024, 1025, 2045, 2046, 2047, 2500] {
         let taken = xs[..limit].iter().step_by(2);
         let single: Vec<_> = [0.5].iter().chain(taken.clone()).copied().collect();
         let triple: Vec<_> = taken.flat_map(|&x| [x; 3]).collect();
@@ -395,7 +395,7 @@ fn a_loop_has_batches_and_streams() {
 
 #[test]
 fn what_is_skipped_keeps_its_own_order() {
-    let xs = values(KINDS[1], 600, &mut rng(5));
+    let xs = values(KINDS[1], 1100, &mut rng(5));
     assert_eq!(skipped(&xs), (serial(&xs), sum(&xs)));
     assert_ne!(serial(&xs), sum(&xs));
 }

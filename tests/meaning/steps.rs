@@ -60,8 +60,8 @@ macro_rules! chains {
         fn $name() {
             chains!(@ends plain($a, $b, $log) $chain);
             chains!(@ends #[reduction(companion = false)] annotated($a, $b, $log) $chain);
-            let xs: Vec<f32> = (0..600u16).map(|at| f32::from(at % 7)).collect();
-            for (a, b) in [(0, 3), (3, 0), (3, 3), (9, 5), (5, 9), (600, 512), (255, 600)] {
+            let xs: Vec<f32> = (0..1100u16).map(|at| f32::from(at % 7)).collect();
+            for (a, b) in [(0, 3), (3, 0), (3, 3), (9, 5), (5, 9), (1100, 1024), (255, 1100)] {
                 let [expected, found] = [plain, annotated].map(|ends| {
                     let log = Log::default();
                     (ends(&xs[..a], &xs[..b], &log), log.0.take())

@@ -15,7 +15,7 @@ fn check<T: Number>(contract: Contract, selected: Selected<T>) {
     let [dot, sum] = [Reduction::dot, Reduction::sum].map(|own| plan(contract, &own(T::FLOAT)));
     let max = plan(contract, &Reduction { operation: Operation::Max, ..Reduction::sum(T::FLOAT) });
     // With all elements, the longer ones end around a full buffer.
-    let lens = (0..50).chain([130, 496, 497, 505, 512, 513, 1283, 9000]);
+    let lens = (0..50).chain([130, 497, 505, 512, 513, 1009, 1017, 1024, 1025, 9000]);
     let shares = lens.flat_map(|len| [0.0, 0.1, 0.5, 1.0].map(|share| (len, share)));
     for ((len, share), kind) in shares.zip([1, 1, 6, 0, 9, 1, 2].into_iter().cycle()) {
         let [a, b] = [(); 2].map(|()| values::<T>(KINDS[kind], len, &mut rng));

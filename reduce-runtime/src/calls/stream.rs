@@ -69,8 +69,8 @@ impl<P: Pass> PassState<P> {
     }
 
     /// The results.
-    pub fn close(self) -> OutputOf<P> {
-        P::Reducer::close(Backend::best(), self.0)
+    pub fn close(mut self) -> OutputOf<P> {
+        P::Reducer::close(Backend::best(), &mut self.0)
     }
 }
 

@@ -57,6 +57,6 @@ pub trait Reducer {
         state: &mut Self::State,
         feed: impl Feed<Term = Self::Term>,
     );
-    /// Ends a stream.
-    fn close(backend: Backend, state: Self::State) -> Self::Output;
+    /// Ends a stream, whose state is too large to move.
+    fn close(backend: Backend, state: &mut Self::State) -> Self::Output;
 }

@@ -15,8 +15,6 @@ pub struct SlotArray<const N: usize>([MaybeUninit<f64>; N]);
 
 /// A [`SlotArray`] of some length.
 pub trait Slots: sealed::Sealed + Sized + 'static {
-    /// That length. Only against a constant does the optimiser vectorise a loop of pushes.
-    const LEN: usize;
     /// Nothing is written, so this costs no time.
     const UNUSED: Self;
 }
@@ -28,8 +26,13 @@ mod sealed {
 }
 
 impl<const N: usize> Slots for SlotArray<N> {
-    const LEN: usize = N;
     const UNUSED: Self = Self([MaybeUninit::uninit(); N]);
+}
+
+/// The values of the type `R` that fit. Only against a constant does the optimiser vectorise a loop of
+/// pushes.
+const fn capacity<S: Slots, R>() -> usize {
+    size_of::<S>() / size_of::<R>()
 }
 
 /// What a [`Buffer`] holds for each term: a value, or two factors.
@@ -68,7 +71,8 @@ fn write_selected<S: Slots, V: Vector>(slots: &mut S, at: usize, lanes: V, mask:
         #[inline(always)]
         |lanes, count| {
             let at = end.get();
-            assert!(lanes.len() <= S::LEN && at <= S::LEN - lanes.len());
+            let capacity = const { capacity::<S, V::Real>() };
+            assert!(lanes.len() <= capacity && at <= capacity - lanes.len());
             // SAFETY: the slots hold any bytes, have room for these, and are aligned for them.
             unsafe { start.add(at).copy_from_nonoverlapping(lanes.as_ptr(), lanes.len()) };
             end.set(at + count.min(lanes.len()));
@@ -88,7 +92,7 @@ impl<'a, T: Buffered, S: Slots> Buffer<'a, T, S> {
     /// Whether a push would panic.
     #[inline(always)]
     pub fn is_full(&self) -> bool {
-        self.len >= S::LEN
+        self.len >= const { capacity::<S, T::Real>() }
     }
 
     /// Appends a term. Only a product has a `second` part.
@@ -96,7 +100,7 @@ impl<'a, T: Buffered, S: Slots> Buffer<'a, T, S> {
     pub fn push(&mut self, first: T::Real, second: T::Real) {
         assert!(!self.is_full());
         let [firsts, seconds] = self.slots;
-        // SAFETY: the slots hold any bytes, have room for `LEN` values, and are aligned for them.
+        // SAFETY: the slots hold any bytes, have room for that many values, and are aligned for them.
         unsafe {
             (&raw mut *firsts).cast::<T::Real>().add(self.len).write(first);
             if const { T::IS_PRODUCT } {
@@ -109,7 +113,7 @@ impl<'a, T: Buffered, S: Slots> Buffer<'a, T, S> {
     /// The terms that fit.
     #[inline(always)]
     pub fn room(&self) -> usize {
-        S::LEN - self.len
+        (const { capacity::<S, T::Real>() }) - self.len
     }
 
     /// Appends as many of `values` as fit, and returns the rest. Terms must be no products.

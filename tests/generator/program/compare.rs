@@ -9,7 +9,7 @@ use reduce_runtime::{Backend, Batch};
 use crate::vocabulary::Number;
 
 /// Around the short path, a vector, a block and the buffer of the general route.
-const LENGTHS: [usize; 8] = [0, 1, 2, 5, 9, 37, 130, 600];
+const LENGTHS: [usize; 8] = [0, 1, 2, 5, 9, 37, 130, 1100];
 /// Enough for `par` to leave its thread.
 const LONG: usize = 33_000;
 const SCALARS: [i8; 4] = [-2, 0, 1, 2];

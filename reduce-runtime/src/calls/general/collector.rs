@@ -296,10 +296,12 @@ impl<P: Case> Earlier<P> {
         }
         self.add(caller, last);
         let count = core::mem::take(&mut self.count);
-        let Some(state) = self.state.take() else { return self.reduce_kept(caller) };
+        let Some(state) = &mut self.state else { return self.reduce_kept(caller) };
         let is_whole = !P::NEEDS_LEN || self.announced == Some(count);
         assert!(is_whole, "an iterator yielded fewer items than its `size_hint` promised");
-        P::Reducer::close(caller.backend(), state)
+        let result = P::Reducer::close(caller.backend(), state);
+        self.state = None;
+        result
     }
 
     #[inline]

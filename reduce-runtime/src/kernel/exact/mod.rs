@@ -69,8 +69,8 @@ impl<L: Sums> Reducer for Exact<L> {
         Self::add(backend, tallies, 0..feed.count(), &Reader { backend, feed });
     }
 
-    fn close(_: Backend, tallies: Tallies<L>) -> L::Output {
-        L::round(&tallies)
+    fn close(_: Backend, tallies: &mut Tallies<L>) -> L::Output {
+        L::round(tallies)
     }
 }
 

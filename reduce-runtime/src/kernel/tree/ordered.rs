@@ -145,7 +145,7 @@ impl<K: Shape, O: Operation> Reducer for Ordered<K, O> {
     }
 
     #[inline]
-    fn close(backend: Backend, mut state: Progress<K, O>) -> O::Output {
+    fn close(backend: Backend, state: &mut Progress<K, O>) -> O::Output {
         O::finish(state.total(backend))
     }
 }
