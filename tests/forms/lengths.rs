@@ -126,3 +126,16 @@ fn a_literal_may_not_be_what_it_spells() {
     }
     assert_eq!(total(), -8256.0);
 }
+
+#[test]
+fn a_short_chain_fits_the_small_buffer_of_a_function_that_calls_itself() {
+    #[reduction]
+    fn deep(xs: &[f64], depth: u8) -> f64 {
+        if depth > 0 { deep(xs, depth - 1) } else { xs[..9].iter().chain(&xs[9..]).sum() }
+    }
+    let plan = plan(Contract::default(), &Reduction::sum(Float::F64));
+    for len in [9, 63, 64, 65, 128, 129] {
+        let xs = values(KINDS[1], len, &mut rng(6));
+        assert_eq!(deep(&xs, 1).to_bits(), expected(&plan, &xs, None), "{len}");
+    }
+}

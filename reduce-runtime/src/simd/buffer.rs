@@ -31,7 +31,7 @@ impl<const N: usize> Slots for SlotArray<N> {
 
 /// The values of the type `R` that fit. Only against a constant does the optimiser vectorise a loop of
 /// pushes.
-const fn capacity<S: Slots, R>() -> usize {
+pub const fn capacity<S: Slots, R>() -> usize {
     size_of::<S>() / size_of::<R>()
 }
 
@@ -108,6 +108,32 @@ impl<'a, T: Buffered, S: Slots> Buffer<'a, T, S> {
             }
         }
         self.len += 1;
+    }
+
+    /// Replaces the terms by `terms`, which must fit. It checks that only after them, so their `fold`
+    /// is a loop with one exit and no call.
+    #[inline(always)]
+    pub fn fill(&mut self, terms: impl Iterator<Item = [T::Real; 2]>) {
+        /// No `fold` can make one up.
+        struct Written(usize);
+        let [firsts, seconds] = self.slots.each_mut().map(|own| (&raw mut *own).cast::<T::Real>());
+        let Written(len) = terms.fold(
+            Written(0),
+            #[inline(always)]
+            move |Written(len), [first, second]| {
+                let at = len % const { capacity::<S, T::Real>() };
+                // SAFETY: as in `push`.
+                unsafe {
+                    firsts.add(at).write(first);
+                    if const { T::IS_PRODUCT } {
+                        seconds.add(at).write(second);
+                    }
+                }
+                Written(len + 1)
+            },
+        );
+        assert!(len <= capacity::<S, T::Real>());
+        self.len = len;
     }
 
     /// The terms that fit.

@@ -9,7 +9,7 @@ use super::steps::{Stepping, Steps, counted};
 use super::term::{Term, is_complex, may_be_complex};
 use crate::calls::caller::Caller;
 use crate::simd::backend::{Task, dispatch};
-use crate::simd::buffer::Slots;
+use crate::simd::buffer::{Slots, capacity};
 use crate::simd::isa::Isa;
 
 /// The most terms that are not worth the entry into a backend.
@@ -37,7 +37,7 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
         has_spies: bool,
     ) -> (S, bool) {
         let (chain, announced) = (Self(caller, PhantomData), exact_len(&terms));
-        let is_long = announced.is_none_or(|len| len > SHORT);
+        let is_long = announced.is_none_or(|len| len > SHORT || len > capacity::<R::Slots, f64>());
         if const { may_be_complex::<S>() } && is_complex::<S>() {
             let mut room = Room::UNUSED;
             let mut sum = Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);
@@ -54,6 +54,8 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
             dispatch(caller.backend(), Entered(chain, &mut Some(terms), PhantomData::<P>))
         } else if const { P::STEPS.are_alike() } {
             chain.visit(announced, PullFew(caller, terms))
+        } else if const { matches!(P::STEPS, Steps::Piecewise) } && !is_long {
+            chain.visit(announced, Fill(caller, terms))
         } else {
             chain.visit(announced, Fold(caller, terms))
         }
@@ -103,6 +105,18 @@ impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>, P: Stepping> Task
                 chain.visit(announced, Pausing(caller, terms, PhantomData::<P>))
             },
         )
+    }
+}
+
+struct Fill<C, T>(C, T);
+
+impl<C: Caller, T: Iterator<Item = Term>> Visitor for Fill<C, T> {
+    type Output = (f64, bool);
+
+    #[inline(always)]
+    fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) -> Self::Output {
+        collector.fill(self.1);
+        collector.finish_any(self.0)
     }
 }
 

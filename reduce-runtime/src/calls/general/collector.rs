@@ -130,6 +130,12 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
         }
     }
 
+    /// Takes all terms by their own `fold`. They must fit the buffer.
+    #[inline(always)]
+    pub fn fill(&mut self, terms: impl Iterator<Item = Term>) {
+        self.buffer.fill(terms.map(parts::<TermOf<P>>));
+    }
+
     /// Takes the floats in `row`, by a copy if they have the buffer's type.
     #[inline(always)]
     pub fn pull_row<T>(&mut self, caller: impl Caller, row: &[T]) {
@@ -200,8 +206,14 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
 
 #[inline(always)]
 pub(super) fn append<T: Buffered>(buffer: &mut Buffer<'_, T, impl Slots>, term: Term) {
+    let [first, second] = parts::<T>(term);
+    buffer.push(first, second);
+}
+
+#[inline(always)]
+fn parts<T: Buffered>(term: Term) -> [T::Real; 2] {
     let first = if const { T::IS_PRODUCT } { term.factors[0] } else { term.value };
-    buffer.push(Real::from_f64(first), Real::from_f64(term.factors[1]));
+    [Real::from_f64(first), Real::from_f64(term.factors[1])]
 }
 
 impl<P: Case> Earlier<P> {
