@@ -133,7 +133,7 @@ fn an_earlier_step_sees_every_element() {
         xs.iter()
             .map(|x| {
                 mapped += x * 2.0;
-                x
+                &xs[0]
             })
             .for_each(note);
         (kept, tested, mapped, count)
