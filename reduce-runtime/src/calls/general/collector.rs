@@ -14,6 +14,9 @@ use crate::simd::identity::{LifetimeFree, cast_slice};
 use crate::simd::isa::{Isa, Real, VectorOf};
 use crate::simd::number::{Element, Number};
 
+/// From this length, a kernel reads a row faster where it lies than after a copy.
+const LONG_ROW: usize = 1024;
+
 /// The pass of one reduction.
 pub trait Case: Pass<Reducer: Reducer<Term: Collected, Output: Number>> + 'static {
     /// Whether the tree depends on the number of terms.
@@ -136,12 +139,16 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
         self.buffer.fill(terms.map(parts::<TermOf<P>>));
     }
 
-    /// Takes the floats in `row`, by a copy if they have the buffer's type.
+    /// Takes the floats in `row`, at once if they have the buffer's type.
     #[inline(always)]
     pub fn pull_row<T>(&mut self, caller: impl Caller, row: &[T]) {
         let Some(mut rest) = cast_slice(row).filter(|_| !TermOf::<P>::IS_PRODUCT) else {
             return self.pull(caller, row.iter().map(Term::of_float));
         };
+        if rest.len() >= LONG_ROW {
+            self.earlier.add(caller, self.buffer.take().parts());
+            return self.earlier.add(caller, [rest, &[]]);
+        }
         while !rest.is_empty() {
             self.make_room(caller);
             rest = self.buffer.extend(rest);
@@ -167,7 +174,7 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
                 },
             );
             match flow {
-                Break(full) => earlier.add(caller, full),
+                Break(full) => earlier.add(caller, full.parts()),
                 Continue(last) => return earlier.finish_any(caller, last),
             }
         }
@@ -242,14 +249,13 @@ impl<P: Case> Earlier<P> {
     #[inline(always)]
     fn make_room(&mut self, caller: impl Caller, buffer: &mut Buffer<'_, TermOf<P>, impl Slots>) {
         if const { !matches!(P::LENGTH, Length::Few) } && buffer.is_full() {
-            self.add(caller, buffer.take());
+            self.add(caller, buffer.take().parts());
         }
     }
 
     #[cold]
     #[inline(never)]
-    pub(super) fn add<C: Caller>(&mut self, caller: C, buffer: Buffer<'_, TermOf<P>, impl Slots>) {
-        let parts = buffer.parts();
+    pub(super) fn add<C: Caller>(&mut self, caller: C, parts: Parts<'_, RealOf<P>>) {
         if const { C::IS_STREAM } {
             caller.run::<P>(TermOf::<P>::feed(parts));
             return;
@@ -306,7 +312,7 @@ impl<P: Case> Earlier<P> {
         if self.count == 0 {
             return Self::reduce(caller, last.parts());
         }
-        self.add(caller, last);
+        self.add(caller, last.parts());
         let count = core::mem::take(&mut self.count);
         let Some(state) = &mut self.state else { return self.reduce_kept(caller) };
         let is_whole = !P::NEEDS_LEN || self.announced == Some(count);

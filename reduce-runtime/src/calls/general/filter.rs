@@ -58,7 +58,7 @@ fn in_pieces<P: Case>(
             return (earlier.finish(caller, buffer), count);
         }
         feed = feed.slice(done, feed.count() - done);
-        earlier.add(caller, buffer.take());
+        earlier.add(caller, buffer.take().parts());
     }
 }
 
