@@ -65,12 +65,6 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
         vector: Vector { loads: vec![None; inputs.len()], ..Vector::default() },
         done: HashSet::new(),
     };
-    // The first slice chooses a preset's keys, so its type must be known even if no term uses it.
-    // If no kernel reads it, guards tell instead that it needs no keys of its own.
-    let element = body[inputs[first].source].ty.element();
-    let element = if element.is_unwritten() { Ty::Float(assumed) } else { element };
-    lowerer.vector.loads[first] =
-        Some(element).filter(|own| own.is_loadable() && inputs[first].access != Access::Keys);
     inputs
         .iter()
         .filter(|own| own.access == Access::Indexed)
@@ -82,6 +76,13 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
     site.chain.repeated().rev().try_for_each(|node| lowerer.unused(node))?;
 
     let Lowerer { steps, mut guards, mut vector, done, .. } = lowerer;
+    // The first slice chooses a preset's keys, so its type must be known even if no term uses it.
+    // If no kernel reads it, guards tell instead that it needs no keys of its own.
+    let element = body[inputs[first].source].ty.element();
+    let element = if element.is_unwritten() { Ty::Float(assumed) } else { element };
+    if element.is_loadable() && inputs[first].access != Access::Keys {
+        vector.loads[first].get_or_insert(element);
+    }
     vector.has_methods |=
         body.kinds(done).any(|kind| matches!(kind, Kind::Operation(_, Spelling::Method, _)));
     for guard in guards.list.clone().into_iter().filter(|_| vector.has_methods) {
