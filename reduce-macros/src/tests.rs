@@ -132,7 +132,7 @@ fn each_spelling_takes_its_route() {
             "xs.iter().map(|x| x - k).filter(|d| d.is_finite()).reduce(f32::max).unwrap()",
             "filtered",
         ),
-        ("(0..n).filter(|&i| self.mask[i]).map(|i| self.data[i]).sum()", "filtered"),
+        ("let d = g(); (0..n).filter(|&i| d.mask[i]).map(|i| d.data[i]).sum()", "filtered"),
         ("(0..n).filter(|i| ys[*i] > k).map(|i| xs[i]).sum()", "filtered"),
         ("xs.iter().fold(k, |s, &x| if x > k { s } else { s + x })", "filtered"),
         (

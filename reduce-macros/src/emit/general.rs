@@ -21,18 +21,16 @@ impl Emitter<'_> {
     /// The statements and the value of `route`.
     pub(super) fn general(&self, route: &Route<'_>) -> TokenStream {
         let site = route.site;
-        let is_regular = site.chain.irregular.is_none() && site.chain.filters.is_empty();
+        let is_whole = site.chain.irregular.is_none() && site.chain.filters.is_empty();
         let has_len =
-            (is_regular || site.chain.is_counted) && (!site.is_loop() || route.has_vector());
+            (is_whole || site.chain.is_counted) && (!site.is_loop() || route.has_vector());
         let collects = route.needs_len() && !has_len && site.reductions[0].ty.is_certain_float();
         let check = collects.then(|| quote!(__reduce::ruled_out::collects(__reduce::Best);));
         let code = match site.form {
             Form::End { receiver, .. } => self.end(route, receiver),
             Form::Fold { receiver, .. } if !route.has_offers() => {
-                let (float, code) = (
-                    code::floats(&site.reductions[0].ty),
-                    self.clone().serial_end(route, receiver),
-                );
+                let float = code::floats(&site.reductions[0].ty);
+                let code = self.clone().serial_end(route, receiver);
                 quote!(let __end = __reduce::End::new(__reduce::PhantomData::<fn(&#float)>); #code)
             }
             Form::Fold { receiver, .. } => self.fold(route, receiver),
@@ -70,6 +68,7 @@ impl Emitter<'_> {
         quote!(let __end = __reduce::End::new(__result); #code)
     }
 
+    /// The same on this thread, or a `fold` that has no offers.
     fn serial_end(mut self, route: &Route<'_>, receiver: NodeId) -> TokenStream {
         let (chain, planned) = (&route.site.chain, &route.reductions[0]);
         let collect = quote!(collect::<::std::vec::Vec<_>>().into_iter());

@@ -1,4 +1,4 @@
-//! Fills the buffer by vector instructions, where a condition decides which elements yield a term.
+//! Fills the buffer by vector instructions, where a test decides which elements yield a term.
 //!
 //! The user's code would branch on each element, and the CPU often mispredicts that.
 
