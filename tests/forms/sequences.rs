@@ -495,3 +495,18 @@ fn a_fold_may_add_in_a_loop_of_its_own() {
         assert_eq!(got.to_bits(), four_lanes::sum(&xs).to_bits());
     }
 }
+
+#[test]
+fn a_fold_that_only_takes_in_each_item_has_the_terms_of_any_other() {
+    #[reduction]
+    fn sums(xs: &[f32], places: &[&mut f32]) -> [f32; 3] {
+        [
+            xs[..0].iter().chain(xs).fold(0.0, std::ops::Add::add),
+            places.iter().fold(0.0, |sum, x| sum + **x),
+            xs.iter().rev().rfold(0.0, |sum, x| sum + x),
+        ]
+    }
+    for xs in inputs() {
+        assert_eq!(sums(&xs, &Vec::from_iter(&mut xs.clone())), [sum(&xs); 3]);
+    }
+}

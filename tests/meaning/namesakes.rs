@@ -192,3 +192,28 @@ fn a_variable_may_have_a_generated_name() {
     }
     assert_eq!(sums(&X, 2), [-6.0, 21.0]);
 }
+
+#[test]
+fn a_trait_may_take_over_a_step_on_a_reference() {
+    trait Tally {
+        fn max(self, other: f32) -> f32;
+    }
+    impl Tally for &f32 {
+        fn max(self, other: f32) -> f32 {
+            self + other
+        }
+    }
+    #[reduction]
+    fn tallies(xs: &[f32]) -> [f32; 3] {
+        let mut tally = 0.0f32;
+        for x in xs {
+            tally = x.max(tally);
+        }
+        [
+            tally,
+            xs.iter().fold(0.0, |own, x| x.max(own)),
+            xs.iter().rev().fold(0.0, |own, x| x.max(own)),
+        ]
+    }
+    assert_eq!(tallies(&X), [3.0; 3]);
+}

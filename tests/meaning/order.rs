@@ -265,3 +265,20 @@ fn a_return_in_a_later_part_discards_the_earlier_ones() {
     }
     assert_eq!(positive(&X), ((9.0, 3), 3.0));
 }
+
+#[test]
+fn a_fold_takes_its_iterator_ahead_of_its_start() {
+    #[reduction]
+    fn largest(xs: &[f32]) -> (f32, usize) {
+        let mut items = xs[..2].iter().copied();
+        let largest = items.fold(
+            {
+                items = xs.iter().copied();
+                0.0
+            },
+            f32::max,
+        );
+        (largest, items.len())
+    }
+    assert_eq!(largest(&X), (1.0, 5));
+}

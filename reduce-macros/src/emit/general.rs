@@ -116,18 +116,21 @@ impl Emitter<'_> {
                 shadow: #shadow,
             }
         };
-        let guards = self.update_guards(planned, &quote!(__reduce::Probe(&#items).item()));
+        let mut running = quote!(__reduce::Probe(&#items).item());
         let mut value = quote!(__end.reduce((#items).__take().stepping().#terms, #setting));
         if let Some(start) = route.site.start() {
             binding.push(self.take(&code::local("__start"), start));
+            running = type_of(quote!(__start));
             value = quote!({
                 __reduce::settle::<#planned, _>(&mut __start, __reduce::total(#value));
                 __start
             });
         }
+        let guards = self.update_guards(planned, &running);
         let written = self.written(route.site.node);
         let refusal = self.feeds(route).then(|| quote!(__reduce::check_written(#caller);));
-        let is_known = matches!(self.body[receiver].ty, Ty::Iterator(_) | Ty::Parallel(_));
+        let is_known = route.site.is_end()
+            && matches!(self.body[receiver].ty, Ty::Iterator(_) | Ty::Parallel(_));
         let foreign = self.foreign_warning(route, quote!(__end.types())).filter(|_| !is_known);
         let code = quote!({
             let __value = if __end.applies() #(&& #guards.holds())* {

@@ -58,6 +58,15 @@ impl Emitter<'_> {
         let guard = |&joint: &NodeId| {
             let Kind::Operation(op, spelling, _) = self.body[joint].kind else { return None };
             Some(match spelling {
+                Spelling::Method if self.body.has_borrowed_receiver(joint) => {
+                    let floats = planned
+                        .reduction
+                        .ty
+                        .float()
+                        .map_or(vec![Float::F32, Float::F64], |own| vec![own]);
+                    let inherent = floats.into_iter().map(|float| is_inherent(op, float));
+                    code::nest(inherent.chain([ask(ty, quote!(is_primitive))]))
+                }
                 Spelling::Method => ask(ty, quote!(is_primitive)),
                 Spelling::Path(Some(float)) => self.is_known_function(joint, float),
                 Spelling::Path(None) => self.is_known_pair(joint, op, ty),

@@ -2,7 +2,7 @@
 
 use syn::{Expr, Type};
 
-use super::{Body, Kind, NodeId, Ty, Variable, VariableId, When};
+use super::{Body, Kind, NodeId, Spelling, Ty, Variable, VariableId, When};
 use crate::syntax::has_word;
 
 impl<'a> Body<'a> {
@@ -28,6 +28,11 @@ impl<'a> Body<'a> {
             Kind::Select(_, arms) => arms.iter().all(|&arm| self.is_inferred(arm)),
             _ => false,
         }
+    }
+
+    /// Whether `node` is a float's method on a reference, which a trait in scope could take over.
+    pub fn has_borrowed_receiver(&self, node: NodeId) -> bool {
+        matches!(&self[node].kind, Kind::Operation(_, Spelling::Method, all) if self[all[0]].ty.references() > 0)
     }
 
     /// Whether the type of the variable `id` seems to include that of a local closure.

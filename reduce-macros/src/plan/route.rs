@@ -120,19 +120,26 @@ impl<'a> Route<'a> {
     /// Whether it is an iterator's `fold` that only takes in each item, as `fold(start, f32::max)` does.
     fn is_bare_fold(&self) -> bool {
         let Self { body, site, .. } = self;
-        let (Form::Fold { receiver, .. }, [reduction]) = (site.form, &site.reductions[..]) else {
+        let (Form::Fold { receiver, start }, [reduction]) = (site.form, &site.reductions[..])
+        else {
             return false;
         };
         let (Some(&frame), [update]) = (site.chain.closures.last(), &reduction.updates[..]) else {
             return false;
         };
         let is_idle = |node: NodeId| match body[node].kind {
-            Kind::Deref(inner) => body[inner].ty.is_certain_float(),
+            Kind::Deref(inner) => {
+                matches!(body[inner].ty.target(), Ty::Float(_)) && body[inner].ty.references() == 1
+            }
             Kind::Tuple(ref parts) => parts.is_empty(),
             ref kind => matches!(kind, Kind::Variable(_) | Kind::Block(_)) || node == update.node,
         };
         let item = self.terms.resolve(site.chain.item);
+        // An iterator in a place is moved only after the start has run.
+        let is_quiet = matches!(body[start].kind, Kind::Literal | Kind::Global | Kind::Variable(_));
         matches!(body[receiver].ty, Ty::Iterator(_))
+            && body.method(site.node, "fold").is_some()
+            && (is_quiet || !body[receiver].is_place())
             && self.has_plain_results()
             && self.shadows.wrappers.is_empty()
             && reduction.fields.is_empty()

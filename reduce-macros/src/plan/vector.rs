@@ -210,6 +210,8 @@ impl Lowerer<'_> {
                 }
                 self.vector.has_methods = true;
                 self.guards.add(Guard::Function(node, float));
+            } else if body.has_borrowed_receiver(node) {
+                self.guards.operation(node, Some(float))?;
             }
         }
         Ok(())
