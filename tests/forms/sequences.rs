@@ -498,7 +498,7 @@ fn a_fold_may_add_in_a_loop_of_its_own() {
 
 #[test]
 fn a_fold_that_only_takes_in_each_item_has_the_terms_of_any_other() {
-    #[reduction]
+    #[reduction(lanes = 4, tail = "lanes")]
     fn sums(xs: &[f32], places: &[&mut f32]) -> [f32; 3] {
         [
             xs[..0].iter().chain(xs).fold(0.0, std::ops::Add::add),

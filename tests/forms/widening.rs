@@ -226,7 +226,8 @@ fn an_argument_of_unwritten_type_may_be_or_hold_a_reference() {
             xs.iter()
                 .map(|&x| {
                     let own = if x + 1e-9 > x { Borrowed(&x.abs()) } else { Borrowed(&0.0) };
-                    read(own)
+                    let text = if x > 0.0 { &x.to_string() as &str } else { black_box("-") };
+                    read(own) * black_box(text).len() as f32
                 })
                 .sum(),
         ]

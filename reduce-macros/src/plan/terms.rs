@@ -113,9 +113,9 @@ impl<'a> Terms<'a> {
         let Kind::Select(_, arms) = &body[node].kind else { return false };
         let lends =
             |kind: &Kind<'_>| matches!(*kind, Kind::Reference(own) if !body[own].is_place());
-        let is_number = |&arm: &NodeId| match body[arm].kind {
-            Kind::Block(value) => body[value].is_value(),
-            _ => body[arm].is_value(),
+        let is_number = |&arm: &NodeId| {
+            let value = if let Kind::Block(value) = body[arm].kind { value } else { arm };
+            body[value].is_value() && body[value].ty.references() == 0
         };
         !arms.iter().any(is_number) && arms.iter().any(|&arm| body.kinds(body.code(arm)).any(lends))
     }
