@@ -21,9 +21,8 @@ impl Emitter<'_> {
     /// The statements and the value of `route`.
     pub(super) fn general(&self, route: &Route<'_>) -> TokenStream {
         let site = route.site;
-        let is_whole = site.chain.irregular.is_none() && site.chain.filters.is_empty();
-        let has_len =
-            (is_whole || site.chain.is_counted) && (!site.is_loop() || route.has_vector());
+        let has_len = (site.chain.is_one_to_one() || site.chain.is_counted)
+            && (!site.is_loop() || route.has_vector());
         let collects = route.needs_len() && !has_len && site.reductions[0].ty.is_certain_float();
         let check = collects.then(|| quote!(__reduce::ruled_out::collects(__reduce::Best);));
         let code = match site.form {

@@ -6,7 +6,7 @@ use syn::Expr;
 
 use super::Emitter;
 use super::code::{self, ask, type_of};
-use crate::ir::{Kind, NodeId, Op, Spelling};
+use crate::ir::{Kind, NodeId, Op, Spelling, possible};
 use crate::plan::captures::Guard;
 use crate::plan::cases::Planned;
 
@@ -58,16 +58,12 @@ impl Emitter<'_> {
         let guard = |&joint: &NodeId| {
             let Kind::Operation(op, spelling, _) = self.body[joint].kind else { return None };
             Some(match spelling {
-                Spelling::Method if self.body.has_borrowed_receiver(joint) => {
-                    let floats = planned
-                        .reduction
-                        .ty
-                        .float()
-                        .map_or(vec![Float::F32, Float::F64], |own| vec![own]);
-                    let inherent = floats.into_iter().map(|float| is_inherent(op, float));
+                Spelling::Method => {
+                    let floats = possible(planned.reduction.ty.float()).into_iter();
+                    let borrowed = floats.filter(|_| self.body.has_borrowed_receiver(joint));
+                    let inherent = borrowed.map(|float| is_inherent(op, float));
                     code::nest(inherent.chain([ask(ty, quote!(is_primitive))]))
                 }
-                Spelling::Method => ask(ty, quote!(is_primitive)),
                 Spelling::Path(Some(float)) => self.is_known_function(joint, float),
                 Spelling::Path(None) => self.is_known_pair(joint, op, ty),
                 Spelling::Operator | Spelling::Math => return None,

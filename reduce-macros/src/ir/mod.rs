@@ -19,7 +19,7 @@ use quote::ToTokens;
 use reduce_contract::Float;
 pub use site::{Access, Chain, Form, Input, Reduction, Shift, Site, Term, Update};
 use syn::{Expr, Ident, Item, ItemMacro, Lit, Member, Stmt, Type};
-pub use ty::Ty;
+pub use ty::{Ty, possible};
 
 use crate::syntax::{has_word, is_among, last_name, peel};
 
@@ -411,17 +411,21 @@ impl<'a> Body<'a> {
     }
 
     /// As [`Self::forward`] within `site`, and also past a `filter`.
-    pub fn source(&self, site: &Site, node: NodeId) -> Option<NodeId> {
+    pub fn forward_past_filters(&self, site: &Site, node: NodeId) -> Option<NodeId> {
         match &self[node].kind {
             &Kind::Filtered(item) => Some(item),
-            Kind::Field(base, field) => self[self.first_source(site, *base)].kind.part(field),
+            Kind::Field(base, field) => {
+                self[self.resolve_past_filters(site, *base)].kind.part(field)
+            }
             _ => self.forward(node, site.first),
         }
     }
 
-    /// As [`Self::resolve`], by [`Self::source`].
-    pub fn first_source(&self, site: &Site, node: NodeId) -> NodeId {
-        std::iter::successors(Some(node), |&node| self.source(site, node)).last().unwrap_or(node)
+    /// As [`Self::resolve`], by [`Self::forward_past_filters`].
+    pub fn resolve_past_filters(&self, site: &Site, node: NodeId) -> NodeId {
+        std::iter::successors(Some(node), |&node| self.forward_past_filters(site, node))
+            .last()
+            .unwrap_or(node)
     }
 
     /// The expression that a pattern takes `node` out of, or else `node`.

@@ -29,10 +29,10 @@ impl Body<'_> {
         let mut shifts = Vec::new();
         while index != counter {
             index = match self[index].kind {
-                Kind::Variable(_) | Kind::Filtered(_) => self.source(site, index)?,
+                Kind::Variable(_) | Kind::Filtered(_) => self.forward_past_filters(site, index)?,
                 // A pattern takes it out of a tuple, or a `filter` lends it.
                 Kind::Field(..) | Kind::Reference(_) if self[index].expr.is_none() => {
-                    self.source(site, index)?
+                    self.forward_past_filters(site, index)?
                 }
                 Kind::Deref(inner) if self[inner].ty.is_integer() => inner,
                 Kind::Operation(

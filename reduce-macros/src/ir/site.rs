@@ -289,10 +289,14 @@ impl Chain {
         self.inputs.iter().filter(|input| !input.access.is_counter())
     }
 
+    /// Whether each of its steps is one item in, one item out.
+    pub fn is_one_to_one(&self) -> bool {
+        self.irregular.is_none() && self.filters.is_empty()
+    }
+
     /// Whether it reads plain iterators side by side, and maps each item.
     pub fn is_elementwise(&self) -> bool {
-        self.irregular.is_none()
-            && self.filters.is_empty()
+        self.is_one_to_one()
             && !self.has_state
             && !self.inputs.is_empty()
             && self.inputs.iter().all(|input| input.access.is_plain())

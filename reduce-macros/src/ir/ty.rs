@@ -40,6 +40,11 @@ pub enum Ty {
     Unknown,
 }
 
+/// The floats that a type may turn out to be: the `written` one, or else `f32` and `f64`.
+pub fn possible(written: Option<Float>) -> Vec<Float> {
+    written.map_or(vec![Float::F32, Float::F64], |float| vec![float])
+}
+
 impl Ty {
     pub const UNIT: Self = Self::Tuple(Vec::new());
 

@@ -5,7 +5,7 @@ use syn::Expr;
 
 use super::steps::Lowered;
 use super::terms::Terms;
-use crate::ir::{Kind, NodeId, Op, Spelling, Ty};
+use crate::ir::{Kind, NodeId, Op, Spelling, Ty, possible};
 use crate::syntax::last_name;
 
 /// What the vector route assumes and the compiler checks. If it fails, the general route runs.
@@ -59,8 +59,7 @@ impl Guards<'_> {
             (Spelling::Operator, _) => {}
             (Spelling::Method, _) if receiver.is_value() || receiver.ty.is_integer() => {}
             (Spelling::Method, _) => {
-                let floats = float.map_or(vec![Float::F32, Float::F64], |float| vec![float]);
-                floats.into_iter().for_each(|float| self.add(Guard::Inherent(*op, float)));
+                possible(float).into_iter().for_each(|float| self.add(Guard::Inherent(*op, float)));
             }
             (Spelling::Path(Some(float)), _) => self.add(Guard::Function(node, float)),
             (Spelling::Math, Some(float)) if !float.is_half() => {

@@ -7,7 +7,7 @@ use reduce_contract::{
 
 use super::lengths::Length;
 use super::terms::Terms;
-use crate::ir::{Access, Reduction, Ty};
+use crate::ir::{Access, Reduction, Ty, possible};
 
 /// The contract of a pick's kernel, whose result must show whether any term was NaN.
 const PICKING: Contract = Contract::from_keys(Keys { nan: Some(Nan::Propagate), ..Keys::NONE });
@@ -86,7 +86,7 @@ impl<'a> Planned<'a> {
         let element = if let Some(&Ty::Float(float)) = written { Some(float) } else { None };
 
         let mut cases = Vec::new();
-        for result in reduction.ty.float().map_or(vec![Float::F32, Float::F64], |own| vec![own]) {
+        for result in possible(reduction.ty.float()) {
             let usual = kernel(element, result);
             for &element in others {
                 let kernel = difference(kernel(Some(element), result), &usual, result);

@@ -1,12 +1,12 @@
 //! What becomes of one site.
 
-use reduce_contract::{Float, Plan};
+use reduce_contract::Plan;
 
 use super::cases::{Kernel, Planned};
 use super::shadows::{self, Shadows};
 use super::terms::Terms;
 use super::vector::{self, Vector};
-use crate::ir::{Body, Form, Kind, NodeId, Reduction, Site, Term, Ty, VariableId};
+use crate::ir::{Body, Form, Kind, NodeId, Reduction, Site, Term, Ty, VariableId, possible};
 
 pub struct Route<'a> {
     /// Its index in the body.
@@ -28,7 +28,7 @@ impl<'a> Route<'a> {
         let Terms { body, site, .. } = terms;
         let floats: Option<Vec<_>> = site.reductions.iter().map(|own| own.ty.float()).collect();
         let (mut vectors, mut obstacle) = (Vec::new(), None);
-        for assumed in floats.map_or(vec![Float::F32, Float::F64], |floats| vec![floats[0]]) {
+        for assumed in possible(floats.map(|floats| floats[0])) {
             match vector::lower(&terms, &reductions, assumed) {
                 Ok(vector) => vectors.push(vector),
                 Err(node) => obstacle = Some(node),

@@ -271,7 +271,7 @@ impl Lowerer<'_> {
             self.done.extend(body.code(node));
             return Origin::Element(input);
         }
-        match body.source(site, node) {
+        match body.forward_past_filters(site, node) {
             _ if body.is_invariant(site, node) && body[node].expr.is_some() => {
                 Origin::Outside(node)
             }
@@ -452,11 +452,11 @@ impl Lowerer<'_> {
     fn unused(&mut self, node: NodeId) -> Lowered<()> {
         let Terms { body, site, .. } = self.terms;
         let only_names = match body[node].kind {
-            _ if matches!(body[body.first_source(site, node)].kind, Kind::Tuple(_)) => true,
+            _ if matches!(body[body.resolve_past_filters(site, node)].kind, Kind::Tuple(_)) => true,
             Kind::Variable(variable) => self.terms.is_own(variable),
             // A pattern runs none of the user's code.
             Kind::Deref(_) | Kind::Field(..) => {
-                body[node].expr.is_none() && body.source(site, node).is_some()
+                body[node].expr.is_none() && body.forward_past_filters(site, node).is_some()
             }
             ref kind => matches!(kind, Kind::Block(_)),
         };

@@ -52,7 +52,7 @@ fn in_pieces<P: Case>(
     start.into_iter().for_each(|start| append(&mut buffer, start));
     loop {
         let room = buffer.room();
-        let done = dispatch(caller.backend(), Fill(&mut buffer, feed));
+        let done = dispatch(caller.backend(), Compress(&mut buffer, feed));
         count += room - buffer.room();
         if done == feed.count() {
             return (earlier.finish(caller, buffer), count);
@@ -63,9 +63,9 @@ fn in_pieces<P: Case>(
 }
 
 /// Fills a buffer from a feed, and yields the number of elements that it has been through.
-struct Fill<'a, 'b, T, F>(&'a mut Buffer<'b, T, Long>, F);
+struct Compress<'a, 'b, T, F>(&'a mut Buffer<'b, T, Long>, F);
 
-impl<T: Collected, F: Feed<Term = (T, T::Real)>> Task for Fill<'_, '_, T, F> {
+impl<T: Collected, F: Feed<Term = (T, T::Real)>> Task for Compress<'_, '_, T, F> {
     type Output = usize;
 
     #[inline(always)]
