@@ -8,6 +8,7 @@ mod products;
 #[macro_use]
 mod values;
 mod arrays;
+mod folds;
 mod lengths;
 mod operations;
 mod picks;
