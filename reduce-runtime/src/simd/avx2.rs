@@ -7,7 +7,7 @@ use super::array::{Half, PowerOfTwo, count};
 use super::bit_mask::BitMask;
 use super::hints::cold_path;
 use super::isa::{Isa, Vector};
-use super::operations::operations;
+use super::operations::{integer_operations, operations};
 use super::packed::{Encoding, Packed};
 use super::slices::{padded, sub_slice};
 use super::twin::Twin;
@@ -206,8 +206,6 @@ pub struct F32x8(__m256);
 
 impl F32x8 {
     operations! { intrinsics:
-        fn bits(self) -> __m256i = transmute::<__m256, __m256i>(self.0);
-        fn with_bits(self, bits: __m256i) -> Self = Self(transmute::<__m256i, __m256>(bits));
         fn selected(self, mask: __m256) -> (__m256, usize) = {
             let (indices, count) = const { &SELECTED }[usize::from(_mm256_movemask_ps(mask) as u8)];
             let places = _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28);
@@ -229,12 +227,12 @@ impl Vector for F32x8 {
 
     operations! {
         fn splat(self, x: f32) -> Self = Avx2(()).splat_f32(x);
-        fn first_lanes(self, count: usize, offset: usize) -> Self::Mask =
-            BitMask(self.with_bits(Avx2(()).first_words(count, offset)));
         fn from_mask(mask: Self::Mask) -> Self = mask.0;
     }
 
     operations! { intrinsics:
+        fn first_lanes(self, count: usize, offset: usize) -> Self::Mask =
+            BitMask(Self(_mm256_castsi256_ps(Avx2(()).first_words(count, offset))));
         fn lane(self, index: usize) -> f32 = transmute::<__m256, [f32; 8]>(self.0)[index];
         fn store(self, to: &mut [f32]) -> () =
             to[..8].copy_from_slice(&transmute::<__m256, [f32; 8]>(self.0));
@@ -283,27 +281,18 @@ impl Vector for F32x8 {
         fn and(self, b: Self) -> Self = Self(_mm256_and_ps(self.0, b.0));
         fn or(self, b: Self) -> Self = Self(_mm256_or_ps(self.0, b.0));
         fn xor(self, b: Self) -> Self = Self(_mm256_xor_ps(self.0, b.0));
-        fn add_bits(self, b: Self) -> Self = self.with_bits(_mm256_add_epi32(self.bits(), b.bits()));
-        fn sub_bits(self, b: Self) -> Self = self.with_bits(_mm256_sub_epi32(self.bits(), b.bits()));
-        fn larger_bits(self, b: Self) -> Self = self.with_bits(_mm256_max_epu32(self.bits(), b.bits()));
-        fn smaller_bits(self, b: Self) -> Self = self.with_bits(_mm256_min_epu32(self.bits(), b.bits()));
-        fn shl(self, places: u32) -> Self =
-            self.with_bits(_mm256_sll_epi32(self.bits(), _mm_cvtsi32_si128(places as i32)));
-        fn shr(self, places: u32) -> Self =
-            self.with_bits(_mm256_srl_epi32(self.bits(), _mm_cvtsi32_si128(places as i32)));
+    }
+
+    integer_operations! { __m256i:
+        add_bits = _mm256_add_epi32, sub_bits = _mm256_sub_epi32,
+        larger_bits = _mm256_max_epu32, smaller_bits = _mm256_min_epu32;
+        shl = _mm256_sll_epi32, shr = _mm256_srl_epi32
     }
 }
 
 /// Four `f64` in one register.
 #[derive(Clone, Copy)]
 pub struct F64x4(__m256d);
-
-impl F64x4 {
-    operations! { intrinsics:
-        fn bits(self) -> __m256i = transmute::<__m256d, __m256i>(self.0);
-        fn with_bits(self, bits: __m256i) -> Self = Self(transmute::<__m256i, __m256d>(bits));
-    }
-}
 
 impl Vector for F64x4 {
     type Real = f64;
@@ -317,12 +306,12 @@ impl Vector for F64x4 {
 
     operations! {
         fn splat(self, x: f64) -> Self = Avx2(()).splat_f64(x).0;
-        fn first_lanes(self, count: usize, offset: usize) -> Self::Mask =
-            BitMask(self.with_bits(Avx2(()).first_words(2 * count, 2 * offset)));
         fn from_mask(mask: Self::Mask) -> Self = mask.0;
     }
 
     operations! { intrinsics:
+        fn first_lanes(self, count: usize, offset: usize) -> Self::Mask =
+            BitMask(Self(_mm256_castsi256_pd(Avx2(()).first_words(2 * count, 2 * offset))));
         fn lane(self, index: usize) -> f64 = transmute::<__m256d, [f64; 4]>(self.0)[index];
         fn store(self, to: &mut [f64]) -> () =
             to[..4].copy_from_slice(&transmute::<__m256d, [f64; 4]>(self.0));
@@ -366,13 +355,11 @@ impl Vector for F64x4 {
         fn and(self, b: Self) -> Self = Self(_mm256_and_pd(self.0, b.0));
         fn or(self, b: Self) -> Self = Self(_mm256_or_pd(self.0, b.0));
         fn xor(self, b: Self) -> Self = Self(_mm256_xor_pd(self.0, b.0));
-        fn add_bits(self, b: Self) -> Self = self.with_bits(_mm256_add_epi64(self.bits(), b.bits()));
-        fn sub_bits(self, b: Self) -> Self = self.with_bits(_mm256_sub_epi64(self.bits(), b.bits()));
-        fn larger_bits(self, b: Self) -> Self = self.with_bits(_mm256_max_epu32(self.bits(), b.bits()));
-        fn smaller_bits(self, b: Self) -> Self = self.with_bits(_mm256_min_epu32(self.bits(), b.bits()));
-        fn shl(self, places: u32) -> Self =
-            self.with_bits(_mm256_sll_epi64(self.bits(), _mm_cvtsi32_si128(places as i32)));
-        fn shr(self, places: u32) -> Self =
-            self.with_bits(_mm256_srl_epi64(self.bits(), _mm_cvtsi32_si128(places as i32)));
+    }
+
+    integer_operations! { __m256i:
+        add_bits = _mm256_add_epi64, sub_bits = _mm256_sub_epi64,
+        larger_bits = _mm256_max_epu32, smaller_bits = _mm256_min_epu32;
+        shl = _mm256_sll_epi64, shr = _mm256_srl_epi64
     }
 }

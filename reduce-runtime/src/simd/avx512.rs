@@ -7,7 +7,7 @@ use core::ops::{BitAnd, BitOr, BitXor, Not};
 use super::array::{Half, PowerOfTwo, count};
 use super::avx2::Avx2;
 use super::isa::{Isa, Mask, MaskOf, Vector};
-use super::operations::operations;
+use super::operations::{integer_operations, operations};
 use super::packed::{Encoding, Packed};
 use super::twin::Twin;
 
@@ -294,14 +294,12 @@ impl Vector for F32x16 {
         fn and(self, b: Self) -> Self = Self(_mm512_and_ps(self.0, b.0));
         fn or(self, b: Self) -> Self = Self(_mm512_or_ps(self.0, b.0));
         fn xor(self, b: Self) -> Self = Self(_mm512_xor_ps(self.0, b.0));
-        fn add_bits(self, b: Self) -> Self = self.with_bits(_mm512_add_epi32(self.bits(), b.bits()));
-        fn sub_bits(self, b: Self) -> Self = self.with_bits(_mm512_sub_epi32(self.bits(), b.bits()));
-        fn larger_bits(self, b: Self) -> Self = self.with_bits(_mm512_max_epu32(self.bits(), b.bits()));
-        fn smaller_bits(self, b: Self) -> Self = self.with_bits(_mm512_min_epu32(self.bits(), b.bits()));
-        fn shl(self, places: u32) -> Self =
-            self.with_bits(_mm512_sll_epi32(self.bits(), _mm_cvtsi32_si128(places as i32)));
-        fn shr(self, places: u32) -> Self =
-            self.with_bits(_mm512_srl_epi32(self.bits(), _mm_cvtsi32_si128(places as i32)));
+    }
+
+    integer_operations! { __m512i:
+        add_bits = _mm512_add_epi32, sub_bits = _mm512_sub_epi32,
+        larger_bits = _mm512_max_epu32, smaller_bits = _mm512_min_epu32;
+        shl = _mm512_sll_epi32, shr = _mm512_srl_epi32
     }
 }
 
@@ -384,13 +382,11 @@ impl Vector for F64x8 {
         fn and(self, b: Self) -> Self = Self(_mm512_and_pd(self.0, b.0));
         fn or(self, b: Self) -> Self = Self(_mm512_or_pd(self.0, b.0));
         fn xor(self, b: Self) -> Self = Self(_mm512_xor_pd(self.0, b.0));
-        fn add_bits(self, b: Self) -> Self = self.with_bits(_mm512_add_epi64(self.bits(), b.bits()));
-        fn sub_bits(self, b: Self) -> Self = self.with_bits(_mm512_sub_epi64(self.bits(), b.bits()));
-        fn larger_bits(self, b: Self) -> Self = self.with_bits(_mm512_max_epu32(self.bits(), b.bits()));
-        fn smaller_bits(self, b: Self) -> Self = self.with_bits(_mm512_min_epu32(self.bits(), b.bits()));
-        fn shl(self, places: u32) -> Self =
-            self.with_bits(_mm512_sll_epi64(self.bits(), _mm_cvtsi32_si128(places as i32)));
-        fn shr(self, places: u32) -> Self =
-            self.with_bits(_mm512_srl_epi64(self.bits(), _mm_cvtsi32_si128(places as i32)));
+    }
+
+    integer_operations! { __m512i:
+        add_bits = _mm512_add_epi64, sub_bits = _mm512_sub_epi64,
+        larger_bits = _mm512_max_epu32, smaller_bits = _mm512_min_epu32;
+        shl = _mm512_sll_epi64, shr = _mm512_srl_epi64
     }
 }
