@@ -8,7 +8,7 @@ use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::calls::general::term::{for_floats, rounded};
-use crate::simd::identity::{LifetimeFree, read};
+use crate::simd::identity::{leads_to, read};
 use crate::simd::isa::Real;
 use crate::simd::number::Number;
 use crate::simd::portable::{InPlace, Portable};
@@ -68,14 +68,14 @@ impl<N: Note> Spy<N> {
     /// Notes `operand`.
     #[inline(always)]
     pub fn see<T>(&self, operand: T) -> T {
-        self.seen.set(for_floats!(F => seen::<F, T>(&operand)));
+        self.seen.set(seen(&operand));
         operand
     }
 
     /// Notes the receiver of a method, if that is the float's own.
     #[inline(always)]
     pub fn see_receiver<T>(&self, receiver: T) -> T {
-        self.seen.set(for_floats!(F => seen_as_receiver::<F, T>(&receiver)));
+        self.seen.set(seen_as_receiver(&receiver));
         receiver
     }
 
@@ -108,22 +108,26 @@ impl<N: Note> Spy<N> {
     }
 }
 
-/// `value`, if it is an `F` or refers to one.
+/// `value`, if it is a float or refers to one.
 #[inline(always)]
-#[expect(clippy::question_mark, reason = "in a debug build, `?` is a call for each term")]
-fn seen<F: Number + LifetimeFree, T>(value: &T) -> Seen {
-    let Some(float) = read::<F, T>(value) else { return None };
-    Some((float.widen(), const { size_of::<F>() == size_of::<f64>() }))
+fn seen<T>(value: &T) -> Seen {
+    for_floats!(F => if let Some(float) = read::<F, T>(value) {
+        return Some((float.widen(), const { size_of::<F>() == size_of::<f64>() }));
+    });
+    None
 }
 
-/// The same for a portable `F`. Most methods of a 16-bit float are a trait's, so any of those counts.
+/// The same for a portable float. Most methods of a 16-bit float are a trait's, so any of those counts.
 #[inline(always)]
-fn seen_as_receiver<F: Number + LifetimeFree, T>(receiver: &T) -> Seen {
-    match read(receiver).or(read(receiver).map(|InPlace(own)| own)) {
-        Some(Portable::<F>(float)) => seen::<F, F>(&float),
-        None if const { size_of::<F>() < size_of::<f32>() } => seen::<F, T>(receiver),
-        None => None,
-    }
+fn seen_as_receiver<T>(receiver: &T) -> Seen {
+    for_floats!(F => if let Some(Portable::<F>(float)) = read(receiver) {
+        return seen(&float);
+    } else if let Some(InPlace(Portable::<F>(float))) = read(receiver) {
+        return seen(&float);
+    } else if const { size_of::<F>() < size_of::<f32>() } && leads_to::<T, F>() {
+        return seen(receiver);
+    });
+    None
 }
 
 /// `written`, or its shadow rounded to the same type.

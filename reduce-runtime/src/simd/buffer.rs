@@ -113,14 +113,14 @@ impl<'a, T: Buffered, S: Slots> Buffer<'a, T, S> {
     /// Replaces the terms by `terms`, which must fit. It checks that only after them, so their `fold`
     /// is a loop with one exit and no call.
     #[inline(always)]
-    pub fn fill(&mut self, terms: impl Iterator<Item = [T::Real; 2]>) {
+    pub fn fill(&mut self, terms: impl Iterator<Item = (T::Real, T::Real)>) {
         /// No `fold` can make one up.
         struct Written(usize);
         let [firsts, seconds] = self.slots.each_mut().map(|own| (&raw mut *own).cast::<T::Real>());
         let Written(len) = terms.fold(
             Written(0),
             #[inline(always)]
-            move |Written(len), [first, second]| {
+            move |Written(len), (first, second)| {
                 let at = len % const { capacity::<S, T::Real>() };
                 // SAFETY: as in `push`.
                 unsafe {

@@ -45,7 +45,15 @@ pub const fn may_be<T, U>() -> bool {
 /// Whether `T` is `U`, lifetimes aside.
 #[inline(always)]
 pub fn is<T, U>() -> bool {
-    (const { may_be::<T, U>() }) && typeid::of::<T>() == typeid::of::<U>()
+    if const { !may_be::<T, U>() } {
+        return false;
+    }
+    // Unoptimised, two addresses are far quicker to compare. If they are equal, so are the results.
+    #[cfg(debug_assertions)]
+    if typeid::of::<T> as *const () == typeid::of::<U> as *const () {
+        return true;
+    }
+    typeid::of::<T>() == typeid::of::<U>()
 }
 
 /// Whether `T` is `U`, or a reference that [`read`] follows to one.

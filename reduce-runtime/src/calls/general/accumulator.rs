@@ -197,10 +197,10 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     }
 
     #[inline(always)]
-    pub(super) fn push(&mut self, term: Term) {
+    pub(super) fn push(&mut self, term: &Term) {
         self.visit(Push(self.caller, term));
         if is_complex::<S>() {
-            let imaginary = Push(self.caller, Term::new(term.imaginary));
+            let imaginary = Push(self.caller, &Term::new(term.imaginary));
             R::ImaginaryCases::visit::<E, S, R::Slots, _>(&mut self.imaginary, imaginary);
         }
     }
@@ -243,7 +243,7 @@ impl Offer for Option<Term> {
                  mark the loop `#[reduction(skip)]`"
             )
         };
-        sum.push(*term);
+        sum.push(term);
     }
 }
 
@@ -334,9 +334,9 @@ impl<C: Caller, R: Reduction, E, S> Drop for Held<'_, '_, C, R, E, S> {
     }
 }
 
-struct Push<C>(C, Term);
+struct Push<'a, C>(C, &'a Term);
 
-impl<C: Caller> Visitor for Push<C> {
+impl<C: Caller> Visitor for Push<'_, C> {
     type Output = ();
 
     #[inline(always)]
@@ -352,7 +352,7 @@ impl Visitor for Begin {
 
     #[inline(always)]
     fn visit<P: Case>(self, collector: &mut Collector<'_, P, impl Slots>) {
-        collector.begin(self.0);
+        collector.begin(&self.0);
     }
 }
 

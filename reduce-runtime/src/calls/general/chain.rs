@@ -45,7 +45,7 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
                 false,
                 #[inline(always)]
                 |_, term| {
-                    sum.push(term);
+                    sum.push(&term);
                     true
                 },
             );
@@ -179,7 +179,7 @@ impl<C: Caller, T: Iterator<Item = Term>> Visitor for PullFew<C, T> {
         } else {
             // The optimiser unrolls only a single loop.
             for term in terms {
-                collector.push(caller, term);
+                collector.push(caller, &term);
             }
         }
         collector.finish_any(caller)

@@ -96,14 +96,14 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
 
     /// Takes the first term. Unlike a push, it shows the optimiser that a second will fit.
     #[inline(always)]
-    pub fn begin(&mut self, term: Term) {
+    pub fn begin(&mut self, term: &Term) {
         _ = self.buffer.take();
         append(&mut self.buffer, term);
     }
 
     /// Takes one term.
     #[inline(always)]
-    pub fn push(&mut self, caller: impl Caller, term: Term) {
+    pub fn push(&mut self, caller: impl Caller, term: &Term) {
         self.earlier.make_room(caller, &mut self.buffer);
         append(&mut self.buffer, term);
     }
@@ -127,7 +127,7 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
             outer_loop();
             self.make_room(caller);
             while !self.is_full() {
-                let Some(term) = terms.next() else { return };
+                let Some(term) = &terms.next() else { return };
                 append(&mut self.buffer, term);
             }
         }
@@ -136,7 +136,10 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
     /// Takes all terms by their own `fold`. They must fit the buffer.
     #[inline(always)]
     pub fn fill(&mut self, terms: impl Iterator<Item = Term>) {
-        self.buffer.fill(terms.map(parts::<TermOf<P>>));
+        self.buffer.fill(terms.map(
+            #[inline(always)]
+            |term| parts::<TermOf<P>>(&term),
+        ));
     }
 
     /// Takes the floats in `row`, at once if they have the buffer's type.
@@ -169,7 +172,7 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
                 buffer.take(),
                 #[inline(always)]
                 |mut buffer, term| {
-                    append(&mut buffer, term);
+                    append(&mut buffer, &term);
                     if buffer.is_full() { Break(buffer) } else { Continue(buffer) }
                 },
             );
@@ -190,7 +193,7 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
             #[inline(always)]
             |mut buffer, term| {
                 // In this order no term has to outlast a call.
-                append(&mut buffer, term);
+                append(&mut buffer, &term);
                 earlier.make_room(caller, &mut buffer);
                 buffer
             },
@@ -212,15 +215,15 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
 }
 
 #[inline(always)]
-pub(super) fn append<T: Buffered>(buffer: &mut Buffer<'_, T, impl Slots>, term: Term) {
-    let [first, second] = parts::<T>(term);
+pub(super) fn append<T: Buffered>(buffer: &mut Buffer<'_, T, impl Slots>, term: &Term) {
+    let (first, second) = parts::<T>(term);
     buffer.push(first, second);
 }
 
 #[inline(always)]
-fn parts<T: Buffered>(term: Term) -> [T::Real; 2] {
-    let first = if const { T::IS_PRODUCT } { term.factors[0] } else { term.value };
-    [Real::from_f64(first), Real::from_f64(term.factors[1])]
+fn parts<T: Buffered>(term: &Term) -> (T::Real, T::Real) {
+    let first = if const { T::IS_PRODUCT } { term.factors.0 } else { term.value };
+    (Real::from_f64(first), Real::from_f64(term.factors.1))
 }
 
 impl<P: Case> Earlier<P> {

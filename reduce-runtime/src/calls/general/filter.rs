@@ -31,7 +31,7 @@ pub fn run_filtered<P: Case, F: Feed<Term = (TermOf<P>, RealOf<P>)>>(
     if const { F::IS_CHEAP && P::MAX_LEN.is_none() } && feed.count() < SHORT {
         let mut slots = [SlotArray::<SHORT>::UNUSED; 2];
         let mut buffer = Buffer::<TermOf<P>, _>::new(&mut slots);
-        start.into_iter().for_each(|start| append(&mut buffer, start));
+        start.into_iter().for_each(|start| append(&mut buffer, &start));
         let room = buffer.room();
         count!(at in 0..feed.count() => push(Scalar, &mut buffer, feed.slice(at, 1)));
         if let Some(result) = P::Reducer::reduce_short(TermOf::<P>::feed(buffer.parts()), false) {
@@ -49,7 +49,7 @@ fn in_pieces<P: Case>(
 ) -> (OutputOf<P>, usize) {
     let (mut slots, mut earlier) = ([Long::UNUSED; 2], Earlier::<P>::new(None));
     let (mut buffer, mut count) = (Buffer::new(&mut slots), 0);
-    start.into_iter().for_each(|start| append(&mut buffer, start));
+    start.into_iter().for_each(|start| append(&mut buffer, &start));
     loop {
         let room = buffer.room();
         let done = dispatch(caller.backend(), Compress(&mut buffer, feed));

@@ -1,49 +1,42 @@
 //! Between the user's values, whose types a macro cannot see, and the floats of a kernel.
 
-#![expect(clippy::question_mark, reason = "in a debug build, `?` is a call for each term")]
-
 #[cfg(feature = "num-complex")]
 use num_complex::Complex;
 
-use crate::simd::identity::{LifetimeFree, cast, leads_to, may_be, read};
+use crate::simd::identity::{cast, is, leads_to, may_be, read};
 use crate::simd::number::Number;
 
-/// The first `Some` among `$attempt` for each type that a reduction can have.
+/// Runs `$statement` for each type that a reduction can have. It ends a search by `return`, as a debug
+/// build would copy a result through each wrapper.
 macro_rules! for_floats {
-    ($float:ident => $attempt:expr) => {
-        for_floats!($float => $attempt; f32, f64, #[cfg(feature = "half")] half::f16, #[cfg(feature = "half")] half::bf16)
+    ($float:ident => $statement:expr) => {
+        for_floats!($float => $statement; f32, f64, #[cfg(feature = "half")] half::f16, #[cfg(feature = "half")] half::bf16)
     };
-    ($float:ident => $attempt:expr; $($(#[$cfg:meta])? $ty:ty),*) => {'found: {
-        $($(#[$cfg])? {
+    ($float:ident => $statement:expr; $($(#[$cfg:meta])? $ty:ty),*) => {$(
+        $(#[$cfg])? {
             type $float = $ty;
-            if let Some(found) = $attempt {
-                break 'found Some(found);
-            }
-        })*
-        None
-    }};
+            $statement
+        }
+    )*};
 }
 pub(crate) use for_floats;
 
 /// The float that `value` is, or refers to. `f64` holds that of any type exactly.
 #[inline(always)]
 pub fn float_of<T>(value: &T) -> Option<f64> {
-    #[inline(always)]
-    fn widened<F: Number + LifetimeFree, T>(value: &T) -> Option<f64> {
-        let Some(float) = read::<F, T>(value) else { return None };
-        Some(float.widen())
-    }
-    for_floats!(F => widened::<F, T>(value))
+    for_floats!(F => if let Some(float) = read::<F, T>(value) {
+        return Some(float.widen());
+    });
+    None
 }
 
 /// `value`, rounded once, if `T` is a float.
 #[inline(always)]
 pub fn rounded<T>(value: f64) -> Option<T> {
-    #[inline(always)]
-    fn rounded<F: Number + LifetimeFree, T>(value: f64) -> Option<T> {
-        if const { size_of::<T>() == size_of::<F>() } { cast(F::round(value)) } else { None }
-    }
-    for_floats!(F => rounded::<F, T>(value))
+    for_floats!(F => if is::<T, F>() {
+        return cast(<F as Number>::round(value));
+    });
+    None
 }
 
 /// Whether `T` may be a complex number. As a constant, it keeps the code for those from being compiled.
@@ -63,7 +56,10 @@ pub fn is_complex<T>() -> bool {
 /// Whether a `T` is a [`Term`].
 #[inline(always)]
 pub fn is_term<T>() -> bool {
-    for_floats!(F => leads_to::<T, F>().then_some(())).is_some() || is_complex::<T>()
+    for_floats!(F => if leads_to::<T, F>() {
+        return true;
+    });
+    is_complex::<T>()
 }
 
 /// What the user's code yields or adds.
@@ -71,7 +67,7 @@ pub fn is_term<T>() -> bool {
 pub struct Term {
     pub(super) value: f64,
     /// The value as a product that is not yet rounded. Any other has the factor 1.
-    pub(super) factors: [f64; 2],
+    pub(super) factors: (f64, f64),
     pub(super) imaginary: f64,
 }
 
@@ -79,18 +75,20 @@ impl Term {
     /// A term that is no product.
     #[inline(always)]
     pub fn new(value: f64) -> Self {
-        Self { value, factors: [value, 1.0], imaginary: 0.0 }
+        Self { value, factors: (value, 1.0), imaginary: 0.0 }
     }
 
     /// `value`, if it is a float or a complex number.
     #[inline(always)]
     pub fn of<T>(value: &T) -> Option<Self> {
+        for_floats!(F => if let Some(float) = read::<F, T>(value) {
+            return Some(Self::new(float.widen()));
+        });
         #[cfg(feature = "num-complex")]
-        if let Some(parts) = for_floats!(F => Self::complex::<F, T>(value); f32, f64) {
-            return Some(parts);
-        }
-        let Some(value) = float_of(value) else { return None };
-        Some(Self::new(value))
+        for_floats!(F => if let Some(Complex { re, im }) = read::<Complex<F>, T>(value) {
+            return Some(Self { imaginary: im.widen(), ..Self::new(re.widen()) });
+        }; f32, f64);
+        None
     }
 
     /// The same, for a type that is known to be one.
@@ -110,7 +108,7 @@ impl Term {
     /// The same term, as a product.
     #[inline(always)]
     pub fn with_factors(self, a: f64, b: f64) -> Self {
-        Self { factors: [a, b], ..self }
+        Self { factors: (a, b), ..self }
     }
 
     /// What `shadow` makes of `term`, if all that it reads are floats.
@@ -122,32 +120,21 @@ impl Term {
     /// The term of a `-=`.
     #[inline(always)]
     pub fn negated(term: Option<Self>) -> Option<Self> {
-        let Self { value, factors: [a, b], imaginary } = term?;
-        Some(Self { value: -value, factors: [-a, b], imaginary: -imaginary })
+        let Self { value, factors: (a, b), imaginary } = term?;
+        Some(Self { value: -value, factors: (-a, b), imaginary: -imaginary })
     }
 
     /// This total as a `T`, if that is a float or a complex number. It is rounded already.
     #[inline(always)]
     pub fn into_value<T>(self) -> Option<T> {
         #[cfg(feature = "num-complex")]
-        if is_complex::<T>() {
-            let (re, im) = (self.value, self.imaginary);
-            return for_floats!(F => cast(Complex::new(re as F, im as F)); f32, f64);
-        }
+        for_floats!(F => if is::<T, Complex<F>>() {
+            return cast(Complex::new(self.value as F, self.imaginary as F));
+        }; f32, f64);
         // A second test for NaN would slow short loops. Only WebAssembly may convert one to another.
         if const { may_be::<T, f32>() && !cfg!(target_family = "wasm") } {
             return cast(self.value as f32);
         }
         cast(self.value).or_else(|| rounded(self.value))
-    }
-
-    #[cfg(feature = "num-complex")]
-    #[inline(always)]
-    fn complex<F: Number, T>(value: &T) -> Option<Self>
-    where
-        Complex<F>: LifetimeFree,
-    {
-        let Complex { re, im } = read::<Complex<F>, T>(value)?;
-        Some(Self { imaginary: im.widen(), ..Self::new(re.widen()) })
     }
 }
