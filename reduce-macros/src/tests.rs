@@ -498,3 +498,21 @@ fn bodies_take_turns_on_a_device_only_if_they_share_no_state() {
     assert!(!takes_turns("let guard = lock();", "s"));
     assert!(!takes_turns("loop {", "log(s); }"));
 }
+
+#[test]
+fn a_last_exp_or_ln_is_pending_where_nothing_else_reads_or_fuses_it() {
+    for (keys, term, want) in [
+        ("", "-f(x) * x.ln()", Some(Op::Ln)),
+        ("", "{ let e = f(x).exp(); -e }", Some(Op::Exp)),
+        ("contraction = \"fma\"", "f(x).exp()", Some(Op::Exp)),
+        ("contraction = \"fma\"", "x * f(x).exp()", None),
+        ("acc = f64", "f(x).exp()", None),
+        ("", "{ let e = x.exp(); f(e); e }", None),
+        ("", "f(x).ln() + k", None),
+        ("", "x.ln()", None),
+    ] {
+        let code = format!("xs.iter().map(|x| {term}).sum()");
+        let got = planned(keys, &code, |_, layout, _| layout.routes[0].reductions[0].pending);
+        assert_eq!(got.map(|own| own.function), want, "{keys}: {term}");
+    }
+}

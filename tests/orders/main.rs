@@ -6,6 +6,7 @@ mod support;
 mod cases;
 mod filters;
 mod indices;
+mod pending;
 mod starts;
 mod terms;
 

@@ -77,7 +77,7 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
         .cases
         .iter()
         .enumerate()
-        .map(|(at, own)| define_case(&case(planned, at), own, planned.length));
+        .map(|(at, own)| define_case(&case(planned, at), own, planned));
     quote! {
         pub enum #planned {}
         impl __reduce::Reduction for #planned {
@@ -93,7 +93,7 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
     }
 }
 
-fn define_case(name: &Ident, case: &Case, length: Length) -> TokenStream {
+fn define_case(name: &Ident, case: &Case, planned: &Planned<'_>) -> TokenStream {
     let kernel = match &case.kernel {
         Ok(kernel) => kernel,
         Err(refusal) => {
@@ -108,10 +108,16 @@ fn define_case(name: &Ident, case: &Case, length: Length) -> TokenStream {
     };
     let (order, needs_len) = (&kernel.plan.order, kernel.plan.check_stream().is_err());
     let shape = shared_shape(order).is_none().then(|| define_shape(name, order));
-    let pass = define_pass(name, name, &[kernel], length);
+    let pass = define_pass(name, name, &[kernel], planned.length);
+    let mut collected = term(kernel);
+    if let Some(pending) = planned.pending {
+        let function = format_ident!("{}", format!("{:?}", pending.function));
+        collected = quote!(__reduce::Pending<#collected, __reduce::#function>);
+    }
     quote! {
         #pass
         impl __reduce::Case for #name {
+            type Collected = #collected;
             const NEEDS_LEN: ::core::primitive::bool = #needs_len;
         }
         #shape

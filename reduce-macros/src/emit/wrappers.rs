@@ -14,14 +14,15 @@ use crate::ir::{Kind, NodeId, Op, Spelling, Term, Ty, Variable, Warning, When};
 use crate::plan::route::Route;
 use crate::plan::shadows::{Shadow, Wrapper};
 use crate::plan::stages::Lack;
-use crate::plan::steps::Spy;
+use crate::plan::steps::{Spy, Target};
 use crate::syntax::has_word;
 
 impl Emitter<'_> {
     /// The operation `node`, with the bits of the vector route if it turns out to be a float's.
     pub(super) fn portable(&self, node: NodeId) -> Option<TokenStream> {
         let Kind::Operation(op, spelling, ref operands) = self.body[node].kind else { return None };
-        let spies = self.wrappers(node).filter_map(Wrapper::spy).filter(|spy| spy.is_receiver);
+        let spies =
+            self.wrappers(node).filter_map(Wrapper::spy).filter(|spy| spy.target != Target::Value);
         let spies: Vec<_> = spies.collect();
         let is_portable = op.is_portable(Float::F32) && self.layout.is_in_term(node);
         match spelling {
@@ -57,8 +58,11 @@ impl Emitter<'_> {
                 is_inherent(op, float)
             }
         });
-        let seen =
-            |portable| spies.iter().fold(portable, |own, spy| quote!(#spy.see_receiver(#own)));
+        let see = |receiver, spy: &Spy| match spy.target {
+            Target::Argument => quote!(#spy.see_argument(#receiver)),
+            _ => quote!(#spy.see_receiver(#receiver)),
+        };
+        let seen = |portable| spies.iter().fold(portable, see);
         if self.is_taken(node) {
             let portable = seen(quote!(__reduce::Probe(#value).portable((#(#choices),*))));
             return quote!((#portable));
@@ -150,7 +154,8 @@ impl Emitter<'_> {
             quote!(__term)
         };
         let factors = shadow.output.factors.map(|factors| factors.map(steps::name));
-        let factors = factors.map(|[a, b]| quote!(.with_factors(#wide(#a), #wide(#b))));
+        let method = if shadow.is_pending { quote!(pending) } else { quote!(with_factors) };
+        let factors = factors.map(|[a, b]| quote!(.#method(#wide(#a), #wide(#b))));
         quote!(|__term: __reduce::Term| { #steps __reduce::Some(#term #factors) })
     }
 
@@ -223,7 +228,11 @@ impl Emitter<'_> {
 
 impl ToTokens for Spy {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let stem = if self.is_receiver { "receiver_spy" } else { "spy" };
+        let stem = match self.target {
+            Target::Value => "spy",
+            Target::Receiver => "receiver_spy",
+            Target::Argument => "argument_spy",
+        };
         numbered(&format!("{stem}{}x", self.reduction), self.node).to_tokens(tokens);
     }
 }

@@ -6,6 +6,7 @@ use reduce_contract::{
 };
 
 use super::lengths::Length;
+use super::pending::Pending;
 use super::terms::Terms;
 use crate::ir::{Access, Reduction, Ty, possible};
 
@@ -22,6 +23,8 @@ pub struct Planned<'a> {
     /// Whether its function may call itself, and so must spare the stack.
     pub is_recursive: bool,
     pub length: Length,
+    /// What its kernel is left to compute on the general route.
+    pub pending: Option<Pending>,
 }
 
 /// What a reduction does for one pair of types.
@@ -104,6 +107,7 @@ impl<'a> Planned<'a> {
             cases,
             is_recursive: body.is_recursive,
             length: Length::of(body, site, reduction),
+            pending: None,
         }
     }
 

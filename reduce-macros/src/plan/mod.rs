@@ -8,6 +8,7 @@ pub mod effects;
 pub mod filters;
 pub mod lengths;
 pub mod passes;
+pub mod pending;
 pub mod route;
 pub mod shadows;
 pub mod stages;

@@ -3,6 +3,7 @@
 use reduce_contract::Plan;
 
 use super::cases::{Kernel, Planned};
+use super::pending::Pending;
 use super::shadows::{self, Shadows};
 use super::terms::Terms;
 use super::vector::{self, Vector};
@@ -24,7 +25,7 @@ pub struct Route<'a> {
 }
 
 impl<'a> Route<'a> {
-    pub fn new(index: usize, terms: Terms<'a>, reductions: Vec<Planned<'a>>) -> Self {
+    pub fn new(index: usize, terms: Terms<'a>, mut reductions: Vec<Planned<'a>>) -> Self {
         let Terms { body, site, .. } = terms;
         let floats: Option<Vec<_>> = site.reductions.iter().map(|own| own.ty.float()).collect();
         let (mut vectors, mut obstacle) = (Vec::new(), None);
@@ -34,11 +35,14 @@ impl<'a> Route<'a> {
                 Err(node) => obstacle = Some(node),
             }
         }
-        let shadows = shadows::of(&terms, &reductions);
         vectors.retain(|vector| {
             let mut outputs = reductions.iter().zip(&vector.outputs);
             outputs.all(|(planned, output)| planned.kernel(vector.element, output.0).is_some())
         });
+        for planned in reductions.iter_mut().filter(|_| vectors.is_empty()) {
+            planned.pending = Pending::of(&terms, planned);
+        }
+        let shadows = shadows::of(&terms, &reductions);
         Self { index, body, site, terms, reductions, vectors, obstacle, shadows }
     }
 

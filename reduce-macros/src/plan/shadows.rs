@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use reduce_contract::Float;
 
 use super::cases::Planned;
-use super::steps::{Lower, Lowered, Output, Spy, Step, StepId, Steps};
+use super::pending::Pending;
+use super::steps::{Lower, Lowered, Output, Spy, Step, StepId, Steps, Target};
 use super::terms::Terms;
 use crate::ir::{Kind, NodeId, Op, Spelling, Term, Ty};
 
@@ -17,6 +18,8 @@ pub struct Shadow {
     pub output: Output,
     /// Whether its value replaces the written one, and not only its factors count.
     pub is_wide: bool,
+    /// Whether its second factor is the argument of a [`Pending`] function.
+    pub is_pending: bool,
 }
 
 /// What happens to the value of a node.
@@ -102,7 +105,11 @@ impl Shadower<'_> {
         let is_fused = planned.kernels().any(|kernel| kernel.takes_factors)
             && term.factor.is_none()
             && self.terms.is_product(term);
+        let is_pending = planned.pending.is_some();
         let lower = |this: &mut Self| {
+            if let Some(pending) = planned.pending {
+                return this.pending(pending);
+            }
             if is_wide {
                 return this.term(term, float_of(&planned.reduction.ty));
             }
@@ -112,11 +119,25 @@ impl Shadower<'_> {
             Ok(Output { value: first, factors: Some([first, last]) })
         };
         let at = if site.is_end() { site.node } else { term.node };
-        if (is_wide || is_fused)
+        if (is_wide || is_fused || is_pending)
             && let Some(shadow) = self.shadow(at, lower)
         {
-            self.shadows.terms.insert(term.node, Shadow { is_wide, ..shadow });
+            self.shadows.terms.insert(term.node, Shadow { is_wide, is_pending, ..shadow });
         }
+    }
+
+    /// The factor and the argument of `pending`, as the factors of a product.
+    fn pending(&mut self, pending: Pending) -> Lowered<Output> {
+        let spy = Spy { target: Target::Argument, ..self.spy(pending.call) };
+        let argument = self.watch(pending.call, Wrapper::ReceiverSpy(spy), Float::F64)?;
+        let mut value = match pending.factor {
+            Some(factor) => self.number(factor, Float::F64)?,
+            None => self.steps.add(Step::Constant(1, Float::F64)),
+        };
+        if pending.is_negated {
+            value = self.steps.add(Step::Apply(Op::Neg, vec![value]));
+        }
+        Ok(Output { value, factors: Some([value, argument]) })
     }
 
     /// Where plain Rust reads a widened value, has it get that value rounded.
@@ -183,7 +204,7 @@ impl Shadower<'_> {
         }
         let output = lower(self).ok();
         let steps = std::mem::replace(&mut self.steps, outer).list;
-        Some(Shadow { steps, output: output?, is_wide: true })
+        Some(Shadow { steps, output: output?, is_wide: true, is_pending: false })
     }
 
     /// Adds `wrapper`, unless `node` has it already.
@@ -221,7 +242,7 @@ impl Shadower<'_> {
 
     /// The spy on the value of `node`.
     fn spy(&self, node: NodeId) -> Spy {
-        Spy { reduction: self.reduction, node, is_receiver: false }
+        Spy { reduction: self.reduction, node, target: Target::Value }
     }
 
     /// Puts `wrapper` around `node`, and reads its spy.
@@ -288,7 +309,7 @@ impl<'a> Lower<'a> for Shadower<'a> {
         let Kind::Operation(op, spelling, operands) = &body[node].kind else { return Err(node) };
         let is_receiver = *spelling == Spelling::Method && operand == operands[0];
         // Even a computed receiver has a spy, which sees nothing if the method is a trait's.
-        let spy = Spy { is_receiver, ..self.spy(node) };
+        let spy = Spy { target: Target::Receiver, ..self.spy(node) };
         match is_receiver.then(|| self.watch(node, Wrapper::ReceiverSpy(spy), float)) {
             _ if self.is_computed(operand) => self.number(operand, float),
             Some(receiver) => receiver,

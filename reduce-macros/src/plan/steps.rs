@@ -34,8 +34,17 @@ pub struct Spy {
     /// The index of the site's first reduction.
     pub reduction: usize,
     pub node: NodeId,
-    /// Whether it notes the node's receiver in place of its value.
-    pub is_receiver: bool,
+    pub target: Target,
+}
+
+/// What a spy notes of its node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Target {
+    Value,
+    /// The receiver, if the method is the library's or the float has 16 bits.
+    Receiver,
+    /// The same, but only if the method is the library's.
+    Argument,
 }
 
 /// A term: its value, and its factors if it is a product.

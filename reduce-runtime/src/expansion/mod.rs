@@ -43,6 +43,7 @@ pub use crate::calls::general::cases::{
     Adding, Any, Case, Conflict, IfComplex, Long, Multiplying, Only, Parts, Reduction, Short,
     Unless, When,
 };
+pub use crate::calls::general::collected::{Exp, Ln, Pending};
 pub use crate::calls::general::ends::{End, OtherEnds, Setting, TakeIterator, TakeOther};
 pub use crate::calls::general::filter::run_filtered;
 pub use crate::calls::general::parallel::Indexed;

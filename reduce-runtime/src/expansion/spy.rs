@@ -72,11 +72,20 @@ impl<N: Note> Spy<N> {
         operand
     }
 
-    /// Notes the receiver of a method, if that is the float's own.
+    /// Notes the receiver of a method, if that is the library's.
+    #[inline(always)]
+    pub fn see_argument<T>(&self, receiver: T) -> T {
+        self.seen.set(seen_as_portable(&receiver));
+        receiver
+    }
+
+    /// The same, but most methods of a 16-bit float are a trait's, so any of those counts.
     #[inline(always)]
     pub fn see_receiver<T>(&self, receiver: T) -> T {
-        self.seen.set(seen_as_receiver(&receiver));
-        receiver
+        for_floats!(F => if const { size_of::<F>() < size_of::<f32>() } && leads_to::<T, F>() {
+            return self.see(receiver);
+        });
+        self.see_argument(receiver)
     }
 
     /// Notes the shadow of one branch of an `if` or `match`.
@@ -117,15 +126,13 @@ fn seen<T>(value: &T) -> Seen {
     None
 }
 
-/// The same for a portable float. Most methods of a 16-bit float are a trait's, so any of those counts.
+/// The same for a portable float.
 #[inline(always)]
-fn seen_as_receiver<T>(receiver: &T) -> Seen {
+fn seen_as_portable<T>(receiver: &T) -> Seen {
     for_floats!(F => if let Some(Portable::<F>(float)) = read(receiver) {
         return seen(&float);
     } else if let Some(InPlace(Portable::<F>(float))) = read(receiver) {
         return seen(&float);
-    } else if const { size_of::<F>() < size_of::<f32>() } && leads_to::<T, F>() {
-        return seen(receiver);
     });
     None
 }

@@ -35,20 +35,25 @@ pub const fn capacity<S: Slots, R>() -> usize {
     size_of::<S>() / size_of::<R>()
 }
 
+/// The type of a term in a [`Buffer`], or of each of its factors.
+pub trait Part: Real + Element<Loaded = Self> + LifetimeFree {}
+
+impl<R: Real + Element<Loaded = R> + LifetimeFree> Part for R {}
+
 /// What a [`Buffer`] holds for each term: a value, or two factors.
 pub trait Buffered {
     /// The type of the value, or of each factor.
-    type Real: Real + Element<Loaded = Self::Real> + LifetimeFree;
+    type Real: Part;
     /// Whether it has two factors.
     const IS_PRODUCT: bool;
 }
 
-impl<R: Real + Element<Loaded = R> + LifetimeFree> Buffered for R {
+impl<R: Part> Buffered for R {
     type Real = R;
     const IS_PRODUCT: bool = false;
 }
 
-impl<R: Real + Element<Loaded = R> + LifetimeFree> Buffered for (R, R) {
+impl<R: Part> Buffered for (R, R) {
     type Real = R;
     const IS_PRODUCT: bool = true;
 }

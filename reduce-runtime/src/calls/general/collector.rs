@@ -2,63 +2,29 @@
 
 use core::ops::ControlFlow::{Break, Continue};
 
+use super::collected::{Collected, Parts};
 use super::term::Term;
 use crate::calls::caller::Caller;
 use crate::calls::pass::{Length, OutputOf, Pass, TermOf};
-use crate::kernel::bundle::{Bundle, Vectors};
-use crate::kernel::feed::Feed;
 use crate::kernel::reducer::Reducer;
 use crate::simd::buffer::{Buffer, Buffered, Slots};
 use crate::simd::hints::outer_loop;
-use crate::simd::identity::{LifetimeFree, cast_slice};
-use crate::simd::isa::{Isa, Real, VectorOf};
-use crate::simd::number::{Element, Number};
+use crate::simd::identity::cast_slice;
+use crate::simd::number::Number;
 
 /// From this length, a kernel reads a row faster where it lies than after a copy.
 const LONG_ROW: usize = 1024;
 
 /// The pass of one reduction.
-pub trait Case: Pass<Reducer: Reducer<Term: Collected, Output: Number>> + 'static {
+pub trait Case: Pass<Reducer: Reducer<Output: Number>> + 'static {
+    /// What its buffer holds.
+    type Collected: Collected<Term = TermOf<Self>>;
     /// Whether the tree depends on the number of terms.
     const NEEDS_LEN: bool;
 }
 
-/// The term of one reduction.
-pub trait Collected: Bundle + Buffered {
-    /// The terms that have these parts.
-    fn feed(parts: Parts<'_, Self::Real>) -> impl Feed<Term = Self> + Send + Sync;
-    /// The parts of a vector of terms.
-    fn parts<I: Isa>(terms: Vectors<Self, I>) -> [VectorOf<Self::Real, I>; 2];
-}
-
-/// As [`Buffer::parts`].
-type Parts<'a, R> = [&'a [R]; 2];
-/// The type of a term of the pass `P`, or of its factors.
-pub type RealOf<P> = <TermOf<P> as Buffered>::Real;
-
-impl<R: Real + Element<Loaded = R> + LifetimeFree> Collected for R {
-    #[inline(always)]
-    fn feed([values, _]: Parts<'_, R>) -> impl Feed<Term = R> + Send + Sync {
-        values
-    }
-
-    #[inline(always)]
-    fn parts<I: Isa>(values: R::Vector<I>) -> [R::Vector<I>; 2] {
-        [values, values]
-    }
-}
-
-impl<R: Real + Element<Loaded = R> + LifetimeFree> Collected for (R, R) {
-    #[inline(always)]
-    fn feed([firsts, seconds]: Parts<'_, R>) -> impl Feed<Term = (R, R)> + Send + Sync {
-        (firsts, seconds)
-    }
-
-    #[inline(always)]
-    fn parts<I: Isa>((firsts, seconds): Vectors<Self, I>) -> [R::Vector<I>; 2] {
-        [firsts, seconds]
-    }
-}
+/// The type of the parts of a term in the buffer of `P`.
+pub type RealOf<P> = <<P as Case>::Collected as Buffered>::Real;
 
 /// The terms that have left the buffer.
 pub struct Earlier<P: Case> {
@@ -72,7 +38,7 @@ pub struct Earlier<P: Case> {
 
 /// Takes the terms of the pass `P` one by one.
 pub struct Collector<'a, P: Case, B> {
-    buffer: Buffer<'a, TermOf<P>, B>,
+    buffer: Buffer<'a, P::Collected, B>,
     earlier: &'a mut Earlier<P>,
 }
 
@@ -138,14 +104,14 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
     pub fn fill(&mut self, terms: impl Iterator<Item = Term>) {
         self.buffer.fill(terms.map(
             #[inline(always)]
-            |term| parts::<TermOf<P>>(&term),
+            |term| P::Collected::parts(&term),
         ));
     }
 
     /// Takes the floats in `row`, at once if they have the buffer's type.
     #[inline(always)]
     pub fn pull_row<T>(&mut self, caller: impl Caller, row: &[T]) {
-        let Some(mut rest) = cast_slice(row).filter(|_| !TermOf::<P>::IS_PRODUCT) else {
+        let Some(mut rest) = cast_slice(row).filter(|_| !P::Collected::IS_PRODUCT) else {
             return self.pull(caller, row.iter().map(Term::of_float));
         };
         if rest.len() >= LONG_ROW {
@@ -215,15 +181,9 @@ impl<'a, P: Case, B: Slots> Collector<'a, P, B> {
 }
 
 #[inline(always)]
-pub(super) fn append<T: Buffered>(buffer: &mut Buffer<'_, T, impl Slots>, term: &Term) {
-    let (first, second) = parts::<T>(term);
+pub(super) fn append<T: Collected>(buffer: &mut Buffer<'_, T, impl Slots>, term: &Term) {
+    let (first, second) = T::parts(term);
     buffer.push(first, second);
-}
-
-#[inline(always)]
-fn parts<T: Buffered>(term: &Term) -> (T::Real, T::Real) {
-    let first = if const { T::IS_PRODUCT } { term.factors.0 } else { term.value };
-    (Real::from_f64(first), Real::from_f64(term.factors.1))
 }
 
 impl<P: Case> Earlier<P> {
@@ -243,14 +203,18 @@ impl<P: Case> Earlier<P> {
     fn finish_any(
         &mut self,
         caller: impl Caller,
-        last: Buffer<'_, TermOf<P>, impl Slots>,
+        last: Buffer<'_, P::Collected, impl Slots>,
     ) -> (f64, bool) {
         let has_terms = self.count > 0 || !last.parts()[0].is_empty();
         (self.finish(caller, last).widen(), has_terms)
     }
 
     #[inline(always)]
-    fn make_room(&mut self, caller: impl Caller, buffer: &mut Buffer<'_, TermOf<P>, impl Slots>) {
+    fn make_room(
+        &mut self,
+        caller: impl Caller,
+        buffer: &mut Buffer<'_, P::Collected, impl Slots>,
+    ) {
         if const { !matches!(P::LENGTH, Length::Few) } && buffer.is_full() {
             self.add(caller, buffer.take().parts());
         }
@@ -260,7 +224,7 @@ impl<P: Case> Earlier<P> {
     #[inline(never)]
     pub(super) fn add<C: Caller>(&mut self, caller: C, parts: Parts<'_, RealOf<P>>) {
         if const { C::IS_STREAM } {
-            caller.run::<P>(TermOf::<P>::feed(parts));
+            caller.run::<P>(P::Collected::feed(parts));
             return;
         }
         self.count += parts[0].len();
@@ -276,7 +240,7 @@ impl<P: Case> Earlier<P> {
         }
         let len = self.announced.filter(|_| P::NEEDS_LEN).map(|len| len as u64);
         let state = self.state.get_or_insert_with(|| P::Reducer::open(len));
-        P::Reducer::push(|| caller.backend(), state, TermOf::<P>::feed(parts));
+        P::Reducer::push(|| caller.backend(), state, P::Collected::feed(parts));
     }
 
     /// A few terms are reduced in place. If the optimiser knows their number, no buffer is left.
@@ -284,10 +248,10 @@ impl<P: Case> Earlier<P> {
     pub(super) fn finish<C: Caller>(
         &mut self,
         caller: C,
-        last: Buffer<'_, TermOf<P>, impl Slots>,
+        last: Buffer<'_, P::Collected, impl Slots>,
     ) -> OutputOf<P> {
         if const { Self::may_skip::<C>() } && self.count == 0 {
-            let feed = TermOf::<P>::feed(last.parts());
+            let feed = P::Collected::feed(last.parts());
             if let Some(result) = P::Reducer::reduce_short(feed, const { P::LENGTH.seems_fixed() })
             {
                 return result;
@@ -310,7 +274,7 @@ impl<P: Case> Earlier<P> {
     fn finish_by_call(
         &mut self,
         caller: impl Caller,
-        last: Buffer<'_, TermOf<P>, impl Slots>,
+        last: Buffer<'_, P::Collected, impl Slots>,
     ) -> OutputOf<P> {
         if self.count == 0 {
             return Self::reduce(caller, last.parts());
@@ -327,7 +291,7 @@ impl<P: Case> Earlier<P> {
 
     #[inline]
     fn reduce<C: Caller>(caller: C, parts: Parts<'_, RealOf<P>>) -> OutputOf<P> {
-        let feed = TermOf::<P>::feed(parts);
+        let feed = P::Collected::feed(parts);
         let fresh = if Self::may_skip::<C>() { P::Reducer::reduce_fresh(feed) } else { None };
         fresh.unwrap_or_else(|| caller.run::<P>(feed))
     }

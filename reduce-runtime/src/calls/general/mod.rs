@@ -4,6 +4,7 @@
 pub mod accumulator;
 pub mod cases;
 pub mod chain;
+pub mod collected;
 mod collector;
 pub mod ends;
 pub mod filter;

@@ -69,13 +69,15 @@ pub struct Term {
     /// The value as a product that is not yet rounded. Any other has the factor 1.
     pub(super) factors: (f64, f64),
     pub(super) imaginary: f64,
+    /// That of a pending function, which the value is yet to be multiplied by.
+    pub(super) argument: Option<f64>,
 }
 
 impl Term {
     /// A term that is no product.
     #[inline(always)]
     pub fn new(value: f64) -> Self {
-        Self { value, factors: (value, 1.0), imaginary: 0.0 }
+        Self { value, factors: (value, 1.0), imaginary: 0.0, argument: None }
     }
 
     /// `value`, if it is a float or a complex number.
@@ -111,6 +113,12 @@ impl Term {
         Self { factors: (a, b), ..self }
     }
 
+    /// The same term, as `factor` times a function of `argument` that the kernel computes.
+    #[inline(always)]
+    pub fn pending(self, factor: f64, argument: f64) -> Self {
+        Self { argument: Some(argument), ..Self::new(factor) }
+    }
+
     /// What `shadow` makes of `term`, if all that it reads are floats.
     #[inline(always)]
     pub fn shadowed(term: Option<Self>, shadow: impl Fn(Self) -> Option<Self>) -> Option<Self> {
@@ -120,8 +128,8 @@ impl Term {
     /// The term of a `-=`.
     #[inline(always)]
     pub fn negated(term: Option<Self>) -> Option<Self> {
-        let Self { value, factors: (a, b), imaginary } = term?;
-        Some(Self { value: -value, factors: (-a, b), imaginary: -imaginary })
+        let Self { value, factors: (a, b), imaginary, argument } = term?;
+        Some(Self { value: -value, factors: (-a, b), imaginary: -imaginary, argument })
     }
 
     /// This total as a `T`, if that is a float or a complex number. It is rounded already.

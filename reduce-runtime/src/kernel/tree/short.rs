@@ -8,9 +8,9 @@ use reduce_contract::{Short, Tail};
 use super::along::first_lane;
 use super::shape::Shape;
 use crate::kernel::bundle::Bundle;
-use crate::kernel::feed::Feed;
+use crate::kernel::feed::{Feed, Stored};
 use crate::kernel::operation::{Operation, Running};
-use crate::simd::array::{Count, count};
+use crate::simd::array::{Count, Len, count};
 use crate::simd::hints::cold_path;
 use crate::simd::scalar::Scalar;
 
@@ -108,6 +108,9 @@ const MOST_FRESH: usize = 32;
 /// The total of somewhat more terms than [`total`] takes, if the lanes fold by halves.
 #[inline(always)]
 pub fn fresh<K: Shape, O: Operation, F: Feed<Term = O::Term>>(feed: F) -> Option<O::Total> {
+    if const { !F::IS_CHEAP } {
+        return costly::<K, O, F>(feed);
+    }
     let is_one_block = K::CUTS.longest_block >= MOST_FRESH as u64 && K::Lanes::N >= MOST_FRESH;
     let len = feed.count();
     // Some lane must get no term.
@@ -123,4 +126,18 @@ pub fn fresh<K: Shape, O: Operation, F: Feed<Term = O::Term>>(feed: F) -> Option
     let [a, b, c, d, e, f, g, h] = lanes;
     let (even, odd) = (join(join(a, e), join(c, g)), join(join(b, f), join(d, h)));
     Some(first_lane::<O, Scalar>(join(start, join(even, odd))))
+}
+
+/// The total of so few terms with `exp` or `ln` that a kernel would wait longer for their stores.
+#[inline(always)]
+fn costly<K: Shape, O: Operation, F: Feed<Term = O::Term>>(feed: F) -> Option<O::Total> {
+    type Most = Len<6>;
+    let len = feed.count();
+    if len > Most::N || len >= limit::<K, O>() {
+        return None;
+    }
+    // In a loop of its own, the term is compiled once.
+    let mut terms = O::Term::default().filled::<Most>();
+    count!(i in 0..len => O::Term::write::<Scalar, Most>(feed.terms(Scalar, i, 1), &mut terms, i, 1));
+    Some(total::<K, O, _>(Stored::<O::Term, Most>::new(&terms, len)))
 }

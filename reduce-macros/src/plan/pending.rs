@@ -1,0 +1,60 @@
+//! A term of the general route that ends in `exp` or `ln`, such as `-p * p.ln()`.
+//!
+//! The optimiser often cannot vectorise the user's code. So the buffer takes the argument and the
+//! factor, and the kernel does the rest. Nothing then reads the written call, which has no effects.
+
+use super::cases::{Kernel, Planned};
+use super::lengths::Length;
+use super::terms::Terms;
+use crate::ir::{Kind, NodeId, Op, Spelling};
+
+/// The term `factor * argument.function()`, or its negation.
+#[derive(Clone, Copy)]
+pub struct Pending {
+    pub function: Op,
+    pub call: NodeId,
+    pub factor: Option<NodeId>,
+    pub is_negated: bool,
+}
+
+impl Pending {
+    pub fn of(terms: &Terms<'_>, planned: &Planned<'_>) -> Option<Self> {
+        let [term] = planned.reduction.terms[..] else { return None };
+        let rounds_as_written = |kernel: &Kernel| {
+            kernel.plan.block == kernel.plan.result
+                && kernel.widened.is_none()
+                && !kernel.takes_factors
+        };
+        let can_wait = term.factor.is_none()
+            && planned.length == Length::Any
+            && !terms.site.chain.is_parallel
+            && planned.kernels().all(rounds_as_written);
+        can_wait.then(|| Self::at(terms, term.node)).flatten()
+    }
+
+    fn at(terms: &Terms<'_>, node: NodeId) -> Option<Self> {
+        let Terms { body, site, .. } = terms;
+        let node = terms.resolve(node);
+        let readers = body.uses(site.chain.repeated()).filter(|own| terms.resolve(own.0) == node);
+        // With a second reader, the written value would be computed too.
+        if readers.count() > 1 || !terms.code.contains(&node) || !terms.varies(node) {
+            return None;
+        }
+        let Kind::Operation(op, spelling, ref operands) = body[node].kind else { return None };
+        match (op, spelling, &operands[..]) {
+            (Op::Exp | Op::Ln, Spelling::Method, _) => {
+                Some(Self { function: op, call: node, factor: None, is_negated: false })
+            }
+            (Op::Neg, Spelling::Operator, &[inner]) => {
+                Self::at(terms, inner).map(|own| Self { is_negated: !own.is_negated, ..own })
+            }
+            (Op::Mul, Spelling::Operator, &[a, b]) => {
+                [(a, b), (b, a)].into_iter().find_map(|(factor, rest)| {
+                    let rest = Self::at(terms, rest).filter(|own| own.factor.is_none())?;
+                    Some(Self { factor: Some(factor), ..rest })
+                })
+            }
+            _ => None,
+        }
+    }
+}
