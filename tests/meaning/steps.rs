@@ -72,12 +72,13 @@ macro_rules! chains {
     )*};
     (@ends $(#[$attribute:meta])? $name:ident($a:ident, $b:ident, $log:ident) $chain:expr) => {
         $(#[$attribute])?
-        fn $name($a: &[f32], $b: &[f32], $log: &Log) -> [f32; 5] {
+        fn $name($a: &[f32], $b: &[f32], $log: &Log) -> [f32; 6] {
             _ = $b;
             let mut each = 0.0;
             $chain.for_each(|x| each += $log.see(x));
             let (held, greatest) = ($chain, $chain.reduce(f32::max).unwrap_or(-1.0));
-            [$chain.sum(), $chain.fold(0.0, |sum, x| sum + $log.see(x)), held.sum(), each, greatest]
+            let least = $chain.fold(9.0, f32::min);
+            [$chain.sum(), $chain.fold(0.0, |sum, x| sum + $log.see(x)), held.sum(), each, greatest, least]
         }
     };
 }
@@ -93,6 +94,9 @@ chains! {
     a_call_behind_zip: a.iter().rev().zip(b.iter().map(|&y| log.see(y))).map(|(x, y)| x * y);
     a_call_ahead_of_rev: a.iter().map(|&x| log.see(x)).rev().zip(b).map(|(x, y)| x * y);
     a_call_ahead_of_skip: a.iter().map(|&x| log.see(x)).skip(4).take(520);
+    a_call_ahead_of_a_last_skip: a.iter().map(|&x| log.see(x)).skip(4);
+    a_zip_ahead_of_skip: a.iter().zip(b.iter().map(|&y| log.see(y))).enumerate().skip(4).map(|(_, (x, y))| x * y);
+    a_call_ahead_of_a_zip_and_skip: a.iter().map(|&x| log.see(x)).zip(b).skip(4).map(|(x, y)| x * y);
     a_call_ahead_of_step_by: a.iter().map(|&x| log.see(x)).step_by(2).zip(b).map(|(x, y)| x * y);
     calls_in_both_parts_of_a_chain: a.iter().map(|&x| log.see(x)).chain(b.iter().map(|&y| log.see(-y)));
     a_zip_in_a_chain: a.iter().map(|&x| log.see(x)).zip(b).map(|(x, y)| x * y).chain([1.0]).chain(b.iter().copied());

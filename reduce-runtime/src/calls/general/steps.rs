@@ -61,6 +61,11 @@ impl Steps {
         }
     }
 
+    /// Those of a `skip`. With `may_call` its `next` has a call, which `try_fold` has only at its start.
+    const fn skipping(self, may_call: bool) -> Self {
+        if may_call && self.are_alike() { Self::Piecewise } else { self.then(Self::Pure) }
+    }
+
     /// Those of a `chain`. Its `fold` drops each part in an order of its own, so `T` must own nothing.
     const fn chained<T>(self, other: Self) -> Self {
         match (self, other) {
@@ -84,16 +89,19 @@ pub(super) fn counted<I: Iterator>(iterator: &mut I) -> Take<&mut I> {
 pub trait Stepping {
     /// What they do.
     const STEPS: Steps;
+    /// Whether its `nth` is a loop.
+    const HAS_SLOW_NTH: bool = false;
 }
 
 /// Stands for any other iterator.
 pub enum Unknown {}
 
 macro_rules! stepping {
-    ($($(#[$cfg:meta])? [$($generics:tt)*] $ty:ty => $steps:expr;)*) => {$(
+    ($($(#[$cfg:meta])? [$($generics:tt)*] $ty:ty => $steps:expr $(, $slow:expr)?;)*) => {$(
         $(#[$cfg])?
         impl<$($generics)*> Stepping for $ty {
             const STEPS: Steps = $steps;
+            $(const HAS_SLOW_NTH: bool = $slow;)?
         }
     )*};
 }
@@ -118,13 +126,13 @@ stepping! {
 
     [I: Stepping] Copied<I> => I::STEPS;
     ['a, T: Copy + 'a, I: Stepping + Iterator<Item = &'a T>] Cloned<I> => I::STEPS;
-    [I: Stepping] Enumerate<I> => I::STEPS;
-    [I: Stepping, F] Map<I, F> => I::STEPS.calling::<F>();
-    [I: Stepping, F] Inspect<I, F> => I::STEPS.calling::<F>();
+    [I: Stepping] Enumerate<I> => I::STEPS, I::HAS_SLOW_NTH;
+    [I: Stepping, F] Map<I, F> => I::STEPS.calling::<F>(), true;
+    [I: Stepping, F] Inspect<I, F> => I::STEPS.calling::<F>(), true;
     [I: Stepping] Rev<I> => I::STEPS.then(Steps::Pure);
-    [I: Stepping] Skip<I> => I::STEPS.then(Steps::Pure);
+    [I: Stepping] Skip<I> => I::STEPS.skipping(I::HAS_SLOW_NTH);
     [I: Stepping] StepBy<I> => I::STEPS.then(Steps::Pure);
     [I: Stepping] Take<I> => I::STEPS.then(Steps::Pure);
     [A: Stepping, B: Stepping] Chain<A, B> => A::STEPS.chained::<Self>(B::STEPS);
-    [A: Stepping, B: Stepping] Zip<A, B> => A::STEPS.then(B::STEPS);
+    [A: Stepping, B: Stepping] Zip<A, B> => A::STEPS.then(B::STEPS), true;
 }
