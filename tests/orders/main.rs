@@ -7,6 +7,7 @@ mod cases;
 mod filters;
 mod indices;
 mod pending;
+mod ranks;
 mod starts;
 mod terms;
 

@@ -3,6 +3,8 @@
 //! The optimiser often cannot vectorise the user's code. So the buffer takes the argument and the
 //! factor, and the kernel does the rest. Nothing then reads the written call, which has no effects.
 
+use reduce_contract::Operation;
+
 use super::cases::{Kernel, Planned};
 use super::lengths::Length;
 use super::terms::Terms;
@@ -25,7 +27,8 @@ impl Pending {
                 && kernel.widened.is_none()
                 && !kernel.takes_factors
         };
-        let can_wait = term.factor.is_none()
+        let can_wait = planned.reduction.operation == Operation::Sum
+            && term.factor.is_none()
             && planned.length == Length::Any
             && !terms.site.chain.is_parallel
             && planned.kernels().all(rounds_as_written);

@@ -1,6 +1,6 @@
 //! What becomes of one site.
 
-use reduce_contract::Plan;
+use reduce_contract::{Operation, Plan};
 
 use super::cases::{Kernel, Planned};
 use super::pending::Pending;
@@ -141,7 +141,10 @@ impl<'a> Route<'a> {
         let item = self.terms.resolve(site.chain.item);
         // An iterator in a place is moved only after the start has run.
         let is_quiet = matches!(body[start].kind, Kind::Literal | Kind::Global | Kind::Variable(_));
-        matches!(body[receiver].ty, Ty::Iterator(_))
+        // An ndarray has a `fold` too, but lends its items, and `min` and `max` take no reference.
+        let is_no_array = matches!(reduction.operation, Operation::Min | Operation::Max)
+            && !body[receiver].is_place();
+        (matches!(body[receiver].ty, Ty::Iterator(_)) || is_no_array)
             && body.method(site.node, "fold").is_some()
             && (is_quiet || !body[receiver].is_place())
             && self.has_plain_results()

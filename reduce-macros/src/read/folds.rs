@@ -257,7 +257,9 @@ impl<'a> Reader<'a> {
         }
         match results[0].and_then(|result| self.bare_step(peel(&call.args[0]), result)) {
             Some(update) if item.may_be_float() => {
-                let ty = if let Ty::Ref(_) = item { Ty::Unknown } else { item.clone() };
+                // A path such as `f16::min` tells the type too.
+                let ty = item.clone().or(self.ty(update.node));
+                let ty = if let Ty::Ref(_) = ty { Ty::Unknown } else { ty };
                 let mut reduction =
                     Reduction::new(update.operation, ty, vec![Term::new(chain.item)]);
                 reduction.updates.push(update);

@@ -8,6 +8,8 @@ use core::mem::MaybeUninit;
 
 pub use super::collector::Case;
 use super::collector::{Collector, Earlier};
+use super::ranks;
+use super::term::Term;
 use crate::kernel::operation::{Combine, Extreme};
 use crate::simd::buffer::{SlotArray, Slots};
 use crate::simd::identity::{is, may_be};
@@ -38,6 +40,9 @@ pub type Short = SlotArray<64>;
 
 /// How an operation takes a start value.
 pub trait Start {
+    /// Whether it is a minimum or a maximum.
+    const IS_EXTREME: bool = false;
+
     /// Whether `start` is the first term.
     fn is_term(start: f64) -> bool;
 
@@ -51,6 +56,11 @@ pub trait Start {
     #[inline(always)]
     fn is_any_pick(_start: f64, _result: f64) -> bool {
         false
+    }
+
+    /// As [`ranks::best`], for a minimum or a maximum.
+    fn best<R>(_terms: impl Iterator<Item = Term>) -> (f64, bool) {
+        unreachable!("a sum or a product needs its tree")
     }
 }
 
@@ -75,6 +85,13 @@ impl Start for Multiplying {
 }
 
 impl<const MAX: bool, const PROPAGATE: bool> Start for Extreme<MAX, PROPAGATE> {
+    const IS_EXTREME: bool = true;
+
+    #[inline(always)]
+    fn best<R>(terms: impl Iterator<Item = Term>) -> (f64, bool) {
+        ranks::best::<R, MAX, PROPAGATE>(terms)
+    }
+
     #[inline(always)]
     fn is_term(_: f64) -> bool {
         false

@@ -1,16 +1,19 @@
 //! Runs an iterator of terms into the tree, in the loop that suits it.
 
+use core::hint::black_box;
 use core::marker::PhantomData;
 
 use super::accumulator::{Accumulator, Room};
-use super::cases::{Case, Reduction, Visitor};
-use super::collector::Collector;
+use super::cases::{Case, Reduction, Start, Visitor};
+use super::collector::{Collector, RealOf};
 use super::steps::{Stepping, Steps, counted};
 use super::term::{Term, is_complex, may_be_complex};
 use crate::calls::caller::Caller;
+use crate::calls::pass::OutputOf;
 use crate::simd::backend::{Task, dispatch};
 use crate::simd::buffer::{Slots, capacity};
 use crate::simd::isa::Isa;
+use crate::simd::number::Number;
 
 /// The most terms that are not worth the entry into a backend.
 const SHORT: usize = 128;
@@ -26,6 +29,9 @@ pub fn exact_len(iterator: &impl Iterator) -> Option<usize> {
 pub struct Chain<C, R, E, S>(C, PhantomData<(R, E, S)>);
 
 impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
+    /// Whether neither a tree nor the caller needs the terms.
+    const CAN_RANK: bool = R::Start::IS_EXTREME && !R::HAS_MAX_LEN && !C::IS_STREAM;
+
     /// The result of `terms`, which take the steps of `P`, and whether there were any.
     ///
     /// A long loop of `next` runs with the backend's instructions enabled, where the optimiser can
@@ -50,8 +56,10 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
                 },
             );
             (result(sum.total()), has_terms)
-        } else if const { P::STEPS.can_pause() } && is_long && !has_spies {
+        } else if const { P::STEPS.can_pause() || Self::CAN_RANK } && is_long && !has_spies {
             dispatch(caller.backend(), Entered(chain, &mut Some(terms), PhantomData::<P>))
+        } else if const { Self::CAN_RANK } {
+            chain.visit(announced, Rank(terms, PhantomData::<R>))
         } else if const { P::STEPS.are_alike() } {
             chain.visit(announced, PullFew(caller, terms))
         } else if const { matches!(P::STEPS, Steps::Piecewise) } && !is_long {
@@ -102,9 +110,26 @@ impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>, P: Stepping> Task
                 // Asked in place, `windows` shows that its size is not zero, and can be vectorised.
                 let Some(announced) = terms.as_ref().map(exact_len) else { unreachable!() };
                 let Some(terms) = terms.take() else { unreachable!() };
+                // The `fold` of several pieces would stay a call, without the backend's instructions.
+                if const { Chain::<C, R, E, S>::CAN_RANK && !matches!(P::STEPS, Steps::Piecewise) }
+                {
+                    return chain.visit(black_box(announced), Rank(terms, PhantomData::<R>));
+                }
                 chain.visit(announced, Pausing(caller, terms, PhantomData::<P>))
             },
         )
+    }
+}
+
+struct Rank<T, R>(T, PhantomData<R>);
+
+impl<T: Iterator<Item = Term>, R: Reduction> Visitor for Rank<T, R> {
+    type Output = (f64, bool);
+
+    #[inline(always)]
+    fn visit<P: Case>(self, _: &mut Collector<'_, P, impl Slots>) -> Self::Output {
+        let (best, has_terms) = R::Start::best::<RealOf<P>>(self.0);
+        (OutputOf::<P>::round(best).widen(), has_terms)
     }
 }
 

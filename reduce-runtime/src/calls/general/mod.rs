@@ -9,6 +9,7 @@ mod collector;
 pub mod ends;
 pub mod filter;
 pub mod parallel;
+mod ranks;
 pub mod refill;
 pub mod steps;
 pub mod term;
