@@ -7,6 +7,7 @@ use crate::errors::Errors;
 use crate::ir::{Body, Form, Op, Ty};
 use crate::options::Options;
 use crate::plan::captures::Guard;
+use crate::plan::folds::Folded;
 use crate::plan::lengths::Length;
 use crate::plan::stages::{Feed, Lack, Simple};
 use crate::plan::steps::Step;
@@ -515,4 +516,16 @@ fn a_last_exp_or_ln_is_pending_where_nothing_else_reads_or_fuses_it() {
         let got = planned(keys, &code, |_, layout, _| layout.routes[0].reductions[0].pending);
         assert_eq!(got.map(|own| own.function), want, "{keys}: {term}");
     }
+}
+
+#[test]
+fn a_fold_of_one_update_runs_as_a_sum() {
+    let folded = |code: &str| planned("", code, |_, layout, _| Folded::of(&layout.routes[0]));
+    assert_eq!(folded("f().fold(k, f32::max)"), Some(Folded::Items));
+    let mapped = folded("xs.iter().rev().fold(0.0, |s, x| { s + x * f(x) })");
+    assert!(matches!(mapped, Some(Folded::Mapped { .. })));
+    for step in ["s - x * x", "s + f(x)", "{ f(); s + x * x }", "s + x * f!(x)"] {
+        assert_eq!(folded(&format!("xs.iter().rev().fold(k, |s, x| {step})")), None, "{step}");
+    }
+    assert_eq!(folded("f().fold(k, |s, x| s + x * x)"), None);
 }

@@ -1,6 +1,6 @@
 //! An array's `sum()` has the terms of `iter()`, in any layout.
 
-use ndarray::{Array3, ArrayViewD, arr0, s};
+use ndarray::{Array3, ArrayView1, ArrayViewD, Zip, arr0, aview1, s};
 use reduce_contract::{Float, Reduction};
 use reduce_runtime::{Backend, reduction};
 
@@ -49,4 +49,13 @@ fn for_each_layout(check: impl Fn(ArrayViewD<f32>)) {
         check(array.view().permuted_axes([1, 0, 2]).into_dyn());
         check(array.slice(s![0, 0, ..]).broadcast((4, width)).unwrap().into_dyn());
     }
+}
+
+#[test]
+fn a_maximum_over_a_zip_of_one_array_is_under_the_contract() {
+    #[reduction(nan = "propagate")]
+    fn max(array: ArrayView1<f32>) -> f32 {
+        Zip::from(array).fold(f32::MIN, |max, &x| max.max(x))
+    }
+    assert!(max(aview1(&[1.0, 0.0, f32::NAN, 0.0, 2.0]).slice(s![..;2])).is_nan());
 }

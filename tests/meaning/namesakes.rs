@@ -2,7 +2,7 @@
 
 use std::future::{Ready, ready};
 use std::ops::{Add, Deref};
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
@@ -216,4 +216,48 @@ fn a_trait_may_take_over_a_step_on_a_reference() {
         ]
     }
     assert_eq!(tallies(&X), [3.0; 3]);
+}
+
+#[test]
+fn another_types_closure_may_run_early_or_on_any_thread() {
+    struct Eager<'a>(&'a [f32]);
+    impl Eager<'_> {
+        fn map(&self, function: impl Fn(f32) -> f32) -> std::vec::IntoIter<f32> {
+            Vec::from_iter(self.0.iter().map(|&x| function(x))).into_iter()
+        }
+        fn for_each(&self, visit: impl FnMut(f32) + Send) {
+            self.0.iter().copied().for_each(visit);
+        }
+    }
+    #[reduction(contraction = "fma")]
+    fn squares(xs: &Eager<'_>) -> f32 {
+        xs.map(|x| x * x).sum()
+    }
+    #[reduction]
+    fn weighted(xs: &Eager<'_>) -> [f32; 2] {
+        let mut sum = 0.0f32;
+        xs.for_each(|x| sum += x * (0.0 * x).exp());
+        [sum, xs.map(|x: f32| x * (0.0 * x).exp()).sum()]
+    }
+    assert_eq!((squares(&Eager(&X)), weighted(&Eager(&X))), (55.0, [3.0; 2]));
+}
+
+#[test]
+fn a_macro_may_hide_an_await() {
+    macro_rules! awaited {
+        ($value:expr) => {
+            ready($value).await
+        };
+    }
+    #[reduction(contraction = "fma")]
+    async fn squares(xs: &[f32]) -> f32 {
+        let mut sum = 0.0;
+        for &x in xs {
+            let copy = awaited!(x);
+            sum += x * copy;
+        }
+        sum
+    }
+    let future: Pin<&mut (dyn Future<Output = _> + Send)> = pin!(squares(&X));
+    assert_eq!(future.poll(&mut Context::from_waker(Waker::noop())), Poll::Ready(55.0));
 }

@@ -1,6 +1,7 @@
 //! An iterator's `fold` and a loop of its `next` can differ in their calls.
 
 use std::cell::RefCell;
+use std::mem::replace;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::slice::Iter;
 
@@ -72,13 +73,14 @@ macro_rules! chains {
     )*};
     (@ends $(#[$attribute:meta])? $name:ident($a:ident, $b:ident, $log:ident) $chain:expr) => {
         $(#[$attribute])?
-        fn $name($a: &[f32], $b: &[f32], $log: &Log) -> [f32; 6] {
+        fn $name($a: &[f32], $b: &[f32], $log: &Log) -> [f32; 7] {
             _ = $b;
             let mut each = 0.0;
             $chain.for_each(|x| each += $log.see(x));
             let (held, greatest) = ($chain, $chain.reduce(f32::max).unwrap_or(-1.0));
+            let mapped = $chain.fold(0.0f32, |sum, x| sum + 2.0 * $log.see(x));
             let least = $chain.fold(9.0, f32::min);
-            [$chain.sum(), $chain.fold(0.0, |sum, x| sum + $log.see(x)), held.sum(), each, greatest, least]
+            [$chain.sum(), $chain.fold(0.0, |sum, x| sum + $log.see(x)), held.sum(), each, greatest, least, mapped]
         }
     };
 }
@@ -148,4 +150,30 @@ fn a_fold_reborrows_its_iterator() {
         (items.fold(0.0, |sum, x| sum + x), items.len())
     }
     assert_eq!(drained(&mut [1.0, 2.0].iter()), (3.0, 0));
+}
+
+#[test]
+fn a_step_of_one_update_keeps_its_borrows_and_its_operator() {
+    struct Doubled(f32);
+    impl std::ops::Add<Doubled> for f32 {
+        type Output = f32;
+        fn add(self, other: Doubled) -> f32 {
+            2.0 * self + other.0
+        }
+    }
+    impl std::ops::Neg for Doubled {
+        type Output = Self;
+        fn neg(self) -> Self {
+            self
+        }
+    }
+    #[reduction]
+    fn sums(boxes: Vec<Box<f32>>, mut start: f32) -> [f32; 3] {
+        [
+            boxes.iter().fold(0.0f32, |sum, own| sum + -Doubled(**own)),
+            boxes.iter().fold(start, |max: f32, own| max.max(**own * replace(&mut start, 3.0))),
+            boxes.into_iter().fold(0.0f32, |sum, own| sum + own.as_ref()),
+        ]
+    }
+    assert_eq!(sums(vec![Box::new(1.0), Box::new(3.0)], 1.0), [5.0, 9.0, 4.0]);
 }

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use proc_macro2::{Ident, TokenStream};
-use syn::Expr;
+use syn::{Expr, ExprClosure};
 
 use super::Emitter;
 use super::code::{self, ask, bound, nest, numbered, type_of};
 use super::wrappers::{spies, warning};
 use crate::ir::{Form, Kind, NodeId, Reduction, Term, Ty, Update, VariableId};
 use crate::plan::cases::Planned;
+use crate::plan::folds::Folded;
 use crate::plan::keyword;
 use crate::plan::route::Route;
 use crate::syntax::{is_among, peel};
@@ -71,7 +72,7 @@ impl Emitter<'_> {
     fn serial_end(mut self, route: &Route<'_>, receiver: NodeId) -> TokenStream {
         let (chain, planned) = (&route.site.chain, &route.reductions[0]);
         let collect = quote!(collect::<::std::vec::Vec<_>>().into_iter());
-        let (mut binding, items, shadow);
+        let (mut binding, mut items, shadow);
         let spyless = route.index..route.index + 1;
         let has_spies = !route.shadows.wrappers.is_empty();
         if let Some(base) = chain.last_maps.filter(|_| chain.is_parallel && has_spies) {
@@ -101,6 +102,14 @@ impl Emitter<'_> {
             shadow = self.shadow(route, planned.reduction.terms[0]);
         }
 
+        binding.extend(route.site.start().map(|start| self.take(&code::local("__start"), start)));
+        if let Some(Folded::Mapped { closure, update, term }) = Folded::of(route) {
+            let (map, step) = self.split_step(closure, update, term);
+            binding.push((quote!(__terms), quote!((#items).map(#map))));
+            items = quote!(__terms);
+            self.substitutions.extend([(receiver, quote!(__terms)), (closure, step)]);
+        }
+
         let terms = match planned.reduction.may_be_wrapped {
             _ if route.site.is_nonempty() => quote!(nonempty()),
             true => quote!(terms().or_wrapped()),
@@ -117,8 +126,7 @@ impl Emitter<'_> {
         };
         let mut running = quote!(__reduce::Probe(&#items).item());
         let mut value = quote!(__end.reduce((#items).__take().stepping().#terms, #setting));
-        if let Some(start) = route.site.start() {
-            binding.push(self.take(&code::local("__start"), start));
+        if route.site.start().is_some() {
             running = type_of(quote!(__start));
             value = quote!({
                 __reduce::settle::<#planned, _>(&mut __start, __reduce::total(#value));
@@ -144,6 +152,23 @@ impl Emitter<'_> {
         let (spies, code) =
             (self.missing_spies(route).filter(|_| !chain.is_parallel), bound(binding, code));
         quote!({ #spies #code })
+    }
+
+    /// A fold's `closure` as two: one that computes the `term`, and one that is the rest of the `update`.
+    fn split_step(
+        &self,
+        closure: NodeId,
+        update: NodeId,
+        term: NodeId,
+    ) -> (TokenStream, TokenStream) {
+        let Some(Expr::Closure(own)) = self.body[closure].expr else {
+            unreachable!("a mapped fold has a closure")
+        };
+        let ExprClosure { capture, or1_token, inputs, or2_token, .. } = own;
+        let (running, item) = (&inputs[0], &inputs[1]);
+        let value = code::in_edition(or2_token.span, &code::as_value(self.node(term)));
+        let step = self.substituting(term, quote!(__term)).written(update);
+        (quote!(#capture #or1_token #item #or2_token #value), quote!(|#running, __term| #step))
     }
 
     /// Has the functions of the `map`s from `base` to `last` borrow what they would take, so that

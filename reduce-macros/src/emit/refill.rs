@@ -81,6 +81,7 @@ impl Emitter<'_> {
             (peel(&call.receiver), nest(names.iter().map(|own| quote!(&mut *#own))));
         let starts = filled.iter().map(|own| self.early_start(own));
         let accumulators = quote!({ #(#starts)* #lent });
+        let step = quote!(#[inline(always)] #step);
         Some(quote!((#items).__take().stepping().refilling_fold(#start, #accumulators, #step)))
     }
 
@@ -110,23 +111,29 @@ impl Emitter<'_> {
     }
 }
 
-/// The innermost loop around `update`. None counts behind a vector route, where it seldom runs, or
-/// with a constant length, which the optimiser unrolls only in one loop.
+/// The innermost loop around `update`. None counts where the general route seldom runs, or with a
+/// constant length, which the optimiser unrolls only in one loop.
 pub fn filler(route: &Route<'_>, update: &Update) -> Option<NodeId> {
     let (body, frame) = (route.body, route.body[update.node].context.frame?);
     let owner = body.frames[frame].owner?;
-    let is_loop = !body.frames[frame].is_closure || is_counted_step(body, owner, frame);
-    (is_loop && route.has_offers() && !route.has_vector() && !seems_fixed(body, owner))
+    let is_loop = !body.frames[frame].is_closure || is_step(body, owner, frame);
+    (is_loop && route.has_offers() && !is_fallback(route) && !seems_fixed(body, owner))
         .then_some(owner)
 }
 
-/// Whether `frame` is the closure of `call`, which is a `fold` or a `for_each` of a counted loop.
-/// Other adaptors are faster through their own `fold`.
-fn is_counted_step(body: &Body<'_>, call: NodeId, frame: usize) -> bool {
+/// Whether `route` has a vector route that is likely to run. That takes elements of unwritten type
+/// for floats like the result, which they seldom are if the term converts them.
+fn is_fallback(route: &Route<'_>) -> bool {
+    let Route { body, terms, .. } = route;
+    let is_unwritten = |node: NodeId| body[node].ty.is_open() && terms.varies(node);
+    let converts = |kind: &Kind<'_>| matches!(*kind, Kind::Convert(own) if is_unwritten(own));
+    route.has_vector() && !body.kinds(terms.code.iter().copied()).any(converts)
+}
+
+/// Whether `frame` is the closure of `call`, which is an iterator's `fold` or `for_each`.
+fn is_step(body: &Body<'_>, call: NodeId, frame: usize) -> bool {
     let chain = &body.consumed[&call];
     body.method(call, "fold for_each").is_some()
-        && chain.is_counted
-        && !chain.is_parallel
-        && chain.array_zip.is_none()
+        && chain.is_iterator
         && chain.closures.last() == Some(&frame)
 }

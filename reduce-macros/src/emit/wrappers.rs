@@ -240,8 +240,14 @@ impl ToTokens for Spy {
 /// Declares the spies of `route`.
 pub fn spies(route: &Route<'_>) -> TokenStream {
     let names: BTreeSet<_> = route.shadows.wrappers.iter().filter_map(|own| own.1.spy()).collect();
-    let awaits = !names.is_empty() && has_word(route.body[route.site.node].expr, "await");
-    let spy = if awaits { quote!(__reduce::SyncSpy) } else { quote!(__reduce::Spy) };
+    let Route { body, site, .. } = route;
+    let has_macro = || body.kinds(body.code(site.node)).any(|kind| *kind == Kind::Macro);
+    let may_await = || has_word(body[site.node].expr, "await") || (body.may_await && has_macro());
+    let spy = if !names.is_empty() && may_await() {
+        quote!(__reduce::SyncSpy)
+    } else {
+        quote!(__reduce::Spy)
+    };
     quote!(#(let #names = &<#spy as ::core::default::Default>::default();)*)
 }
 

@@ -39,6 +39,8 @@ pub struct Body<'a> {
     pub warnings: Vec<Warning<'a>>,
     /// Whether its signature has type parameters.
     pub is_generic: bool,
+    /// Whether it is `async`, or has such a block.
+    pub may_await: bool,
     /// Whether it calls something of its own name. This guess chooses only the size of buffers.
     pub is_recursive: bool,
     /// Each call of the platform's maths, with the function's name.

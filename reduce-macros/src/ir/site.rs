@@ -54,6 +54,8 @@ pub struct Chain {
     pub irregular: Option<NodeId>,
     /// Whether the number of its items is known before it starts.
     pub is_counted: bool,
+    /// Whether its spelling shows an `Iterator`.
+    pub is_iterator: bool,
     pub is_parallel: bool,
     /// Whether a function of it is neither a closure literal nor a path, and so may have state.
     pub has_state: bool,

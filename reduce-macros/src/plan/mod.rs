@@ -6,6 +6,7 @@ pub mod cases;
 pub mod device;
 pub mod effects;
 pub mod filters;
+pub mod folds;
 pub mod lengths;
 pub mod passes;
 pub mod pending;

@@ -4,11 +4,12 @@
 //! factor, and the kernel does the rest. Nothing then reads the written call, which has no effects.
 
 use reduce_contract::Operation;
+use syn::Expr;
 
 use super::cases::{Kernel, Planned};
 use super::lengths::Length;
 use super::terms::Terms;
-use crate::ir::{Kind, NodeId, Op, Spelling};
+use crate::ir::{Chain, Kind, NodeId, Op, Spelling};
 
 /// The term `factor * argument.function()`, or its negation.
 #[derive(Clone, Copy)]
@@ -21,16 +22,24 @@ pub struct Pending {
 
 impl Pending {
     pub fn of(terms: &Terms<'_>, planned: &Planned<'_>) -> Option<Self> {
+        let Terms { body, site, .. } = terms;
         let [term] = planned.reduction.terms[..] else { return None };
         let rounds_as_written = |kernel: &Kernel| {
             kernel.plan.block == kernel.plan.result
                 && kernel.widened.is_none()
                 && !kernel.takes_factors
         };
+        // Another type's method may ask that its closure be `Sync`, or capture nothing.
+        let takes_spies = |node: NodeId| {
+            let is_loop = !matches!(body[node].expr, Some(Expr::MethodCall(_) | Expr::Call(_)));
+            let is_known =
+                |own: &Chain| own.doubtful_maps.is_empty() && (own.is_iterator || is_loop);
+            body.consumed.get(&node).is_none_or(is_known)
+        };
         let can_wait = planned.reduction.operation == Operation::Sum
             && term.factor.is_none()
             && planned.length == Length::Any
-            && !terms.site.chain.is_parallel
+            && body.code(site.node).all(takes_spies)
             && planned.kernels().all(rounds_as_written);
         can_wait.then(|| Self::at(terms, term.node)).flatten()
     }

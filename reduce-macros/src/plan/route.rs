@@ -1,13 +1,14 @@
 //! What becomes of one site.
 
-use reduce_contract::{Operation, Plan};
+use reduce_contract::Plan;
 
 use super::cases::{Kernel, Planned};
+use super::folds::Folded;
 use super::pending::Pending;
 use super::shadows::{self, Shadows};
 use super::terms::Terms;
 use super::vector::{self, Vector};
-use crate::ir::{Body, Form, Kind, NodeId, Reduction, Site, Term, Ty, VariableId, possible};
+use crate::ir::{Body, NodeId, Reduction, Site, VariableId, possible};
 
 pub struct Route<'a> {
     /// Its index in the body.
@@ -118,41 +119,7 @@ impl<'a> Route<'a> {
 
     /// Whether its updates offer their terms to accumulators. If not, the items are the terms.
     pub fn has_offers(&self) -> bool {
-        !self.site.is_end() && !self.is_bare_fold()
-    }
-
-    /// Whether it is an iterator's `fold` that only takes in each item, as `fold(start, f32::max)` does.
-    fn is_bare_fold(&self) -> bool {
-        let Self { body, site, .. } = self;
-        let (Form::Fold { receiver, start }, [reduction]) = (site.form, &site.reductions[..])
-        else {
-            return false;
-        };
-        let (Some(&frame), [update]) = (site.chain.closures.last(), &reduction.updates[..]) else {
-            return false;
-        };
-        let is_idle = |node: NodeId| match body[node].kind {
-            Kind::Deref(inner) => {
-                matches!(body[inner].ty.target(), Ty::Float(_)) && body[inner].ty.references() == 1
-            }
-            Kind::Tuple(ref parts) => parts.is_empty(),
-            ref kind => matches!(kind, Kind::Variable(_) | Kind::Block(_)) || node == update.node,
-        };
-        let item = self.terms.resolve(site.chain.item);
-        // An iterator in a place is moved only after the start has run.
-        let is_quiet = matches!(body[start].kind, Kind::Literal | Kind::Global | Kind::Variable(_));
-        // An ndarray has a `fold` too, but lends its items, and `min` and `max` take no reference.
-        let is_no_array = matches!(reduction.operation, Operation::Min | Operation::Max)
-            && !body[receiver].is_place();
-        (matches!(body[receiver].ty, Ty::Iterator(_)) || is_no_array)
-            && body.method(site.node, "fold").is_some()
-            && (is_quiet || !body[receiver].is_place())
-            && self.has_plain_results()
-            && self.shadows.wrappers.is_empty()
-            && reduction.fields.is_empty()
-            && matches!(update.terms[..], [term] if term == Term::new(term.node) && self.terms.resolve(term.node) == item)
-            && matches!(body[update.node].kind, Kind::Operation(..))
-            && body.frames[frame].nodes.clone().all(is_idle)
+        !self.site.is_end() && Folded::of(self).is_none()
     }
 
     /// Each use, for an element, of a variable from outside that is no running value.

@@ -29,7 +29,7 @@ pub enum Wrapper {
     PlaceSpy(Spy),
     /// A spy on the receiver of this method, which must be the float's own.
     ReceiverSpy(Spy),
-    /// A spy on a `map` that sees something only if the result is an iterator. An array's `map`
+    /// A spy on a `map` that sees something only if that is `Iterator::map`. An array's `map`
     /// has run to its end before the first term is taken, so its spies are out of date.
     LazySpy(Spy),
     /// The spy of a closure, which sees something only if no macro has returned from it.

@@ -146,15 +146,16 @@ impl<'a> Reader<'a> {
 
     /// The iterator that `node` is.
     pub(super) fn chain(&mut self, node: NodeId) -> Chain {
-        self.chains.get(&node).cloned().unwrap_or_else(|| {
-            let own = self.ty(node);
+        let own = self.ty(node);
+        let is_iterator = matches!(own, Ty::Iterator(_));
+        let chain = self.chains.get(&node).cloned().unwrap_or_else(|| {
             let item = self.add_implied(Kind::Item, own.yielded().cloned().unwrap_or_default());
             let is_parallel = matches!(own, Ty::Parallel(_));
             let held = self.chains.get(&self.body.resolve(node, 0));
-            let is_counted =
-                matches!(own, Ty::Iterator(_)) && held.is_some_and(|own| own.is_counted);
+            let is_counted = is_iterator && held.is_some_and(|own| own.is_counted);
             Chain { irregular: Some(node), is_counted, is_parallel, ..Chain::new(item) }
-        })
+        });
+        Chain { is_iterator, ..chain }
     }
 
     /// The iterator over `node`, for a `for` loop or a `zip`.

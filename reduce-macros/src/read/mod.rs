@@ -66,6 +66,7 @@ pub fn read<'a>(function: &'a ItemFn, generics: &'a [Ident], receiver: &'a Ident
 
     let mut body = reader.body;
     body.is_recursive = body.nodes.iter().any(|node| names(node, &function.sig.ident));
+    body.may_await = has_word(function, "async");
     body.warnings.retain(|warning| !body.nodes[warning.node].context.is_skipped);
     body.sites.sort_by_key(|site| site.node);
     body

@@ -3,6 +3,7 @@
 //! Method lookup prefers an inherent method of [`Probe`] where its bounds hold, and otherwise
 //! takes the one of [`Fallback`]. The bounds never hold for a bare type parameter.
 
+use core::iter::Map;
 use core::marker::PhantomData;
 use core::ops::Deref;
 
@@ -307,10 +308,10 @@ impl<I: Iterator + ?Sized> Probe<Type<I>> {
     }
 }
 
-impl<I: Iterator> Probe<I> {
-    /// The iterator. `spy` learns that it is one.
+impl<I, F> Probe<Map<I, F>> {
+    /// The iterator. `spy` learns that it is the standard one, which yields each result as it comes.
     #[inline(always)]
-    pub fn note_if_lazy(self, spy: &Spy<impl Note>) -> I {
+    pub fn note_if_lazy(self, spy: &Spy<impl Note>) -> Map<I, F> {
         spy.see(0.0);
         self.0
     }

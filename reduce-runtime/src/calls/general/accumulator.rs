@@ -39,8 +39,6 @@ pub struct Accumulator<'a, C, R: Reduction, E, S> {
     caller: C,
     real: <R::Cases as Cases>::Collectors<'a, R::Slots>,
     imaginary: <R::ImaginaryCases as Cases>::Collectors<'a, R::Slots>,
-    /// [`applies`], which is slow in a debug build.
-    applies: bool,
     // The optimiser removes flags that stay false more surely than the states of an enum.
     /// Whether the running value is yet to be looked at, as it may be the first term.
     needs_start: bool,
@@ -76,7 +74,6 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
             caller,
             real,
             imaginary,
-            applies: applies::<R, S>(),
             needs_start: !R::HAS_NEUTRAL_START,
             has_terms: false,
             is_declined: false,
@@ -94,10 +91,10 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     /// Whether the running value has a kernel. If not, its update runs as written.
     #[inline(always)]
     pub fn applies(&self) -> bool {
-        if !self.applies {
+        if !applies::<R, S>() {
             check_written(self.caller);
         }
-        self.applies
+        applies::<R, S>()
     }
 
     /// Takes the terms of one update, unless they or `running` are of some other type. The update
@@ -124,13 +121,13 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     /// Whether the next term would have to wait for a kernel.
     #[inline(always)]
     pub fn is_full(&mut self) -> bool {
-        self.applies && self.visit(IsFull)
+        applies::<R, S>() && self.visit(IsFull)
     }
 
     /// Runs that kernel now, ahead of a loop that fills the buffer.
     #[inline(always)]
     pub fn make_room(&mut self) {
-        if self.applies {
+        if applies::<R, S>() {
             outer_loop();
             self.visit(MakeRoom(self.caller));
         }
@@ -165,7 +162,7 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(&mut self, running: &mut S) {
         self.restart_if_left();
-        if self.applies && !self.is_declined {
+        if applies::<R, S>() && !self.is_declined {
             self.start(running);
             settle::<R, S>(running, self.total());
         }
@@ -181,7 +178,7 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     /// this to its first offer, as it can restart.
     #[inline(always)]
     pub fn start(&mut self, running: &S) {
-        if !self.needs_start || !self.applies {
+        if R::HAS_NEUTRAL_START || !self.needs_start || !applies::<R, S>() {
             return;
         }
         self.needs_start = false;

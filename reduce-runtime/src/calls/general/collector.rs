@@ -216,8 +216,15 @@ impl<P: Case> Earlier<P> {
         buffer: &mut Buffer<'_, P::Collected, impl Slots>,
     ) {
         if const { !matches!(P::LENGTH, Length::Few) } && buffer.is_full() {
-            self.add(caller, buffer.take().parts());
+            self.add_full(caller, buffer.take());
         }
+    }
+
+    /// Its arguments fit registers, which keeps a step small enough to be inlined.
+    #[cold]
+    #[inline(never)]
+    fn add_full(&mut self, caller: impl Caller, full: Buffer<'_, P::Collected, impl Slots>) {
+        self.add(caller, full.parts());
     }
 
     #[cold]

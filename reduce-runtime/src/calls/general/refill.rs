@@ -15,11 +15,17 @@ impl<I: Iterator, P: Stepping> Items<I, P> {
         mut accumulators: A,
         mut step: F,
     ) -> T {
-        if const { P::STEPS.calling::<F>().are_alike() } {
+        if const { matches!(P::STEPS.calling::<F>(), Steps::Alike | Steps::Piecewise) } {
             return refill(self.0, value, &mut accumulators, &mut step);
         }
         if const { matches!(P::STEPS.calling::<F>(), Steps::Counted) } {
-            value = refill(counted(&mut self.0), value, &mut accumulators, &mut step);
+            // Given the accumulators, a `fold` that stays a call would keep them in memory.
+            while self.0.size_hint().0 > 0 {
+                value = refill(counted(&mut self.0), value, &mut accumulators, &mut step);
+            }
+            let has_more = self.0.fold(false, |_, _| true);
+            assert!(!has_more, "a counted iterator knows the number of its items");
+            return value;
         }
         self.0.fold(
             value,

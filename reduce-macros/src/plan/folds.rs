@@ -1,0 +1,84 @@
+//! Folds that run as a `sum` does, which is faster than an offer at each step.
+
+use reduce_contract::Operation;
+use syn::{Expr, Stmt};
+
+use super::route::Route;
+use crate::ir::{Body, Form, Kind, NodeId, Term, Ty};
+use crate::syntax::peel;
+
+/// Where the terms of such a fold come from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Folded {
+    /// They are its items, as in `fold(start, f32::max)`.
+    Items,
+    /// The `closure` is one `update`, as in `|sum, x| sum + x * x`, so a `map` can compute its `term`.
+    Mapped { closure: NodeId, update: NodeId, term: NodeId },
+}
+
+impl Folded {
+    pub fn of(route: &Route<'_>) -> Option<Self> {
+        let Route { body, site, terms, .. } = route;
+        let (Form::Fold { receiver, start }, [reduction]) = (site.form, &site.reductions[..])
+        else {
+            return None;
+        };
+        let ([update], &[term]) = (&reduction.updates[..], &reduction.terms[..]) else {
+            return None;
+        };
+        // An iterator in a place is moved only after the start has run.
+        let is_quiet = matches!(body[start].kind, Kind::Literal | Kind::Global | Kind::Variable(_));
+        let is_one_step = body.method(site.node, "fold").is_some()
+            && (is_quiet || !body[receiver].is_place())
+            && route.has_plain_results()
+            && reduction.fields.is_empty()
+            && term == Term::new(term.node)
+            && matches!(body[update.node].kind, Kind::Operation(..));
+        let code = body.frames[*site.chain.closures.last().filter(|_| is_one_step)?].nodes.clone();
+        // A closure's own node follows its frame.
+        let (closure, update, term) = (code.end, update.node, term.node);
+
+        if terms.resolve(term) == terms.resolve(site.chain.item)
+            && route.shadows.wrappers.is_empty()
+            && code.clone().all(|node| node == update || is_idle(body, node))
+        {
+            // An ndarray has a `fold` too, but lends its items, and `min` and `max` take no reference.
+            let is_no_array = matches!(reduction.operation, Operation::Min | Operation::Max)
+                && !body[receiver].is_place()
+                && !body.kinds(code).any(|kind| matches!(kind, Kind::Deref(_)));
+            return (site.chain.is_iterator || is_no_array).then_some(Self::Items);
+        }
+        let Expr::Closure(written) = body[closure].expr? else { return None };
+        // Any other term may borrow from the item, or take its type from the update.
+        let is_read = body[term].is_place() && body.variable(term).is_none();
+        let is_mapped = site.chain.is_iterator
+            && written.attrs.is_empty()
+            && written.lifetimes.is_none()
+            && body[update].expr == Some(sole_expression(&written.body))
+            && !body.may_exit(code)
+            && (is_read || body[term].is_value())
+            && !body.is_inferred(term);
+        is_mapped.then_some(Self::Mapped { closure, update, term })
+    }
+}
+
+fn is_idle(body: &Body<'_>, node: NodeId) -> bool {
+    match body[node].kind {
+        Kind::Deref(inner) => {
+            matches!(body[inner].ty.target(), Ty::Float(_)) && body[inner].ty.references() == 1
+        }
+        Kind::Tuple(ref parts) => parts.is_empty(),
+        ref kind => matches!(kind, Kind::Variable(_) | Kind::Block(_)),
+    }
+}
+
+/// `expr`, without the blocks that hold nothing else.
+fn sole_expression(expr: &Expr) -> &Expr {
+    match peel(expr) {
+        Expr::Block(own) if own.attrs.is_empty() => match &own.block.stmts[..] {
+            [Stmt::Expr(inner, None)] => sole_expression(inner),
+            _ => expr,
+        },
+        own => own,
+    }
+}
