@@ -74,6 +74,7 @@ fn the_spelling_of_a_loop_shows_its_length() {
         ("for i in 0..2 { for j in 0..N {", Length::SeemsFixed),
         ("let n = 3; { for j in 0..n {", Length::SeemsFixed),
         ("let w = [1, 2]; { for j in w.iter().rev() {", Length::SeemsFixed),
+        ("{ for x in xs.iter().chain(&[1.0]) {", Length::Any),
         ("let n = xs.len() / 2; { for j in 0..n {", Length::Any),
         ("for i in 0..100 { for j in 0..0 { s += 1.0; } {", Length::Any),
         ("for y in ys { for j in 0..3 {", Length::Any),

@@ -103,6 +103,7 @@ chains! {
     calls_in_both_parts_of_a_chain: a.iter().map(|&x| log.see(x)).chain(b.iter().map(|&y| log.see(-y)));
     a_zip_in_a_chain: a.iter().map(|&x| log.see(x)).zip(b).map(|(x, y)| x * y).chain([1.0]).chain(b.iter().copied());
     a_chain_ahead_of_zip: std::iter::once(&1.0).chain(a).map(|&x| log.see(x)).zip(b).map(|(x, y)| x * y);
+    a_chain_with_an_array: a.iter().map(|&x| log.see(x)).chain([1.0, 2.0]).chain(b.to_vec());
     a_closed_range: (1..=a.len()).map(|at| log.see(a[at - 1]));
     a_chain_that_owns_values: [Owned(1.0, log)].into_iter().chain([Owned(2.0, log)]).map(|own| own.add(1.0)).chain(a.iter().map(|&x| log.see(x)));
     functions_that_own_values: {

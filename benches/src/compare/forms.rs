@@ -147,6 +147,13 @@ forms! {
         }
         "form: maximum of a chain" fn chained_maximum(a, b) { a[1..].iter().chain(&b[..1]).copied().fold(f32::MIN, f32::max) }
         "form: entropy" fn entropy(a, _b) { a.iter().filter(|&&p| p > -4.0).map(|p| (p + 4.0).ln() * p).sum() }
+        "form: ln of a gather" fn gathered_logs(a, b) { b.iter().map(|b| (a[b.to_bits() as usize % 16].abs() + 1.0).ln()).sum() }
+        "form: maximum over flatten" fn flattened_maximum(a, _b) { a.chunks(500).flatten().copied().fold(f32::MIN, f32::max) }
+        "form: zip and skip" fn skipped(a, b) { zip(a, b).skip(1).map(|(a, b)| a * b).sum() }
+        "form: fold of two sums" fn two_sums(a, b) {
+            let (sum, squares) = zip(a, b).map(|(a, b)| a * b).rev().fold((0.0, 0.0), |(sum, squares), x| (sum + x, squares + x * x));
+            sum - squares
+        }
         "form: part of a matrix" fn submatrix(a, _b) {
             let matrix = ArrayView2::from_shape((10, a.len() / 10), a).expect("ten rows");
             matrix.slice(s![.., 1..]).sum()

@@ -57,11 +57,13 @@ pub fn seems_fixed(body: &Body<'_>, node: NodeId) -> bool {
         Some(ty) => matches!(ty, Type::Array(_)),
         None => matches!(body[body.resolve(own, 0)].expr, Some(Expr::Array(_))),
     };
-    let mut head = (body[node].first..node).filter(|&own| !body.consumed[&node].repeats(own));
+    let chain = &body.consumed[&node];
+    let mut head = (body[node].first..node).filter(|&own| !chain.repeats(own));
+    let grows = head.clone().any(|own| body.method(own, "chain cycle flat_map flatten").is_some());
     match literal_len(body, node) {
         Some(len) => len <= FEW,
         None if matches!(body[node].expr, Some(Expr::While(_) | Expr::Loop(_))) => false,
-        None => head.clone().any(is_array) || head.all(|own| seems_constant(body, own)),
+        None => (!grows && head.clone().any(is_array)) || head.all(|own| seems_constant(body, own)),
     }
 }
 

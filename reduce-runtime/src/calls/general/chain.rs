@@ -62,7 +62,9 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
             chain.visit(announced, Rank(terms, PhantomData::<R>))
         } else if const { P::STEPS.are_alike() } {
             chain.visit(announced, PullFew(caller, terms))
-        } else if const { matches!(P::STEPS, Steps::Piecewise) } && !is_long {
+        } else if const { P::STEPS.can_pause() } && has_spies {
+            chain.visit(announced, Pausing(caller, terms, PhantomData::<P>))
+        } else if const { matches!(P::STEPS, Steps::Piecewise) } {
             chain.visit(announced, Fill(caller, terms))
         } else {
             chain.visit(announced, Fold(caller, terms))

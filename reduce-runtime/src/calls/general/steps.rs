@@ -37,11 +37,12 @@ impl Steps {
         matches!(self, Self::Pure | Self::Alike)
     }
 
+    /// Those of a source that owns values `T`. A `fold` drops what is left in an order of its own.
     const fn owning<T>() -> Self {
-        if needs_drop::<T>() { Self::Alike } else { Self::Pure }
+        if needs_drop::<T>() { Self::Unknown } else { Self::Pure }
     }
 
-    /// The same with a call of `F`. A `fold` drops its functions in an order of its own.
+    /// The same with a call of `F`, which it owns too.
     pub(super) const fn calling<F>(self) -> Self {
         match self {
             _ if needs_drop::<F>() => Self::Unknown,
@@ -66,13 +67,12 @@ impl Steps {
         if may_call && self.are_alike() { Self::Piecewise } else { self.then(Self::Pure) }
     }
 
-    /// Those of a `chain`. Its `fold` drops each part in an order of its own, so `T` must own nothing.
-    const fn chained<T>(self, other: Self) -> Self {
+    /// Those of a `chain`.
+    const fn chained(self, other: Self) -> Self {
         match (self, other) {
             (Self::Counted | Self::Unknown, _) | (_, Self::Counted | Self::Unknown) => {
                 Self::Unknown
             }
-            _ if needs_drop::<T>() => Self::Unknown,
             _ => Self::Piecewise,
         }
     }
@@ -133,6 +133,6 @@ stepping! {
     [I: Stepping] Skip<I> => I::STEPS.skipping(I::HAS_SLOW_NTH);
     [I: Stepping] StepBy<I> => I::STEPS.then(Steps::Pure);
     [I: Stepping] Take<I> => I::STEPS.then(Steps::Pure);
-    [A: Stepping, B: Stepping] Chain<A, B> => A::STEPS.chained::<Self>(B::STEPS);
+    [A: Stepping, B: Stepping] Chain<A, B> => A::STEPS.chained(B::STEPS);
     [A: Stepping, B: Stepping] Zip<A, B> => A::STEPS.then(B::STEPS), true;
 }
