@@ -1,4 +1,4 @@
-//! An array's `sum()` has the terms of `iter()`, in any layout.
+//! An array's `sum()` has the terms of `iter()` in any layout, and its `fold` those that it visits.
 
 use ndarray::{Array3, ArrayView1, ArrayViewD, Zip, arr0, aview1, s};
 use reduce_contract::{Float, Reduction};
@@ -14,7 +14,17 @@ macro_rules! sums {
             fn sum(array: ArrayViewD<f32>) -> f32 {
                 array.sum()
             }
+            #[reduction $keys]
+            fn folded(array: ArrayViewD<f32>) -> f32 {
+                array.fold(0.0, |sum, x| sum + x * x)
+            }
             for_each_layout(|array| {
+                let mut visited = Vec::new();
+                array.fold((), |(), &x| visited.push(x));
+                let dot = plan(folded::CONTRACT, &Reduction::dot(Float::F32));
+                let got = u64::from(folded(array.view()).to_bits());
+                assert_eq!(got, expected(&dot, &visited, Some(&visited)), "{:?}", array.strides());
+
                 let terms: Vec<f32> = array.iter().copied().collect();
                 let want = expected(&plan(sum::CONTRACT, &Reduction::sum(Float::F32)), &terms, None);
                 for backend in Backend::available() {
@@ -45,6 +55,8 @@ fn for_each_layout(check: impl Fn(ArrayViewD<f32>)) {
             s![..1, ..1, 1..],
             s![.., ..0, 1..],
         ];
+        check(array.view().into_dyn());
+        check(array.t().into_dyn());
         parts.iter().for_each(|part| check(array.slice(part).into_dyn()));
         check(array.view().permuted_axes([1, 0, 2]).into_dyn());
         check(array.slice(s![0, 0, ..]).broadcast((4, width)).unwrap().into_dyn());

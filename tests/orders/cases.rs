@@ -326,6 +326,18 @@ fn an_input_past_max_len_panics() {
 }
 
 #[test]
+#[should_panic(
+    expected = "the input has at least 1024 elements, but the contract has max_len = 100"
+)]
+fn an_endless_input_past_max_len_panics() {
+    #[reduction(max_error = 1e-4, max_len = 100)]
+    fn sum() -> f32 {
+        std::iter::repeat(1.0).sum()
+    }
+    sum();
+}
+
+#[test]
 fn the_default_order_is_fixed() {
     let harmonic: Vec<f32> = (1..=100_003).map(|i| 1.0 / i as f32).collect();
     let stated = sum!(

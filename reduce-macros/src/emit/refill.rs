@@ -117,17 +117,8 @@ pub fn filler(route: &Route<'_>, update: &Update) -> Option<NodeId> {
     let (body, frame) = (route.body, route.body[update.node].context.frame?);
     let owner = body.frames[frame].owner?;
     let is_loop = !body.frames[frame].is_closure || is_step(body, owner, frame);
-    (is_loop && route.has_offers() && !is_fallback(route) && !seems_fixed(body, owner))
+    (is_loop && route.has_offers() && !route.is_likely_vector() && !seems_fixed(body, owner))
         .then_some(owner)
-}
-
-/// Whether `route` has a vector route that is likely to run. That takes elements of unwritten type
-/// for floats like the result, which they seldom are if the term converts them.
-fn is_fallback(route: &Route<'_>) -> bool {
-    let Route { body, terms, .. } = route;
-    let is_unwritten = |node: NodeId| body[node].ty.is_open() && terms.varies(node);
-    let converts = |kind: &Kind<'_>| matches!(*kind, Kind::Convert(own) if is_unwritten(own));
-    route.has_vector() && !body.kinds(terms.code.iter().copied()).any(converts)
 }
 
 /// Whether `frame` is the closure of `call`, which is an iterator's `fold` or `for_each`.

@@ -107,7 +107,7 @@ pub enum Access {
     Owned(Option<NodeId>),
     /// `par_iter` and its `zip`, or an operand of ndarray's `Zip`.
     Viewed,
-    /// The receiver of a `sum` that is no iterator.
+    /// The receiver of a `sum` or a `fold` that is no iterator.
     Whole,
     /// The range that a loop counts through.
     Counted,

@@ -8,7 +8,7 @@ use super::pending::Pending;
 use super::shadows::{self, Shadows};
 use super::terms::Terms;
 use super::vector::{self, Vector};
-use crate::ir::{Body, NodeId, Reduction, Site, VariableId, possible};
+use crate::ir::{Access, Body, Input, Kind, NodeId, Reduction, Site, VariableId, possible};
 
 pub struct Route<'a> {
     /// Its index in the body.
@@ -26,7 +26,7 @@ pub struct Route<'a> {
 }
 
 impl<'a> Route<'a> {
-    pub fn new(index: usize, terms: Terms<'a>, mut reductions: Vec<Planned<'a>>) -> Self {
+    pub fn new(index: usize, terms: Terms<'a>, reductions: Vec<Planned<'a>>) -> Self {
         let Terms { body, site, .. } = terms;
         let floats: Option<Vec<_>> = site.reductions.iter().map(|own| own.ty.float()).collect();
         let (mut vectors, mut obstacle) = (Vec::new(), None);
@@ -40,11 +40,15 @@ impl<'a> Route<'a> {
             let mut outputs = reductions.iter().zip(&vector.outputs);
             outputs.all(|(planned, output)| planned.kernel(vector.element, output.0).is_some())
         });
-        for planned in reductions.iter_mut().filter(|_| vectors.is_empty()) {
-            planned.pending = Pending::of(&terms, planned);
+        let shadows = Shadows::default();
+        let mut route = Self { index, body, site, terms, reductions, vectors, obstacle, shadows };
+        if !route.is_likely_vector() && !route.has_filters() {
+            for planned in &mut route.reductions {
+                planned.pending = Pending::of(&route.terms, planned);
+            }
         }
-        let shadows = shadows::of(&terms, &reductions);
-        Self { index, body, site, terms, reductions, vectors, obstacle, shadows }
+        route.shadows = shadows::of(&route.terms, &route.reductions);
+        route
     }
 
     /// Whether the plan of some case passes `test`.
@@ -65,6 +69,23 @@ impl<'a> Route<'a> {
     /// Whether it may take the vector route.
     pub fn has_vector(&self) -> bool {
         !self.vectors.is_empty() && !self.has_filters()
+    }
+
+    /// Whether the guards of that route are likely to hold. They seldom do if a term converts elements
+    /// of unwritten type, or a call yields the iterator. This guess chooses only the speed.
+    pub fn is_likely_vector(&self) -> bool {
+        let Self { body, site, terms, .. } = self;
+        let is_unwritten = |node: NodeId| body[node].ty.is_open() && terms.varies(node);
+        let converts = |kind: &Kind<'_>| matches!(*kind, Kind::Convert(own) if is_unwritten(own));
+        let is_called = |own: &Input| {
+            let source = &body[own.source];
+            own.access == Access::Owned(None)
+                && source.ty.is_open()
+                && matches!(source.kind, Kind::Call(_))
+        };
+        self.has_vector()
+            && !body.kinds(terms.code.iter().copied()).any(converts)
+            && !site.chain.inputs.iter().any(is_called)
     }
 
     /// Whether vector instructions may do the work of its filters.

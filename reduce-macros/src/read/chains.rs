@@ -134,6 +134,11 @@ impl<'a> Reader<'a> {
         Chain { inputs: vec![input], ..Chain::new(item) }
     }
 
+    /// The receiver of an end that may be an array's own.
+    pub(super) fn whole(&mut self, receiver: NodeId, item: Ty) -> Chain {
+        Chain { is_counted: false, ..self.input(receiver, Access::Whole, item) }
+    }
+
     /// The input whose current element is `item`.
     pub(super) fn input_of(&self, item: NodeId) -> Option<&Input> {
         let chains = self.chains.values().chain(self.body.consumed.values());
@@ -370,8 +375,7 @@ impl<'a> Reader<'a> {
         let chain = if self.is_chain(receiver) {
             self.chain(receiver)
         } else {
-            let element = self.ty(receiver).element();
-            Chain { is_counted: false, ..self.input(receiver, Access::Whole, element) }
+            self.whole(receiver, self.ty(receiver).element())
         };
         let term = self.ty(chain.item);
         let computed = self.body.resolve(chain.item, self.body[receiver].first);

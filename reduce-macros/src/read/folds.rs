@@ -31,7 +31,10 @@ impl<'a> Reader<'a> {
         expected: &Ty,
     ) -> Read<'a> {
         let (start, function) = (&call.args[0], peel(&call.args[1]));
-        let mut chain = self.chain(receiver);
+        let mut chain = match self.ty(receiver) {
+            own if own.is_array() => self.whole(receiver, own.element().reference()),
+            _ => self.chain(receiver),
+        };
         let is_rayon = chain.is_parallel || matches!(peel(start), Expr::Closure(_));
         let start = self.expr(start, expected);
         // Ahead of the closure, as a kernel needs them, only such a start is sure to have fields.
@@ -40,6 +43,11 @@ impl<'a> Reader<'a> {
         let mut ty = if is_rayon { Ty::Unknown } else { self.ty(start).or(expected.clone()) };
         let arguments = [vec![(None, ty.clone())], self.item_arguments(&chain)].concat();
         let result = self.apply(&mut chain, function, &arguments);
+        let is_index = |kind: &Kind<'_>| matches!(kind, Kind::Index(..));
+        // A slice that the closure indexes chooses a preset's keys, and an array does not.
+        if self.ty(receiver).is_array() && self.body.kinds(self.function()).any(is_index) {
+            (chain.inputs, chain.irregular) = (Vec::new(), Some(receiver));
+        }
         if call.method == "rfold" {
             chain.irregular.get_or_insert(self.next());
         }

@@ -235,7 +235,13 @@ impl<P: Case> Earlier<P> {
             return;
         }
         self.count += parts[0].len();
-        P::check_len(self.count as u64);
+        if let Some(max_len) = P::MAX_LEN.filter(|&max_len| self.count as u64 > max_len) {
+            P::check_len(self.announced.unwrap_or(0) as u64);
+            let len = self.count;
+            panic!(
+                "the input has at least {len} elements, but the contract has max_len = {max_len}"
+            );
+        }
         if P::NEEDS_LEN && self.announced.is_none() {
             #[cfg(feature = "std")]
             return (self.kept.get_or_insert_default().iter_mut().zip(parts))
