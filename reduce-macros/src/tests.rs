@@ -523,9 +523,9 @@ fn a_last_exp_or_ln_is_pending_where_nothing_else_reads_or_fuses_it() {
 fn a_fold_of_one_update_runs_as_a_sum() {
     let folded = |code: &str| planned("", code, |_, layout, _| Folded::of(&layout.routes[0]));
     assert_eq!(folded("f().fold(k, f32::max)"), Some(Folded::Items));
-    let mapped = folded("xs.iter().rev().fold(0.0, |s, x| { s + x * f(x) })");
+    let mapped = folded("xs.iter().rev().fold(0.0, |s, x| { s + x * k })");
     assert!(matches!(mapped, Some(Folded::Mapped { .. })));
-    for step in ["s - x * x", "s + f(x)", "{ f(); s + x * x }", "s + x * f!(x)"] {
+    for step in ["s - x * x", "s + x * f(x)", "{ f(); s + x * x }", "s + x * f!(x)"] {
         assert_eq!(folded(&format!("xs.iter().rev().fold(k, |s, x| {step})")), None, "{step}");
     }
     assert_eq!(folded("f().fold(k, |s, x| s + x * x)"), None);

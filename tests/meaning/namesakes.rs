@@ -261,3 +261,43 @@ fn a_macro_may_hide_an_await() {
     let future: Pin<&mut (dyn Future<Output = _> + Send)> = pin!(squares(&X));
     assert_eq!(future.poll(&mut Context::from_waker(Waker::noop())), Poll::Ready(55.0));
 }
+
+#[test]
+fn an_iterator_may_have_a_map_of_its_own() {
+    struct Samples<'a>(std::slice::Iter<'a, f32>);
+    impl Samples<'_> {
+        fn iter(&self) -> Self {
+            Self(self.0.clone())
+        }
+        fn map(self, function: impl Fn(f32) -> f32) -> std::vec::IntoIter<f32> {
+            Vec::from_iter(self.0.map(|&x| function(x) + 1.0)).into_iter()
+        }
+        fn chunks(&self, _: usize) -> Chunks {
+            Chunks
+        }
+    }
+    impl Iterator for Samples<'_> {
+        type Item = f32;
+        fn next(&mut self) -> Option<f32> {
+            self.0.next().copied()
+        }
+    }
+    struct Chunks;
+    impl Chunks {
+        fn for_each(self, mut visit: impl FnMut(f32) + Send) {
+            visit(2.0);
+        }
+    }
+    #[reduction(contraction = "fma")]
+    fn sums(xs: &Samples<'_>) -> [f32; 4] {
+        let mut chunked = 0.0;
+        xs.chunks(2).for_each(|x| chunked += (0.0 * x).exp());
+        [
+            xs.iter().fold(0.0, |sum, x: f32| sum + x * x),
+            xs.iter().map(|x| x * x).sum(),
+            xs.iter().map(|x: f32| (0.0 * x).exp()).sum(),
+            chunked,
+        ]
+    }
+    assert_eq!(sums(&Samples(X.iter())), [55.0, 60.0, 10.0, 1.0]);
+}

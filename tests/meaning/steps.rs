@@ -169,12 +169,16 @@ fn a_step_of_one_update_keeps_its_borrows_and_its_operator() {
         }
     }
     #[reduction]
-    fn sums(boxes: [Box<f32>; 2], mut start: f32) -> [f32; 3] {
+    fn sums(boxes: [Box<f32>; 2], mut start: f32) -> [f32; 4] {
         [
             boxes.iter().fold(0.0f32, |sum, own| sum + -Doubled(**own)),
             boxes.iter().fold(start, |max: f32, own| max.max(**own * replace(&mut start, 3.0))),
+            boxes
+                .iter()
+                .map(|own| vec![**own])
+                .fold(0.0f32, |sum, all| sum + all.split_first().unwrap().0),
             boxes.into_iter().fold(0.0f32, |sum, own| sum + own.as_ref()),
         ]
     }
-    assert_eq!(sums([Box::new(1.0), Box::new(3.0)], 1.0), [5.0, 9.0, 4.0]);
+    assert_eq!(sums([Box::new(1.0), Box::new(3.0)], 1.0), [5.0, 9.0, 4.0, 4.0]);
 }

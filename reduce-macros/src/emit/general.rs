@@ -105,7 +105,7 @@ impl Emitter<'_> {
         binding.extend(route.site.start().map(|start| self.take(&code::local("__start"), start)));
         if let Some(Folded::Mapped { closure, update, term }) = Folded::of(route) {
             let (map, step) = self.split_step(closure, update, term);
-            binding.push((quote!(__terms), quote!((#items).map(#map))));
+            binding.push((quote!(__terms), quote!((#items).__take().map(#map))));
             items = quote!(__terms);
             self.substitutions.extend([(receiver, quote!(__terms)), (closure, step)]);
         }
@@ -164,11 +164,14 @@ impl Emitter<'_> {
         let Some(Expr::Closure(own)) = self.body[closure].expr else {
             unreachable!("a mapped fold has a closure")
         };
-        let ExprClosure { capture, or1_token, inputs, or2_token, .. } = own;
+        let ExprClosure { capture, or1_token, inputs, or2_token, output, .. } = own;
         let (running, item) = (&inputs[0], &inputs[1]);
         let value = code::in_edition(or2_token.span, &code::as_value(self.node(term)));
         let step = self.substituting(term, quote!(__term)).written(update);
-        (quote!(#capture #or1_token #item #or2_token #value), quote!(|#running, __term| #step))
+        (
+            quote!(#capture #or1_token #item #or2_token #value),
+            quote!(|#running, __term| #output { #step }),
+        )
     }
 
     /// Has the functions of the `map`s from `base` to `last` borrow what they would take, so that

@@ -81,8 +81,9 @@ impl Emitter<'_> {
             (peel(&call.receiver), nest(names.iter().map(|own| quote!(&mut *#own))));
         let starts = filled.iter().map(|own| self.early_start(own));
         let accumulators = quote!({ #(#starts)* #lent });
-        let step = quote!(#[inline(always)] #step);
-        Some(quote!((#items).__take().stepping().refilling_fold(#start, #accumulators, #step)))
+        let inline = step.attrs.is_empty().then(|| quote!(#[inline(always)]));
+        let arguments = quote!(#start, #accumulators, #inline #step);
+        Some(quote!((#items).__take().stepping().refilling_fold(#arguments)))
     }
 
     fn filled_by(&self, node: NodeId) -> Vec<Filled<'_>> {

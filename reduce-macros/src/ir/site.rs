@@ -61,8 +61,8 @@ pub struct Chain {
     pub has_state: bool,
     /// The receiver of its last run of `map`s.
     pub last_maps: Option<NodeId>,
-    /// From each call of `map` on what may be no iterator, to the adaptor that ends its items.
-    pub doubtful_maps: Vec<Range<NodeId>>,
+    /// From each call of `map`, which may be another type's, to the adaptor that ends its items.
+    pub maps: Vec<Range<NodeId>>,
     /// Its calls of `zip` as a function.
     pub zips: Vec<NodeId>,
     /// The `Zip` of `ndarray` that it is.

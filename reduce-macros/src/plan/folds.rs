@@ -49,17 +49,30 @@ impl Folded {
             return (site.chain.is_iterator || is_no_array).then_some(Self::Items);
         }
         let Expr::Closure(written) = body[closure].expr? else { return None };
-        // Any other term may borrow from the item, or take its type from the update.
-        let is_read = body[term].is_place() && body.variable(term).is_none();
         let is_mapped = site.chain.is_iterator
             && written.attrs.is_empty()
             && written.lifetimes.is_none()
             && body[update].expr == Some(sole_expression(&written.body))
             && !body.may_exit(code)
-            && (is_read || body[term].is_value())
-            && !body.is_inferred(term);
+            && can_leave_step(body, term, site.chain.item);
         is_mapped.then_some(Self::Mapped { closure, update, term })
     }
+}
+
+/// Whether `term` outlives its `item` and its temporaries, and takes no type from its update.
+fn can_leave_step(body: &Body<'_>, term: NodeId, item: NodeId) -> bool {
+    fn is_lent(ty: &Ty) -> bool {
+        match ty {
+            Ty::Tuple(parts) => parts.iter().all(is_lent),
+            _ => ty.is_primitive() || matches!(ty, Ty::Ref(_)),
+        }
+    }
+    let may_own =
+        |kind: &Kind<'_>| matches!(kind, Kind::Reference(_) | Kind::Call(_) | Kind::Opaque);
+    let only_reads = is_lent(&body[item].ty) && !body.kinds(body.code(term)).any(may_own);
+    (matches!(body[term].ty, Ty::Float(_)) || only_reads)
+        && body.variable(term).is_none()
+        && !body.is_inferred(term)
 }
 
 fn is_idle(body: &Body<'_>, node: NodeId) -> bool {

@@ -3,13 +3,15 @@
 //! The optimiser often cannot vectorise the user's code. So the buffer takes the argument and the
 //! factor, and the kernel does the rest. Nothing then reads the written call, which has no effects.
 
+use std::ops::Range;
+
 use reduce_contract::Operation;
 use syn::Expr;
 
 use super::cases::{Kernel, Planned};
 use super::lengths::Length;
 use super::terms::Terms;
-use crate::ir::{Chain, Kind, NodeId, Op, Spelling};
+use crate::ir::{Chain, Kind, NodeId, Op, Spelling, Ty};
 
 /// The term `factor * argument.function()`, or its negation.
 #[derive(Clone, Copy)]
@@ -32,8 +34,9 @@ impl Pending {
         // Another type's method may ask that its closure be `Sync`, or capture nothing.
         let takes_spies = |node: NodeId| {
             let is_loop = !matches!(body[node].expr, Some(Expr::MethodCall(_) | Expr::Call(_)));
+            let is_standard = |map: &Range<NodeId>| matches!(body[map.start].ty, Ty::Iterator(_));
             let is_known =
-                |own: &Chain| own.doubtful_maps.is_empty() && (own.is_iterator || is_loop);
+                |own: &Chain| (own.is_iterator || is_loop) && own.maps.iter().all(is_standard);
             body.consumed.get(&node).is_none_or(is_known)
         };
         let can_wait = planned.reduction.operation == Operation::Sum

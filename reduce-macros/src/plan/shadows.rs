@@ -11,7 +11,7 @@ use super::cases::Planned;
 use super::pending::Pending;
 use super::steps::{Lower, Lowered, Output, Spy, Step, StepId, Steps, Target};
 use super::terms::Terms;
-use crate::ir::{Kind, NodeId, Op, Spelling, Term, Ty};
+use crate::ir::{Chain, Kind, NodeId, Op, Spelling, Term, Ty};
 
 pub struct Shadow {
     pub steps: Vec<Step>,
@@ -192,7 +192,11 @@ impl Shadower<'_> {
         let inner = body.ancestors(at).skip(1).take_while(|&node| node < site.node);
         let chains: Vec<_> =
             inner.filter_map(|node| body.consumed.get(&node)).chain([&site.chain]).collect();
-        for map in chains.iter().flat_map(|chain| &chain.doubtful_maps).filter(|own| at < own.end) {
+        let is_standard = |chain: &Chain| {
+            chain.is_elementwise() && chain.inputs.iter().all(|input| self.terms.is_slice(input))
+        };
+        let maps = chains.iter().filter(|own| !is_standard(own)).flat_map(|own| &own.maps);
+        for map in maps.filter(|own| at < own.end).collect::<Vec<_>>() {
             _ = self.watch(map.start, Wrapper::LazySpy(self.spy(map.start)), Float::F64);
         }
         for frame in chains.iter().flat_map(|chain| &chain.closures).map(|&at| &body.frames[at]) {

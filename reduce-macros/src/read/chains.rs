@@ -100,11 +100,12 @@ impl<'a> Reader<'a> {
         chain.is_parallel |= name.contains("par_");
         if name != "map" {
             chain.last_maps = None;
-        } else if !is_iterator {
-            chain.doubtful_maps.push(self.next()..NodeId::MAX);
+        } else if !chain.is_parallel {
+            chain.maps.push(self.next()..NodeId::MAX);
         }
         // Other types have a `map` or a `take` too.
-        let is_source = is_among("iter iter_mut into_iter", &name) || is_among(SLICING, &name);
+        let is_source = is_among("iter iter_mut into_iter windows chunks_exact", &name)
+            || (is_among(SLICING, &name) && own.slice_element().is_some());
         let ty = match self.ty(chain.item).into() {
             item if chain.is_parallel => Ty::Parallel(item),
             item if is_iterator || is_source => Ty::Iterator(item),
@@ -250,7 +251,7 @@ impl<'a> Reader<'a> {
         chain.repeated.extend(other.repeated);
         chain.closures.extend(other.closures);
         chain.zips.extend(other.zips);
-        chain.doubtful_maps.extend(other.doubtful_maps);
+        chain.maps.extend(other.maps);
         let filter = chain.filters.iter().chain(&other.filters).next().copied();
         chain.irregular = chain.irregular.or(other.irregular).or(filter);
         chain.is_counted &= other.is_counted;
@@ -342,7 +343,7 @@ impl<'a> Reader<'a> {
     fn renew_item(&mut self, chain: &mut Chain, adaptor: &str, ty: Ty) {
         chain.is_counted &= is_among(COUNTED, adaptor);
         chain.is_counted |= is_among("windows chunks_exact", adaptor);
-        chain.doubtful_maps.iter_mut().for_each(|map| map.end = map.end.min(self.next()));
+        chain.maps.iter_mut().for_each(|map| map.end = map.end.min(self.next()));
         // A counter stays one where no item comes twice.
         let keeps = is_among(KEEPING, adaptor) && !is_among("chain cycle enumerate", adaptor);
         let counts = |item: &NodeId| keeps && self.counters.contains(item);

@@ -8,6 +8,7 @@
 //! else { end.written(receiver.sum()) }
 //! ```
 
+use core::iter::Map;
 use core::marker::PhantomData;
 
 use super::accumulator::applies;
@@ -171,6 +172,12 @@ impl<I: Iterator, P> Items<I, P> {
     #[inline(always)]
     pub fn terms(self) -> Self {
         self
+    }
+
+    /// `Iterator::map`, whatever else has that name.
+    #[inline(always)]
+    pub fn map<T, F: FnMut(I::Item) -> T>(self, function: F) -> Map<I, F> {
+        self.0.map(function)
     }
 
     /// The receiver of `.reduce()`.
