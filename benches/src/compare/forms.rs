@@ -152,7 +152,7 @@ forms! {
         "form: zip and skip" fn skipped(a, b) { zip(a, b).skip(1).map(|(a, b)| a * b).sum() }
         "form: fold of two sums" fn two_sums(a, b) {
             let (sum, squares) = zip(a, b).map(|(a, b)| a * b).rev().fold((0.0, 0.0), |(sum, squares), x| (sum + x, squares + x * x));
-            sum - squares
+            sum + squares.sqrt()
         }
         "form: part of a matrix" fn submatrix(a, _b) {
             let matrix = ArrayView2::from_shape((10, a.len() / 10), a).expect("ten rows");

@@ -49,7 +49,9 @@ impl Folded {
             return (site.chain.is_iterator || is_no_array).then_some(Self::Items);
         }
         let Expr::Closure(written) = body[closure].expr? else { return None };
+        // Where the general route seldom runs, offers are quicker to build.
         let is_mapped = site.chain.is_iterator
+            && !route.is_likely_vector()
             && written.attrs.is_empty()
             && written.lifetimes.is_none()
             && body[update].expr == Some(sole_expression(&written.body))

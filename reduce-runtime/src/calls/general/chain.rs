@@ -43,7 +43,8 @@ impl<C: Caller, R: Reduction, E, S> Chain<C, R, E, S> {
         has_spies: bool,
     ) -> (S, bool) {
         let (chain, announced) = (Self(caller, PhantomData), exact_len(&terms));
-        let is_long = announced.is_none_or(|len| len > SHORT || len > capacity::<R::Slots, f64>());
+        let is_long = announced
+            .map_or(P::STEPS.can_pause(), |len| len > SHORT.min(capacity::<R::Slots, f64>()));
         if const { may_be_complex::<S>() } && is_complex::<S>() {
             let mut room = Room::UNUSED;
             let mut sum = Accumulator::<C, R, E, S>::new(caller, &mut room, PhantomData, announced);

@@ -98,8 +98,9 @@ impl<R: Part, F: Function> Collected for Pending<R, F> {
     #[inline(always)]
     fn parts(term: &Term) -> (R, R) {
         // A start value has no argument, and nor has the result of another type's method.
-        let argument = if let Some(own) = term.argument { own } else { F::YIELDS_ONE };
-        (R::from_f64(term.value), R::from_f64(argument))
+        let (factor, argument) =
+            if term.is_pending { term.factors } else { (term.value, F::YIELDS_ONE) };
+        (R::from_f64(factor), R::from_f64(argument))
     }
 
     #[inline(always)]

@@ -1,5 +1,7 @@
 //! Between the user's values, whose types a macro cannot see, and the floats of a kernel.
 
+#![expect(clippy::question_mark, reason = "in a debug build, `?` is a call for each term")]
+
 #[cfg(feature = "num-complex")]
 use num_complex::Complex;
 
@@ -69,15 +71,15 @@ pub struct Term {
     /// The value as a product that is not yet rounded. Any other has the factor 1.
     pub(super) factors: (f64, f64),
     pub(super) imaginary: f64,
-    /// That of a pending function, which the value is yet to be multiplied by.
-    pub(super) argument: Option<f64>,
+    /// Whether the second factor is only the argument of a pending function, and the value unset.
+    pub(super) is_pending: bool,
 }
 
 impl Term {
     /// A term that is no product.
     #[inline(always)]
     pub fn new(value: f64) -> Self {
-        Self { value, factors: (value, 1.0), imaginary: 0.0, argument: None }
+        Self { value, factors: (value, 1.0), imaginary: 0.0, is_pending: false }
     }
 
     /// `value`, if it is a float or a complex number.
@@ -116,20 +118,21 @@ impl Term {
     /// The same term, as `factor` times a function of `argument` that the kernel computes.
     #[inline(always)]
     pub fn pending(self, factor: f64, argument: f64) -> Self {
-        Self { argument: Some(argument), ..Self::new(factor) }
+        Self { value: 0.0, factors: (factor, argument), imaginary: 0.0, is_pending: true }
     }
 
     /// What `shadow` makes of `term`, if all that it reads are floats.
     #[inline(always)]
     pub fn shadowed(term: Option<Self>, shadow: impl Fn(Self) -> Option<Self>) -> Option<Self> {
-        shadow(term?).or(term)
+        let Some(written) = term else { return None };
+        if let Some(shadowed) = shadow(written) { Some(shadowed) } else { term }
     }
 
     /// The term of a `-=`.
     #[inline(always)]
     pub fn negated(term: Option<Self>) -> Option<Self> {
-        let Self { value, factors: (a, b), imaginary, argument } = term?;
-        Some(Self { value: -value, factors: (-a, b), imaginary: -imaginary, argument })
+        let Self { value, factors: (a, b), imaginary, is_pending } = term?;
+        Some(Self { value: -value, factors: (-a, b), imaginary: -imaginary, is_pending })
     }
 
     /// This total as a `T`, if that is a float or a complex number. It is rounded already.
