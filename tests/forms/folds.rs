@@ -149,3 +149,23 @@ fn a_fold_that_only_takes_in_each_item_has_the_terms_of_any_other() {
         assert_eq!(sums(&xs, &Vec::from_iter(&mut xs.clone())), [sum(&xs); 3]);
     }
 }
+
+#[test]
+fn what_a_macro_returns_is_a_new_start() {
+    macro_rules! restart_if_negative {
+        ($x:expr) => {
+            if $x < 0.0 {
+                return 100.0;
+            }
+        };
+    }
+    #[reduction]
+    fn after_the_last_negative(xs: &[f32]) -> f32 {
+        xs.iter().fold(0.0, |sum, &x| {
+            restart_if_negative!(x);
+            sum + x
+        })
+    }
+    let inputs: [&[f32]; 3] = [&[1.0, 2.0], &[1.0, -1.0, 2.0], &[1.0, -1.0]];
+    assert_eq!(inputs.map(after_the_last_negative), [3.0, 102.0, 100.0]);
+}

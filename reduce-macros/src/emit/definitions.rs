@@ -11,6 +11,7 @@ use crate::plan::Layout;
 use crate::plan::cases::{Case, Kernel, Planned};
 use crate::plan::lengths::Length;
 use crate::plan::passes::{self, Member, Pass};
+use crate::plan::pending::Pending;
 use crate::plan::steps::{Output, Step};
 
 /// In generated code, a reduction is its marker type.
@@ -72,7 +73,7 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
         quote!(Long)
     };
     let (index, has_max_len) = (planned.index, plan.max_len.is_some());
-    let has_neutral_start = planned.reduction.has_neutral_start;
+    let has_neutral_start = planned.reduction.has_neutral_start && !planned.may_restart;
     let definitions = planned
         .cases
         .iter()
@@ -110,8 +111,8 @@ fn define_case(name: &Ident, case: &Case, planned: &Planned<'_>) -> TokenStream 
     let shape = shared_shape(order).is_none().then(|| define_shape(name, order));
     let pass = define_pass(name, name, &[kernel], planned.length);
     let mut collected = term(kernel);
-    if let Some(pending) = planned.pending {
-        let function = format_ident!("{}", format!("{:?}", pending.function));
+    if let Some(Pending { function, .. }) = planned.pending {
+        let function = format_ident!("{function:?}");
         collected = quote!(__reduce::Pending<#collected, __reduce::#function>);
     }
     quote! {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use proc_macro2::{Ident, TokenStream};
-use syn::{Expr, ExprClosure};
+use syn::Expr;
 
 use super::Emitter;
 use super::code::{self, ask, bound, nest, numbered, type_of};
@@ -40,7 +40,7 @@ impl Emitter<'_> {
     }
 
     /// Declares the spies of `route`, unless that is done.
-    fn missing_spies(&self, route: &Route<'_>) -> Option<TokenStream> {
+    pub(super) fn missing_spies(&self, route: &Route<'_>) -> Option<TokenStream> {
         (!self.declared_spies.contains(&route.index)).then(|| spies(route))
     }
 
@@ -152,26 +152,6 @@ impl Emitter<'_> {
         let (spies, code) =
             (self.missing_spies(route).filter(|_| !chain.is_parallel), bound(binding, code));
         quote!({ #spies #code })
-    }
-
-    /// A fold's `closure` as two: one that computes the `term`, and one that is the rest of the `update`.
-    fn split_step(
-        &self,
-        closure: NodeId,
-        update: NodeId,
-        term: NodeId,
-    ) -> (TokenStream, TokenStream) {
-        let Some(Expr::Closure(own)) = self.body[closure].expr else {
-            unreachable!("a mapped fold has a closure")
-        };
-        let ExprClosure { capture, or1_token, inputs, or2_token, output, .. } = own;
-        let (running, item) = (&inputs[0], &inputs[1]);
-        let value = code::in_edition(or2_token.span, &code::as_value(self.node(term)));
-        let step = self.substituting(term, quote!(__term)).written(update);
-        (
-            quote!(#capture #or1_token #item #or2_token #value),
-            quote!(|#running, __term| #output { #step }),
-        )
     }
 
     /// Has the functions of the `map`s from `base` to `last` borrow what they would take, so that
@@ -286,7 +266,11 @@ impl Emitter<'_> {
     }
 
     /// Warns if the `types` of the receiver and the result show an end of its own that yields a float.
-    fn foreign_warning(&self, route: &Route<'_>, types: TokenStream) -> Option<TokenStream> {
+    pub(super) fn foreign_warning(
+        &self,
+        route: &Route<'_>,
+        types: TokenStream,
+    ) -> Option<TokenStream> {
         let message = "this is the receiver's own method, which reduces in its own order, outside \
             the contract; call `.iter()` first, `.collect()` a parallel iterator, turn on the \
             feature `ndarray` (or `ndarray-0_16`) for its arrays";
@@ -296,7 +280,11 @@ impl Emitter<'_> {
     }
 
     /// Declares the accumulator of each reduction, for an `announced` number of terms.
-    fn accumulators(&self, route: &Route<'_>, announced: Option<TokenStream>) -> TokenStream {
+    pub(super) fn accumulators(
+        &self,
+        route: &Route<'_>,
+        announced: Option<TokenStream>,
+    ) -> TokenStream {
         let announced = announced.unwrap_or(quote!(__reduce::None));
         let caller = self.caller(route);
         let declare = |planned: &Planned<'_>| {
@@ -312,46 +300,10 @@ impl Emitter<'_> {
         route.accumulated().map(declare).collect()
     }
 
-    fn finish(&self, route: &Route<'_>) -> TokenStream {
+    pub(super) fn finish(&self, route: &Route<'_>) -> TokenStream {
         let names = route.accumulated().map(accumulator);
         let places = route.accumulated().map(|own| self.running_value(own, &quote!((*__value))));
         quote!(#(#names.finish(&mut #places);)*)
-    }
-
-    fn fold(&self, route: &Route<'_>, receiver: NodeId) -> TokenStream {
-        let site = route.site;
-        let names: Vec<_> = route.accumulated().map(accumulator).collect();
-        let mut this = self.clone();
-        let binding = this.bind_receiver(receiver);
-        let closure = site.chain.closures.last().map(|&frame| &self.body.frames[frame]);
-        if let Some(step) = closure.and_then(|closure| closure.doubtful_result) {
-            let code = this.node(step);
-            let code = quote!(__reduce::changed(#code, |_| { #(#names.end_step();)* }));
-            this.substitutions.insert(step, quote!({ #(#names.begin_step();)* #code }));
-        }
-        let is_counted =
-            route.is_regular() && site.reductions.iter().all(|own| own.has_neutral_start);
-        let iterator = this.node(receiver);
-        let announced = is_counted.then(|| quote!(__reduce::Probe(&#iterator).announced()));
-        let mut accumulators = self.accumulators(route, announced);
-        let (fold, mut finish) = (this.written(site.node), self.finish(route));
-        // Another type's `fold` may do anything with what its closure yields.
-        if self.body[receiver].ty.yielded().is_none() {
-            let [iterator, array] = [quote!(is_iterator), quote!(has_array_fold)]
-                .map(|question| ask(type_of(&iterator), question));
-            accumulators.extend(quote! {
-                let __is_known = __reduce::Or(#iterator, #array);
-                #(#names.decline_unless(__is_known.holds());)*
-            });
-            let running = self.running_value(&route.reductions[0], &quote!((*__value)));
-            finish.extend(self.foreign_warning(route, type_of(quote!((__is_known, &#running)))));
-        }
-        // A `move` closure takes the second reference.
-        let fold = quote!({ #(let #names = &mut *#names;)* #fold });
-        let fold = quote!(__reduce::changed(#fold, |__value| { #finish }));
-        let (spies, code) =
-            (self.missing_spies(route), bound(binding, quote!({ #accumulators #fold })));
-        quote!(#spies #code)
     }
 
     fn repetition(&self, route: &Route<'_>, is_held: bool) -> TokenStream {

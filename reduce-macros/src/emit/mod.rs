@@ -11,6 +11,7 @@ pub mod companion;
 mod definitions;
 mod device;
 pub mod docs;
+mod folds;
 mod general;
 mod guards;
 mod indices;

@@ -22,6 +22,8 @@ pub struct Planned<'a> {
     pub cases: Vec<Case>,
     /// Whether its function may call itself, and so must spare the stack.
     pub is_recursive: bool,
+    /// Whether it is a fold in whose closure a macro may return a new start.
+    pub may_restart: bool,
     pub length: Length,
     /// What its kernel is left to compute on the general route.
     pub pending: Option<Pending>,
@@ -101,11 +103,13 @@ impl<'a> Planned<'a> {
             case.kernel.iter_mut().for_each(|kernel| kernel.case = at);
         }
         let Terms { body, site, .. } = terms;
+        let step = site.start().and(site.chain.closures.last());
         Self {
             index,
             reduction,
             cases,
             is_recursive: body.is_recursive,
+            may_restart: step.is_some_and(|&frame| body.frames[frame].doubtful_result.is_some()),
             length: Length::of(body, site, reduction),
             pending: None,
         }

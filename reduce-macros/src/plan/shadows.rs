@@ -192,11 +192,12 @@ impl Shadower<'_> {
         let inner = body.ancestors(at).skip(1).take_while(|&node| node < site.node);
         let chains: Vec<_> =
             inner.filter_map(|node| body.consumed.get(&node)).chain([&site.chain]).collect();
+        let terms = self.terms;
         let is_standard = |chain: &Chain| {
-            chain.is_elementwise() && chain.inputs.iter().all(|input| self.terms.is_slice(input))
+            chain.is_elementwise() && chain.inputs.iter().all(|input| terms.is_slice(input))
         };
         let maps = chains.iter().filter(|own| !is_standard(own)).flat_map(|own| &own.maps);
-        for map in maps.filter(|own| at < own.end).collect::<Vec<_>>() {
+        for map in maps.filter(|own| at < own.end) {
             _ = self.watch(map.start, Wrapper::LazySpy(self.spy(map.start)), Float::F64);
         }
         for frame in chains.iter().flat_map(|chain| &chain.closures).map(|&at| &body.frames[at]) {

@@ -21,7 +21,7 @@ pub trait Reduction {
     const INDEX: usize;
     /// Whether the contract states `max_len`.
     const HAS_MAX_LEN: bool;
-    /// Whether its start value is known to be no term.
+    /// Whether each start value that it can have is known to be no term.
     const HAS_NEUTRAL_START: bool;
     /// Its passes. The first that fits applies.
     type Cases: Cases;

@@ -116,6 +116,7 @@ impl<C: Caller, R: Reduction, E, S, T: Iterator<Item = Term>, P: Stepping> Task
                 // The `fold` of several pieces would stay a call, without the backend's instructions.
                 if const { Chain::<C, R, E, S>::CAN_RANK && !matches!(P::STEPS, Steps::Piecewise) }
                 {
+                    // Ranks need no length, but `windows` still has to be asked.
                     return chain.visit(black_box(announced), Rank(terms, PhantomData::<R>));
                 }
                 chain.visit(announced, Pausing(caller, terms, PhantomData::<P>))
