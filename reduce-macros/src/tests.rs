@@ -521,7 +521,7 @@ fn a_last_exp_or_ln_is_pending_where_nothing_else_reads_or_fuses_it() {
 
 #[test]
 fn a_fold_of_one_update_runs_as_a_sum() {
-    let folded = |code: &str| planned("", code, |_, layout, _| Folded::of(&layout.routes[0]));
+    let folded = |code: &str| planned("", code, |_, layout, _| layout.routes[0].folded);
     assert_eq!(folded("f().fold(k, f32::max)"), Some(Folded::Items));
     let mapped = folded("xs.iter().rev().fold(0.0, |s, x| { s + x * k })");
     assert!(matches!(mapped, Some(Folded::Mapped { .. })));

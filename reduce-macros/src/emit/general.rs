@@ -103,7 +103,7 @@ impl Emitter<'_> {
         }
 
         binding.extend(route.site.start().map(|start| self.take(&code::local("__start"), start)));
-        if let Some(Folded::Mapped { closure, update, term }) = Folded::of(route) {
+        if let Some(Folded::Mapped { closure, update, term }) = route.folded {
             let (map, step) = self.split_step(closure, update, term);
             binding.push((quote!(__terms), quote!((#items).__take().map(#map))));
             items = quote!(__terms);

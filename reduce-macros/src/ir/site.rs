@@ -314,6 +314,11 @@ impl Site {
         self.reductions.iter().flat_map(|reduction| reduction.terms.iter().copied())
     }
 
+    /// Whether each result is of a written type, and has no start among its terms.
+    pub fn has_plain_results(&self) -> bool {
+        self.reductions.iter().all(|own| own.ty.is_certain_float() && own.has_neutral_start)
+    }
+
     pub fn has_pick(&self) -> bool {
         self.reductions.iter().any(Reduction::is_pick)
     }

@@ -115,6 +115,16 @@ impl<'a> Planned<'a> {
         }
     }
 
+    /// Leaves the function that ends its term to the kernels, if they round that as it is written.
+    pub fn find_pending(&mut self, terms: &Terms<'_>) {
+        let rounds_as_written = |Kernel { plan, takes_factors, widened, .. }: &Kernel| {
+            plan.block == plan.result && widened.is_none() && !takes_factors
+        };
+        if self.length == Length::Any && self.kernels().all(rounds_as_written) {
+            self.pending = Pending::of(terms, self.reduction);
+        }
+    }
+
     pub fn kernels(&self) -> impl Iterator<Item = &Kernel> {
         self.cases.iter().flat_map(|case| &case.kernel)
     }

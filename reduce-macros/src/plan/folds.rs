@@ -3,7 +3,7 @@
 use reduce_contract::Operation;
 use syn::{Expr, Stmt};
 
-use super::route::Route;
+use super::terms::Terms;
 use crate::ir::{Body, Form, Kind, NodeId, Term, Ty};
 use crate::syntax::peel;
 
@@ -17,8 +17,8 @@ pub enum Folded {
 }
 
 impl Folded {
-    pub fn of(route: &Route<'_>) -> Option<Self> {
-        let Route { body, site, terms, .. } = route;
+    pub fn of(terms: &Terms<'_>, has_spies: bool) -> Option<Self> {
+        let Terms { body, site, .. } = terms;
         let (Form::Fold { receiver, start }, [reduction]) = (site.form, &site.reductions[..])
         else {
             return None;
@@ -30,7 +30,7 @@ impl Folded {
         let is_quiet = matches!(body[start].kind, Kind::Literal | Kind::Global | Kind::Variable(_));
         let is_one_step = body.method(site.node, "fold").is_some()
             && (is_quiet || !body[receiver].is_place())
-            && route.has_plain_results()
+            && site.has_plain_results()
             && reduction.fields.is_empty()
             && term == Term::new(term.node)
             && matches!(body[update.node].kind, Kind::Operation(..));
@@ -39,7 +39,7 @@ impl Folded {
         let (closure, update, term) = (code.end, update.node, term.node);
 
         if terms.resolve(term) == terms.resolve(site.chain.item)
-            && route.shadows.wrappers.is_empty()
+            && !has_spies
             && code.clone().all(|node| node == update || is_idle(body, node))
         {
             // An ndarray has a `fold` too, but lends its items, and `min` and `max` take no reference.
@@ -49,9 +49,7 @@ impl Folded {
             return (site.chain.is_iterator || is_no_array).then_some(Self::Items);
         }
         let Expr::Closure(written) = body[closure].expr? else { return None };
-        // Where the general route seldom runs, offers are quicker to build.
         let is_mapped = site.chain.is_iterator
-            && !route.is_likely_vector()
             && written.attrs.is_empty()
             && written.lifetimes.is_none()
             && body[update].expr == Some(sole_expression(&written.body))

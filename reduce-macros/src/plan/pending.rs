@@ -8,10 +8,8 @@ use std::ops::Range;
 use reduce_contract::Operation;
 use syn::Expr;
 
-use super::cases::{Kernel, Planned};
-use super::lengths::Length;
 use super::terms::Terms;
-use crate::ir::{Chain, Kind, NodeId, Op, Spelling, Ty};
+use crate::ir::{Chain, Kind, NodeId, Op, Reduction, Spelling, Ty};
 
 /// The term `factor * argument.function()`, or its negation.
 #[derive(Clone, Copy)]
@@ -23,14 +21,9 @@ pub struct Pending {
 }
 
 impl Pending {
-    pub fn of(terms: &Terms<'_>, planned: &Planned<'_>) -> Option<Self> {
+    pub fn of(terms: &Terms<'_>, reduction: &Reduction) -> Option<Self> {
         let Terms { body, site, .. } = terms;
-        let [term] = planned.reduction.terms[..] else { return None };
-        let rounds_as_written = |kernel: &Kernel| {
-            kernel.plan.block == kernel.plan.result
-                && kernel.widened.is_none()
-                && !kernel.takes_factors
-        };
+        let [term] = reduction.terms[..] else { return None };
         // Another type's method may ask that its closure be `Sync`, or capture nothing.
         let takes_spies = |node: NodeId| {
             let is_loop = !matches!(body[node].expr, Some(Expr::MethodCall(_) | Expr::Call(_)));
@@ -39,11 +32,9 @@ impl Pending {
                 |own: &Chain| (own.is_iterator || is_loop) && own.maps.iter().all(is_standard);
             body.consumed.get(&node).is_none_or(is_known)
         };
-        let can_wait = planned.reduction.operation == Operation::Sum
+        let can_wait = reduction.operation == Operation::Sum
             && term.factor.is_none()
-            && planned.length == Length::Any
-            && body.code(site.node).all(takes_spies)
-            && planned.kernels().all(rounds_as_written);
+            && body.code(site.node).all(takes_spies);
         can_wait.then(|| Self::at(terms, term.node)).flatten()
     }
 

@@ -4,11 +4,10 @@ use reduce_contract::Plan;
 
 use super::cases::{Kernel, Planned};
 use super::folds::Folded;
-use super::pending::Pending;
 use super::shadows::{self, Shadows};
 use super::terms::Terms;
 use super::vector::{self, Vector};
-use crate::ir::{Access, Body, Input, Kind, NodeId, Reduction, Site, VariableId, possible};
+use crate::ir::{Access, Body, Input, Kind, NodeId, Site, VariableId, possible};
 
 pub struct Route<'a> {
     /// Its index in the body.
@@ -23,6 +22,8 @@ pub struct Route<'a> {
     /// What keeps the site from the vector route.
     pub obstacle: Option<NodeId>,
     pub shadows: Shadows,
+    /// How its fold runs as a sum, if it does.
+    pub folded: Option<Folded>,
 }
 
 impl<'a> Route<'a> {
@@ -40,14 +41,17 @@ impl<'a> Route<'a> {
             let mut outputs = reductions.iter().zip(&vector.outputs);
             outputs.all(|(planned, output)| planned.kernel(vector.element, output.0).is_some())
         });
-        let shadows = Shadows::default();
-        let mut route = Self { index, body, site, terms, reductions, vectors, obstacle, shadows };
-        if !route.is_likely_vector() && !route.has_filters() {
-            for planned in &mut route.reductions {
-                planned.pending = Pending::of(&route.terms, planned);
-            }
+        let (shadows, folded) = Default::default();
+        let mut route =
+            Self { index, body, site, terms, reductions, vectors, obstacle, shadows, folded };
+        let is_likely_vector = route.is_likely_vector();
+        if !is_likely_vector && !route.has_filters() {
+            route.reductions.iter_mut().for_each(|planned| planned.find_pending(&route.terms));
         }
         route.shadows = shadows::of(&route.terms, &route.reductions);
+        // Where the general route seldom runs, offers are quicker to build than a `map`.
+        route.folded = Folded::of(&route.terms, !route.shadows.wrappers.is_empty())
+            .filter(|&own| own == Folded::Items || !is_likely_vector);
         route
     }
 
@@ -93,16 +97,12 @@ impl<'a> Route<'a> {
         self.vectors.iter().any(|vector| !vector.flags.is_empty())
     }
 
-    /// Whether each result is of a written type, and has no start among its terms.
-    pub fn has_plain_results(&self) -> bool {
-        let is_plain = |own: &Reduction| own.ty.is_certain_float() && own.has_neutral_start;
-        self.site.reductions.iter().all(is_plain)
-    }
-
     /// The vector route, if the types of the inputs and the results are all written.
     pub fn typed_vector(&self) -> Option<&Vector> {
         let has_slices = self.site.chain.inputs.iter().all(|input| self.terms.is_slice(input));
-        self.vectors.first().filter(|_| self.has_vector() && has_slices && self.has_plain_results())
+        self.vectors
+            .first()
+            .filter(|_| self.has_vector() && has_slices && self.site.has_plain_results())
     }
 
     /// Whether the vector route needs no guard, and so no general route behind it.
@@ -140,7 +140,7 @@ impl<'a> Route<'a> {
 
     /// Whether its updates offer their terms to accumulators. If not, the items are the terms.
     pub fn has_offers(&self) -> bool {
-        !self.site.is_end() && Folded::of(self).is_none()
+        !self.site.is_end() && self.folded.is_none()
     }
 
     /// Each use, for an element, of a variable from outside that is no running value.

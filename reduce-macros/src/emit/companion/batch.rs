@@ -206,7 +206,7 @@ impl<'a> Function<'a> {
         let mut all: Vec<Pass<'a>> = Vec::new();
         for &route in &simple.direct {
             let is_plain = route.has_vector()
-                && route.has_plain_results()
+                && route.site.has_plain_results()
                 && !route.has_plan(|plan| plan.summation == Summation::Exact)
                 && !route.site.is_nonempty()
                 && route.site.chain.is_elementwise();
