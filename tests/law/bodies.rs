@@ -269,3 +269,23 @@ fn a_panic_in_a_term_reaches_the_caller() {
     xs[LONG / 9] = -1.0;
     POOLS[3].install(|| checked::par(&xs));
 }
+
+#[test]
+fn a_pending_function_has_its_bits_on_threads_and_in_a_stream() {
+    #[reduction]
+    fn entropy(xs: &[f64]) -> f64 {
+        xs.iter().map(|&x| magnitude(x)).map(|p| -p * p.ln()).sum()
+    }
+    #[reduction(route = "vector")]
+    fn in_vectors(xs: &[f64]) -> f64 {
+        xs.iter().map(|x| x.abs()).map(|p| -p * p.ln()).sum()
+    }
+    fn magnitude(x: f64) -> f64 {
+        x.abs()
+    }
+    let xs = Vec::from_iter((0..70_000).map(|at| (f64::from(at) * 0.7 - 9000.1).recip()));
+    let mut stream = entropy::stream();
+    xs.chunks(1501).for_each(|chunk| stream.push(chunk));
+    let got = [entropy(&xs), entropy::par(&xs), stream.finish()];
+    assert_eq!(got.map(f64::to_bits), [in_vectors(&xs).to_bits(); 3]);
+}

@@ -6,7 +6,9 @@ use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
+use half::f16;
 use ndarray::Array1;
+use num_complex::Complex;
 use reduce_runtime::reduction;
 
 use crate::X;
@@ -300,4 +302,40 @@ fn an_iterator_may_have_a_map_of_its_own() {
         ]
     }
     assert_eq!(sums(&Samples(X.iter())), [55.0, 60.0, 10.0, 1.0]);
+}
+
+#[test]
+fn a_last_ln_or_exp_may_be_another_types() {
+    trait Own {
+        fn ln(self) -> f32;
+    }
+    impl Own for f16 {
+        fn ln(self) -> f32 {
+            self.to_f32()
+        }
+    }
+    impl Own for &f32 {
+        fn ln(self) -> f32 {
+            *self
+        }
+    }
+    struct Fields {
+        half: f16,
+        single: f32,
+        weight: Complex<f32>,
+    }
+    #[reduction]
+    fn sums(all: &[Fields], xs: &[f32]) -> (f32, f32, Complex<f32>) {
+        (
+            all.iter().map(|own| 2.0 * own.half.ln()).sum(),
+            xs.iter().rev().map(|x| -x.ln()).sum(),
+            all.iter().map(|own| own.weight * own.single.exp()).sum(),
+        )
+    }
+    let fields = || Fields { half: f16::ONE, single: 0.0, weight: Complex::new(1.0, 2.0) };
+    for len in [3u16, 2000] {
+        let (all, n) = (Vec::from_iter((0..len).map(|_| fields())), f32::from(len));
+        let want = (2.0 * n, -3.0 * n, Complex::new(n, 2.0 * n));
+        assert_eq!(sums(&all, &vec![3.0; len.into()]), want);
+    }
 }

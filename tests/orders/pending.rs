@@ -1,7 +1,5 @@
 //! On the general route, the kernel computes the `exp` or `ln` that ends a term.
 
-use half::f16;
-use num_complex::Complex;
 use reduce_contract::{Contract, Operation, Reduction};
 use reduce_runtime::{Backend, math, reduction};
 
@@ -73,60 +71,4 @@ contracts! {
     split: f64(preset = "numpy-2.3")
     exact: f32(summation = "exact")
     compensated: f64(summation = "compensated")
-}
-
-#[test]
-fn another_types_method_has_its_own_value() {
-    trait Own {
-        fn ln(self) -> f32;
-    }
-    impl Own for f16 {
-        fn ln(self) -> f32 {
-            self.to_f32()
-        }
-    }
-    impl Own for &f32 {
-        fn ln(self) -> f32 {
-            *self
-        }
-    }
-    struct Fields {
-        half: f16,
-        single: f32,
-        weight: Complex<f32>,
-    }
-    #[reduction]
-    fn sums(all: &[Fields], xs: &[f32]) -> (f32, f32, Complex<f32>) {
-        (
-            all.iter().map(|own| 2.0 * own.half.ln()).sum(),
-            xs.iter().rev().map(|x| -x.ln()).sum(),
-            all.iter().map(|own| own.weight * own.single.exp()).sum(),
-        )
-    }
-    let fields = || Fields { half: f16::ONE, single: 0.0, weight: Complex::new(1.0, 2.0) };
-    for len in [3u16, 2000] {
-        let (all, n) = (Vec::from_iter((0..len).map(|_| fields())), f32::from(len));
-        let want = (2.0 * n, -3.0 * n, Complex::new(n, 2.0 * n));
-        assert_eq!(sums(&all, &vec![3.0; len.into()]), want);
-    }
-}
-
-#[test]
-fn threads_and_streams_have_the_same_bits() {
-    #[reduction]
-    fn entropy(xs: &[f64]) -> f64 {
-        xs.iter().map(|&x| magnitude(x)).map(|p| -p * p.ln()).sum()
-    }
-    #[reduction(route = "vector")]
-    fn in_vectors(xs: &[f64]) -> f64 {
-        xs.iter().map(|x| x.abs()).map(|p| -p * p.ln()).sum()
-    }
-    fn magnitude(x: f64) -> f64 {
-        x.abs()
-    }
-    let xs = values::<f64>(KINDS[1], 70_000, &mut rng(31));
-    let mut stream = entropy::stream();
-    xs.chunks(1501).for_each(|chunk| stream.push(chunk));
-    let got = [entropy(&xs), entropy::par(&xs), stream.finish()];
-    assert_eq!(got.map(f64::to_bits), [in_vectors(&xs).to_bits(); 3]);
 }
