@@ -12,8 +12,6 @@ typedef long i64;
 #define ENTRY __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
-#define CONSTANT __constant
-#define TABLE __constant unsigned char
 #define SHARED __local
 #define DECLARE_SHARED __local
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
@@ -62,8 +60,6 @@ typedef long long i64;
 #define ENTRY extern "C" __global__ __launch_bounds__(GROUP, 1) void
 #define FUNCTION static __device__ __forceinline__
 #define GLOBAL
-#define CONSTANT static __constant__
-#define TABLE const unsigned char
 #define SHARED
 #define DECLARE_SHARED __shared__
 #define ALIGNED(bytes) __align__(bytes)

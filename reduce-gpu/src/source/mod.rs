@@ -81,21 +81,24 @@ fn tree(tree: &Tree, term: &Routine, geometry: &Geometry, defines: &mut Defines)
         function("step_fused", &[running, term], "Running", fused),
         function("step_unfused", &[running, term], "Running", unfused),
         function("merge", &[total, total], "Total", &tree.merge),
-        steps("FOLD", &order.fold, order.lanes),
-        steps("COMBINE", &order.combine, order.unroll),
+        fold("fold", &order.fold, order.lanes),
+        fold("combine", &order.combine, order.unroll),
         include_str!("tree.h").to_owned(),
     ];
     parts.join("\n")
 }
 
-/// The table of a fold of `len` values: the two sides of each step, and then the root.
-fn steps(name: &str, fold: &Fold, len: usize) -> String {
-    let (mut rows, mut root) = (String::new(), 0);
+/// A function that folds `len` values, which lie `stride` apart.
+fn fold(name: &str, fold: &Fold, len: usize) -> String {
+    let mut code = format!("FUNCTION Running {name}(SHARED const Running *values, u32 stride) {{\n");
+    let mut operands: Vec<_> = (0..len).map(|at| format!("values[{at} * stride]")).collect();
+    let (mut step, mut root) = (0, 0);
     fold.for_each_step(len, |left, right| {
-        _ = write!(rows, "{left}, {right}, ");
-        root = left;
+        _ = writeln!(code, "  Running v{step} = join({}, {});", operands[left], operands[right]);
+        (operands[left], root) = (format!("v{step}"), left);
+        step += 1;
     });
-    format!("CONSTANT unsigned char {name}[2 * {len}] = {{{rows}{root}}};\n")
+    code + &format!("  return {};\n}}\n", operands[root])
 }
 
 fn exact(sums: &[ExactSum], term: &Routine, defines: &mut Defines) -> String {

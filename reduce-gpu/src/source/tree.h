@@ -137,16 +137,6 @@ FUNCTION Lanes accumulate(GLOBAL u64 *scratch, GLOBAL const Segment *segment, Fe
 #endif
 }
 
-/* Takes the steps of a fold in place. The last row of a table names the root. */
-FUNCTION Running fold(SHARED Running *values, u32 stride, TABLE *steps, u32 count) {
-  UNROLLED(1)
-  for (u32 i = 0; i + 1 < count; i++) {
-    u32 left = steps[2 * i] * stride, right = steps[2 * i + 1] * stride;
-    values[left] = join(values[left], values[right]);
-  }
-  return values[steps[2 * count - 2] * stride];
-}
-
 FUNCTION Running add_tail(Running sum, Feed feed, u64 first, u64 end) {
   u64 first_fused = TAIL_GROUP ? end - (end - first) % (TAIL_GROUP ? TAIL_GROUP : 1) : TAIL_FMA ? first : end;
   UNROLLED(1)
@@ -175,7 +165,7 @@ FUNCTION Running short_block(SHARED Running *sums, Feed feed, u32 len) {
   }
   UNROLLED(1)
   for (u32 at = rounds * UNROLL; at < len; at++) sums[0] = step_unfused(sums[0], term_at(feed, at));
-  Running sum = fold(sums, 1, COMBINE, UNROLL);
+  Running sum = combine(sums, 1);
   return TAIL_BEFORE && !TAIL_LANES ? join(start(), sum) : sum;
 }
 
@@ -244,7 +234,7 @@ ENTRY blocks(PARAMETERS) {
   BARRIER();
   UNROLLED(1)
   for (u32 i = member; has_lanes && i < LANES; i += TEAM) {
-    Running sum = fold(sums + i, LANES, COMBINE, UNROLL);
+    Running sum = combine(sums + i, LANES);
     UNROLLED(1)
     for (u64 at = tail + i; TAIL_LANES && at < block.len; at += LANES) {
       sum = step_main(sum, term_at(feed, at));
@@ -256,7 +246,7 @@ ENTRY blocks(PARAMETERS) {
     Running sum = start();
     if (has_lanes) {
       if (TAIL_BEFORE && !TAIL_LANES) sums[0] = join(add_tail(start(), feed, tail, block.len), sums[0]);
-      sum = fold(sums, 1, FOLD, LANES);
+      sum = fold(sums, 1);
       if (!TAIL_BEFORE && !TAIL_LANES) sum = add_tail(sum, feed, tail, block.len);
     } else if (SHORT_SCALAR && block.is_present) {
       sum = short_block(sums, feed, block.len);
