@@ -7,7 +7,7 @@ use std::collections::btree_map::Entry;
 use reduce_runtime::expansion::device::{Algorithm, Recording, Request};
 
 use crate::buffer::{Encoding, Span};
-use crate::driver::{Address, Allocation, Driver, Module};
+use crate::driver::{Address, Allocation, Driver, Job, Module};
 use crate::error::Error;
 use crate::exact::Bins;
 use crate::geometry::{self, Geometry};
@@ -146,14 +146,16 @@ impl Kernel {
     ) -> Result<(), Error> {
         let work = self.work();
         let schedule = Schedule::new(work, segments, memories, captures);
-        let scratch = scratch.reserve(driver, schedule.end())?;
-        let tables = scratch.plus(schedule.start as usize * WORD);
-        driver.write(tables, bytemuck::cast_slice(&schedule.tables))?;
-        for launch in &schedule.launches {
-            self.module.launch(launch, self.geometry.group, scratch, memories)?;
-        }
+        let job = Job {
+            scratch: scratch.reserve(driver, schedule.end())?,
+            start: schedule.start as usize * WORD,
+            tables: &schedule.tables,
+            launches: &schedule.launches,
+            threads: self.geometry.group,
+            memories,
+        };
         let mut outputs = vec![0; schedule.outputs as usize];
-        driver.read(scratch, bytemuck::cast_slice_mut(&mut outputs))?;
+        self.module.run(&job, &mut outputs)?;
 
         let (mut outputs, node) = (&outputs[..], work.node as usize);
         let each = segments.iter().zip(schedule.nodes).map(|(segment, nodes)| {

@@ -45,10 +45,6 @@ impl Driver for Altered {
         self.real.write(to, bytes)
     }
 
-    fn read(&self, from: Address, bytes: &mut [u8]) -> Result<(), Error> {
-        self.real.read(from, bytes)
-    }
-
     fn copy(&self, from: Address, to: Address, bytes: usize) -> Result<(), Error> {
         self.real.copy(from, to, bytes)
     }

@@ -3,14 +3,15 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use cudarc::driver::sys::CUresult;
+use cudarc::driver::result::{memcpy_dtod_async, memcpy_dtoh_async, memcpy_htod_async};
+use cudarc::driver::sys::{CUresult, CUstream};
 use cudarc::driver::{
     CudaContext, CudaFunction, CudaModule, CudaSlice, CudaStream, DevicePtr, DriverError,
-    LaunchConfig, PushKernelArg, result,
+    LaunchConfig, PushKernelArg,
 };
 use cudarc::nvrtc::{CompileError, CompileOptions, Ptx};
 
-use super::{Address, Allocation, Driver, Found, Launch, Module, Properties, Route};
+use super::{Address, Allocation, Driver, Found, Job, Launch, Module, Properties, Route};
 use crate::error::Error;
 
 pub struct Cuda {
@@ -82,12 +83,15 @@ impl Cuda {
         // Each pass waits for its results, so no later write needs an event for our reads.
         Ok(Address { memory: 0, offset: slice.device_ptr(&self.stream).0 })
     }
+}
 
-    /// Queues `work` in this context, and waits for it.
-    fn wait_for(&self, work: impl FnOnce() -> Result<(), DriverError>) -> Result<(), Error> {
-        self.stream.context().bind_to_thread().map_err(failed)?;
-        work().and(self.stream.synchronize()).map_err(failed)
-    }
+/// Queues `work` in the context of `stream`, and waits for it, even if a part of it has failed.
+fn wait_for(
+    stream: &CudaStream,
+    work: impl FnOnce(CUstream) -> Result<(), DriverError>,
+) -> Result<(), Error> {
+    stream.context().bind_to_thread().map_err(failed)?;
+    work(stream.cu_stream()).and(stream.synchronize()).map_err(failed)
 }
 
 impl Driver for Cuda {
@@ -111,23 +115,13 @@ impl Driver for Cuda {
 
     fn write(&self, to: Address, bytes: &[u8]) -> Result<(), Error> {
         // SAFETY: the device has room at `to`, and `bytes` outlives the copy.
-        self.wait_for(|| unsafe {
-            result::memcpy_htod_async(to.offset, bytes, self.stream.cu_stream())
-        })
-    }
-
-    fn read(&self, from: Address, bytes: &mut [u8]) -> Result<(), Error> {
-        // SAFETY: the device has so many bytes at `from`, and `bytes` outlives the copy.
-        self.wait_for(|| unsafe {
-            result::memcpy_dtoh_async(bytes, from.offset, self.stream.cu_stream())
-        })
+        wait_for(&self.stream, |stream| unsafe { memcpy_htod_async(to.offset, bytes, stream) })
     }
 
     fn copy(&self, from: Address, to: Address, bytes: usize) -> Result<(), Error> {
-        let stream = self.stream.cu_stream();
         // SAFETY: both allocations have so many bytes, and outlive the copy.
-        self.wait_for(|| unsafe {
-            result::memcpy_dtod_async(to.offset, from.offset, bytes, stream)
+        wait_for(&self.stream, |stream| unsafe {
+            memcpy_dtod_async(to.offset, from.offset, bytes, stream)
         })
     }
 }
@@ -151,31 +145,35 @@ struct Functions {
 }
 
 impl Module for Functions {
-    fn launch(
-        &self,
-        launch: &Launch,
-        threads: usize,
-        scratch: Address,
-        _: &[usize],
-    ) -> Result<(), Error> {
+    fn run(&self, job: &Job<'_>, outputs: &mut [u64]) -> Result<(), Error> {
+        let mut all_groups = job.launches.iter().map(|launch| launch.groups);
+        if let Some(groups) = all_groups.find(|&groups| i32::try_from(groups).is_err()) {
+            let message = format!("CUDA cannot launch {groups} groups; use larger blocks");
+            return Err(Error::Unsupported(message));
+        }
+        wait_for(&self.stream, |stream| {
+            // SAFETY: the scratch memory has room for the tables, and they outlive the copy.
+            unsafe { memcpy_htod_async(job.scratch.plus(job.start).offset, job.tables, stream) }?;
+            job.launches.iter().try_for_each(|launch| self.launch(job, launch))?;
+            // SAFETY: the scratch memory starts with the outputs, which outlive the copy.
+            unsafe { memcpy_dtoh_async(outputs, job.scratch.offset, stream) }
+        })
+    }
+}
+
+impl Functions {
+    fn launch(&self, job: &Job<'_>, launch: &Launch) -> Result<(), DriverError> {
         let load = || self.module.load_function(launch.entry.name());
         let function = self.loaded[launch.entry as usize].get_or_init(load);
-        let groups = i32::try_from(launch.groups).map_err(|_| {
-            Error::Unsupported(format!(
-                "CUDA cannot launch {} groups; use larger blocks",
-                launch.groups
-            ))
-        })?;
         let config = LaunchConfig {
-            grid_dim: (groups.cast_unsigned(), 1, 1),
-            block_dim: (threads as u32, 1, 1),
+            grid_dim: (launch.groups as u32, 1, 1),
+            block_dim: (job.threads as u32, 1, 1),
             shared_mem_bytes: 0,
         };
         let [shares, count, level] = &launch.arguments;
-        let mut builder =
-            self.stream.launch_builder(function.as_ref().map_err(|&error| failed(error))?);
-        builder.arg(&scratch.offset).arg(shares).arg(count).arg(level);
+        let mut builder = self.stream.launch_builder(function.as_ref().map_err(|&error| error)?);
+        builder.arg(&job.scratch.offset).arg(shares).arg(count).arg(level);
         // SAFETY: these are the parameters of every entry, and its tables keep it within its memory.
-        unsafe { builder.launch(config) }.map(drop).map_err(failed)
+        unsafe { builder.launch(config) }.map(drop)
     }
 }

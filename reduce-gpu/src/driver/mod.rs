@@ -40,9 +40,8 @@ pub trait Driver: Any + Send + Sync {
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>, Error>;
     fn compile(&self, source: &str) -> Result<Box<dyn Module>, Error>;
 
-    // Each of these waits for the queue.
+    // Both wait for the queue.
     fn write(&self, to: Address, bytes: &[u8]) -> Result<(), Error>;
-    fn read(&self, from: Address, bytes: &mut [u8]) -> Result<(), Error>;
     fn copy(&self, from: Address, to: Address, bytes: usize) -> Result<(), Error>;
 }
 
@@ -81,14 +80,21 @@ pub trait Allocation: Send + Sync {
 
 /// A compiled source.
 pub trait Module: Send {
-    /// Queues groups of so many `threads`.
-    fn launch(
-        &self,
-        launch: &Launch,
-        threads: usize,
-        scratch: Address,
-        memories: &[usize],
-    ) -> Result<(), Error>;
+    /// Writes the tables of `job`, makes its launches, and reads `outputs` from the start of its
+    /// scratch memory. It waits only once, as a wait takes as long as a launch.
+    fn run(&self, job: &Job<'_>, outputs: &mut [u64]) -> Result<(), Error>;
+}
+
+pub struct Job<'a> {
+    pub scratch: Address,
+    /// The byte of `scratch` at which the tables start.
+    pub start: usize,
+    pub tables: &'a [u64],
+    pub launches: &'a [Launch],
+    /// The threads in a group.
+    pub threads: usize,
+    /// Those that the inputs lie in.
+    pub memories: &'a [usize],
 }
 
 pub struct Launch {

@@ -18,9 +18,9 @@ use opencl3::error_codes::{
 use opencl3::kernel::Kernel;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::program::Program;
-use opencl3::types::{CL_BLOCKING, cl_mem};
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_mem};
 
-use super::{Address, Allocation, Driver, Launch, Module, Properties, Route};
+use super::{Address, Allocation, Driver, Job, Launch, Module, Properties, Route};
 use crate::error::Error;
 
 /// The memories among the parameters of every entry, as in `source/dialects.h`.
@@ -89,7 +89,7 @@ fn handle(memory: usize) -> cl_mem {
 }
 
 /// The buffer of `address`, which its allocation owns.
-fn buffer(address: Address) -> ManuallyDrop<Buffer<u8>> {
+fn buffer<T>(address: Address) -> ManuallyDrop<Buffer<T>> {
     ManuallyDrop::new(Buffer::new(handle(address.memory)))
 }
 
@@ -123,16 +123,8 @@ impl Driver for OpenCl {
         done.map(drop).map_err(failed(bytes.len()))
     }
 
-    fn read(&self, from: Address, bytes: &mut [u8]) -> Result<(), Error> {
-        let (buffer, offset) = (buffer(from), from.offset as usize);
-        // SAFETY: the buffer is alive, and `bytes` outlives a copy that blocks.
-        let done =
-            unsafe { self.queue.enqueue_read_buffer(&buffer, CL_BLOCKING, offset, bytes, &[]) };
-        done.map(drop).map_err(failed(bytes.len()))
-    }
-
     fn copy(&self, from: Address, to: Address, bytes: usize) -> Result<(), Error> {
-        let (source, mut target) = (buffer(from), buffer(to));
+        let (source, mut target) = (buffer::<u8>(from), buffer(to));
         let [from, to] = [from, to].map(|address| address.offset as usize);
         // SAFETY: both buffers are alive, and have so many bytes.
         let queued =
@@ -155,27 +147,37 @@ struct Kernels {
 }
 
 impl Module for Kernels {
-    fn launch(
-        &self,
-        launch: &Launch,
-        threads: usize,
-        scratch: Address,
-        memories: &[usize],
-    ) -> Result<(), Error> {
+    fn run(&self, job: &Job<'_>, outputs: &mut [u64]) -> Result<(), Error> {
+        let (queue, mut scratch) = (&self.queue, buffer(job.scratch));
+        let mut work = || {
+            // SAFETY: the buffer is alive, and the tables outlive the wait below.
+            unsafe {
+                queue.enqueue_write_buffer(&mut scratch, CL_NON_BLOCKING, job.start, job.tables, &[])
+            }?;
+            job.launches.iter().try_for_each(|launch| self.launch(job, launch))?;
+            // SAFETY: the buffer is alive, and `outputs` outlives a copy that blocks.
+            unsafe { queue.enqueue_read_buffer(&scratch, CL_BLOCKING, 0, outputs, &[]) }
+        };
+        // Without the read, nothing has waited for the write.
+        let done = work().inspect_err(|_| _ = queue.finish());
+        done.map(drop).map_err(failed(job.start + size_of_val(job.tables)))
+    }
+}
+
+impl Kernels {
+    fn launch(&self, job: &Job<'_>, launch: &Launch) -> Result<(), ClError> {
         let create = || Kernel::create(&self.program, launch.entry.name()).map_err(|error| error.0);
         let kernel = self.created[launch.entry as usize].get_or_init(create);
-        let memories = memories.iter().cycle().take(MEMORIES);
-        let all = launch.groups as usize * threads;
+        let kernel = kernel.as_ref().map_err(|&code| ClError(code))?;
+        let memories = job.memories.iter().cycle().take(MEMORIES);
+        let (threads, all) = (job.threads, launch.groups as usize * job.threads);
         // SAFETY: these are the parameters of every entry, and its tables keep it within its memory.
-        let enqueue = |kernel: &Kernel| unsafe {
-            kernel.set_arg(0, &handle(scratch.memory))?;
+        unsafe {
+            kernel.set_arg(0, &handle(job.scratch.memory))?;
             (1..).zip(&launch.arguments).try_for_each(|(at, word)| kernel.set_arg(at, word))?;
-            (4..)
-                .zip(memories)
-                .try_for_each(|(at, &memory)| kernel.set_arg(at, &handle(memory)))?;
+            (4..).zip(memories).try_for_each(|(at, &own)| kernel.set_arg(at, &handle(own)))?;
             self.queue.enqueue_nd_range_kernel(kernel.get(), 1, ptr::null(), &all, &threads, &[])
-        };
-        let queued = kernel.as_ref().map_err(|&code| ClError(code)).and_then(enqueue);
-        queued.map(drop).map_err(|error| Error::Driver(reason(error)))
+        }
+        .map(drop)
     }
 }
