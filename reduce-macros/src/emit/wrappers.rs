@@ -153,10 +153,14 @@ impl Emitter<'_> {
         } else {
             quote!(__term)
         };
-        let factors = shadow.output.factors.map(|factors| factors.map(steps::name));
-        let method = if shadow.is_pending { quote!(pending) } else { quote!(with_factors) };
-        let factors = factors.map(|[a, b]| quote!(.#method(#wide(#a), #wide(#b))));
-        quote!(|__term: __reduce::Term| { #steps __reduce::Some(#term #factors) })
+        let term = match shadow.output.factors.map(|factors| factors.map(steps::name)) {
+            Some([a, b]) if shadow.is_pending => {
+                quote!(__reduce::Term::pending(#wide(#a), #wide(#b)))
+            }
+            Some([a, b]) => quote!(#term.with_factors(#wide(#a), #wide(#b))),
+            None => term,
+        };
+        quote!(|__term: __reduce::Term| { #steps __reduce::Some(#term) })
     }
 
     /// `value`, with the warnings that depend on its type, or on that of what it assigns to.

@@ -115,9 +115,9 @@ impl Term {
         Self { factors: (a, b), ..self }
     }
 
-    /// The same term, as `factor` times a function of `argument` that the kernel computes.
+    /// `factor` times a function of `argument` that the kernel computes.
     #[inline(always)]
-    pub fn pending(self, factor: f64, argument: f64) -> Self {
+    pub fn pending(factor: f64, argument: f64) -> Self {
         Self { value: 0.0, factors: (factor, argument), imaginary: 0.0, is_pending: true }
     }
 
