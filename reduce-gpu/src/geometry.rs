@@ -13,7 +13,7 @@ pub const WIDEST_LOAD: usize = 16;
 /// The bytes of running values that a thread may keep in registers.
 const REGISTER_BYTES: usize = 64;
 /// The instructions of terms in one round of an unrolled loop.
-const LOOP_INSTRUCTIONS: usize = 256;
+const LOOP_INSTRUCTIONS: usize = 1024;
 
 pub struct Geometry {
     /// The threads in a group: a power of two.

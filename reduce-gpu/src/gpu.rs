@@ -19,7 +19,7 @@ pub struct Gpu {
 
 impl Gpu {
     pub(crate) fn of(driver: Arc<dyn Driver>) -> Self {
-        Self { driver, cache: Arc::default(), group_size: 256 }
+        Self { driver, cache: Arc::default(), group_size: 128 }
     }
 
     /// The first device of CUDA if it has any, and else of OpenCL.
@@ -60,7 +60,7 @@ impl Gpu {
         Buffer::upload(&self.driver, elements)
     }
 
-    /// The same device, with about so many threads in a group instead of 256. That changes the speed
+    /// The same device, with about so many threads in a group instead of 128. That changes the speed
     /// and never the bits.
     #[must_use]
     pub fn with_group_size(&self, threads: usize) -> Self {

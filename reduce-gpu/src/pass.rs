@@ -7,7 +7,7 @@ use std::collections::btree_map::Entry;
 use reduce_runtime::expansion::device::{Algorithm, Recording, Request};
 
 use crate::buffer::{Encoding, Span};
-use crate::driver::{Address, Allocation, Driver, Job, Module};
+use crate::driver::{Address, Allocation, Driver, Job, Module, Outputs};
 use crate::error::Error;
 use crate::exact::Bins;
 use crate::geometry::{self, Geometry};
@@ -42,17 +42,29 @@ struct Kernel {
 
 /// Grows to what the largest pass needs.
 #[derive(Default)]
-struct Scratch(Option<(Box<dyn Allocation>, usize)>);
+struct Scratch {
+    on_device: Option<(Box<dyn Allocation>, usize)>,
+    outputs: Option<Outputs>,
+}
 
 impl Scratch {
-    fn reserve(&mut self, driver: &dyn Driver, words: u64) -> Result<Address, Error> {
+    fn on_device(&mut self, driver: &dyn Driver, words: u64) -> Result<Address, Error> {
         let bytes = usize::try_from(words).unwrap_or(usize::MAX).saturating_mul(WORD);
-        self.0.take_if(|(_, room)| *room < bytes);
-        let (allocation, _) = match &mut self.0 {
+        self.on_device.take_if(|(_, room)| *room < bytes);
+        let (allocation, _) = match &mut self.on_device {
             Some(kept) => kept,
             none => none.insert((driver.allocate(bytes)?, bytes)),
         };
         Ok(allocation.address())
+    }
+
+    fn outputs(&mut self, driver: &dyn Driver, words: usize) -> Result<&mut [u64], Error> {
+        self.outputs.take_if(|kept| kept.len() < words);
+        let outputs = match &mut self.outputs {
+            Some(kept) => kept,
+            none => none.insert(driver.allocate_outputs(words.next_power_of_two())?),
+        };
+        Ok(&mut outputs[..words])
     }
 }
 
@@ -147,15 +159,15 @@ impl Kernel {
         let work = self.work();
         let schedule = Schedule::new(work, segments, memories, captures);
         let job = Job {
-            scratch: scratch.reserve(driver, schedule.end())?,
+            scratch: scratch.on_device(driver, schedule.end())?,
             start: schedule.start as usize * WORD,
             tables: &schedule.tables,
             launches: &schedule.launches,
             threads: self.geometry.group,
             memories,
         };
-        let mut outputs = vec![0; schedule.outputs as usize];
-        self.module.run(&job, &mut outputs)?;
+        let outputs = scratch.outputs(driver, schedule.outputs as usize)?;
+        self.module.run(&job, outputs)?;
 
         let (mut outputs, node) = (&outputs[..], work.node as usize);
         let each = segments.iter().zip(schedule.nodes).map(|(segment, nodes)| {
@@ -168,8 +180,8 @@ impl Kernel {
             }
             Algorithm::Exact(sums) => {
                 let sums = Bins::of(sums, &self.recording.term);
-                for parts in each.flat_map(|(words, nodes)| words.chunks(nodes * node)) {
-                    results.extend(sums.iter().map(|sum| sum.finish(parts.chunks(node))));
+                for own in each.flat_map(|(words, nodes)| words.chunks(nodes * node)) {
+                    results.extend(sums.iter().map(|sum| sum.finish(own.chunks(node))));
                 }
             }
         }

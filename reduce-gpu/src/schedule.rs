@@ -21,7 +21,7 @@ pub struct Work<'a> {
     /// The words of one result's captures.
     pub captures: u64,
     /// The words of what a group leaves to the host: a node of a tree, or the rows of exact sums.
-    /// Between launches, a node has one more, which says whether it is present.
+    /// Between launches, a tree's node has one more, which says whether it is present.
     pub node: u64,
     /// The words of the running values of all lanes of all accumulators.
     pub entry: u64,
@@ -45,9 +45,9 @@ pub struct Schedule {
 struct Share {
     segment: usize,
     groups: u64,
-    /// What merges into one node each: results, or their chunks or parts if the host merges those.
+    /// What merges into one node each: results, or their chunks if the host merges those.
     trees: u64,
-    /// The items of a tree: runs, slots or nodes.
+    /// The items of a tree: runs, slots, parts or nodes.
     count: u64,
     /// The neighbours that a group merges: blocks, nodes, or the threads of an exact sum.
     span: u64,
@@ -96,9 +96,9 @@ impl Cuts {
     }
 
     fn of_exact_sum(segment: &Segment) -> Self {
-        // A thousand parts fill a large device, and are few for the host to add.
+        // So many parts keep a large device busy to the end.
         let part =
-            (segment.results * segment.len() / 1024).next_power_of_two().clamp(1 << 14, MAX_PART);
+            (segment.results * segment.len() / 4096).next_power_of_two().clamp(1 << 14, MAX_PART);
         Self { chunks: segment.len().div_ceil(part).max(1), part, ..Self::default() }
     }
 
@@ -156,13 +156,22 @@ impl Scheduler<'_> {
         }
     }
 
-    /// Adds the parts of exact sums. Each has a team of `span` threads.
-    fn parts(&mut self, segment: usize, trees: u64, len: u64, to: u64) {
-        let Geometry { group, width, loads, .. } = *self.work.geometry;
-        let span = (len / (width * loads) as u64).next_power_of_two().min(group as u64);
-        let groups = (trees * span).div_ceil(group as u64);
-        let share = Share { segment, groups, trees, span, to, ..Share::default() };
-        self.stages.entry((Entry::Parts, 0)).or_default().push(share);
+    /// Adds the parts of an exact sum for each result, and their merge into two nodes if there are several.
+    fn parts(&mut self, at: usize, segment: &Segment, cuts: &Cuts, output: u64) {
+        let Work { node, geometry: &Geometry { group, width, loads, .. }, .. } = self.work;
+        let (trees, count, group) = (segment.results, cuts.chunks, group as u64);
+        let from = if count == 1 { output } else { self.reserve(trees * count * node) };
+        let mut add = |entry, items: u64, threads: u64, to| {
+            let span = threads.next_power_of_two().min(group);
+            let groups = (items * span).div_ceil(group);
+            let share = Share { segment: at, groups, trees, count, span, from, to, words: node };
+            self.stages.entry((entry, 0)).or_default().push(share);
+        };
+        let len = segment.len().min(cuts.part);
+        add(Entry::Parts, trees * count, len / (width * loads) as u64, from);
+        if count > 1 {
+            add(Entry::Merges, trees * node, count / 8, output);
+        }
     }
 }
 
@@ -174,10 +183,13 @@ impl Schedule {
             None => Cuts::of_exact_sum(segment),
         };
         let cuts: Vec<_> = segments.iter().map(cut).collect();
-        // A merge from the left is serial, which the host does faster.
-        let is_pairwise = work.order.is_some_and(|order| order.merge == Merge::Pairwise);
-        let nodes: Vec<_> =
-            cuts.iter().map(|cuts| if is_pairwise { 1 } else { cuts.chunks }).collect();
+        let nodes = |cuts: &Cuts| match work.order.map(|order| order.merge) {
+            Some(Merge::Pairwise) => 1,
+            // That is serial, which the host does faster.
+            Some(Merge::Left) => cuts.chunks,
+            None => cuts.chunks.min(2),
+        };
+        let nodes: Vec<_> = cuts.iter().map(nodes).collect();
 
         let mut scheduler = Scheduler { work, end: 0, stages: BTreeMap::new() };
         let trees = segments.iter().zip(&nodes).map(|(segment, nodes)| segment.results * nodes);
@@ -191,7 +203,7 @@ impl Schedule {
             levels.push(scheduler.runs(at, segment.results, cuts));
             match work.order {
                 Some(_) => scheduler.blocks(at, trees, cuts.slots() / nodes[at], output),
-                None => scheduler.parts(at, trees, segment.len().min(cuts.part), output),
+                None => scheduler.parts(at, segment, cuts, output),
             }
         }
 

@@ -50,7 +50,7 @@ impl Driver for Altered {
     }
 }
 
-#[reduction(lanes = 1, chunk = 64)]
+#[reduction(lanes = 2, chunk = 64)]
 fn dot(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
@@ -62,9 +62,9 @@ fn inverses(xs: &[f32]) -> f32 {
 
 #[test]
 fn a_compiler_that_contracts_is_caught() {
-    // The second product rounds to 1 + 2^-11, so only a fused step keeps its 2^-24.
+    // The last product rounds to 1 + 2^-11, so only a fused step keeps its 2^-24.
     let x = 1.0 + 2f32.powi(-12);
-    let (a, b) = ([-(x * x), x], [1.0, x]);
+    let (a, b) = ([-(x * x), 0.0, x], [1.0, 0.0, x]);
     let is_pocl = |gpu: &&Gpu| ["pthread-", "cpu-"].iter().any(|name| gpu.name().starts_with(name));
     for gpu in devices().iter().filter(is_pocl) {
         let on = |gpu: &Gpu| dot::gpu(gpu, &gpu.upload(&a)?, &gpu.upload(&b)?);

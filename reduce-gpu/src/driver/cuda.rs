@@ -1,9 +1,13 @@
 //! CUDA, through `cudarc` and NVRTC.
 
 use std::cell::OnceCell;
+use std::ops::{Deref, DerefMut};
+use std::ptr::slice_from_raw_parts_mut;
 use std::sync::Arc;
 
-use cudarc::driver::result::{memcpy_dtod_async, memcpy_dtoh_async, memcpy_htod_async};
+use cudarc::driver::result::{
+    free_host, malloc_host, memcpy_dtod_async, memcpy_dtoh_async, memcpy_htod_async,
+};
 use cudarc::driver::sys::{CUresult, CUstream};
 use cudarc::driver::{
     CudaContext, CudaFunction, CudaModule, CudaSlice, CudaStream, DevicePtr, DriverError,
@@ -11,7 +15,7 @@ use cudarc::driver::{
 };
 use cudarc::nvrtc::{CompileError, CompileOptions, Ptx};
 
-use super::{Address, Allocation, Driver, Found, Job, Launch, Module, Properties, Route};
+use super::{Address, Allocation, Driver, Found, Job, Launch, Module, Outputs, Properties, Route};
 use crate::error::Error;
 
 pub struct Cuda {
@@ -45,6 +49,13 @@ fn reason(error: DriverError) -> String {
 
 fn failed(error: DriverError) -> Error {
     Error::Driver(reason(error))
+}
+
+fn not_allocated(bytes: usize) -> impl Fn(DriverError) -> Error {
+    move |error| match error.0 {
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::OutOfMemory(bytes),
+        _ => failed(error),
+    }
 }
 
 fn ptx(source: &str) -> Result<Ptx, Error> {
@@ -101,11 +112,18 @@ impl Driver for Cuda {
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>, Error> {
         // SAFETY: any bits are a valid `u8`, and nothing is read before it is written.
-        match unsafe { self.stream.alloc::<u8>(bytes) } {
-            Ok(slice) => Ok(Box::new(Memory { address: self.borrow(&slice)?, _slice: slice })),
-            Err(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => Err(Error::OutOfMemory(bytes)),
-            Err(error) => Err(failed(error)),
-        }
+        let slice = unsafe { self.stream.alloc::<u8>(bytes) }.map_err(not_allocated(bytes))?;
+        Ok(Box::new(Memory { address: self.borrow(&slice)?, _slice: slice }))
+    }
+
+    fn allocate_outputs(&self, words: usize) -> Result<Outputs, Error> {
+        let (context, bytes) = (self.stream.context().clone(), words * size_of::<u64>());
+        context.bind_to_thread().map_err(failed)?;
+        // SAFETY: the context is bound.
+        let start = unsafe { malloc_host(bytes, 0) }.map_err(not_allocated(bytes))?.cast::<u64>();
+        // SAFETY: it has room for so many words, and is aligned for any type.
+        unsafe { start.write_bytes(0, words) };
+        Ok(Box::new(Pinned { words: slice_from_raw_parts_mut(start, words), context }))
     }
 
     fn compile(&self, source: &str) -> Result<Box<dyn Module>, Error> {
@@ -134,6 +152,38 @@ struct Memory {
 impl Allocation for Memory {
     fn address(&self) -> Address {
         self.address
+    }
+}
+
+/// Words on the host whose pages stay in place, so that a copy needs no stop on its way.
+struct Pinned {
+    words: *mut [u64],
+    context: Arc<CudaContext>,
+}
+
+// SAFETY: it owns its words, as a `Box` does.
+unsafe impl Send for Pinned {}
+
+impl Deref for Pinned {
+    type Target = [u64];
+
+    fn deref(&self) -> &[u64] {
+        // SAFETY: the words are initialised, and a copy to them borrows them until it is done.
+        unsafe { &*self.words }
+    }
+}
+
+impl DerefMut for Pinned {
+    fn deref_mut(&mut self) -> &mut [u64] {
+        // SAFETY: as above.
+        unsafe { &mut *self.words }
+    }
+}
+
+impl Drop for Pinned {
+    fn drop(&mut self) {
+        // SAFETY: the words are from `malloc_host` in this context.
+        _ = self.context.bind_to_thread().and_then(|()| unsafe { free_host(self.words.cast()) });
     }
 }
 

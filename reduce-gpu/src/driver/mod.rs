@@ -15,6 +15,7 @@ pub mod cuda;
 mod opencl;
 
 use std::any::Any;
+use std::ops::DerefMut;
 use std::sync::Arc;
 
 use crate::error::Error;
@@ -23,6 +24,8 @@ use crate::error::Error;
 pub type Found = Result<Arc<dyn Driver>, String>;
 /// The devices of CUDA or of OpenCL, each opened in turn, or why there are none.
 pub type Route = Result<Box<dyn Iterator<Item = Found>>, String>;
+/// Words on the host, which a device writes its outputs to.
+pub type Outputs = Box<dyn DerefMut<Target = [u64]> + Send>;
 
 pub fn routes() -> impl Iterator<Item = Route> {
     let routes: &[fn() -> Route] = &[
@@ -38,6 +41,10 @@ pub fn routes() -> impl Iterator<Item = Route> {
 pub trait Driver: Any + Send + Sync {
     fn properties(&self) -> &Properties;
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>, Error>;
+    /// Words on the host, of the kind that the device writes fastest.
+    fn allocate_outputs(&self, words: usize) -> Result<Outputs, Error> {
+        Ok(Box::new(vec![0; words]))
+    }
     fn compile(&self, source: &str) -> Result<Box<dyn Module>, Error>;
 
     // Both wait for the queue.
@@ -109,12 +116,12 @@ pub struct Launch {
 pub enum Entry {
     Runs,
     Blocks,
-    Merges,
     Parts,
+    Merges,
 }
 
 impl Entry {
     pub fn name(self) -> &'static str {
-        ["runs", "blocks", "merges", "parts"][self as usize]
+        ["runs", "blocks", "parts", "merges"][self as usize]
     }
 }

@@ -152,7 +152,13 @@ impl Module for Kernels {
         let mut work = || {
             // SAFETY: the buffer is alive, and the tables outlive the wait below.
             unsafe {
-                queue.enqueue_write_buffer(&mut scratch, CL_NON_BLOCKING, job.start, job.tables, &[])
+                queue.enqueue_write_buffer(
+                    &mut scratch,
+                    CL_NON_BLOCKING,
+                    job.start,
+                    job.tables,
+                    &[],
+                )
             }?;
             job.launches.iter().try_for_each(|launch| self.launch(job, launch))?;
             // SAFETY: the buffer is alive, and `outputs` outlives a copy that blocks.

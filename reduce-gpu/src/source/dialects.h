@@ -42,6 +42,7 @@ FUNCTION GLOBAL const char *locate(u64 memory, u64 offset MEMORY_PARAMETERS) {
 #define fma_f32 fma
 #define bits_f32 as_uint
 #define to_f32 as_float
+#define whole_f32 convert_long_sat
 #define add_f64 add_f32
 #define sub_f64 sub_f32
 #define mul_f64 mul_f32
@@ -50,6 +51,7 @@ FUNCTION GLOBAL const char *locate(u64 memory, u64 offset MEMORY_PARAMETERS) {
 #define fma_f64 fma
 #define bits_f64 as_ulong
 #define to_f64 as_double
+FUNCTION float load_f16(unsigned short x) { return vload_half(0, (const half *)&x); }
 
 #else
 
@@ -81,6 +83,7 @@ FUNCTION const char *locate(u64, u64 offset) { return (const char *)__cvta_globa
 #define fma_f32 __fmaf_rn
 #define bits_f32 __float_as_uint
 #define to_f32 __uint_as_float
+#define whole_f32 __float2ll_rz
 #define add_f64 __dadd_rn
 #define sub_f64 __dsub_rn
 #define mul_f64 __dmul_rn
@@ -89,5 +92,10 @@ FUNCTION const char *locate(u64, u64 offset) { return (const char *)__cvta_globa
 #define fma_f64 __fma_rn
 #define bits_f64(x) ((u64)__double_as_longlong(x))
 #define to_f64(x) __longlong_as_double((i64)(x))
+FUNCTION float load_f16(unsigned short x) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(x));
+  return value;
+}
 
 #endif

@@ -90,7 +90,8 @@ fn tree(tree: &Tree, term: &Routine, geometry: &Geometry, defines: &mut Defines)
 
 /// A function that folds `len` values, which lie `stride` apart.
 fn fold(name: &str, fold: &Fold, len: usize) -> String {
-    let mut code = format!("FUNCTION Running {name}(SHARED const Running *values, u32 stride) {{\n");
+    let mut code =
+        format!("FUNCTION Running {name}(SHARED const Running *values, u32 stride) {{\n");
     let mut operands: Vec<_> = (0..len).map(|at| format!("values[{at} * stride]")).collect();
     let (mut step, mut root) = (0, 0);
     fold.for_each_step(len, |left, right| {

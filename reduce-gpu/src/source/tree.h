@@ -66,9 +66,15 @@ FUNCTION u32 first_element(u32 member) {
 
 FUNCTION Lanes add_rounds(Feed feed, u32 member, u64 first, u64 end) {
   Lanes sums = started();
-  UNROLLED(LOADS)
-  for (u64 at = first; at < end; at++) {
-    sums = add_load(sums, feed, at * ROUND + first_element(member), false);
+  u32 rest = (end - first) % LOADS;
+  UNROLLED(1)
+  for (; first + rest < end; first += LOADS) {
+    EACH(i, LOADS) sums = add_load(sums, feed, (first + i) * ROUND + first_element(member), false);
+  }
+  /* With no branch between them, the last loads start together too. Those past the end repeat one. */
+  if (rest > 0) EACH(i, LOADS - 1) {
+    Lanes next = add_load(sums, feed, (first + (i < rest ? i : 0)) * ROUND + first_element(member), false);
+    if (i < rest) sums = next;
   }
   return sums;
 }
@@ -90,7 +96,7 @@ FUNCTION GLOBAL Lanes *entries_of(GLOBAL u64 *scratch, GLOBAL const Segment *seg
 
 FUNCTION Lanes add_entries(GLOBAL const Lanes *entries, u64 first, u64 end) {
   Lanes sums = started();
-  UNROLLED(4)
+  UNROLLED(16)
   for (u64 at = first; at < end; at++) {
     Lanes entry = entries[at * TEAM];
     EACH(i, WIDTH) sums.at[i] = join(sums.at[i], entry.at[i]);

@@ -26,13 +26,6 @@ typedef f64 stored_f64;
 #define load_i16(x) ((f32)(x))
 #define load_bf16(x) to_f32((u32)(x) << 16)
 
-/* Scaling by 2^112 moves the exponent to its new bias, and normalises a subnormal. */
-FUNCTION f32 load_f16(u32 x) {
-  u32 magnitude = (x & 0x7fffu) << 13;
-  u32 finite = bits_f32(mul_f32(to_f32(magnitude), to_f32(0x77800000u)));
-  return to_f32((magnitude < 0x0f800000u ? finite : magnitude | 0x7f800000u) | (x & 0x8000u) << 16);
-}
-
 /* A list of fields is a macro that applies its argument to each index and type. */
 #define FIELD(i, T) T v##i;
 #define READ_FIELD(i, T) value.v##i = to_##T((word_##T)words[i]);

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard};
 use reduce_gpu::{Batch, Error, Gpu};
 use reduce_runtime::{math, reduction};
 
-use crate::devices::devices;
+use crate::devices::{devices, fresh_devices};
 use crate::support::{Values, is_slow, samples};
 
 #[reduction]
@@ -232,7 +232,7 @@ fn bad_arguments_name_their_cause_and_write_nothing() {
 
 #[test]
 fn kernels_are_kept_and_buffers_can_be_copied() {
-    for gpu in Gpu::available().take(devices().len()) {
+    for gpu in fresh_devices().take(devices().len()) {
         let (mut a, b) = (gpu.upload(&[1f32; 4]).unwrap(), gpu.upload(&[2f32; 8]).unwrap());
         assert_eq!(dot::gpu(&gpu, &a, &a), Ok(4.0));
         a.copy_from(b.slice(4..)).unwrap();

@@ -1,6 +1,6 @@
 //! `gpu` and `gpu_each` against the plain call, on every device at hand.
 //!
-//! Without a device each test says that it is skipped, unless `EXPECT_DEVICE` has a part of a name.
+//! `EXPECT_DEVICE` picks those with its text in their name. Without it or a device, each test says that it is skipped.
 
 mod calls;
 mod devices;
