@@ -8,7 +8,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
 use bumpalo::{Bump, boxed::Box};
-use reduce_runtime::expansion::device::{Device, OnDevice, Queue, Request};
+use reduce_runtime::expansion::device::{self, Device, OnDevice, Queue, Request};
 
 use crate::buffer::{Batch, Layout, Span, View};
 use crate::error::Error;
@@ -16,7 +16,7 @@ use crate::gpu::Gpu;
 use crate::segment::Segment;
 
 /// The most bodies that wait at once. So many outweigh a launch, and still fit the host's cache.
-const TILE: usize = 1 << 14;
+const WAITING: usize = 1 << 14;
 
 /// The argument of one slice parameter.
 pub struct Input<'a> {
@@ -88,19 +88,53 @@ impl Device for Gpu {
         Input { layout: batch.layout, borrow: PhantomData, array_len }
     }
 
+    fn common_len(input: &Input<'_>) -> Option<usize> {
+        match input.layout {
+            Layout::Shared(Span { len, .. }) | Layout::Rows(_, len) => Some(len),
+            Layout::List(_) => None,
+        }
+    }
+
+    fn check(&self, inputs: &[Input<'_>], room: Option<usize>) -> Result<(), Error> {
+        let counts: Vec<_> =
+            inputs.iter().map(|input| input.check(self)).collect::<Result<_, _>>()?;
+        let mut counts = counts.into_iter().flatten();
+        let Some(room) = room else { return Ok(()) };
+        let message = match (counts.clone().next(), counts.find(|&count| count != room)) {
+            (Some(_), None) => return Ok(()),
+            (_, Some(count)) => {
+                format!("a batch has {count} results, but the output has room for {room}")
+            }
+            (None, _) => format!(
+                "every argument is a plain buffer, so nothing varies over the {room} results: pass \
+                 `rows` or `Batch::buffers`"
+            ),
+        };
+        Err(Error::Size(message))
+    }
+
+    fn run(
+        &self,
+        request: &Request,
+        inputs: &[Input<'_>],
+        results: &Range<usize>,
+    ) -> Result<Vec<f64>, Error> {
+        let segments = self.segments(request, inputs, results.start);
+        self.cache().run(&*self.driver, self.group_size, request, &segments)
+    }
+
     fn call<'q, F: Future>(
         &self,
         queue: &'q RefCell<Queue>,
         inputs: &[Input<'_>],
-        results: Option<usize>,
+        results: Range<usize>,
         mut body: impl FnMut(OnDevice<'q>) -> F,
     ) -> Result<Vec<F::Output>, Error> {
-        let count = self.check(inputs, results)?;
         // An allocation for each body would take longer than the rest of a row.
-        let (mut outputs, mut arena) = (Vec::with_capacity(count), Bump::new());
-        let at_once = if queue.borrow().takes_turns { TILE } else { 1 };
-        for first in (0..count).step_by(at_once) {
-            let tile = first..count.min(first + at_once);
+        let (mut outputs, mut arena) = (Vec::with_capacity(results.len()), Bump::new());
+        let at_once = if queue.borrow().takes_turns { WAITING } else { 1 };
+        for first in results.clone().step_by(at_once) {
+            let tile = first..results.end.min(first + at_once);
             arena.reset();
             open(&mut queue.borrow_mut(), inputs, tile.clone());
             let start = |slot| {
@@ -153,44 +187,31 @@ fn open(queue: &mut Queue, inputs: &[Input<'_>], results: Range<usize>) {
     }
 }
 
-/// The segments of `request`, whose bodies have the results of `tile`.
-fn segments(request: &Request, inputs: &[Input<'_>], tile: &Range<usize>) -> Vec<Segment> {
-    let inputs = || request.inputs.iter().map(|&input| &inputs[input]);
-    let strides: Option<Vec<_>> = inputs().map(Input::stride).collect();
-    let mut segments: Vec<Segment> = Vec::new();
-    for (slots, elements) in &request.slots {
-        // Safe code can write a request by hand, and no kernel may read past the last row.
-        assert!(slots.end <= tile.len(), "no body has the slot {}", slots.end - 1);
-        let spans =
-            |slot| inputs().map(move |own| own.span(tile.start + slot).slice(elements.clone()));
-        match &strides {
-            Some(strides) if slots.len() > 1 => {
-                segments.push(Segment::new(slots.len(), spans(slots.start).zip(strides.clone())));
-            }
-            _ => slots.clone().for_each(|slot| Segment::append(&mut segments, spans(slot))),
-        }
-    }
-    segments
-}
-
 impl Gpu {
-    /// The number of results. `room` is the length of the output of `gpu_each`.
-    fn check(&self, inputs: &[Input<'_>], room: Option<usize>) -> Result<usize, Error> {
-        let counts: Vec<_> =
-            inputs.iter().map(|input| input.check(self)).collect::<Result<_, _>>()?;
-        let mut counts = counts.into_iter().flatten();
-        let Some(room) = room else { return Ok(1) };
-        let message = match (counts.clone().next(), counts.find(|&count| count != room)) {
-            (Some(_), None) => return Ok(room),
-            (_, Some(count)) => {
-                format!("a batch has {count} results, but the output has room for {room}")
+    /// The segments of `request`, whose slots start at the result `first`.
+    ///
+    /// Safe code can write a request by hand. So this panics where a kernel would leave its buffers.
+    fn segments(&self, request: &Request, inputs: &[Input<'_>], first: usize) -> Vec<Segment> {
+        let inputs = || request.inputs.iter().map(|&input| &inputs[input]);
+        let strides: Option<Vec<_>> = inputs().map(Input::stride).collect();
+        let mut segments: Vec<Segment> = Vec::new();
+        for (slots, elements) in &request.slots {
+            assert!(slots.end <= device::TILE, "no body has the slot {}", slots.end - 1);
+            let span = move |input: &Input<'_>, slot| {
+                let span = input.span(first + slot).slice(elements.clone());
+                span.check_owner(&self.driver).map(|()| span).expect("inputs were checked")
+            };
+            let spans = |slot| inputs().map(move |input| span(input, slot));
+            match &strides {
+                Some(strides) if slots.len() > 1 => {
+                    spans(slots.end - 1).for_each(drop);
+                    segments
+                        .push(Segment::new(slots.len(), spans(slots.start).zip(strides.clone())));
+                }
+                _ => slots.clone().for_each(|slot| Segment::append(&mut segments, spans(slot))),
             }
-            (None, _) => format!(
-                "every argument is a plain buffer, so nothing varies over the {room} results: pass \
-                 `rows` or `Batch::buffers`"
-            ),
-        };
-        Err(Error::Size(message))
+        }
+        segments
     }
 
     /// Runs the passes that bodies wait for, and says whether there were any.
@@ -205,8 +226,7 @@ impl Gpu {
         }
         let requests = std::mem::take(&mut queue.requests);
         for request in &requests {
-            let segments = segments(request, inputs, tile);
-            let results = self.cache().run(&*self.driver, self.group_size, request, &segments)?;
+            let results = self.run(request, inputs, tile)?;
             for (at, reduction) in request.reductions.iter().enumerate() {
                 let mut results = results.iter().skip(at).step_by(request.reductions.len());
                 let own = &mut queue.results[reduction * queue.slots..];

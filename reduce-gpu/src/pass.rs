@@ -95,11 +95,13 @@ impl Cache {
             }
         };
 
-        let (mut results, mut captures) = (Vec::new(), &request.captures[..]);
+        let count = |all: &[Segment]| all.iter().map(|own| own.results as usize).sum::<usize>();
+        let mut results = Vec::with_capacity(count(segments) * request.reductions.len());
+        let mut captures = &request.captures[..];
         while !segments.is_empty() {
-            let (count, memories) = within_reach(segments, driver.properties().memories);
-            let own = segments.split_off(..count).expect("they were counted");
-            let words = own.iter().map(|own| own.results as usize).sum::<usize>() * kernel.captures;
+            let (end, memories) = within_reach(segments, driver.properties().memories);
+            let own = segments.split_off(..end).expect("they were counted");
+            let words = count(own) * kernel.captures;
             let captures = captures.split_off(..words).expect("each result has its captures");
             kernel.run(driver, &mut self.scratch, own, &memories, captures, &mut results)?;
         }

@@ -22,6 +22,24 @@ mod functions {
         shift + math::ln(xs.iter().map(|x| (x - shift).exp()).sum::<f32>())
     }
 
+    /// Two sums in one pass, whose terms use an earlier result and a parameter.
+    pub fn moments(xs: &[f32], ws: &[f32], unit: f32, log: &RefCell<Vec<f32>>) -> Option<[f32; 2]> {
+        let mean = xs.iter().sum::<f32>() / xs.len() as f32;
+        let weighted: f32 = xs.iter().zip(ws).map(|(x, w)| (x - mean) * w).sum();
+        let squares: f32 = xs.iter().map(|x| (x - mean) * (x - mean) * unit).sum();
+        log.borrow_mut().push(mean);
+        (mean > 0.0).then_some([weighted, squares])
+    }
+
+    /// A row with a negative sum has bounds out of order, which it never uses.
+    pub fn clamped(xs: &[f32]) -> f32 {
+        let limit: f32 = xs.iter().sum();
+        if limit < 0.0 {
+            return limit;
+        }
+        xs.iter().map(|x| x.clamp(0.0, limit)).sum()
+    }
+
     /// Each result makes its own number of passes.
     pub fn shrink(xs: &[f32], steps: &RefCell<Vec<u32>>) -> Option<(f32, usize)> {
         let mut scale = *[1.0].first().filter(|_| !xs.is_empty())?;
@@ -101,7 +119,7 @@ fn bits(values: impl IntoIterator<Item = f32>) -> Vec<u32> {
 #[test]
 fn rows_share_a_query_and_have_their_own_passes() {
     for gpu in devices() {
-        let height = if is_slow(gpu) { 20 } else { 20_000 };
+        let height = if is_slow(gpu) { 20 } else { 70_000 };
         let (table, query) = (ordinary(1, height * 12), ordinary(2, 12));
         let (on_table, on_query) = (gpu.upload(&table).unwrap(), gpu.upload(&query).unwrap());
         let mut out = vec![0.0; height];
@@ -109,6 +127,25 @@ fn rows_share_a_query_and_have_their_own_passes() {
         assert_eq!(bits(out.clone()), bits(table.chunks(12).map(|row| dot(row, &query))));
         log_sum_exp::gpu_each(gpu, on_table.rows(12), &mut out).unwrap();
         assert_eq!(bits(out), bits(table.chunks(12).map(log_sum_exp)));
+    }
+}
+
+#[test]
+fn rows_run_side_by_side_and_then_the_body_once_for_each() {
+    for gpu in devices() {
+        let height = if is_slow(gpu) { 20 } else { 70_000 };
+        let (table, ws) = (ordinary(1, height * 5), ordinary(2, 5));
+        let (on_table, on_ws) = (gpu.upload(&table).unwrap(), gpu.upload(&ws).unwrap());
+        let (found, expected, mut out) =
+            (RefCell::default(), RefCell::default(), vec![None; height]);
+        moments::gpu_each(gpu, on_table.rows(5), &on_ws, 0.3, &found, &mut out).unwrap();
+        let plain = table.chunks(5).map(|row| moments(row, &ws, 0.3, &expected).map(bits));
+        assert!(out.into_iter().map(|own| own.map(bits)).eq(plain));
+        assert_eq!(found, expected);
+
+        let mut out = vec![0.0; height];
+        clamped::gpu_each(gpu, on_table.rows(5), &mut out).unwrap();
+        assert_eq!(bits(out), bits(table.chunks(5).map(clamped)));
     }
 }
 
@@ -215,6 +252,10 @@ fn bad_arguments_name_their_cause_and_write_nothing() {
         };
         let ragged = Batch::buffers([six.slice(..3), six.slice(..2)]);
         assert_eq!(each(six.rows(3), ragged), "zipped inputs have different lengths: 3 and 2");
+        assert_eq!(
+            each(six.rows(3), (&six).into()),
+            "zipped inputs have different lengths: 3 and 6"
+        );
         assert_eq!(each(six.rows(4), six.rows(3)), "6 elements are no whole rows of 4");
         assert_eq!(each(six.rows(0), six.rows(3)), "6 elements are no whole rows of 0");
         assert_eq!(
@@ -226,6 +267,7 @@ fn bad_arguments_name_their_cause_and_write_nothing() {
 
         let long = few::gpu(gpu, &six).unwrap_err();
         assert_eq!(long.to_string(), "the input has 6 elements, but the contract has max_len = 5");
+        assert_eq!(few::gpu_each(gpu, six.rows(6), &mut out[..1]), Err(long));
         assert_eq!(few::gpu(&Gpu::new().unwrap(), &six), Err(Error::OtherDevice));
     }
 }

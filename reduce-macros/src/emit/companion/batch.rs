@@ -1,25 +1,17 @@
 //! Emits `each` and `par_each`.
 
-use proc_macro2::{Ident, Span, TokenStream};
-use reduce_contract::Summation;
+use proc_macro2::{Span, TokenStream};
 use syn::{Lifetime, parse_quote};
 
+use super::Function;
 use super::parameters::{Parameter, Slice, with_lifetime};
-use super::{Function, copies};
-use crate::emit::code::{self, nest, numbered};
-use crate::emit::{Mode, definitions};
-use crate::plan::passes::{self, Member, Pass};
+use super::side_by_side::SideBySide;
+use crate::emit::code::{self, numbered};
+use crate::emit::definitions;
 use crate::plan::route::Route;
-use crate::plan::stages::{Needs, Simple};
+use crate::plan::stages::Simple;
 
-/// The code that fills a tile side by side, and the scratch memory of each of its passes.
-#[derive(Default)]
-pub struct SideBySide {
-    scratch: Vec<Ident>,
-    code: TokenStream,
-}
-
-impl<'a> Function<'a> {
+impl Function<'_> {
     pub(super) fn batch(&self, side_by_side: Option<SideBySide>) -> TokenStream {
         let Self { name, vis, output, turbofish, .. } = self;
         let mut generics = self.generics.clone();
@@ -153,7 +145,7 @@ impl<'a> Function<'a> {
     }
 
     /// The call for the result `__index`. Without `has_elements`, its slices are empty.
-    fn call_for_result(&self, caller: &TokenStream, has_elements: bool) -> TokenStream {
+    pub(super) fn call_for_result(&self, caller: &TokenStream, has_elements: bool) -> TokenStream {
         self.call_with(caller, |parameter| {
             let [name, reader] =
                 ["parameter", "reader"].map(|stem| numbered(stem, parameter.index));
@@ -166,116 +158,5 @@ impl<'a> Function<'a> {
                 None => quote!(__reduce::Probe(#name).clone_argument()),
             }
         })
-    }
-
-    /// Runs each pass for all results of a tile at once, and then the body on the results.
-    pub(super) fn side_by_side(&self) -> Option<SideBySide> {
-        let simple = self.simple.as_ref().filter(|_| self.no_batch().is_none())?;
-        let mut results = vec![quote!(0.0); self.layout.reductions().count()];
-        let caller = |results: &[_]| copies::finishing(results, &quote!(__lens));
-        let give_up = quote!(else { break '__side_by_side });
-        let (mut scratch, mut code) = (Vec::new(), TokenStream::new());
-        for (index, pass) in self.tile_passes(simple)?.iter().enumerate() {
-            let outputs = numbered("outputs", index);
-            scratch.push(numbered("scratch", index));
-            let run = self.tile_pass(simple, pass, &scratch[index], &caller(&results))?;
-            code.extend(quote!(let __reduce::Some(#outputs) = (#run) #give_up;));
-            for (at, member) in pass.iter().enumerate() {
-                let part = code::part_of_nest(at, pass.len());
-                results[member.planned().index] =
-                    quote!(__reduce::Number::widen(#outputs.get(__slot) #part));
-            }
-        }
-        let batches = self.for_slices("parameter");
-        let lens: Vec<_> = self.for_slices("len").collect();
-        let call = self.call_for_result(&caller(&results), false);
-        let code = quote! {
-            '__side_by_side: {
-                #(let __reduce::Some(#lens) = __reduce::common_len(#batches) #give_up;)*
-                let __lens = [#(#lens),*];
-                #code
-                __tile.finish(|__slot, __index| #call);
-                continue '__tiles;
-            }
-        };
-        Some(SideBySide { scratch, code })
-    }
-
-    /// The passes of the body in order, if all have vectors, written types and a tree.
-    fn tile_passes(&self, simple: &Simple<'a>) -> Option<Vec<Pass<'a>>> {
-        let mut all: Vec<Pass<'a>> = Vec::new();
-        for &route in &simple.direct {
-            let is_plain = route.has_vector()
-                && route.site.has_plain_results()
-                && !route.has_plan(|plan| plan.summation == Summation::Exact)
-                && !route.site.is_nonempty()
-                && route.site.chain.is_elementwise();
-            let has = |pass: &Pass<'_>| pass.iter().any(|member| member.route.index == route.index);
-            match self.emitter.shared.iter().find(|pass| has(pass)) {
-                _ if !is_plain => return None,
-                _ if all.iter().any(has) => {}
-                Some(shared) => all.push(shared.clone()),
-                None => all.extend(passes::within(route, 0)),
-            }
-        }
-        Some(all)
-    }
-
-    /// The outputs of `pass` for a tile. `caller` has the results of the passes before it.
-    fn tile_pass(
-        &self,
-        simple: &Simple<'_>,
-        pass: &[Member<'_>],
-        scratch: &Ident,
-        caller: &TokenStream,
-    ) -> Option<TokenStream> {
-        let emitter = self.emitter.copy(Mode::Finished);
-        let mut needs = Needs::default();
-        for member in pass {
-            let own = simple.detach(member.route)?;
-            needs.parameters.extend(own.parameters);
-            needs.statements.extend(own.statements);
-        }
-        let lead = pass[0].route;
-        let (mut fixed, mut batches) = (Vec::new(), Vec::new());
-        for (at, input) in lead.site.chain.inputs.iter().enumerate() {
-            let ty = code::primitive(pass[0].vector().loads[at].as_ref()?);
-            match simple.parameter(input) {
-                Some(index) if lead.terms.is_slice(input) => {
-                    batches.push(numbered("parameter", index))
-                }
-                // A constant, or a field of a parameter, is the same for every result.
-                None if lead.body.is_repeatable(input.source) => {
-                    let (batch, source) = (numbered("fixed", at), emitter.node(input.source));
-                    fixed.push(quote! {
-                        let __source = &(#source);
-                        let __slice = __reduce::Probe(__source).view().plain::<#ty>();
-                        let __reduce::Some(__slice) = __slice else { break '__side_by_side };
-                        let #batch = &__reduce::Batch::from(__slice);
-                    });
-                    batches.push(batch);
-                }
-                _ => return None,
-            }
-        }
-        let scalars =
-            self.scalars().filter(|own| !fixed.is_empty() && needs.parameters.contains(&own.index));
-        let scalars = scalars.map(|parameter| self.declare(parameter, &emitter));
-        let items = copies::items(simple);
-        let declarations = self.declarations(&needs, &emitter);
-        let (guards, captures) = (emitter.term_guards(pass), emitter.captures(pass));
-        let captures = code::attempt(&quote!(__reduce::Best), guards, &quote!(), &captures);
-        let (formula, batches) = (definitions::formula(pass), nest(batches));
-        Some(quote!({
-            #items
-            #(#scalars)*
-            #(#fixed)*
-            let __captures = |__slot: ::core::primitive::usize| {
-                let __caller = #caller;
-                #declarations
-                #captures.get()
-            };
-            __tile.pass::<#formula, _>(&mut #scratch, #batches, __captures)
-        }))
     }
 }

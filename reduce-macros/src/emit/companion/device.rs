@@ -9,7 +9,8 @@ use crate::emit::code::{local, numbered};
 use crate::plan::device;
 
 impl Function<'_> {
-    pub(super) fn device(&self) -> TokenStream {
+    /// `has_tiles` says that `each` runs results side by side.
+    pub(super) fn device(&self, has_tiles: bool) -> TokenStream {
         let whole = self.parameters.iter().filter(|own| own.is_whole()).flat_map(|own| &own.slice);
         let slices: Vec<_> = whole.map(|slice| slice.index).collect();
         let routes = &self.layout.with_trees();
@@ -27,7 +28,30 @@ impl Function<'_> {
             self.device_call(buffers, false, reason.or(is_serial.then_some("PartsForDevice")));
         let gpu_each = self.device_call(buffers, true, reason.or(self.no_batch()));
         let body = reason.is_none().then(|| self.device_body(buffers));
-        quote!(__reduce::if_gpu! { #body #gpu #gpu_each })
+        let has_tiles = has_tiles
+            && self.slices().all(|own| own.array_len.is_none() && buffers.contains(&own.index));
+        let tile =
+            reason.or(self.no_batch()).is_none().then(|| self.device_tile(buffers, has_tiles));
+        quote!(__reduce::if_gpu! { #body #tile #gpu #gpu_each })
+    }
+
+    /// The function that fills a tile side by side, or else leaves it.
+    fn device_tile(&self, buffers: &[usize], has_tiles: bool) -> TokenStream {
+        let (output, bounds, generics) =
+            (&self.output, &self.generics.where_clause, self.with_device());
+        let names = self.on_host(buffers).map(|own| numbered("parameter", own.index));
+        let types = self.on_host(buffers).map(|own| own.ty);
+        let code = has_tiles.then(|| self.side_by_side_on_device()).flatten();
+        quote! {
+            #[inline]
+            fn __device_tile #generics(
+                __tile: __reduce::device::Tile<'_, '_, __Gpu, #output>,
+                (#(#names,)*): (#(&(#types),)*),
+            ) -> ::core::result::Result<(), __Gpu::Error> #bounds {
+                #code
+                ::core::result::Result::Ok(())
+            }
+        }
     }
 
     fn with_device(&self) -> Generics {
@@ -77,7 +101,10 @@ impl Function<'_> {
                 #vis fn gpu_each #generics(#gpu: &__Gpu, #(#parameters,)* #out: &mut [#output])
                     -> ::core::result::Result<(), __Gpu::Error>
             };
-            (signature, quote!(__reduce::device::each(#context, #out, #body)))
+            let names = self.on_host(buffers).map(|own| &own.name);
+            let tile =
+                quote!(#name::__device_tile::<#(#turbofish,)* __Gpu>(__tile, (#(&#names,)*)));
+            (signature, quote!(__reduce::device::each(#context, #out, |__tile| #tile, #body)))
         } else {
             let signature = quote! {
                 /// Runs the reductions on a `reduce_gpu::Gpu`, with buffers in place of slices.

@@ -7,6 +7,7 @@ mod batch;
 mod copies;
 mod device;
 mod parameters;
+mod side_by_side;
 mod stream;
 
 use proc_macro2::{Ident, Span, TokenStream};
@@ -251,9 +252,9 @@ impl<'a> Function<'a> {
         let (parameters, bounds) = (self.declared(), &generics.where_clause);
         let backend = code::local("backend");
         let on = self.call(&quote!(__reduce::On(#backend)));
+        let device = cfg!(feature = "gpu").then(|| self.device(side_by_side.is_some()));
         let (par, batch, stream) = (self.par(), self.batch(side_by_side), self.stream(&streaming));
         let streamed = streaming.ok().map(|streaming| self.implementations(&streaming));
-        let device = cfg!(feature = "gpu").then(|| self.device());
         quote! {
             #(#conditions)*
             #(#hidden)*

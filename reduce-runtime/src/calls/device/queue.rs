@@ -46,6 +46,17 @@ pub struct Request {
     pub captures: Vec<u64>,
 }
 
+impl Request {
+    /// The pass `P`, with no slots yet.
+    pub(super) fn new<P: Recordable>(
+        inputs: &'static [usize],
+        reductions: &'static [usize],
+    ) -> Self {
+        let (slots, captures) = (Vec::new(), Vec::new());
+        Self { id: TypeId::of::<P>(), record: P::record, inputs, reductions, slots, captures }
+    }
+}
+
 /// Why a body's pass cannot run on a device.
 #[derive(Clone, Copy, Debug)]
 pub enum Refusal {
@@ -114,8 +125,7 @@ impl OnDevice<'_> {
         }
         let (id, requests) = (TypeId::of::<P>(), &mut self.queue.borrow_mut().requests);
         let at = requests.iter().position(|request| request.id == id).unwrap_or_else(|| {
-            let (slots, captures) = (Vec::new(), Vec::new());
-            requests.push(Request { id, record: P::record, inputs, reductions, slots, captures });
+            requests.push(Request::new::<P>(inputs, reductions));
             requests.len() - 1
         });
         let request = &mut requests[at];
