@@ -10,6 +10,8 @@ mod pending;
 mod ranks;
 mod starts;
 mod terms;
+#[cfg(not(debug_assertions))]
+mod zeros;
 
 use std::collections::BTreeSet;
 

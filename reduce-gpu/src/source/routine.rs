@@ -30,17 +30,23 @@ pub fn function(name: &str, structs: &[(&str, usize)], output: &str, routine: &R
     let mut fields = (0..)
         .zip(structs)
         .flat_map(|(at, &(_, count))| (0..count).map(move |field| format!("p{at}.v{field}")));
+    let zero = structs.iter().position(|own| own.0 == "Captures").map(|at| format!("p{at}.zero"));
     let declared = if declared.is_empty() { "void".to_owned() } else { declared.join(", ") };
     let mut code = format!("FUNCTION {output} {name}({declared}) {{\n");
     for (at, instruction) in routine.instructions.iter().enumerate() {
-        let value = expression(instruction, &mut fields);
+        let value = expression(instruction, &mut fields, zero.as_deref());
         _ = writeln!(code, "  {} v{at} = {value};", self::name(instruction.ty));
     }
     let results: Vec<_> = routine.results.iter().map(|at| format!("v{at}")).collect();
     code + &format!("  {output} result = {{{}}};\n  return result;\n}}\n", results.join(", "))
 }
 
-fn expression(instruction: &Instruction, parameters: &mut impl Iterator<Item = String>) -> String {
+/// `zero` is the one that the compiler cannot see, if there is such.
+fn expression(
+    instruction: &Instruction,
+    parameters: &mut impl Iterator<Item = String>,
+    zero: Option<&str>,
+) -> String {
     let ty = name(instruction.ty);
     let operands: Vec<_> = instruction.operands.iter().map(|at| format!("v{at}")).collect();
     let call = |function: &str| format!("{function}({})", operands.join(", "));
@@ -56,7 +62,11 @@ fn expression(instruction: &Instruction, parameters: &mut impl Iterator<Item = S
     };
     match instruction.opcode {
         Opcode::Parameter => parameters.next().unwrap_or_default(),
-        Opcode::Constant(word) => format!("to_{ty}((word_{ty}){word:#x})"),
+        Opcode::Constant(word) => {
+            let sign = if instruction.ty == Primitive::F32 { 1 << 31 } else { 1 << 63 };
+            let zero = zero.filter(|_| word & !sign == 0).unwrap_or("0");
+            format!("to_{ty}((word_{ty}){word:#x} | {zero})")
+        }
         Opcode::Convert => call(&format!("({ty})")),
         Opcode::Add => pinned("add"),
         Opcode::Sub => pinned("sub"),

@@ -35,8 +35,10 @@ FUNCTION Feed feed_of(GLOBAL const u64 *scratch, GLOBAL const Segment *segment, 
     segment->inputs[i].offset + result * segment->inputs[i].stride MEMORIES);
   INPUTS(LOCATE)
   GLOBAL const u64 *words = scratch + segment->captures + result * CAPTURE_COUNT;
-  Captures value = {0};
+  Captures value;
   CAPTURES(READ_FIELD)
+  /* A zero that the compiler cannot see. It may lose a sign when it selects a constant one. */
+  value.zero = segment->len >> 63;
   feed.captures = value;
   return feed;
 }

@@ -33,7 +33,7 @@ typedef f64 stored_f64;
 #define CONVERT_FIELD(i, T) value.v##i = (T)from.v##i;
 
 typedef struct { ELEMENTS(FIELD) } Elements;
-typedef struct { CAPTURES(FIELD) char unused; } Captures;
+typedef struct { CAPTURES(FIELD) u32 zero; } Captures;
 typedef struct { TERM(FIELD) } Term;
 #ifdef RUNNING
 typedef struct { RUNNING(FIELD) } Running;

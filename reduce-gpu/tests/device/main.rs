@@ -11,3 +11,4 @@ mod ptx;
 #[rustfmt::skip]
 mod random;
 mod support;
+mod zeros;

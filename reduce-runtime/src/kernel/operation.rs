@@ -287,6 +287,13 @@ impl<const MAX: bool, const PROPAGATE: bool> Combine for Extreme<MAX, PROPAGATE>
             (true, false) => a.smaller(b).or(b.smaller(a)),
         }
     }
+
+    /// One of these may be a constant zero, which only [`Vector::max`] and [`Vector::min`] are safe from.
+    #[inline(always)]
+    fn scalars<R: Real>(a: R, b: R) -> R {
+        let skipping = Extreme::<MAX, false>::vectors(a.splat(Scalar), b.splat(Scalar)).lane(0);
+        if PROPAGATE && a.partial_cmp(&b).is_none() { R::NAN } else { skipping }
+    }
 }
 
 /// Terms `T` combined by `C`, with totals of type `Acc` and a result of type `N`.

@@ -236,9 +236,11 @@ pub trait Vector: Copy + Send + Sync {
     /// The maximum, skipping NaN, with -0 below +0.
     #[inline(always)]
     fn max(self, other: Self) -> Self {
-        // Equal values differ at most in the sign of zero, which `and` clears.
+        // Equal values differ at most in the sign of zero, which `and` clears. It takes both, as beside a
+        // constant zero, LLVM can make `larger` yield the wrong one.
         own_frame!(self, {
-            let larger = self.larger(other).and(self.or(Self::from_mask(self.ne(other))));
+            let larger =
+                self.larger(other).and(self.and(other).or(Self::from_mask(self.ne(other))));
             Self::select(other.nans(), self, larger)
         })
     }
@@ -247,7 +249,8 @@ pub trait Vector: Copy + Send + Sync {
     #[inline(always)]
     fn min(self, other: Self) -> Self {
         own_frame!(self, {
-            let smaller = self.smaller(other).or(self.and(Self::from_mask(self.eq(other))));
+            let smaller =
+                self.smaller(other).or(self.or(other).and(Self::from_mask(self.eq(other))));
             Self::select(other.nans(), self, smaller)
         })
     }
