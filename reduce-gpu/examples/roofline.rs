@@ -99,7 +99,9 @@ fn report(gpu: &Gpu, input: &Input) -> Outcome<()> {
     let (wide, narrow) = (gpu.upload(&input.wide)?, gpu.upload(&input.narrow)?);
     let on_device =
         |kernel: &Kernel, len| (kernel.on_device)(gpu, wide.slice(..len), narrow.slice(..len));
-    let lens: Vec<usize> = (SMALLEST..=wide.len().ilog2()).map(|power| 1 << power).collect();
+    let mut lens: Vec<usize> = (SMALLEST..=wide.len().ilog2()).map(|power| 1 << power).collect();
+    // A power of two is the best case of NumPy's order.
+    lens.push(wide.len() / 4 * 3 + 37);
     for kernel in &KERNELS {
         for len in lens.iter().flat_map(|&len| [len - 37, len]) {
             if on_device(kernel, len)?.to_bits() != (kernel.plain)(input, len).to_bits() {
@@ -119,10 +121,15 @@ fn report(gpu: &Gpu, input: &Input) -> Outcome<()> {
         "The copy rate is {:.1} GB/s. Microseconds a call, and the share of that rate:\n",
         copy_rate / 1e9
     );
-    println!("length{}  bf16 gains", KERNELS.map(|kernel| format!("{:>16}", kernel.name)).concat());
+    println!(
+        "    length{}  bf16 gains",
+        KERNELS.map(|kernel| format!("{:>16}", kernel.name)).concat()
+    );
     let mut defaults = Vec::new();
     for &len in &lens {
-        print!("  2^{}", len.ilog2());
+        let name =
+            if len.is_power_of_two() { format!("2^{}", len.ilog2()) } else { len.to_string() };
+        print!("{name:>10}");
         let mut times = Vec::new();
         for kernel in &KERNELS {
             let time = seconds(|| on_device(kernel, len))?;
@@ -136,7 +143,7 @@ fn report(gpu: &Gpu, input: &Input) -> Outcome<()> {
     let fixed = defaults.iter().take_while(|&&time| time < 2.0 * defaults[0]).count();
     println!("\nLaunches take over half of a call up to 2^{} elements.", lens[fixed - 1].ilog2());
 
-    for width in [64, 1024] {
+    for width in [64, 1024, 16384].into_iter().filter(|&width| width <= wide.len()) {
         let (mut found, mut expected) =
             (vec![0.0; wide.len() / width], vec![0.0; wide.len() / width]);
         let device = seconds(|| norm::gpu_each(gpu, wide.rows(width), &mut found))?;
@@ -147,9 +154,10 @@ fn report(gpu: &Gpu, input: &Input) -> Outcome<()> {
         if found.iter().zip(&expected).any(|(a, b)| a.to_bits() != b.to_bits()) {
             return Err(format!("row norms of width {width} have other bits on {gpu:?}").into());
         }
+        let share = size_of_val(&input.wide[..]) as f64 / device / copy_rate * 100.0;
         let [device, host] = [device, host].map(|time| time * 1e9 / found.len() as f64);
         println!(
-            "Row norms of width {width}: {device:.0} ns a row, and {host:.0} ns on one CPU thread."
+            "Row norms of width {width}: {device:.1} ns a row ({share:.0}%), and {host:.0} ns on one CPU thread."
         );
     }
     Ok(())

@@ -27,10 +27,13 @@ reasons! {
         "call `stream_of(total_len)`";
     OnePass:
         "`{Self}` cannot stream: one of its reductions needs the result of another",
-        "that is so too if it follows a use of that result which cannot wait for `finish`; write a function for each pass, and give the first result to the second as a parameter";
+        "that is so too if it follows a use of that result which cannot wait for `finish`; give each reduction its own `let`, or write a function for each pass and give the first result to the second as a parameter";
     SimpleBody:
         "`{Self}` cannot stream: its body is not simple",
         "keep each reduction out of branches, loops, closures and macros, give it one term for each element of its `&[T]` parameters, use those only in reductions, `len()` and `is_empty()`, and write `max` or `min` for a comparison";
+    NeutralStart:
+        "`{Self}` cannot stream: a reduction has a start value, or may have no result",
+        "start a sum at zero and add the value to its result; write `fold(f32::NEG_INFINITY, f32::max)` for `reduce(f32::max)`";
     OwnedParameters:
         "`{Self}` cannot stream: a stream cannot hold its borrowed or `impl Trait` parameters",
         "take slices as `&[T]`, and other parameters by value";

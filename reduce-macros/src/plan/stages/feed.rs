@@ -31,21 +31,21 @@ impl Simple<'_> {
     /// How a stream feeds `route`, and what that lacks. `Err` names the reason why it cannot.
     pub fn feed(&self, route: &Route<'_>) -> Result<(Feed, Lack), &'static str> {
         let site = route.site;
-        let is_plain = |reduction: &Reduction| {
+        let is_neutral = |reduction: &Reduction| {
             // A call such as `T::zero()` is checked when it runs.
             let is_call =
                 self.body.kinds(reduction.start).any(|own| *own == Kind::Call(Vec::new()));
-            (reduction.has_neutral_start || is_call)
-                && (!reduction.may_be_wrapped || route.has_vector())
+            reduction.has_neutral_start || is_call
         };
         let is_simple = route.is_regular()
-            && !site.is_nonempty()
             && site.chain.inputs.iter().all(|input| self.parameter(input).is_some())
-            && site.reductions.iter().all(is_plain);
+            && site.reductions.iter().all(|own| !own.may_be_wrapped || route.has_vector());
         if !is_simple && !site.chain.has_state {
             return Err("SimpleBody");
         } else if route.may_have_state() || (!route.has_vector() && self.shares_locals(route)) {
             return Err("TermWithoutState");
+        } else if site.is_nonempty() || !site.reductions.iter().all(is_neutral) {
+            return Err("NeutralStart");
         }
         // Only the whole body is sure to tell the compiler an unwritten type.
         let is_typed = site.reductions.iter().all(|reduction| reduction.ty.float().is_some());
