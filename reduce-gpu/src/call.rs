@@ -15,8 +15,8 @@ use crate::error::Error;
 use crate::gpu::Gpu;
 use crate::segment::Segment;
 
-/// The most bodies that wait at once. So many outweigh a launch, and still fit the host's cache.
-const WAITING: usize = 1 << 14;
+/// The most bodies that wait at once. Each takes more of the host's cache than a slot of a tile.
+const WAITING: usize = device::TILE / 4;
 
 /// The argument of one slice parameter.
 pub struct Input<'a> {
@@ -196,6 +196,7 @@ impl Gpu {
         let strides: Option<Vec<_>> = inputs().map(Input::stride).collect();
         let mut segments: Vec<Segment> = Vec::new();
         for (slots, elements) in &request.slots {
+            // More slots could overflow the sizes of a schedule.
             assert!(slots.end <= device::TILE, "no body has the slot {}", slots.end - 1);
             let span = move |input: &Input<'_>, slot| {
                 let span = input.span(first + slot).slice(elements.clone());
@@ -204,6 +205,7 @@ impl Gpu {
             let spans = |slot| inputs().map(move |input| span(input, slot));
             match &strides {
                 Some(strides) if slots.len() > 1 => {
+                    // If the last row lies within its buffer, so do those before it.
                     spans(slots.end - 1).for_each(drop);
                     segments
                         .push(Segment::new(slots.len(), spans(slots.start).zip(strides.clone())));

@@ -5,7 +5,7 @@ use reduce_runtime::expansion::device::{Accumulator, ExactSum, Primitive, Routin
 
 /// The most terms in a part. Each adds less than 2^44 to a bin.
 pub const MAX_PART: u64 = 1 << 18;
-/// What the rows after the bins count. The zero stands for any term but -0.
+/// What the rows after the bins count. The zero is counted if a total of zero cannot be -0.
 const COUNTED: [f64; 3] = [0.0, f64::INFINITY, f64::NEG_INFINITY];
 
 /// The rows of one sum: its bins, and then those of [`COUNTED`].

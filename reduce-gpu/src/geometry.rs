@@ -12,6 +12,8 @@ use crate::exact::Bins;
 pub const WIDEST_LOAD: usize = 16;
 /// The bytes of running values that a thread may keep in registers.
 const REGISTER_BYTES: usize = 64;
+/// The bytes of terms that it may hold there before it takes them in.
+const TERM_BYTES: usize = 256;
 /// The instructions of terms in one round of an unrolled loop.
 const LOOP_INSTRUCTIONS: usize = 1024;
 
@@ -59,7 +61,8 @@ impl Geometry {
             ));
         }
         let group = floor_power(group_size).clamp(least, most);
-        let loads = floor_power(LOOP_INSTRUCTIONS / (width * instructions)).min(8);
+        let terms = (LOOP_INSTRUCTIONS / instructions).min(TERM_BYTES / bytes(&recording.term));
+        let loads = floor_power(terms / width).min(8);
         Ok(Self { group, width, loads, team })
     }
 

@@ -1,6 +1,6 @@
 /* Exact sums, as in exact.rs. Row `r` of a thread is at `rows[r * GROUP]`. */
 
-/* As an f32, which is infinite at 128. */
+/* An f32. TWO_TO(128) is infinity. */
 #define TWO_TO(exponent) to_f32((u32)((exponent) + 127) << 23)
 
 /* Adds `mantissa * 2^exponent`, in two pieces of 27 bits. */
@@ -23,9 +23,9 @@ typedef struct { u64 mantissa; u32 exponent; bool is_negative, is_special; } Fie
     return fields;                                                                     \
   }
 
-/* Each of these adds a term, and returns its mark: the term itself if it is zero, infinite or NaN, and
-   else too little for a sum of marks to overflow. That is -0 only for a negative term. An infinity
-   or a NaN adds nonsense to a bin, but then no bin is used. */
+/* Each of these adds a term, and returns its mark. A zero, an infinity or a NaN is its own mark. That
+   of any other term is too small for marks to overflow, and is -0 only if the term is negative.
+   An infinity or a NaN adds nonsense to a bin, which the rounding then ignores. */
 
 FIELDS_OF(f32, 23, 255)
 
@@ -118,7 +118,7 @@ ENTRY parts(PARAMETERS) {
       for (u32 i = at; i < at + WIDTH && i < len; i++) marks = add_term(rows, marks, term_at(feed, i));
     }
 
-    /* Three counts: of any but -0, of +infinity and of -infinity. A NaN is both infinities. */
+    /* Three counts: of the sums of marks that are not -0, +infinity and -infinity. A NaN is both. */
 #define COUNT(row, count, T, kind, a, b)                                         \
   rows[(row + count) * GROUP] = bits_##T(marks.v##row) != bits_##T(-(T)0);       \
   rows[(row + count + 1) * GROUP] = !(marks.v##row < (T)TWO_TO(128));            \

@@ -41,8 +41,7 @@ pub fn of(
     };
     let has_whole_vectors = chunk.is_none_or(|chunk| chunk % geometry.width as u64 == 0);
     defines.flag("IS_ALIGNED", is_aligned && has_whole_vectors);
-    let term =
-        function("term", &[("Elements", inputs.len()), ("Captures", captures)], "Term", term);
+    let term = routine::term(inputs.len(), captures, term);
     let [dialects, types, tables] =
         [include_str!("dialects.h"), include_str!("types.h"), include_str!("tables.h")];
     [&defines.0, dialects, types, &term, tables, &code].join("\n")

@@ -25,27 +25,41 @@ pub fn results(routine: &Routine) -> impl Iterator<Item = Primitive> {
 /// A function from structs to a struct. `structs` has the type and the number of fields of each
 /// parameter.
 pub fn function(name: &str, structs: &[(&str, usize)], output: &str, routine: &Routine) -> String {
+    with_zero(name, structs, output, routine, "0")
+}
+
+/// The function `term`. Its constant zeros come from the captures, as a compiler that sees one in a
+/// selection may lose the sign of a zero.
+pub fn term(inputs: usize, captures: usize, routine: &Routine) -> String {
+    with_zero("term", &[("Elements", inputs), ("Captures", captures)], "Term", routine, "p1.zero")
+}
+
+fn with_zero(
+    name: &str,
+    structs: &[(&str, usize)],
+    output: &str,
+    routine: &Routine,
+    zero: &str,
+) -> String {
     let declared: Vec<_> =
         structs.iter().enumerate().map(|(at, (ty, _))| format!("{ty} p{at}")).collect();
     let mut fields = (0..)
         .zip(structs)
         .flat_map(|(at, &(_, count))| (0..count).map(move |field| format!("p{at}.v{field}")));
-    let zero = structs.iter().position(|own| own.0 == "Captures").map(|at| format!("p{at}.zero"));
     let declared = if declared.is_empty() { "void".to_owned() } else { declared.join(", ") };
     let mut code = format!("FUNCTION {output} {name}({declared}) {{\n");
     for (at, instruction) in routine.instructions.iter().enumerate() {
-        let value = expression(instruction, &mut fields, zero.as_deref());
+        let value = expression(instruction, &mut fields, zero);
         _ = writeln!(code, "  {} v{at} = {value};", self::name(instruction.ty));
     }
     let results: Vec<_> = routine.results.iter().map(|at| format!("v{at}")).collect();
     code + &format!("  {output} result = {{{}}};\n  return result;\n}}\n", results.join(", "))
 }
 
-/// `zero` is the one that the compiler cannot see, if there is such.
 fn expression(
     instruction: &Instruction,
     parameters: &mut impl Iterator<Item = String>,
-    zero: Option<&str>,
+    zero: &str,
 ) -> String {
     let ty = name(instruction.ty);
     let operands: Vec<_> = instruction.operands.iter().map(|at| format!("v{at}")).collect();
@@ -64,7 +78,7 @@ fn expression(
         Opcode::Parameter => parameters.next().unwrap_or_default(),
         Opcode::Constant(word) => {
             let sign = if instruction.ty == Primitive::F32 { 1 << 31 } else { 1 << 63 };
-            let zero = zero.filter(|_| word & !sign == 0).unwrap_or("0");
+            let zero = if word & !sign == 0 { zero } else { "0" };
             format!("to_{ty}((word_{ty}){word:#x} | {zero})")
         }
         Opcode::Convert => call(&format!("({ty})")),

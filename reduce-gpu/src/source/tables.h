@@ -37,7 +37,7 @@ FUNCTION Feed feed_of(GLOBAL const u64 *scratch, GLOBAL const Segment *segment, 
   GLOBAL const u64 *words = scratch + segment->captures + result * CAPTURE_COUNT;
   Captures value;
   CAPTURES(READ_FIELD)
-  /* A zero that the compiler cannot see. It may lose a sign when it selects a constant one. */
+  /* No input is that long, but the compiler cannot know. */
   value.zero = segment->len >> 63;
   feed.captures = value;
   return feed;

@@ -28,8 +28,6 @@ impl Function<'_> {
             self.device_call(buffers, false, reason.or(is_serial.then_some("PartsForDevice")));
         let gpu_each = self.device_call(buffers, true, reason.or(self.no_batch()));
         let body = reason.is_none().then(|| self.device_body(buffers));
-        let has_tiles = has_tiles
-            && self.slices().all(|own| own.array_len.is_none() && buffers.contains(&own.index));
         let tile =
             reason.or(self.no_batch()).is_none().then(|| self.device_tile(buffers, has_tiles));
         quote!(__reduce::if_gpu! { #body #tile #gpu #gpu_each })
@@ -41,7 +39,9 @@ impl Function<'_> {
             (&self.output, &self.generics.where_clause, self.with_device());
         let names = self.on_host(buffers).map(|own| numbered("parameter", own.index));
         let types = self.on_host(buffers).map(|own| own.ty);
-        let code = has_tiles.then(|| self.side_by_side_on_device()).flatten();
+        let is_buffer = |own: &Slice<'_>| own.array_len.is_none() && buffers.contains(&own.index);
+        let code =
+            self.side_by_side_on_device().filter(|_| has_tiles && self.slices().all(is_buffer));
         quote! {
             #[inline]
             fn __device_tile #generics(

@@ -45,7 +45,8 @@ impl<'a> Function<'a> {
         Some(SideBySide { scratch, code })
     }
 
-    /// For `gpu_each`, where every slice is a buffer.
+    /// For `gpu_each`. Every slice must be a buffer, and [`Self::side_by_side`] must have found their
+    /// types written.
     pub(super) fn side_by_side_on_device(&self) -> Option<TokenStream> {
         let run = |simple: &Simple<'_>, Stage { pass, captures, .. }: Stage<'_, '_>| {
             let position = |index| self.slices().position(|slice| slice.index == index);
