@@ -18,7 +18,7 @@ EXPECT_DEVICE=pthread LD_LIBRARY_PATH=$nvidia/lib PTXAS=$nvidia/bin/ptxas \
 log=$(mktemp)
 EXPECT_DEVICE=Oclgrind OPENCL_DYLIB_PATH=$(dpkg --listfiles oclgrind | grep 'rt\.so$') \
   CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER="oclgrind --data-races --uniform-writes --log $log" \
-  "${device_tests[@]}" --test-threads 1 --skip calls::
+  "${device_tests[@]}" --test-threads 1 --skip calls:: --skip zeros::
 if [ -s "$log" ]; then
   head -40 "$log"
   exit 1

@@ -175,7 +175,8 @@ impl Kernels {
         let create = || Kernel::create(&self.program, launch.entry.name()).map_err(|error| error.0);
         let kernel = self.created[launch.entry as usize].get_or_init(create);
         let kernel = kernel.as_ref().map_err(|&code| ClError(code))?;
-        let memories = job.memories.iter().cycle().take(MEMORIES);
+        // The others are null, as each buffer among the arguments slows a launch.
+        let memories = job.memories.iter().chain(&[0; MEMORIES]).take(MEMORIES);
         let (threads, all) = (job.threads, launch.groups as usize * job.threads);
         // SAFETY: these are the parameters of every entry, and its tables keep it within its memory.
         unsafe {
