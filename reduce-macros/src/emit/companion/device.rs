@@ -40,8 +40,8 @@ impl Function<'_> {
         let names = self.on_host(buffers).map(|own| numbered("parameter", own.index));
         let types = self.on_host(buffers).map(|own| own.ty);
         let is_buffer = |own: &Slice<'_>| own.array_len.is_none() && buffers.contains(&own.index);
-        let code =
-            self.side_by_side_on_device().filter(|_| has_tiles && self.slices().all(is_buffer));
+        let can_fill = has_tiles && self.slices().all(is_buffer);
+        let code = can_fill.then(|| self.side_by_side_on_device()).flatten();
         quote! {
             #[inline]
             fn __device_tile #generics(
