@@ -87,7 +87,7 @@ pub fn apply<F: Formula, I: Isa>(
     elements: Vectors<F::Elements, I>,
     captures: Vectors<F::Captures, I>,
 ) -> Vectors<F::Term, I> {
-    own_frame!(isa.splat_f32(0.0), F::terms(isa, elements, captures))
+    own_frame!(isa, F::terms(isa, elements, captures))
 }
 
 // A slice is the feed of its own elements, and a pair of feeds is their zip.
@@ -261,7 +261,9 @@ impl<F: Formula, In: Feed<Term = F::Elements>> Feed for Vectorised<F, In> {
 
     #[inline(always)]
     fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<F::Term, I> {
-        apply::<F, I>(isa, self.inputs.terms(isa, at, count), self.captures.broadcast(isa))
+        own_frame!(isa, {
+            F::terms(isa, self.inputs.terms(isa, at, count), self.captures.broadcast(isa))
+        })
     }
 
     #[inline(always)]

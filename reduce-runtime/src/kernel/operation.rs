@@ -123,6 +123,8 @@ impl<A: Operation, B: Operation> Operation for (A, B) {
 pub trait Addend: Bundle {
     /// The type of the value.
     type Real: Real;
+    /// Whether it has two factors.
+    const IS_PRODUCT: bool;
     /// The term, rounded.
     fn rounded<I: Isa>(term: Vectors<Self, I>) -> VectorOf<Self::Real, I>;
     /// `term + sum`, rounded once.
@@ -136,6 +138,7 @@ pub trait Addend: Bundle {
 
 impl<R: Real> Addend for R {
     type Real = R;
+    const IS_PRODUCT: bool = false;
 
     #[inline(always)]
     fn rounded<I: Isa>(term: R::Vector<I>) -> R::Vector<I> {
@@ -155,6 +158,7 @@ impl<R: Real> Addend for R {
 
 impl<R: Real> Addend for (R, R) {
     type Real = R;
+    const IS_PRODUCT: bool = true;
 
     #[inline(always)]
     fn rounded<I: Isa>((a, b): Vectors<Self, I>) -> R::Vector<I> {
@@ -328,7 +332,7 @@ impl<C: Combine, T: Addend, Acc: Real, N: Number> Operation for Uncompensated<C,
         term: Terms<Self, I>,
         step: Step,
     ) -> Running<Self, I> {
-        if C::fuses::<I>(step) {
+        if T::IS_PRODUCT && C::fuses::<I>(step) {
             T::fused::<I>(term, running)
         } else {
             C::vectors(running, T::rounded::<I>(term))

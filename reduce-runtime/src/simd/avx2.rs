@@ -6,7 +6,7 @@ use core::mem::transmute;
 use super::array::{Half, PowerOfTwo, count};
 use super::bit_mask::BitMask;
 use super::hints::cold_path;
-use super::isa::{Isa, Vector};
+use super::isa::{Isa, Vector, own_frame};
 use super::operations::{integer_operations, operations};
 use super::packed::{Encoding, Packed};
 use super::slices::{padded, sub_slice};
@@ -132,6 +132,11 @@ impl Isa for Avx2 {
         unsafe { avx2_kernel(argument, work) }
     }
 
+    #[inline(always)]
+    fn subroutine<R>(self, work: impl FnOnce() -> R) -> R {
+        self.enter(work)
+    }
+
     operations! { intrinsics:
         fn splat_f32(self, x: f32) -> F32x8 = F32x8(transmute::<[f32; 8], __m256>([x, x, x, x, x, x, x, x]));
         fn splat_f64(self, x: f64) -> Twin<F64x4> = {
@@ -161,15 +166,22 @@ impl Isa for Avx2 {
 
     #[inline(always)]
     fn load_f64(self, xs: &[f64]) -> Twin<F64x4> {
-        // At most one half is partial, and one copy of that load serves both.
-        let has_upper = xs.len() > 4;
-        let at = if has_upper { 4 } else { 0 };
-        let last = self.load_f64x4(sub_slice(xs, at, xs.len() - at));
-        if has_upper {
-            Twin(self.load_f64x4(sub_slice(xs, 0, 4)), last)
-        } else {
-            Twin(last, last.splat(0.0))
+        if xs.len() >= 8 {
+            // SAFETY: there are that many elements, and any bits are a valid vector.
+            let [low, high] = unsafe { transmute::<[f64; 8], [__m256d; 2]>(*xs.as_ptr().cast()) };
+            return Twin(F64x4(low), F64x4(high));
         }
+        own_frame!(self, {
+            // At most one half is partial, and one copy of that load serves both.
+            let has_upper = xs.len() > 4;
+            let at = if has_upper { 4 } else { 0 };
+            let last = self.load_f64x4(sub_slice(xs, at, xs.len() - at));
+            if has_upper {
+                Twin(self.load_f64x4(sub_slice(xs, 0, 4)), last)
+            } else {
+                Twin(last, last.splat(0.0))
+            }
+        })
     }
 
     #[inline(always)]
@@ -221,7 +233,7 @@ impl Vector for F32x8 {
     const WIDTH: usize = 8;
 
     #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+    fn subroutine<R>(self, work: impl FnOnce() -> R) -> R {
         Avx2(()).enter(work)
     }
 
@@ -300,7 +312,7 @@ impl Vector for F64x4 {
     const WIDTH: usize = 4;
 
     #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+    fn subroutine<R>(self, work: impl FnOnce() -> R) -> R {
         Avx2(()).enter(work)
     }
 

@@ -76,6 +76,11 @@ impl Isa for Avx512 {
         unsafe { avx512_kernel(argument, work) }
     }
 
+    #[inline(always)]
+    fn subroutine<R>(self, work: impl FnOnce() -> R) -> R {
+        self.enter(work)
+    }
+
     operations! { intrinsics:
         fn widen(self, x: F32x16) -> Twin<F64x8> = {
             let [low, high] = transmute::<__m512, [__m256; 2]>(x.0);
@@ -239,7 +244,7 @@ impl Vector for F32x16 {
     const WIDTH: usize = 16;
 
     #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+    fn subroutine<R>(self, work: impl FnOnce() -> R) -> R {
         Avx512(()).enter(work)
     }
 
@@ -327,7 +332,7 @@ impl Vector for F64x8 {
     const WIDTH: usize = 8;
 
     #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+    fn subroutine<R>(self, work: impl FnOnce() -> R) -> R {
         Avx512(()).enter(work)
     }
 

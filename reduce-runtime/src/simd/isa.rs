@@ -6,14 +6,13 @@ use super::packed::Packed;
 /// The most lanes in a vector of any backend.
 pub const MAX_WIDTH: usize = 16;
 
-/// Evaluates `$body`, in a stack frame of its own if this is a debug build. There each inlined
-/// temporary has its own place on the stack, so a large term, or many copies of one, would overflow it.
-/// `$proof` is any vector.
+/// Evaluates `$body`, as a subroutine if this is a debug build. There each inlined copy is compiled in
+/// full and has its own places on the stack, which many copies of a large term would overflow.
+/// `$proof` is an instruction set or a vector.
 macro_rules! own_frame {
     ($proof:expr, $body:expr) => {{
         #[cfg(debug_assertions)]
-        let value = $crate::simd::isa::Vector::enter(
-            $proof,
+        let value = $proof.subroutine(
             #[inline(always)]
             move || $body,
         );
@@ -59,6 +58,13 @@ pub trait Isa: Copy + Send + Sync {
     /// As [`Isa::enter`], with an argument. A closure of more than two words passes through memory, so
     /// this keeps two more in registers.
     fn enter_with<A, R>(self, argument: A, work: impl FnOnce(A) -> R) -> R;
+
+    /// As [`Isa::enter`], for a part of a kernel that is compiled once for all its callers. The
+    /// optimiser simplifies it first, and then inlines it if it is small.
+    #[inline]
+    fn subroutine<R>(self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
 
     /// `x` in every lane.
     fn splat_f32(self, x: f32) -> Self::F32;
@@ -134,8 +140,11 @@ pub trait Vector: Copy + Send + Sync {
     /// One step of a transposition: swaps the lanes of `self` that have the bit `distance` in their
     /// index with the lanes of `other` that do not.
     fn transpose(self, other: Self, distance: usize) -> (Self, Self);
-    /// As [`Isa::enter`], but the optimiser may inline the call. `self` serves only as the proof.
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R;
+    /// As [`Isa::subroutine`]. `self` serves only as the proof.
+    #[inline]
+    fn subroutine<R>(self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
 
     /// `self + other`
     fn add(self, other: Self) -> Self;

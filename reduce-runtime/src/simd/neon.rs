@@ -154,11 +154,6 @@ impl Vector for F32x4 {
     type Mask = BitMask<Self>;
     const WIDTH: usize = 4;
 
-    #[inline]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
-        work()
-    }
-
     operations! {
         fn from_mask(mask: Self::Mask) -> Self = mask.0;
     }
@@ -234,11 +229,6 @@ impl Vector for F64x2 {
     type Real = f64;
     type Mask = BitMask<Self>;
     const WIDTH: usize = 2;
-
-    #[inline]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
-        work()
-    }
 
     operations! {
         fn from_mask(mask: Self::Mask) -> Self = mask.0;

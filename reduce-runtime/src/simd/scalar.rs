@@ -73,11 +73,6 @@ macro_rules! scalar_vector {
             type Mask = bool;
             const WIDTH: usize = 1;
 
-            #[inline]
-            fn enter<R>(self, work: impl FnOnce() -> R) -> R {
-                work()
-            }
-
             operations! {
                 fn splat(self, x: Self) -> Self = x;
                 fn lane(self, _index: usize) -> Self = self;

@@ -161,10 +161,6 @@ impl<R: Real> Vector for Traced<R> {
     type Mask = Traced<bool>;
     const WIDTH: usize = 1;
 
-    fn enter<T>(self, work: impl FnOnce() -> T) -> T {
-        work()
-    }
-
     instructions!(Self; add(b) = Add, sub(b) = Sub, mul(b) = Mul, div(b) = Div, sqrt() = Sqrt);
     instructions!(Self; mul_add(b, c) = MulAdd, round_ties_even() = RoundTiesEven);
     instructions!(Self; floor() = Floor, ceil() = Ceil, trunc() = Trunc);

@@ -61,8 +61,8 @@ impl<V: Vector> Vector for Twin<V> {
     }
 
     #[inline(always)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
-        self.0.enter(work)
+    fn subroutine<R>(self, work: impl FnOnce() -> R) -> R {
+        self.0.subroutine(work)
     }
 
     #[inline(always)]

@@ -9,10 +9,10 @@ use super::shape::Shape;
 use super::source::{Lane, LaneVectors, Source, Value};
 use crate::kernel::bundle::Bundle;
 use crate::kernel::feed::{AHEAD, STRETCH, asks_ahead};
-use crate::kernel::operation::{Operation, Step};
+use crate::kernel::operation::{Operation, Running, Step, Terms};
 use crate::simd::array::{Array, ArrayOf, Count, Len, count};
 use crate::simd::hints::{cold_path, only_if};
-use crate::simd::isa::{Isa, MAX_WIDTH};
+use crate::simd::isa::{Isa, MAX_WIDTH, own_frame};
 
 /// For each level of the cascade, a `T` for each accumulator.
 pub type Levels<K, T> = ArrayOf<<K as Shape>::Cascade, ArrayOf<<K as Shape>::Unroll, T>>;
@@ -79,7 +79,7 @@ pub struct Block<K: Shape, S: Source> {
     pub levels: Levels<K, LaneVectors<K, S>>,
     /// When the levels empty.
     pub clock: Clock,
-    start: Value<S>,
+    isa: S::Isa,
 }
 
 impl<K: Shape, S: Source> Copy for Block<K, S> {}
@@ -99,15 +99,19 @@ impl<K: Shape, S: Source> Block<K, S> {
     /// A block with no terms.
     #[inline(always)]
     pub fn new(isa: S::Isa, clock: Clock) -> Self {
-        let start = S::Operation::start().broadcast(isa);
-        Self { levels: Array::filled(Array::filled(Array::filled(start))), clock, start }
+        Self { levels: fresh::<K, S::Operation, _, S::Vectors<K>>(isa), clock, isa }
+    }
+
+    /// A vector of lanes that have no terms.
+    #[inline(always)]
+    fn start(&self) -> Value<S> {
+        S::Operation::start().broadcast(self.isa)
     }
 
     /// Starts a long block with the terms before the first aligned load, and returns the rest. They
     /// go into the last lanes, so every term lands the same distance before its own lane.
     #[inline(always)]
     pub fn align(&mut self, source: S) -> S {
-        type Two = Len<{ 2 * MAX_WIDTH }>;
         if const { !K::ROTATES || K::NARROW || Self::SPAN == 1 }
             || source.count() < const { worth_aligning::<S::Isa>() }
         {
@@ -118,12 +122,8 @@ impl<K: Shape, S: Source> Block<K, S> {
         if count == 0 {
             return source;
         }
-        let first =
-            S::Operation::step::<S::Isa>(self.start, source.terms(0, Self::SPAN), Step::Main);
-        let mut lanes = S::Operation::start().filled::<Two>();
-        Lane::<S>::write::<S::Isa, Two>(first, &mut lanes, Self::SPAN, Self::SPAN);
         *self.levels.at_mut(0).at_mut(0).at_mut(Self::VECTORS - 1) =
-            Lane::<S>::read::<_, Two>(source.isa(), &lanes, count % Self::SPAN, Self::SPAN);
+            in_last_lanes::<S::Operation, _>(source.isa(), source.terms(0, Self::SPAN), count);
         source.skip(count)
     }
 
@@ -204,7 +204,7 @@ impl<K: Shape, S: Source> Block<K, S> {
             count!(u in 0..K::Unroll::N => {
                 let below = *self.levels.at(level - 1).at(u);
                 Self::join(self.levels.at_mut(level).at_mut(u), &below);
-                *self.levels.at_mut(level - 1).at_mut(u) = Array::filled(self.start)
+                *self.levels.at_mut(level - 1).at_mut(u) = Array::filled(self.start())
             })
         });
     }
@@ -250,7 +250,7 @@ impl<K: Shape, S: Source> Block<K, S> {
         let mut lanes = *accumulators.at(0);
         if const { K::Unroll::N > 1 } {
             count!(v in 0..Self::VECTORS => {
-                let mut column = ArrayOf::<K::Unroll, _>::filled(self.start);
+                let mut column = ArrayOf::<K::Unroll, _>::filled(self.start());
                 count!(u in 0..K::Unroll::N => *column.at_mut(u) = *accumulators.at(u).at(v));
                 *lanes.at_mut(v) = fold::vectors::<K, S::Operation, S::Isa, K::Unroll, true>(column)
             });
@@ -260,7 +260,7 @@ impl<K: Shape, S: Source> Block<K, S> {
             Self::add_tail_to_lanes(&mut lanes, rest);
         } else if const { matches!(K::ORDER.tail_at, TailAt::Before) } {
             let first = *lanes.at(0);
-            let joined = S::Operation::join::<S::Isa>(Self::add_tail(self.start, rest), first);
+            let joined = S::Operation::join::<S::Isa>(Self::add_tail(self.start(), rest), first);
             *lanes.at_mut(0) = Self::blend(rest.isa(), 1, joined, first);
         }
         let folded = S::fold::<K>(rest.isa(), lanes);
@@ -366,6 +366,26 @@ impl<K: Shape, S: Source> Block<K, S> {
             *accumulator.at_mut(v) = S::Operation::join::<S::Isa>(*accumulator.at(v), *other.at(v))
         });
     }
+}
+
+/// Levels of `V::N` vectors that have no terms.
+#[inline(always)]
+pub fn fresh<K: Shape, O: Operation, I: Isa, V: Count>(
+    isa: I,
+) -> Levels<K, ArrayOf<V, Running<O, I>>> {
+    own_frame!(isa, Array::filled(Array::filled(Array::filled(O::start().broadcast(isa)))))
+}
+
+/// A vector whose last `count` lanes have each taken one of the first `terms`.
+#[inline(always)]
+fn in_last_lanes<O: Operation, I: Isa>(isa: I, terms: Terms<O, I>, count: usize) -> Running<O, I> {
+    type Two = Len<{ 2 * MAX_WIDTH }>;
+    own_frame!(isa, {
+        let first = O::step::<I>(O::start().broadcast(isa), terms, Step::Main);
+        let mut lanes = O::start().filled::<Two>();
+        O::Running::write::<I, Two>(first, &mut lanes, I::WIDTH, I::WIDTH);
+        O::Running::read::<I, Two>(isa, &lanes, count % I::WIDTH, I::WIDTH)
+    })
 }
 
 /// What `short = "scalar"` makes of the shape `K`.

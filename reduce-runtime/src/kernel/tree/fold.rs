@@ -80,9 +80,16 @@ pub fn lanes_by_halves<L: Count, O: Operation, I: Isa, C: Count>(
     if const { I::WIDTH == 1 && C::N > REGISTERS } {
         return isa.enter_with(values, halves::<O, I, C>);
     }
-    let mut value = halves::<O, I, C>(values);
-    count!(level in 0..const { (L::N / C::N).ilog2() } => value = join_at::<O, I>(value, const { L::N / C::N } >> (level + 1)));
-    value
+    isa.subroutine(
+        #[inline(always)]
+        || {
+            let (mut value, span) = (halves::<O, I, C>(values), const { L::N / C::N });
+            count!(level in 0..const { (L::N / C::N).ilog2() } => {
+                value = join_at::<O, I>(value, span >> (level + 1))
+            });
+            value
+        },
+    )
 }
 
 /// Folds the lanes that `C::N` vectors hold into lane 0.
