@@ -187,8 +187,8 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
             assert!(!C::IS_STREAM, "{START_IS_TERM}");
             self.visit(Begin(Term::new(start.value)));
         }
-        if is_complex::<S>() && R::Start::is_term(start.imaginary) {
-            let imaginary = Begin(Term::new(start.imaginary));
+        if is_complex::<S>() && R::Start::is_term(start.imaginary()) {
+            let imaginary = Begin(Term::new(start.imaginary()));
             R::ImaginaryCases::visit::<E, S, R::Slots, _>(&mut self.imaginary, imaginary);
         }
     }
@@ -197,7 +197,7 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     pub(super) fn push(&mut self, term: &Term) {
         self.visit(Push(self.caller, term));
         if is_complex::<S>() {
-            let imaginary = Push(self.caller, &Term::new(term.imaginary));
+            let imaginary = Push(self.caller, &Term::new(term.imaginary()));
             R::ImaginaryCases::visit::<E, S, R::Slots, _>(&mut self.imaginary, imaginary);
         }
     }
@@ -205,15 +205,12 @@ impl<'a, C: Caller, R: Reduction, E, S> Accumulator<'a, C, R, E, S> {
     #[inline(always)]
     pub(super) fn total(&mut self) -> Term {
         let value = self.visit(Finish(self.caller));
-        let mut total = Term::new(value);
-        if is_complex::<S>() {
-            assert!(!C::IS_STREAM, "a stream cannot sum complex numbers: stream each part");
-            total.imaginary = R::ImaginaryCases::visit::<E, S, R::Slots, _>(
-                &mut self.imaginary,
-                Finish(self.caller),
-            );
+        if !is_complex::<S>() {
+            return Term::new(value);
         }
-        total
+        assert!(!C::IS_STREAM, "a stream cannot sum complex numbers: stream each part");
+        let (imaginary, finish) = (&mut self.imaginary, Finish(self.caller));
+        Term::complex(value, R::ImaginaryCases::visit::<E, S, R::Slots, _>(imaginary, finish))
     }
 }
 
@@ -229,7 +226,7 @@ pub trait Offer {
 impl Offer for Option<Term> {
     #[inline(always)]
     fn are_terms(&self) -> bool {
-        self.is_some()
+        matches!(self, Some(Term { .. }))
     }
 
     #[inline(always)]

@@ -64,22 +64,43 @@ pub fn is_term<T>() -> bool {
     is_complex::<T>()
 }
 
-/// What the user's code yields or adds.
+/// What the user's code yields or adds. With a fifth word, a debug build would call `memcpy` to move it.
 #[derive(Clone, Copy)]
 pub struct Term {
     pub(super) value: f64,
-    /// The value as a product that is not yet rounded. Any other has the factor 1.
-    pub(super) factors: (f64, f64),
-    pub(super) imaginary: f64,
-    /// Whether the second factor is only the argument of a pending function, and the value unset.
-    pub(super) is_pending: bool,
+    pub(super) form: Form,
+}
+
+/// What a [`Term`] has besides its value.
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    /// Nothing.
+    Real,
+    /// The imaginary part.
+    Complex(f64),
+    /// Its factors, whose product is not yet rounded.
+    Product(f64, f64),
+    /// A factor, and the argument of a function that the kernel computes. The value is unset.
+    Pending(f64, f64),
 }
 
 impl Term {
     /// A term that is no product.
     #[inline(always)]
     pub fn new(value: f64) -> Self {
-        Self { value, factors: (value, 1.0), imaginary: 0.0, is_pending: false }
+        Self { value, form: Form::Real }
+    }
+
+    /// A complex term.
+    #[inline(always)]
+    pub(super) fn complex(value: f64, imaginary: f64) -> Self {
+        Self { value, form: Form::Complex(imaginary) }
+    }
+
+    /// The imaginary part.
+    #[inline(always)]
+    pub(super) fn imaginary(&self) -> f64 {
+        if let Form::Complex(imaginary) = self.form { imaginary } else { 0.0 }
     }
 
     /// `value`, if it is a float or a complex number.
@@ -90,7 +111,7 @@ impl Term {
         });
         #[cfg(feature = "num-complex")]
         for_floats!(F => if let Some(Complex { re, im }) = read::<Complex<F>, T>(value) {
-            return Some(Self { imaginary: im.widen(), ..Self::new(re.widen()) });
+            return Some(Self::complex(re.widen(), im.widen()));
         }; f32, f64);
         None
     }
@@ -112,13 +133,13 @@ impl Term {
     /// The same term, as a product.
     #[inline(always)]
     pub fn with_factors(self, a: f64, b: f64) -> Self {
-        Self { factors: (a, b), ..self }
+        Self { value: self.value, form: Form::Product(a, b) }
     }
 
     /// `factor` times a function of `argument` that the kernel computes.
     #[inline(always)]
     pub fn pending(factor: f64, argument: f64) -> Self {
-        Self { value: 0.0, factors: (factor, argument), imaginary: 0.0, is_pending: true }
+        Self { value: 0.0, form: Form::Pending(factor, argument) }
     }
 
     /// What `shadow` makes of `term`, if all that it reads are floats.
@@ -131,8 +152,14 @@ impl Term {
     /// The term of a `-=`.
     #[inline(always)]
     pub fn negated(term: Option<Self>) -> Option<Self> {
-        let Self { value, factors: (a, b), imaginary, is_pending } = term?;
-        Some(Self { value: -value, factors: (-a, b), imaginary: -imaginary, is_pending })
+        let Some(Self { value, form }) = term else { return None };
+        let form = match form {
+            Form::Real => form,
+            Form::Complex(imaginary) => Form::Complex(-imaginary),
+            Form::Product(a, b) => Form::Product(-a, b),
+            Form::Pending(factor, argument) => Form::Pending(-factor, argument),
+        };
+        Some(Self { value: -value, form })
     }
 
     /// This total as a `T`, if that is a float or a complex number. It is rounded already.
@@ -140,7 +167,7 @@ impl Term {
     pub fn into_value<T>(self) -> Option<T> {
         #[cfg(feature = "num-complex")]
         for_floats!(F => if is::<T, Complex<F>>() {
-            return cast(Complex::new(self.value as F, self.imaginary as F));
+            return cast(Complex::new(self.value as F, self.imaginary() as F));
         }; f32, f64);
         // A second test for NaN would slow short loops. Only WebAssembly may convert one to another.
         if const { may_be::<T, f32>() && !cfg!(target_family = "wasm") } {
