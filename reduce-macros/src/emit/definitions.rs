@@ -12,6 +12,7 @@ use crate::plan::cases::{Case, Kernel, Planned};
 use crate::plan::lengths::Length;
 use crate::plan::passes::{self, Member, Pass};
 use crate::plan::pending::Pending;
+use crate::plan::route::Route;
 use crate::plan::steps::{Output, Step};
 
 /// In generated code, a reduction is its marker type.
@@ -33,8 +34,9 @@ pub fn formula(pass: &[Member<'_>]) -> Ident {
 
 /// The definitions of a body whose sites share the passes `shared`.
 pub fn all<'a>(layout: &'a Layout<'a>, shared: &[Pass<'a>]) -> TokenStream {
-    let mut passes = shared.to_vec();
+    let (mut reductions, mut passes) = (Vec::new(), shared.to_vec());
     for route in &layout.routes {
+        reductions.extend(route.reductions.iter().map(|planned| define_reduction(route, planned)));
         for vector in 0..route.vectors.len() {
             passes.extend(passes::within(route, vector).into_iter().filter(|pass| pass.len() > 1));
             // A stream feeds each reduction by itself.
@@ -43,10 +45,10 @@ pub fn all<'a>(layout: &'a Layout<'a>, shared: &[Pass<'a>]) -> TokenStream {
         }
     }
     let formulas = passes.iter().map(|pass| define_formula(pass));
-    layout.reductions().map(define_reduction).chain(formulas).collect()
+    quote!(#(#reductions)* #(#formulas)*)
 }
 
-fn define_reduction(planned: &Planned<'_>) -> TokenStream {
+fn define_reduction(route: &Route<'_>, planned: &Planned<'_>) -> TokenStream {
     let Some(Kernel { plan, .. }) = planned.kernels().next() else { return quote!() };
     let ty = &planned.reduction.ty;
     let may_be_complex =
@@ -67,18 +69,13 @@ fn define_reduction(planned: &Planned<'_>) -> TokenStream {
     };
     let imaginary =
         if may_be_complex { quote!(__reduce::IfComplex<Self::Cases>) } else { quote!(()) };
-    let slots = if planned.is_recursive || planned.length == Length::Few {
-        quote!(Short)
-    } else {
-        quote!(Long)
-    };
+    // A function that calls itself must spare the stack.
+    let is_short = route.body.is_recursive || planned.length == Length::Few;
+    let slots = if is_short { quote!(Short) } else { quote!(Long) };
     let (index, has_max_len) = (planned.index, plan.max_len.is_some());
-    let has_neutral_start = planned.reduction.has_neutral_start && !planned.may_restart;
-    let definitions = planned
-        .cases
-        .iter()
-        .enumerate()
-        .map(|(at, own)| define_case(&case(planned, at), own, planned));
+    let has_neutral_start = planned.reduction.has_neutral_start && route.doubtful_step().is_none();
+    let define = |(at, own)| define_case(&case(planned, at), own, planned);
+    let definitions = planned.cases.iter().enumerate().map(define);
     quote! {
         pub enum #planned {}
         impl __reduce::Reduction for #planned {

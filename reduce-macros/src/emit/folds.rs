@@ -16,8 +16,7 @@ impl Emitter<'_> {
         let names: Vec<_> = route.accumulated().map(accumulator).collect();
         let mut this = self.clone();
         let binding = this.bind_receiver(receiver);
-        let closure = site.chain.closures.last().map(|&frame| &self.body.frames[frame]);
-        if let Some(step) = closure.and_then(|closure| closure.doubtful_result) {
+        if let Some(step) = route.doubtful_step() {
             let code = this.node(step);
             let code = quote!(__reduce::changed(#code, |_| { #(#names.end_step();)* }));
             this.substitutions.insert(step, quote!({ #(#names.begin_step();)* #code }));

@@ -113,9 +113,10 @@ impl Emitter<'_> {
         };
         let wide = quote!(__reduce::Number::widen::<::core::primitive::f64>);
         match wrapper {
+            // `portable` puts a receiver's spy within the call.
+            Wrapper::Spy(spy) if spy.target != Target::Value => value,
             Wrapper::Spy(spy) => quote!(#spy.see(#value)),
             Wrapper::PlaceSpy(spy) => quote!((*#spy.see(&(#value)))),
-            Wrapper::ReceiverSpy(_) => value,
             Wrapper::LazySpy(spy) => quote!(__reduce::Probe(#value).note_if_lazy(#spy)),
             Wrapper::Reached(spy) => {
                 quote!({ #spy.see(()); __reduce::changed(#value, |_| { #spy.see(0.0); }) })

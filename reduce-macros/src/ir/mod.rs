@@ -146,8 +146,6 @@ pub struct Variable<'a> {
     pub has_mut: bool,
     /// Whether its spelling shows that it may hold a `&mut` or an `FnMut`.
     pub holds_mut: bool,
-    /// What it stands for, if it is immutable and its pattern is plain.
-    pub value: Option<NodeId>,
     /// What its pattern is matched against.
     pub origin: Option<NodeId>,
     /// Whether that is sure to be its first value.
@@ -155,8 +153,6 @@ pub struct Variable<'a> {
     /// The first node that can use it.
     pub declared: NodeId,
     pub context: Context,
-    /// Whether it counts the rounds of its loop.
-    pub is_counter: bool,
     /// The variable that it is, unless a macro has declared that name anew.
     pub doubted: Option<VariableId>,
     /// The index of the parameter that declares it.
@@ -166,7 +162,7 @@ pub struct Variable<'a> {
 pub struct Statement<'a> {
     pub stmt: &'a Stmt,
     pub nodes: Range<NodeId>,
-    /// The function's own block is number 0.
+    /// The index of its block's first statement, and so 0 in the function's own block.
     pub block: usize,
 }
 
@@ -227,6 +223,11 @@ impl Place {
 }
 
 impl Variable<'_> {
+    /// What it stands for, if it is immutable and its pattern is plain.
+    pub fn value(&self) -> Option<NodeId> {
+        self.origin.filter(|_| self.is_plain && !self.is_mutable)
+    }
+
     /// Whether nothing can change what it holds.
     pub fn is_frozen(&self) -> bool {
         !self.is_mutable && self.ty.is_frozen()
@@ -394,8 +395,8 @@ impl<'a> Body<'a> {
     /// immutable variable that is declared after the node `since`.
     pub fn forward(&self, node: NodeId, since: NodeId) -> Option<NodeId> {
         match &self[node].kind {
-            &Kind::Variable(variable) => {
-                self.variables[variable].value.filter(|_| self.variables[variable].declared > since)
+            &Kind::Variable(id) if self.variables[id].declared > since => {
+                self.variables[id].value()
             }
             Kind::Reference(_) if matches!(self[node].ty, Ty::Mut(_)) => None,
             &(Kind::Reference(inner)

@@ -20,10 +20,6 @@ pub struct Planned<'a> {
     pub reduction: &'a Reduction,
     /// The first that fits applies.
     pub cases: Vec<Case>,
-    /// Whether its function may call itself, and so must spare the stack.
-    pub is_recursive: bool,
-    /// Whether it is a fold in whose closure a macro may return a new start.
-    pub may_restart: bool,
     pub length: Length,
     /// What its kernel is left to compute on the general route.
     pub pending: Option<Pending>,
@@ -102,17 +98,8 @@ impl<'a> Planned<'a> {
         for (at, case) in cases.iter_mut().enumerate() {
             case.kernel.iter_mut().for_each(|kernel| kernel.case = at);
         }
-        let Terms { body, site, .. } = terms;
-        let step = site.start().and(site.chain.closures.last());
-        Self {
-            index,
-            reduction,
-            cases,
-            is_recursive: body.is_recursive,
-            may_restart: step.is_some_and(|&frame| body.frames[frame].doubtful_result.is_some()),
-            length: Length::of(body, site, reduction),
-            pending: None,
-        }
+        let length = Length::of(terms.body, terms.site, reduction);
+        Self { index, reduction, cases, length, pending: None }
     }
 
     /// Leaves the function that ends its term to the kernels, if they round that as it is written.

@@ -138,6 +138,12 @@ impl<'a> Route<'a> {
                 || (!may_leave && site.updates().all(|own| self.terms.always_runs(own.node))))
     }
 
+    /// The last expression of a fold's closure, if a macro there may return a new start instead.
+    pub fn doubtful_step(&self) -> Option<NodeId> {
+        let frame = self.site.start().and(self.site.chain.closures.last())?;
+        self.body.frames[*frame].doubtful_result
+    }
+
     /// Whether its updates offer their terms to accumulators. If not, the items are the terms.
     pub fn has_offers(&self) -> bool {
         !self.site.is_end() && self.folded.is_none()

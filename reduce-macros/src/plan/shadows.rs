@@ -27,8 +27,6 @@ pub enum Wrapper {
     Spy(Spy),
     /// A spy on an operand that may not be moved.
     PlaceSpy(Spy),
-    /// A spy on the receiver of this method, which must be the float's own.
-    ReceiverSpy(Spy),
     /// A spy on a `map` that sees something only if that is `Iterator::map`. An array's `map`
     /// has run to its end before the first term is taken, so its spies are out of date.
     LazySpy(Spy),
@@ -58,7 +56,6 @@ impl Wrapper {
         match *self {
             Self::Spy(spy)
             | Self::PlaceSpy(spy)
-            | Self::ReceiverSpy(spy)
             | Self::LazySpy(spy)
             | Self::Reached(spy)
             | Self::BranchesSpy(spy) => Some(spy),
@@ -129,7 +126,7 @@ impl Shadower<'_> {
     /// The factor and the argument of `pending`, as the factors of a product.
     fn pending(&mut self, pending: Pending) -> Lowered<Output> {
         let spy = Spy { target: Target::Argument, ..self.spy(pending.call) };
-        let argument = self.watch(pending.call, Wrapper::ReceiverSpy(spy), Float::F64)?;
+        let argument = self.watch(pending.call, Wrapper::Spy(spy), Float::F64)?;
         let mut value = match pending.factor {
             Some(factor) => self.number(factor, Float::F64)?,
             None => self.steps.add(Step::Constant(1, Float::F64)),
@@ -315,7 +312,7 @@ impl<'a> Lower<'a> for Shadower<'a> {
         let is_receiver = *spelling == Spelling::Method && operand == operands[0];
         // Even a computed receiver has a spy, which sees nothing if the method is a trait's.
         let spy = Spy { target: Target::Receiver, ..self.spy(node) };
-        match is_receiver.then(|| self.watch(node, Wrapper::ReceiverSpy(spy), float)) {
+        match is_receiver.then(|| self.watch(node, Wrapper::Spy(spy), float)) {
             _ if self.is_computed(operand) => self.number(operand, float),
             Some(receiver) => receiver,
             None if op.is_comparison() => {

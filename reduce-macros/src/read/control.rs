@@ -114,8 +114,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn block(&mut self, block: &'a Block, expected: &Ty) -> Read<'a> {
-        let (outer, id) = (self.context, self.blocks);
-        self.blocks += 1;
+        let (outer, id) = (self.context, self.body.statements.len());
         let mut value = None;
         self.scoped(|this| {
             for (at, stmt) in block.stmts.iter().enumerate() {

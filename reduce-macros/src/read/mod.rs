@@ -99,7 +99,6 @@ struct Reader<'a> {
     context: Context,
     /// The type that a `return` has here.
     returns: Ty,
-    blocks: usize,
     conditionals: usize,
     /// The iterator that a node is.
     chains: HashMap<NodeId, Chain>,

@@ -81,10 +81,7 @@ impl<'a> Reader<'a> {
                 }
             }
             Pat::Ident(name) if name.subpat.is_none() && name.by_ref.is_none() => {
-                let is_mutable = name.mutability.is_some();
-                let variable = self.declare(&name.ident, ty, is_mutable, value);
-                variable.value = value.filter(|_| !is_mutable);
-                variable.is_plain = true;
+                self.declare(&name.ident, ty, name.mutability.is_some(), value).is_plain = true;
             }
             Pat::Wild(_) => {}
             _ => {
@@ -175,8 +172,6 @@ impl<'a> Reader<'a> {
         is_mutable: bool,
         origin: Option<NodeId>,
     ) -> &mut Variable<'a> {
-        let is_counter =
-            origin.is_some_and(|origin| self.counters.contains(&self.body.resolve(origin, 0)));
         let id = self.body.variables.len();
         self.scope.push(id);
         self.body.variables.push(Variable {
@@ -186,12 +181,10 @@ impl<'a> Reader<'a> {
             is_mutable,
             has_mut: is_mutable,
             holds_mut: false,
-            value: None,
             origin,
             is_plain: false,
             declared: self.next(),
             context: self.context,
-            is_counter,
             doubted: None,
             parameter: None,
         });

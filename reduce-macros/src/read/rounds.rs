@@ -167,10 +167,10 @@ impl Reader<'_> {
         let is_indexed = self.head_calls(frame, "indexed_iter indexed_iter_mut");
         match &body[node].kind {
             &Kind::Variable(id) => match &body.variables[id] {
-                variable if variable.is_counter => variable.context.frame == Some(frame),
+                variable if self.is_counter(variable) => variable.context.frame == Some(frame),
                 variable if variable.is_mutable => self.advances(id, node, frame),
                 variable if variable.context.frame == Some(frame) && is_indexed => true,
-                variable => variable.value.is_some_and(|value| self.counts_with(value, frame)),
+                variable => variable.value().is_some_and(|value| self.counts_with(value, frame)),
             },
             Kind::Operation(Op::Add | Op::Sub, ..) if self.shifts(node).len() > 1 => false,
             // A function of several counters lays out a grid, and one of a single counter looks it up.
@@ -212,13 +212,18 @@ impl Reader<'_> {
             (Kind::Operation(Op::Add | Op::Sub, _, operands), _) => {
                 operands.iter().flat_map(|&operand| self.shifts(operand)).collect()
             }
-            (_, Some(variable)) if variable.is_counter => {
+            (_, Some(variable)) if self.is_counter(variable) => {
                 let frames = variable.context.frame.into_iter();
                 frames.filter(|&frame| !self.head_calls(frame, "step_by")).collect()
             }
-            (_, Some(&Variable { value: Some(value), .. })) => self.shifts(value),
+            (_, Some(variable)) => variable.value().map(|own| self.shifts(own)).unwrap_or_default(),
             _ => BTreeSet::new(),
         }
+    }
+
+    /// Whether `variable` counts the rounds of its loop.
+    fn is_counter(&self, variable: &Variable<'_>) -> bool {
+        variable.origin.is_some_and(|origin| self.counters.contains(&self.body.resolve(origin, 0)))
     }
 
     /// Whether the iterator that `frame` runs through calls one of `methods`.
