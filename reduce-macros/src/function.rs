@@ -94,7 +94,7 @@ fn companion_name(
 
 /// What to tell the user of a body with no reduction of floats.
 fn hint(body: &Body<'_>) -> Option<String> {
-    let calls = |names| (0..body.nodes.len()).any(|node| body.method(node, names).is_some());
+    let calls = |names| (0..body.nodes.len()).any(|node| body.calls(node, names));
     let repeated = || body.nodes.iter().filter(|node| node.context.frame.is_some());
     let orders = |node: &Node<'_>| {
         use Op::{Ge, Gt, Le, Lt, Max, Min};

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenTree;
 use quote::ToTokens;
-use syn::{Attribute, Expr, Path};
+use syn::{Attribute, Expr, Ident, Pat, PatIdent, Path, Type};
 
 /// `expr` without the parentheses and the invisible groups around it.
 pub fn peel(expr: &Expr) -> &Expr {
@@ -11,6 +11,23 @@ pub fn peel(expr: &Expr) -> &Expr {
         Expr::Group(inner) => peel(&inner.expr),
         expr => expr,
     }
+}
+
+/// The same for a type.
+pub fn peel_type(ty: &Type) -> &Type {
+    match ty {
+        Type::Paren(inner) => peel_type(&inner.elem),
+        Type::Group(inner) => peel_type(&inner.elem),
+        ty => ty,
+    }
+}
+
+/// The name that `pattern` is, if it has no `ref` and no `@`.
+pub fn plain_name(pattern: &Pat) -> Option<&Ident> {
+    let Pat::Ident(PatIdent { ident, by_ref: None, subpat: None, .. }) = pattern else {
+        return None;
+    };
+    Some(ident)
 }
 
 pub fn last_name(path: &Path) -> String {

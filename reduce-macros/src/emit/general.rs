@@ -182,7 +182,7 @@ impl Emitter<'_> {
         let term = route.terms.resolve(reduction.terms[0].node);
         let is_open = self.body[term].expr.is_some_and(is_generic_call)
             && route.terms.code.contains(&term)
-            && self.body.kinds(self.body[term].parent).all(|own| *own != Kind::Deref(term));
+            && self.body.parent_kind(term) != Some(&Kind::Deref(term));
         match reduction.ty {
             Ty::Float(float) if is_open && !reduction.may_be_wrapped => {
                 let (float, code) = (code::float(float), self.node(term));

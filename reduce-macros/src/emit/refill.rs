@@ -125,7 +125,5 @@ pub fn filler(route: &Route<'_>, update: &Update) -> Option<NodeId> {
 /// Whether `frame` is the closure of `call`, which is an iterator's `fold` or `for_each`.
 fn is_step(body: &Body<'_>, call: NodeId, frame: usize) -> bool {
     let chain = &body.consumed[&call];
-    body.method(call, "fold for_each").is_some()
-        && chain.is_iterator
-        && chain.closures.last() == Some(&frame)
+    body.calls(call, "fold for_each") && chain.is_iterator && chain.closures.last() == Some(&frame)
 }

@@ -285,7 +285,7 @@ impl Emitter<'_> {
             return None;
         }
         let own = &self.body[node];
-        let calls = |names| own.parent.and_then(|call| self.body.method(call, names)).is_some();
+        let calls = |names| own.parent.is_some_and(|call| self.body.calls(call, names));
         let (is_borrowed, is_changed) = (calls("iter iter_mut"), calls("iter_mut"));
         let is_shared = own.is_place() && !is_changed && (is_borrowed || !self.may_move(node));
         if !is_shared && !is_borrowed {

@@ -82,9 +82,7 @@ impl Emitter<'_> {
     /// receiver, so that stays in its place unless it is a number, or a local's only use.
     pub(super) fn is_taken(&self, node: NodeId) -> bool {
         let (body, own) = (self.body, &self.body[node]);
-        let is_receiver = body.kinds(own.parent).any(
-            |parent| matches!(parent, Kind::Operation(_, Spelling::Method, all) if all[0] == node),
-        );
+        let is_receiver = body.parent_kind(node).and_then(Kind::receiver) == Some(node);
         let is_last = self.local(node).is_some_and(|local| !local.is_mutable)
             && body.nodes.iter().filter(|other| other.kind == own.kind).count() == 1;
         let can_take = (is_last || own.ty.is_primitive()) && !matches!(own.ty, Ty::Mut(_));
@@ -101,8 +99,7 @@ impl Emitter<'_> {
     pub(super) fn wrapped(&self, node: NodeId, value: TokenStream) -> TokenStream {
         let code = self.wrappers(node).fold(value, |value, wrapper| self.wrap(wrapper, value));
         // `-x` passes the type that is expected of it on to `x`. A spy would insist on that.
-        let is_negation = |kind: &Kind<'_>| matches!(kind, Kind::Operation(Op::Neg, ..));
-        let is_negated = self.body.kinds(self.body[node].parent).any(is_negation);
+        let is_negated = matches!(self.body.parent_kind(node), Some(Kind::Operation(Op::Neg, ..)));
         if is_negated && self.wrappers(node).next().is_some() { quote!((#code,).0) } else { code }
     }
 

@@ -46,7 +46,7 @@ impl Body<'_> {
     pub fn is_lent(&self, node: NodeId, variable: VariableId) -> bool {
         let Variable { is_mutable, ty, .. } = &self.variables[variable];
         (matches!(ty, Ty::Mut(_)) || (*is_mutable && !ty.is_primitive()))
-            && self.kinds(self[node].parent).any(|own| matches!(own, Kind::Call(_)))
+            && matches!(self.parent_kind(node), Some(Kind::Call(_)))
     }
 
     /// Whether the use `node` only gives a value to an operator or a conversion, or is an index.
@@ -90,14 +90,14 @@ impl Body<'_> {
             let variable = &self.variables[id];
             variable.origin == Some(place)
                 && variable.is_plain
-                && (variable.ty.is_primitive() || self.kinds(self[used].parent).any(computes))
+                && (variable.ty.is_primitive() || self.parent_kind(used).is_some_and(computes))
         };
         match self[place].parent.map(|own| (own, &self[own].kind, self[own].expr)) {
             _ if self.is_changed(node) => is_field,
             Some((_, Kind::Reference(_) | Kind::Length(_) | Kind::Operation(..), _)) => false,
             Some((_, Kind::Select(Some(test), _), _)) if *test == place => false,
             Some((call, _, Some(Expr::MethodCall(_)))) if self[call].first == node => {
-                is_field && self.method(call, "iter").is_none()
+                is_field && !self.calls(call, "iter")
             }
             // A standard macro only borrows.
             Some((_, kind, Some(Expr::MethodCall(_) | Expr::Call(_)))) => {

@@ -270,6 +270,11 @@ impl Kind<'_> {
         parts.get(index.index as usize).copied()
     }
 
+    /// The receiver, if it is an operation that is written as a method.
+    pub fn receiver(&self) -> Option<NodeId> {
+        if let Self::Operation(_, Spelling::Method, all) = self { Some(all[0]) } else { None }
+    }
+
     /// The nodes that its value is made of.
     pub fn operands(&self) -> Vec<NodeId> {
         match self {
@@ -314,6 +319,11 @@ impl<'a> Body<'a> {
         nodes.into_iter().map(|node| &self[node].kind)
     }
 
+    /// The kind of the smallest expression around `node`.
+    pub fn parent_kind(&self, node: NodeId) -> Option<&Kind<'a>> {
+        self[node].parent.map(|parent| &self[parent].kind)
+    }
+
     /// Whether `nodes` have an exit, or a macro that may hide one.
     pub fn may_exit(&self, nodes: Range<NodeId>) -> bool {
         self.kinds(nodes).any(|kind| matches!(kind, Kind::Exit(_) | Kind::Macro))
@@ -321,7 +331,7 @@ impl<'a> Body<'a> {
 
     /// Whether `node` is the receiver of `len()` or `is_empty()`.
     pub fn is_measured(&self, node: NodeId) -> bool {
-        self.kinds(self[node].parent).any(|parent| *parent == Kind::Length(node))
+        self.parent_kind(node) == Some(&Kind::Length(node))
     }
 
     /// The variables that the statement `at` declares.
@@ -333,6 +343,11 @@ impl<'a> Body<'a> {
     pub fn method(&self, node: NodeId, names: &str) -> Option<&'a Ident> {
         let Expr::MethodCall(call) = self[node].expr? else { return None };
         is_among(names, &call.method.to_string()).then_some(&call.method)
+    }
+
+    /// Whether `node` calls one of the methods `names`.
+    pub fn calls(&self, node: NodeId, names: &str) -> bool {
+        self.method(node, names).is_some()
     }
 
     /// The function that `node` calls.
@@ -368,6 +383,11 @@ impl<'a> Body<'a> {
             }),
             _ => None,
         }
+    }
+
+    /// Whether `node` is exactly `place`.
+    pub fn is_at(&self, node: NodeId, place: &Place) -> bool {
+        self.place(node).as_ref() == Some(place)
     }
 
     /// Whether `node` is a place or a constant, or a reference to one, and so may be written twice.

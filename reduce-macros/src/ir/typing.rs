@@ -2,7 +2,7 @@
 
 use syn::{Expr, Type};
 
-use super::{Body, Kind, NodeId, Spelling, Ty, Variable, VariableId, When};
+use super::{Body, Kind, NodeId, Ty, Variable, VariableId, When};
 use crate::syntax::has_word;
 
 impl<'a> Body<'a> {
@@ -32,7 +32,7 @@ impl<'a> Body<'a> {
 
     /// Whether `node` is a float's method on a reference, which a trait in scope could take over.
     pub fn has_borrowed_receiver(&self, node: NodeId) -> bool {
-        matches!(&self[node].kind, Kind::Operation(_, Spelling::Method, all) if self[all[0]].ty.references() > 0)
+        self[node].kind.receiver().is_some_and(|receiver| self[receiver].ty.references() > 0)
     }
 
     /// Whether the type of the variable `id` seems to include that of a local closure.

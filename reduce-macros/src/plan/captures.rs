@@ -87,8 +87,7 @@ impl Guards<'_> {
             }
             // Out of its place, an `into` has no alias to take its type from.
             Kind::Convert(_)
-                if matches!(own.ty, Ty::Named | Ty::Generic)
-                    && body.method(node, "into").is_some() =>
+                if matches!(own.ty, Ty::Named | Ty::Generic) && body.calls(node, "into") =>
             {
                 Err(node)
             }

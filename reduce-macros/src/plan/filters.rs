@@ -22,7 +22,7 @@ impl Terms<'_> {
         let skips = self.skips().filter(|&(skip, _)| skip < node);
         filters.extend(skips.map(|(_, test)| (test, false)));
         for inner in body.ancestors(node) {
-            match body.kinds(body[inner].parent).next()? {
+            match body.parent_kind(inner)? {
                 _ if self.always_runs(inner) => break,
                 Kind::Select(Some(test), arms) => {
                     filters.push((*test, arms.iter().position(|&arm| arm == inner)? == 0));

@@ -28,7 +28,7 @@ impl Folded {
         };
         // An iterator in a place is moved only after the start has run.
         let is_quiet = matches!(body[start].kind, Kind::Literal | Kind::Global | Kind::Variable(_));
-        let is_one_step = body.method(site.node, "fold").is_some()
+        let is_one_step = body.calls(site.node, "fold")
             && (is_quiet || !body[receiver].is_place())
             && site.has_plain_results()
             && reduction.fields.is_empty()

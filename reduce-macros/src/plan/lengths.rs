@@ -59,7 +59,7 @@ pub fn seems_fixed(body: &Body<'_>, node: NodeId) -> bool {
     };
     let chain = &body.consumed[&node];
     let mut head = (body[node].first..node).filter(|&own| !chain.repeats(own));
-    let grows = head.clone().any(|own| body.method(own, "chain cycle flat_map flatten").is_some());
+    let grows = head.clone().any(|own| body.calls(own, "chain cycle flat_map flatten"));
     match literal_len(body, node) {
         Some(len) => len <= FEW,
         None if matches!(body[node].expr, Some(Expr::While(_) | Expr::Loop(_))) => false,

@@ -308,8 +308,8 @@ impl<'a> Lower<'a> for Shadower<'a> {
 
     fn operand(&mut self, node: NodeId, operand: NodeId, float: Float) -> Lowered<StepId> {
         let body = self.terms.body;
-        let Kind::Operation(op, spelling, operands) = &body[node].kind else { return Err(node) };
-        let is_receiver = *spelling == Spelling::Method && operand == operands[0];
+        let Kind::Operation(op, ..) = body[node].kind else { return Err(node) };
+        let is_receiver = body[node].kind.receiver() == Some(operand);
         // Even a computed receiver has a spy, which sees nothing if the method is a trait's.
         let spy = Spy { target: Target::Receiver, ..self.spy(node) };
         match is_receiver.then(|| self.watch(node, Wrapper::Spy(spy), float)) {

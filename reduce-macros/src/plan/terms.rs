@@ -45,7 +45,7 @@ impl<'a> Terms<'a> {
     /// Whether `node` runs for some elements only.
     pub fn is_in_branch(&self, node: NodeId) -> bool {
         let Self { body, site, .. } = self;
-        let is_arm = |node: NodeId| match body.kinds(body[node].parent).next() {
+        let is_arm = |node: NodeId| match body.parent_kind(node) {
             Some(Kind::Select(condition, _)) => *condition != Some(node),
             Some(Kind::Operation(Op::And | Op::Or, _, operands)) => operands[0] != node,
             _ => false,

@@ -83,8 +83,7 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
     if element.is_loadable() && inputs[first].access != Access::Keys {
         vector.loads[first].get_or_insert(element);
     }
-    vector.has_methods |=
-        body.kinds(done).any(|kind| matches!(kind, Kind::Operation(_, Spelling::Method, _)));
+    vector.has_methods |= body.kinds(done).any(|kind| kind.receiver().is_some());
     for guard in guards.list.clone().into_iter().filter(|_| vector.has_methods) {
         if let Guard::Operand(node, _) = guard {
             guards.add(Guard::Primitive(node));

@@ -97,20 +97,20 @@ impl Reader<'_> {
             (Kind::Assign(_, Some(Op::Add | Op::Sub | Op::Mul | Op::Div), _), &[target, value]) => {
                 vec![write(target, value, true)]
             }
-            (Kind::Call(_), &[target, value]) if self.calls(node, STORING) => {
+            (Kind::Call(_), &[target, value]) if body.calls(node, STORING) => {
                 vec![write(target, value, false)]
             }
             // A closure's own node follows that of its value.
             (Kind::Call(_), &[cell, step])
-                if self.calls(node, "mapv_inplace replace_with update") =>
+                if body.calls(node, "mapv_inplace replace_with update") =>
             {
                 let value = body.resolve(step - 1, node);
                 let adds = self.ty(step) == Ty::Closure
                     && self.combines(value)
-                    && (self.uses_round(step) || !self.calls(node, "mapv_inplace"));
+                    && (self.uses_round(step) || !body.calls(node, "mapv_inplace"));
                 Vec::from_iter(adds.then(|| write(cell, value, true)))
             }
-            (Kind::Call(_), &[target, value, ..]) if self.calls(node, COMPOUND) => {
+            (Kind::Call(_), &[target, value, ..]) if body.calls(node, COMPOUND) => {
                 vec![write(target, value, true)]
             }
             (Kind::Call(_), &[borrow, value]) if is_compound => {
@@ -136,7 +136,7 @@ impl Reader<'_> {
     /// Warns of a `node` that pushes the sum of an earlier element and a term, or of one such as
     /// `table.set(key, table.get(key) + x)`, whose key may come again.
     fn warn_of_stored(&mut self, node: NodeId) -> Option<()> {
-        let (body, is_push) = (&self.body, self.calls(node, "push"));
+        let (body, is_push) = (&self.body, self.body.calls(node, "push"));
         let name = body.method(node, "push insert set")?;
         let operands = body[node].kind.operands();
         let (&value, entry @ &[target, ..]) = operands.split_last()? else { return None };
@@ -144,11 +144,11 @@ impl Reader<'_> {
         body.frames_around(body[node].context).find(|own| repeats(own.0))?;
         let spelling = |own: &NodeId| body[body.resolve(*own, node)].expr;
         let is_earlier = |read: NodeId| {
-            let is_element = matches!(body[read].kind, Kind::Index(..)) || self.calls(read, "last")
+            let is_element = matches!(body[read].kind, Kind::Index(..)) || body.calls(read, "last")
                 // A stack's type is often inferred later, and so cannot be asked for.
-                || (self.calls(read, "pop") && self.ty(value).float().is_some());
+                || (body.calls(read, "pop") && self.ty(value).float().is_some());
             let parts = body[read].kind.operands();
-            (if is_push { is_element } else { self.calls(read, "get") })
+            (if is_push { is_element } else { body.calls(read, "get") })
                 && parts.iter().take(entry.len()).map(spelling).eq(entry.iter().map(spelling))
         };
         let step = self.step_of(Write { target, value, is_compound: false }, is_earlier)?;
@@ -158,10 +158,6 @@ impl Reader<'_> {
         let witness = self.witness(step, target).filter(|_| is_push);
         self.warn(witness.unwrap_or(step), name, &self.ty(step), &message);
         Some(())
-    }
-
-    pub(super) fn calls(&self, node: NodeId, methods: &str) -> bool {
-        self.body.method(node, methods).is_some()
     }
 
     /// The last arithmetic in `write` that takes in an `earlier` value.
@@ -193,7 +189,7 @@ impl Reader<'_> {
         // One that is only computed from its earlier value is a recurrence.
         let names_it = |value| body.code(value).any(|own| body[own].expr == body[target].expr);
         let is_direct = !matches!(body[node].kind, Kind::Assign(_, None, own) if !names_it(own));
-        if (is_whole && is_direct) || self.calls(node, "scaled_add") {
+        if (is_whole && is_direct) || body.calls(node, "scaled_add") {
             return WHOLE.into();
         }
         let is_outer = |own: &Place| body.variables[own.variable].declared <= frame.nodes.start;
@@ -205,7 +201,7 @@ impl Reader<'_> {
         };
         let (name, uses) =
             (body.variables[place.variable].name, self.uses_of(&place, frame.nodes.clone()));
-        let is_in_macro = |&used: &NodeId| body.kinds(body[used].parent).eq([&Kind::Macro]);
+        let is_in_macro = |&used: &NodeId| body.parent_kind(used) == Some(&Kind::Macro);
         let is_owner = |&used: &NodeId| {
             let is_shorter = |own: Place| own.fields.len() < place.fields.len();
             body[used].expr.is_some() && body.place(used).is_some_and(is_shorter)

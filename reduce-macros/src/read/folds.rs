@@ -9,7 +9,7 @@ use super::{Read, Reader};
 use crate::ir::{
     Chain, Exit, Form, Kind, NodeId, Place, Reduction, Statement, Term, Ty, Update, VariableId,
 };
-use crate::syntax::peel;
+use crate::syntax::{peel, plain_name};
 
 /// The running value of a fold, or a value within it.
 #[derive(Clone, Default)]
@@ -110,10 +110,7 @@ impl<'a> Reader<'a> {
     fn sole_variable(&self, pattern: &Pat) -> Option<VariableId> {
         match pattern {
             Pat::Type(typed) => self.sole_variable(&typed.pat),
-            Pat::Ident(name) if name.subpat.is_none() && name.by_ref.is_none() => {
-                self.declared_in(pattern).pop_first()
-            }
-            _ => None,
+            _ => plain_name(pattern).and_then(|_| self.declared_in(pattern).pop_first()),
         }
     }
 
@@ -169,7 +166,7 @@ impl<'a> Reader<'a> {
     fn folded(&mut self, part: &Part, result: NodeId, lets: &[NodeId]) -> Option<Reduction> {
         let mut updates: Vec<_> =
             self.function().filter_map(|node| self.assignment(node)).collect();
-        updates.retain(|update| self.body.place(update.places[0]).as_ref() == Some(&part.place));
+        updates.retain(|update| self.body.is_at(update.places[0], &part.place));
         let assignments: Vec<_> = updates.iter().map(|update| update.node).collect();
         let mut kept = Vec::new();
         for (node, fields) in self.outcomes(result, &part.fields, &part.place) {

@@ -94,9 +94,8 @@ impl<'a> Reader<'a> {
         let is_array = operands.any(|own| self.ty(own).is_array());
         let place =
             self.body.place(target).filter(|_| !is_array && !self.is_behind_pointer(target))?;
-        let is_alike = |other: &&Update| {
-            other.goes_with(update) && self.body.place(other.places[0]).as_ref() == Some(&place)
-        };
+        let is_alike =
+            |other: &&Update| other.goes_with(update) && self.body.is_at(other.places[0], &place);
         let is_update =
             |used: &NodeId| all.iter().filter(is_alike).any(|other| other.places.contains(used));
         let declared = self.body.variables[place.variable].declared;
@@ -118,9 +117,8 @@ impl<'a> Reader<'a> {
     pub(super) fn may_be_absent(&self, place: &Place, owner: NodeId) -> bool {
         let (body, own) = (&self.body, self.body[owner].context.conditional);
         let declared = body.variables[place.variable].context.conditional;
-        let shows_it = |&used: &NodeId| {
-            body[used].context.conditional == own && body.place(used).as_ref() == Some(place)
-        };
+        let shows_it =
+            |&used: &NodeId| body[used].context.conditional == own && body.is_at(used, place);
         (!place.fields.is_empty() || (declared.is_some() && declared != own))
             && !self.uses_of(place, body.code(owner)).iter().any(shows_it)
     }
@@ -134,7 +132,7 @@ impl<'a> Reader<'a> {
         let origin =
             guard.origin.filter(|&own| matches!(body[own].kind, Kind::Call(_) | Kind::Exit(_)));
         let uses = |place: &Place| self.uses_of(place, body.code(owner)).len();
-        origin.is_some_and(|origin| body.code(origin).any(|node| self.calls(node, GUARDING)))
+        origin.is_some_and(|origin| body.code(origin).any(|node| body.calls(node, GUARDING)))
             && uses(&Place::of(place.variable)) > uses(&place)
             && self.can_skip_its_end(owner, running, place.variable)
     }

@@ -18,14 +18,12 @@ use std::collections::HashMap;
 
 use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{
-    Attribute, BinOp, Block, Expr, FnArg, Ident, ItemFn, Member, Pat, ReturnType, Type, UnOp,
-};
+use syn::{Attribute, BinOp, Block, Expr, FnArg, Ident, ItemFn, Member, ReturnType, Type, UnOp};
 pub use types::written;
 
 use crate::ir::{Body, Chain, Context, Kind, Node, NodeId, Op, Spelling, Ty, VariableId, Warning};
 use crate::prepare::standard_macro;
-use crate::syntax::{has_word, is_conditional, last_name, peel};
+use crate::syntax::{has_word, is_conditional, last_name, peel, plain_name};
 
 /// `generics` are the type parameters of the function and of its `impl`, and `receiver` is the
 /// name `self`.
@@ -38,10 +36,7 @@ pub fn read<'a>(function: &'a ItemFn, generics: &'a [Ident], receiver: &'a Ident
         let (ty, is_plain) = match input {
             FnArg::Typed(typed) => {
                 reader.bind(&typed.pat, None, reader.written(&typed.ty));
-                (
-                    &*typed.ty,
-                    matches!(&*typed.pat, Pat::Ident(own) if own.subpat.is_none() && own.by_ref.is_none()),
-                )
+                (&*typed.ty, plain_name(&typed.pat).is_some())
             }
             FnArg::Receiver(own) => {
                 reader.declare(receiver, reader.written(&own.ty), own.mutability.is_some(), None);

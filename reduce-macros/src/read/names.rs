@@ -10,6 +10,7 @@ use syn::{Expr, Ident, Lit, Pat, PatIdent};
 
 use super::Reader;
 use crate::ir::{Kind, NodeId, Ty, Variable, VariableId};
+use crate::syntax::plain_name;
 
 impl<'a> Reader<'a> {
     /// The variables in scope that are spelled `name`, innermost first.
@@ -80,7 +81,7 @@ impl<'a> Reader<'a> {
                     self.bind(pattern, field, own);
                 }
             }
-            Pat::Ident(name) if name.subpat.is_none() && name.by_ref.is_none() => {
+            Pat::Ident(name) if plain_name(pattern).is_some() => {
                 self.declare(&name.ident, ty, name.mutability.is_some(), value).is_plain = true;
             }
             Pat::Wild(_) => {}

@@ -38,7 +38,7 @@ impl Reader<'_> {
             (Op::Gt | Op::Ge, &[a, b]) | (Op::Lt | Op::Le, &[b, a]) => [a, b],
             _ => return None,
         };
-        let is_running = |own: NodeId| self.body.place(own).as_ref() == Some(place);
+        let is_running = |own: NodeId| self.body.is_at(own, place);
         let running_first = |[a, b]: [NodeId; 2]| {
             [[a, b], [b, a]].into_iter().find(|&[running, _]| is_running(running))
         };

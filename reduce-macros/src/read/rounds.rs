@@ -59,7 +59,7 @@ impl Reader<'_> {
     pub(super) fn moves_with(&self, node: NodeId, frame: usize) -> bool {
         match &self.body[node].kind {
             &Kind::Variable(id) => self.variable_moves_with(id, frame),
-            Kind::Call(_) if self.calls(node, ADVANCING) => true,
+            Kind::Call(_) if self.body.calls(node, ADVANCING) => true,
             _ if self.body.place(node).is_some_and(|own| self.is_reset(&own, frame)) => true,
             kind @ (Kind::Reference(_)
             | Kind::Deref(_)
@@ -90,7 +90,7 @@ impl Reader<'_> {
             return self.moves_with(call, frame);
         }
         let origin = variable.origin.map(|origin| body.resolve(origin, variable.declared));
-        let is_view = origin.is_some_and(|origin| self.calls(origin, VIEWING));
+        let is_view = origin.is_some_and(|origin| body.calls(origin, VIEWING));
         if variable.is_mutable && !matches!(variable.ty, Ty::Mut(_)) && !is_view {
             return true;
         }
@@ -105,12 +105,12 @@ impl Reader<'_> {
         // An item of an inner loop moves if what that loop takes it from does.
         let inner = variable.context.frame.map(|own| &body.frames[own]);
         let head = inner.and_then(|own| Some(body[own.owner?].first..own.nodes.start));
-        let zip = inner.and_then(|own| own.owner).filter(|&own| self.calls(own, "zip_mut_with"));
+        let zip = inner.and_then(|own| own.owner).filter(|&own| body.calls(own, "zip_mut_with"));
         let source = origin.and_then(|item| self.input_of(item)).map(|own| own.source);
         let source = source.or(zip.map(|call| body[call].kind.operands()[0]));
         let is_chosen = |&own: &NodeId| match body[own].kind {
             Kind::Index(_, at) => self.ty(at).yielded().is_none(),
-            _ => self.calls(own, VIEWING),
+            _ => body.calls(own, VIEWING),
         };
         if let Some(row) = source.filter(is_chosen) {
             return self.moves_with(row, frame);
@@ -125,8 +125,10 @@ impl Reader<'_> {
     fn guarding_call(&self, node: NodeId) -> Option<NodeId> {
         match (&self.body[node].kind, self.body[node].expr?) {
             (_, Expr::Try(_) | Expr::Await(_)) => self.guarding_call(node - 1),
-            (Kind::Call(all), _) if self.calls(node, UNWRAPPING) => self.guarding_call(all[0]),
-            (Kind::Call(all), _) if all.len() == 1 => self.calls(node, GUARDING).then_some(node),
+            (Kind::Call(all), _) if self.body.calls(node, UNWRAPPING) => self.guarding_call(all[0]),
+            (Kind::Call(all), _) if all.len() == 1 => {
+                self.body.calls(node, GUARDING).then_some(node)
+            }
             _ => None,
         }
     }
@@ -230,6 +232,6 @@ impl Reader<'_> {
     fn head_calls(&self, frame: usize, methods: &str) -> bool {
         let Frame { owner, nodes, .. } = &self.body.frames[frame];
         let mut head = owner.iter().flat_map(|&owner| self.body[owner].first..nodes.start);
-        head.any(|node| self.calls(node, methods))
+        head.any(|node| self.body.calls(node, methods))
     }
 }

@@ -3,17 +3,15 @@
 use syn::{GenericArgument, Ident, Lit, Path, PathArguments, PathSegment, Type, TypeParamBound};
 
 use crate::ir::Ty;
-use crate::syntax::is_among;
+use crate::syntax::{is_among, peel_type};
 
 /// `generics` are the type parameters that the macro can see.
 pub fn written(ty: &Type, generics: &[Ident]) -> Ty {
     let boxed = |inner: &Type| Box::new(written(inner, generics));
-    match ty {
+    match peel_type(ty) {
         Type::Reference(inner) if inner.mutability.is_some() => Ty::Mut(boxed(&inner.elem)),
         Type::Reference(inner) => Ty::Ref(boxed(&inner.elem)),
         Type::Ptr(_) => Ty::Pointer,
-        Type::Paren(inner) => written(&inner.elem, generics),
-        Type::Group(inner) => written(&inner.elem, generics),
         Type::Slice(inner) => Ty::Slice(boxed(&inner.elem)),
         Type::Array(inner) => Ty::Slice(boxed(&inner.elem)),
         Type::Tuple(tuple) => {

@@ -24,7 +24,7 @@ impl Reader<'_> {
                 Some(_) => {
                     self.closure_of(self.body[node].first).any(|own| self.is_arithmetic(own))
                 }
-                None => self.calls(node, "add sub mul"),
+                None => self.body.calls(node, "add sub mul"),
             },
         };
         rounds && kind.operands().into_iter().all(|operand| !self.ty(operand).is_integer())
@@ -94,7 +94,7 @@ impl Reader<'_> {
         let Kind::Operation(op, _, operands) = &self.body[node].kind else {
             return self.picking_value(node, place);
         };
-        let is_running = |operand: NodeId| self.body.place(operand).as_ref() == Some(place);
+        let is_running = |operand: NodeId| self.body.is_at(operand, place);
         let (running, term) = match (op, &operands[..]) {
             (Op::MulAdd, &[a, b, running]) => (running, Term { factor: Some(b), ..Term::new(a) }),
             (Op::Sub, &[running, term]) => (running, Term { is_negated: true, ..Term::new(term) }),

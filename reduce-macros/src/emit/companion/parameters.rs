@@ -9,7 +9,7 @@ use syn::{
 };
 
 use crate::emit::code::local;
-use crate::syntax::{has_tokens, has_word, is_among};
+use crate::syntax::{has_tokens, has_word, is_among, peel_type, plain_name};
 
 /// The standard types in which a lifetime cannot shorten.
 const INVARIANT: &str = "Cell Mutex OnceCell OnceLock RefCell RwLock Scope Sender SyncSender";
@@ -37,10 +37,7 @@ pub fn of(signature: &Signature) -> Vec<Parameter<'_>> {
     let mut parameters = Vec::new();
     for (index, input) in signature.inputs.iter().enumerate() {
         let FnArg::Typed(syn::PatType { pat: pattern, ty, .. }) = input else { continue };
-        let variable = match &**pattern {
-            Pat::Ident(name) if name.subpat.is_none() && name.by_ref.is_none() => Some(&name.ident),
-            _ => None,
-        };
+        let variable = plain_name(pattern);
         let own = variable.filter(|name| !name.to_string().starts_with('_'));
         let name = own.cloned().unwrap_or_else(|| local(&format!("argument{index}")));
         let slice = slice(ty, index, name.clone()).filter(|_| !is_pinned(ty, signature));
@@ -61,21 +58,13 @@ impl Parameter<'_> {
     }
 
     pub fn is_mutable_reference(&self) -> bool {
-        matches!(bare(self.ty), Type::Reference(reference) if reference.mutability.is_some())
-    }
-}
-
-fn bare(ty: &Type) -> &Type {
-    match ty {
-        Type::Paren(inner) => bare(&inner.elem),
-        Type::Group(inner) => bare(&inner.elem),
-        ty => ty,
+        matches!(peel_type(self.ty), Type::Reference(reference) if reference.mutability.is_some())
     }
 }
 
 fn slice(ty: &Type, index: usize, name: Ident) -> Option<Slice<'_>> {
-    let Type::Reference(reference) = bare(ty) else { return None };
-    let (element, array_len) = match bare(&reference.elem) {
+    let Type::Reference(reference) = peel_type(ty) else { return None };
+    let (element, array_len) = match peel_type(&reference.elem) {
         Type::Slice(slice) => (&*slice.elem, None),
         Type::Array(array) => (&*array.elem, Some(&array.len)),
         _ => return None,
@@ -128,7 +117,7 @@ fn is_pinned(ty: &Type, signature: &Signature) -> bool {
         }
     }
 
-    let Type::Reference(syn::TypeReference { lifetime: Some(lifetime), .. }) = bare(ty) else {
+    let Type::Reference(syn::TypeReference { lifetime: Some(lifetime), .. }) = peel_type(ty) else {
         return false;
     };
     let mut search = Search(&lifetime.ident, lifetime.ident == "static");
