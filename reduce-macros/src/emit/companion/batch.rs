@@ -5,14 +5,13 @@ use syn::{Lifetime, parse_quote};
 
 use super::Function;
 use super::parameters::{Parameter, Slice, with_lifetime};
-use super::side_by_side::SideBySide;
 use crate::emit::code::{self, numbered};
 use crate::emit::definitions;
 use crate::plan::route::Route;
 use crate::plan::stages::Simple;
 
 impl Function<'_> {
-    pub(super) fn batch(&self, side_by_side: Option<SideBySide>) -> TokenStream {
+    pub(super) fn batch(&self, side_by_side: Option<TokenStream>) -> TokenStream {
         let Self { name, vis, output, turbofish, .. } = self;
         let mut generics = self.generics.clone();
         let mut parameters = self.declared();
@@ -117,7 +116,7 @@ impl Function<'_> {
     }
 
     /// The function that fills tiles: side by side if it can, and else with one call per result.
-    fn tile(&self, side_by_side: Option<SideBySide>) -> TokenStream {
+    fn tile(&self, side_by_side: Option<TokenStream>) -> TokenStream {
         let Self { generics, output, .. } = self;
         let bounds = &generics.where_clause;
         let names = (0..self.parameters.len()).map(|index| numbered("parameter", index));
@@ -129,14 +128,15 @@ impl Function<'_> {
         let parameters =
             quote!(__tiles: __reduce::Tiles<'_, #output>, (#(#names,)*): (#(#types,)*));
         let call = self.call_for_result(&quote!(__caller), true);
-        let SideBySide { scratch, code } = side_by_side.unwrap_or_default();
+        let passes = side_by_side.as_ref().and(self.tile_passes()).unwrap_or_default();
+        let scratch = (0..passes.len()).map(|index| numbered("scratch", index));
         quote! {
             #[inline]
             fn __tiles #generics(#parameters) #bounds {
                 #(let mut #readers = __reduce::reader(#batches);)*
                 #(let mut #scratch = ::core::default::Default::default();)*
                 '__tiles: for __tile in __tiles {
-                    #code
+                    #side_by_side
                     let __caller = __reduce::On(__tile.backend());
                     __tile.fill(|_, __index| #call);
                 }

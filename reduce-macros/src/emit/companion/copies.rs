@@ -27,7 +27,7 @@ impl Function<'_> {
     pub(super) fn declare(&self, parameter: &Parameter<'_>, emitter: &Emitter<'_>) -> TokenStream {
         let &Parameter { index, pattern, .. } = parameter;
         let [argument, piece] = ["parameter", "piece"].map(|stem| numbered(stem, index));
-        let at = self.slices().position(|slice| slice.index == index);
+        let at = self.slice_position(index);
         let value = match (parameter.slice.as_ref().map(|slice| slice.element), &emitter.mode) {
             (None, _) => quote!(__reduce::Probe(#argument).clone_argument()),
             (_, Mode::Feed { .. }) => quote!(__reduce::Measured::new(__feeding, #at, #piece)),

@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use syn::{Generics, Pat, parse_quote};
 
 use super::parameters::{Parameter, Slice, with_lifetime};
+use super::side_by_side::Processor;
 use super::{Function, copies};
 use crate::emit::code::{local, numbered};
 use crate::plan::device;
@@ -41,7 +42,7 @@ impl Function<'_> {
         let types = self.on_host(buffers).map(|own| own.ty);
         let is_buffer = |own: &Slice<'_>| own.array_len.is_none() && buffers.contains(&own.index);
         let can_fill = has_tiles && self.slices().all(is_buffer);
-        let code = can_fill.then(|| self.side_by_side_on_device()).flatten();
+        let code = can_fill.then(|| self.side_by_side(Processor::Device)).flatten();
         quote! {
             #[inline]
             fn __device_tile #generics(

@@ -28,6 +28,7 @@ use crate::plan::stages::Simple;
 use crate::prepare::expect_as_allow;
 use crate::syntax::{has_word, is_among, owner_name};
 use parameters::{Parameter, Slice, is_transient};
+use side_by_side::Processor;
 
 /// The function's name with the macro's span, so that no lint asks for camel case.
 pub fn named_like(function: &Ident) -> Ident {
@@ -157,6 +158,11 @@ impl<'a> Function<'a> {
         self.parameters.iter().flat_map(|parameter| &parameter.slice)
     }
 
+    /// The position of the parameter `index` among the slices.
+    fn slice_position(&self, index: usize) -> Option<usize> {
+        self.slices().position(|slice| slice.index == index)
+    }
+
     /// The parameters that are no slices.
     fn scalars(&self) -> impl Iterator<Item = &Parameter<'a>> {
         self.parameters.iter().filter(|parameter| parameter.slice.is_none())
@@ -242,7 +248,7 @@ impl<'a> Function<'a> {
         let (lints, prelude) = (self.lints(), self.emitter.prelude());
         let contract = code::from_contract(|path| contract.to_rust(path));
 
-        let (side_by_side, streaming) = (self.side_by_side(), self.streaming());
+        let (side_by_side, streaming) = (self.side_by_side(Processor::Cpu), self.streaming());
         let (own_parameters, body) = self.body(side_by_side.is_some() || streaming.is_ok());
         let mut with_caller = (*generics).clone();
         let caller = quote!(__reduce::Caller + ::core::marker::Send + ::core::marker::Sync);
