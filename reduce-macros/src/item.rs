@@ -5,13 +5,13 @@ use quote::{ToTokens, quote};
 use syn::{Attribute, ImplItem, Item, ItemFn, ItemImpl, ItemMod, Meta, Stmt, parse_quote};
 
 use crate::errors::Errors;
-use crate::function;
+use crate::function::Expander;
 use crate::limits::check_depth;
 use crate::options::{Companion, Options, entries};
 use crate::position;
 use crate::prepare::{asks_to_skip, keep_groups};
 use crate::syntax::{has_word, last_name};
-use crate::versions::{with_and_without_attribute, with_and_without_parameter};
+use crate::versions::with_and_without_attribute;
 
 pub fn expand(options: TokenStream, tokens: TokenStream) -> TokenStream {
     if syn::parse2::<syn::Ident>(options.clone()).is_ok_and(|word| word == "skip") {
@@ -35,15 +35,6 @@ pub fn expand(options: TokenStream, tokens: TokenStream) -> TokenStream {
     });
     let errors = expander.errors.into_tokens();
     quote!(#output #errors)
-}
-
-struct Expander {
-    options: Options,
-    errors: Errors,
-    /// Whether any function has a reduction, or an attribute of its own.
-    found: bool,
-    /// Why a function that seems to reduce has nothing for the contract.
-    hint: Option<String>,
 }
 
 impl Expander {
@@ -83,26 +74,6 @@ impl Expander {
             || has_word(&function.sig, "Self")
             || function.block.stmts.iter().any(names_self)
             || (matches!(self.options.companion, Companion::SameName) && position::is_associated())
-    }
-
-    /// A method comes with the type parameters of its `impl`, as far as they are in sight.
-    fn function(
-        &mut self,
-        function: ItemFn,
-        owner: Option<&[syn::Ident]>,
-        is_annotated: bool,
-    ) -> TokenStream {
-        if let Some(versions) = with_and_without_parameter(&function) {
-            return versions
-                .map(|own| self.function(own, owner, is_annotated))
-                .into_iter()
-                .collect();
-        }
-        let expansion =
-            function::expand(function, owner, is_annotated, &self.options, &mut self.errors);
-        self.hint = self.hint.take().or(expansion.hint);
-        self.found |= expansion.has_reduction;
-        expansion.tokens
     }
 
     fn module(&mut self, mut module: ItemMod) -> TokenStream {
