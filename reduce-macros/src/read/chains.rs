@@ -84,16 +84,8 @@ impl<'a> Reader<'a> {
                 let other = self.iterate(other, own.is_parallel);
                 self.zip(own, other)
             }
-            ("enumerate", []) if self.chains.get(&receiver).is_some_and(can_count) => {
-                let mut chain = self.chain(receiver);
-                let counter = self.input(self.next(), Access::Enumerated, Ty::Int);
-                self.counters.push(counter.item);
-                chain.item = self.add(None, |this| this.tuple(vec![counter.item, chain.item]));
-                chain.inputs.extend(counter.inputs);
-                chain.roots.extend(counter.roots);
-                chain
-            }
-            ("filter", [test]) => self.filter(call, receiver, test),
+            ("enumerate", _) => self.enumerate(call, receiver),
+            ("filter", [test]) => self.filter(receiver, test),
             _ if is_adaptor => self.adaptor(call, receiver),
             _ => return None,
         };
@@ -326,7 +318,24 @@ impl<'a> Reader<'a> {
         chain
     }
 
-    fn filter(&mut self, call: &'a ExprMethodCall, receiver: NodeId, test: &'a Expr) -> Chain {
+    /// The counter is an input if the items stay what they are under it. A product would not.
+    fn enumerate(&mut self, call: &'a ExprMethodCall, receiver: NodeId) -> Chain {
+        let keeps_items = |chain: &Chain| {
+            chain.is_elementwise() && chain.last_maps.is_none() && chain.closures.is_empty()
+        };
+        let is_input = call.args.is_empty() && self.chains.get(&receiver).is_some_and(keeps_items);
+        let mut chain = if is_input { self.chain(receiver) } else { self.adaptor(call, receiver) };
+        let counter = self.input(self.next(), Access::Enumerated, Ty::Int);
+        self.counters.push(counter.item);
+        chain.item = self.add(None, |this| this.tuple(vec![counter.item, chain.item]));
+        chain.roots.push(counter.item);
+        if is_input {
+            chain.inputs.extend(counter.inputs);
+        }
+        chain
+    }
+
+    fn filter(&mut self, receiver: NodeId, test: &'a Expr) -> Chain {
         let mut chain = self.chain(receiver);
         let ty = self.ty(chain.item);
         self.renew_item(&mut chain, "filter", ty.clone());
@@ -335,7 +344,6 @@ impl<'a> Reader<'a> {
             Some(test) if !chain.is_parallel => chain.filters.push(test),
             _ => _ = chain.irregular.get_or_insert(self.next()),
         }
-        self.warn_of_state(&call.method, Some(test));
         chain
     }
 
@@ -346,28 +354,23 @@ impl<'a> Reader<'a> {
         chain.maps.iter_mut().for_each(|map| map.end = map.end.min(self.next()));
         // A counter stays one where no item comes twice.
         let keeps = is_among(KEEPING, adaptor) && !is_among("chain cycle enumerate", adaptor);
-        let counts = |item: &NodeId| keeps && self.counters.contains(item);
-        // Each part has the node that it was, its type, and whether it counts.
-        let parts = match (&self.body[chain.item].kind, &ty) {
-            (Kind::Tuple(parts), Ty::Tuple(_)) if parts.len() == 2 && counts(&parts[0]) => {
-                vec![(parts[0], Ty::Int, true), (parts[1], ty.part(1), false)]
-            }
-            _ if adaptor == "enumerate" => {
-                vec![(chain.item, Ty::Int, true), (chain.item, ty, false)]
-            }
-            _ => vec![(chain.item, ty, counts(&chain.item))],
-        };
-        let renew = |(old, ty, is_counter)| {
+        let counts = |item: NodeId| keeps && self.counters.contains(&item);
+        let is_counter = counts(chain.item);
+        let mut renew = |this: &mut Self, old, ty, is_counter: bool| {
             let kind = if adaptor == "filter" { Kind::Filtered(old) } else { Kind::Item };
-            let item = self.add_implied(kind, ty);
-            self.counters.extend(bool::then_some(is_counter, item));
+            let item = this.add_implied(kind, ty);
+            this.counters.extend(is_counter.then_some(item));
+            chain.roots.push(item);
             item
         };
-        let items: Vec<_> = parts.into_iter().map(renew).collect();
-        chain.roots.extend(&items);
-        chain.item = match items[..] {
-            [item] => item,
-            _ => self.add(None, |this| this.tuple(items)),
+        chain.item = match (&self.body[chain.item].kind, &ty) {
+            (Kind::Tuple(parts), Ty::Tuple(_)) if parts.len() == 2 && counts(parts[0]) => {
+                let (index, value) = (parts[0], parts[1]);
+                let parts =
+                    vec![renew(self, index, Ty::Int, true), renew(self, value, ty.part(1), false)];
+                self.add(None, |this| this.tuple(parts))
+            }
+            _ => renew(self, chain.item, ty, is_counter),
         };
     }
 
@@ -445,9 +448,4 @@ impl<'a> Reader<'a> {
             earlier.into_iter().any(|used| is_changed || !is_safe(used)).then_some(node)
         })
     }
-}
-
-/// Whether the items of `chain` stay what they are under `enumerate`. A product would not.
-fn can_count(chain: &Chain) -> bool {
-    chain.is_elementwise() && chain.last_maps.is_none() && chain.closures.is_empty()
 }
