@@ -236,7 +236,7 @@ impl Emitter<'_> {
             && !is_nested
             && self.has_caller(route)
             && site.chain.is_elementwise()
-            && route.typed_vector().is_none()
+            && !route.has_typed_vector()
             && !route.may_have_state()
             && !route.is_serial()
             && route.outer_uses().all(can_share)

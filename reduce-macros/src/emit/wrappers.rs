@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote_spanned};
 use reduce_contract::Float;
-use syn::{Pat, Stmt};
+use syn::{Ident, Pat, Stmt};
 
 use super::code::{self, ask, blaming, numbered};
 use super::guards::is_inherent;
 use super::{Emitter, steps};
-use crate::ir::{Kind, NodeId, Op, Spelling, Term, Ty, Variable, Warning, When};
+use crate::ir::{Kind, NodeId, Op, Spelling, Term, Ty, Variable, VariableId, Warning, When};
 use crate::plan::route::Route;
 use crate::plan::shadows::{Shadow, Wrapper};
 use crate::plan::stages::Lack;
@@ -193,8 +193,7 @@ impl Emitter<'_> {
         let warnings =
             warnings.map(|own| warning(own.underlined, &own.message, &quote!(__reduce::Yes)));
         let variables = &self.body.variables;
-        let check = |(node, name, namesakes): &(NodeId, &syn::Ident, Vec<usize>)| {
-            let Kind::Variable(chosen) = self.body[*node].kind else { return None };
+        let check = |(name, chosen, namesakes): &(&Ident, VariableId, Vec<VariableId>)| {
             // What looks like a variable in a pattern may be a constant.
             let may_be_constant = name.to_string().starts_with(char::is_uppercase)
                 && namesakes.iter().any(|&id| variables[id].ty == Ty::Unknown);

@@ -47,8 +47,8 @@ pub struct Body<'a> {
     pub platform_calls: Vec<(NodeId, &'static str, &'a Ident)>,
     /// Each path of such a function, or of `exp`, `ln` or `powi`, in a trait or another type.
     pub trait_calls: Vec<(NodeId, &'a Ident)>,
-    /// Each use of a name that several variables in scope have, with all of those.
-    pub namesakes: Vec<(NodeId, &'a Ident, Vec<VariableId>)>,
+    /// Each use of a name that several variables in scope have: the one that it is taken for, and all.
+    pub namesakes: Vec<(&'a Ident, VariableId, Vec<VariableId>)>,
 }
 
 pub struct Node<'a> {

@@ -162,16 +162,12 @@ impl Ty {
         }
     }
 
-    /// The type of arithmetic on two operands.
+    /// The type of arithmetic on two operands. An integer tells nothing of it, as it may scale a duration.
     pub fn combined(&self, other: &Self) -> Self {
         let is_primitive = self.is_primitive() && other.is_primitive();
         match self.bare().clone().or(other.bare().clone()) {
             ty if is_primitive => ty,
             Self::Float(float) | Self::Likely(float) => Self::Likely(float),
-            // A duration times an integer is no integer, but neither is it a float.
-            Self::SmallInt(_) | Self::Int if [self, other].contains(&&Self::Unknown) => {
-                Self::Unknown
-            }
             _ if [self.bare(), other.bare()].contains(&&Self::Generic) => Self::Generic,
             _ => Self::Unknown,
         }

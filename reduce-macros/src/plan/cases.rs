@@ -70,12 +70,13 @@ impl Refusal {
 }
 
 impl<'a> Planned<'a> {
-    pub fn new(
-        contract: &Contract,
-        terms: &Terms<'_>,
-        reduction: &'a Reduction,
-        index: usize,
-    ) -> Self {
+    /// The reductions of a site, numbered from `first`.
+    pub fn all(contract: &Contract, terms: &Terms<'a>, first: usize) -> Vec<Self> {
+        let reductions = terms.site.reductions.iter().zip(first..);
+        reductions.map(|(reduction, index)| Self::new(contract, terms, reduction, index)).collect()
+    }
+
+    fn new(contract: &Contract, terms: &Terms<'_>, reduction: &'a Reduction, index: usize) -> Self {
         let contract = if reduction.is_pick() { &PICKING } else { contract };
         let kernel = |element, result| kernel(contract, terms, reduction, element, result);
         let first = terms.site.chain.slices().next().filter(|input| input.access != Access::Whole);

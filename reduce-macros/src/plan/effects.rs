@@ -25,15 +25,14 @@ pub fn effect(body: &Body<'_>, routes: &[Route<'_>], nodes: Range<NodeId>) -> Ef
     let (mut greatest, mut end) = (Effect::None, nodes.end);
     while end > nodes.start {
         let node = end - 1;
-        let route = routes.iter().find(|route| route.site.node == node);
-        let is_pure = route.is_some_and(is_pure);
-        greatest = greatest.max(match route.filter(|_| is_pure) {
+        let pure = routes.iter().find(|route| route.site.node == node).filter(|own| is_pure(own));
+        greatest = greatest.max(match pure {
             Some(route) if route.site.is_loop() => Effect::Reduces,
             Some(_) => Effect::None,
             None => own_effect(body, node),
         });
         // What a `return` evaluates happens only on the way out.
-        let is_covered = is_pure || matches!(body[node].expr, Some(Expr::Return(_)));
+        let is_covered = pure.is_some() || matches!(body[node].expr, Some(Expr::Return(_)));
         end = if is_covered { body[node].first } else { node };
     }
     greatest
@@ -43,7 +42,7 @@ pub fn effect(body: &Body<'_>, routes: &[Route<'_>], nodes: Range<NodeId>) -> Ef
 pub fn is_pure(route: &Route<'_>) -> bool {
     let Route { body, site, .. } = route;
     let mut start = site.start().map_or(0..0, |start| body.code(start));
-    route.typed_vector().is_some()
+    route.has_typed_vector()
         && site.chain.inputs.iter().all(|input| body.is_repeatable(input.source))
         && start.all(|node| own_effect(body, node) == Effect::None)
 }

@@ -69,8 +69,7 @@ pub fn drop_general_picks(body: &mut Body<'_>, contract: &Contract) {
 
 /// Whether a site has a vector route on which its terms have the bits of the plain code.
 fn can_pick(terms: Terms<'_>, contract: &Contract) -> bool {
-    let plan = |reduction| Planned::new(contract, &terms, reduction, 0);
-    let reductions: Vec<_> = terms.site.reductions.iter().map(plan).collect();
+    let reductions = Planned::all(contract, &terms, 0);
     let may_differ = |kind: &Kind<'_>| {
         matches!(kind, Kind::Operation(Op::Exp | Op::Ln | Op::Min | Op::Max | Op::Powi, ..))
     };
@@ -85,9 +84,8 @@ pub fn separate_refused(body: &mut Body<'_>, contract: &Contract) {
         if body.sites[at].reductions.len() == 1 {
             continue;
         }
-        let terms = Terms::new(body, &body.sites[at]);
-        let is_refused = |own| Planned::new(contract, &terms, own, 0).is_refused();
-        let mut refusals: Vec<_> = terms.site.reductions.iter().map(is_refused).collect();
+        let planned = Planned::all(contract, &Terms::new(body, &body.sites[at]), 0);
+        let mut refusals: Vec<_> = planned.iter().map(Planned::is_refused).collect();
         if refusals.contains(&true) && refusals.contains(&false) {
             let site = &mut body.sites[at];
             site.chain.irregular.get_or_insert(site.node);
@@ -151,9 +149,7 @@ impl<'a> Planner<'_, 'a> {
     /// Gives `site` a route, unless the contract refuses one of its reductions.
     fn site(&mut self, site: &'a Site) {
         let terms = Terms::new(self.body, site);
-        let plan = |(reduction, index)| Planned::new(self.contract, &terms, reduction, index);
-        let indices = self.layout.reductions().count()..;
-        let reductions: Vec<_> = site.reductions.iter().zip(indices).map(plan).collect();
+        let reductions = Planned::all(self.contract, &terms, self.layout.reductions().count());
         self.check_platform_calls(&terms);
         self.warn_of_foreign_fusion(site);
         let refused: Vec<_> = reductions.iter().filter(|own| own.is_refused()).collect();

@@ -97,17 +97,15 @@ impl<'a> Route<'a> {
         self.vectors.iter().any(|vector| !vector.flags.is_empty())
     }
 
-    /// The vector route, if the types of the inputs and the results are all written.
-    pub fn typed_vector(&self) -> Option<&Vector> {
+    /// Whether it has a vector route, and the types of the inputs and the results are all written.
+    pub fn has_typed_vector(&self) -> bool {
         let has_slices = self.site.chain.inputs.iter().all(|input| self.terms.is_slice(input));
-        self.vectors
-            .first()
-            .filter(|_| self.has_vector() && has_slices && self.site.has_plain_results())
+        self.has_vector() && has_slices && self.site.has_plain_results()
     }
 
     /// Whether the vector route needs no guard, and so no general route behind it.
     pub fn is_proven(&self) -> bool {
-        self.typed_vector().is_some_and(|vector| vector.guards.is_empty())
+        self.has_typed_vector() && self.vectors[0].guards.is_empty()
     }
 
     /// Whether a statement of the function's own block is sure to evaluate it once.

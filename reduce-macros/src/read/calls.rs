@@ -161,13 +161,20 @@ impl<'a> Reader<'a> {
             ("zeros" | "ones" | "from_elem", ..) => self.constructed(path).unwrap_or_default(),
             _ if float.is_some() => result_of(&name, &owner),
             ("zero" | "one" | "default" | "infinity" | "neg_infinity", ..) if is_qualified => {
-                let first = &path.path.segments[0].ident;
-                let is_generic = self.generics.contains(first) || types::is_letter(first);
-                if is_generic { Ty::Generic } else { Ty::Unknown }
+                if self.is_generic(&path.path.segments[0].ident) {
+                    Ty::Generic
+                } else {
+                    Ty::Unknown
+                }
             }
             _ => Ty::Unknown,
         };
         (Kind::Call(operands), ty)
+    }
+
+    /// Whether `name` is a type parameter, or looks like one.
+    fn is_generic(&self, name: &Ident) -> bool {
+        self.generics.contains(name) || types::is_letter(name)
     }
 
     /// The array that a path such as `Array1::<f32>::zeros` makes.
@@ -183,8 +190,7 @@ impl<'a> Reader<'a> {
         let (Some(last), owner) = (names.next(), names.next()) else { return };
         // An alias, a type parameter or a trait.
         let may_be_float = |owner: &Ident| {
-            self.generics.contains(owner)
-                || types::is_letter(owner)
+            self.is_generic(owner)
                 || is_among(FLOAT_TRAITS, &owner.to_string())
                 || (owner.to_string().starts_with(char::is_uppercase)
                     && owner != "Self"

@@ -37,15 +37,11 @@ impl<'a> Reader<'a> {
             |node: &NodeId| !self.body[*node].context.is_skipped && !self.folded.contains(node);
         let nodes: Vec<_> = (0..self.next()).filter(is_candidate).collect();
         let updates: Vec<_> = nodes.iter().filter_map(|&node| self.assignment(node)).collect();
-
-        let sequences = self.sequences(&updates);
+        let mut sequences = self.sequences(&updates);
 
         let mut loops = BTreeMap::<NodeId, Vec<(Place, Vec<Update>)>>::new();
         for node in nodes {
-            let own = updates.iter().zip(&sequences).find(|(update, _)| update.node == node);
-            let Some((update, (owner, place))) =
-                own.and_then(|own| Some((own.0.clone(), own.1.clone()?)))
-            else {
+            let Some((owner, place, update)) = sequences.remove(&node) else {
                 self.warn_of_accumulation(node);
                 continue;
             };
@@ -70,21 +66,24 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// For each update, its place and the outermost loop that spans all updates of that within it.
-    /// The result would overwrite any that ran as written.
-    fn sequences(&self, updates: &[Update]) -> Vec<Option<(NodeId, Place)>> {
+    /// By the node of an update: the outermost loop that spans all updates of its place within it,
+    /// that place, and the update. The result would overwrite any update that ran as written.
+    fn sequences(&self, updates: &[Update]) -> BTreeMap<NodeId, (NodeId, Place, Update)> {
         let place = |update: &Update| self.body.place(update.places[0]);
         let spans = |own| (own, place(own), self.spans(own, updates).unwrap_or_default());
         let all: Vec<_> = updates.iter().map(spans).collect();
-        let sequence = |(_, place, loops): &(_, Option<Place>, Vec<NodeId>)| {
-            let is_whole = |owner: &&NodeId| {
+        let sequence = |(update, place, loops): &(&Update, Option<Place>, Vec<NodeId>)| {
+            let spans_all = |owner: &&NodeId| {
                 let mut within =
                     all.iter().filter(|own| self.body.code(**owner).contains(&own.0.node));
                 within.all(|(_, other, loops)| other != place || loops.contains(owner))
             };
-            loops.iter().rfind(is_whole).copied().zip(place.clone())
+            Some((
+                update.node,
+                (*loops.iter().rfind(spans_all)?, place.clone()?, (*update).clone()),
+            ))
         };
-        all.iter().map(sequence).collect()
+        all.iter().filter_map(sequence).collect()
     }
 
     /// The loops around `update` that name its running value only in such updates, innermost first.

@@ -19,7 +19,7 @@ impl<'a> Reader<'a> {
         self.scope.iter().rev().copied().filter(is_named).collect()
     }
 
-    /// The variable that `name` means, for the node that is added next.
+    /// The variable that `name` means.
     ///
     /// `macro_rules!` can keep namesakes apart. A span's debug form hints at how, and the expansion
     /// has the compiler confirm each such choice.
@@ -34,7 +34,7 @@ impl<'a> Reader<'a> {
         let is_visible =
             |&variable: &VariableId| hygiene(self.body.variables[variable].name) == hygiene(name);
         let variable = namesakes.iter().copied().find(is_visible).unwrap_or(innermost);
-        self.body.namesakes.push((self.next(), name, namesakes));
+        self.body.namesakes.push((name, variable, namesakes));
         Some(variable)
     }
 

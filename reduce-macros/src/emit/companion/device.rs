@@ -69,7 +69,7 @@ impl Function<'_> {
     /// `gpu`, or `gpu_each`. With a `reason`, it is ruled out.
     fn device_call(&self, buffers: &[usize], is_each: bool, reason: Option<&str>) -> TokenStream {
         let Self { name, vis, turbofish, .. } = self;
-        let output = if self.has_transient_output { &quote!(()) } else { &self.output };
+        let output = self.owned_output();
         let (argument, convert) =
             if is_each { (quote!(Batch), quote!(batch)) } else { (quote!(View), quote!(view)) };
         let (mut generics, lifetime) = (self.with_device(), parse_quote!('buffer0));

@@ -173,6 +173,11 @@ impl<'a> Function<'a> {
         self.slices().map(move |slice| code::numbered(stem, slice.index))
     }
 
+    /// The return type, or `()` in a call that is ruled out as it cannot name that.
+    fn owned_output(&self) -> TokenStream {
+        if self.has_transient_output { quote!(()) } else { self.output.clone() }
+    }
+
     /// The parameters, as generated signatures have them.
     fn declared(&self) -> Vec<TokenStream> {
         self.parameters.iter().map(Parameter::declaration).collect()

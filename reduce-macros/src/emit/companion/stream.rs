@@ -37,7 +37,7 @@ impl Function<'_> {
             Ok(_) => self.streamed(),
             // It has the calls of a stream, so that only the constructor is an error.
             Err(_) => {
-                let output = if self.has_transient_output { &quote!(()) } else { &self.output };
+                let output = self.owned_output();
                 let slices = self.slices().count().clamp(1, MAX_SLICES);
                 quote!(__reduce::NoStream<#output>, __reduce::Len<#slices>)
             }
