@@ -144,6 +144,7 @@ fn define_shape(name: &Ident, order: &Order) -> TokenStream {
     }
 }
 
+/// `case` is the type that implements `Shape` for its order, unless the runtime has one.
 fn define_pass(name: &Ident, case: &Ident, kernels: &[&Kernel], length: Length) -> TokenStream {
     let plan = &kernels[0].plan;
     let operations = nest(kernels.iter().map(|kernel| operation(kernel)));
@@ -202,12 +203,8 @@ fn define_formula(pass: &[Member<'_>]) -> TokenStream {
     let name = formula(pass);
     let (lead, sites) = (pass[0], passes::sites(pass));
     let kernels: Vec<_> = pass.iter().map(|member| member.kernel()).collect();
-    let definition = define_pass(
-        &name,
-        &case(lead.planned(), lead.kernel().case),
-        &kernels,
-        lead.planned().length,
-    );
+    let lead_case = case(lead.planned(), lead.kernel().case);
+    let definition = define_pass(&name, &lead_case, &kernels, lead.planned().length);
     let elements = nest(lead.vector().loaded().map(|(_, ty)| code::lanes(ty)));
     let vectors = nest(lead.vector().loaded().map(|(input, _)| numbered("vector", input)));
     let captured =

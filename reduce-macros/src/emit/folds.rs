@@ -41,8 +41,8 @@ impl Emitter<'_> {
         // A `move` closure takes the second reference.
         let fold = quote!({ #(let #names = &mut *#names;)* #fold });
         let fold = quote!(__reduce::changed(#fold, |__value| { #finish }));
-        let (spies, code) =
-            (self.missing_spies(route), bound(binding, quote!({ #accumulators #fold })));
+        let spies = self.missing_spies(route);
+        let code = bound(binding, quote!({ #accumulators #fold }));
         quote!(#spies #code)
     }
 

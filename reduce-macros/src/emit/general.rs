@@ -149,8 +149,8 @@ impl Emitter<'_> {
             #foreign
             __value
         });
-        let (spies, code) =
-            (self.missing_spies(route).filter(|_| !chain.is_parallel), bound(binding, code));
+        let spies = self.missing_spies(route).filter(|_| !chain.is_parallel);
+        let code = bound(binding, code);
         quote!({ #spies #code })
     }
 
@@ -388,8 +388,8 @@ impl Emitter<'_> {
             }
             code
         };
-        let (terms, written) =
-            (nest(update.terms.iter().map(term)), code::as_value(this.written(update.node)));
+        let terms = nest(update.terms.iter().map(term));
+        let written = code::as_value(this.written(update.node));
         let kept = (!matches!(self.body[update.node].kind, Kind::Assign(..))).then_some(&running);
         let code = quote!(if #accumulator.offer(&#running, &#terms) { #kept } else { #written });
         let code = bound(bindings, code);
@@ -406,9 +406,8 @@ pub(super) fn accumulator(planned: &Planned<'_>) -> Ident {
 
 /// The accumulator itself, which in some routes is a field of that variable.
 pub(super) fn accumulator_in(route: &Route<'_>, planned: &Planned<'_>) -> TokenStream {
-    let (name, field) =
-        (accumulator(planned), (route.site.form == HELD).then(|| quote!(.accumulator)));
-    quote!(#name #field)
+    let name = accumulator(planned);
+    if route.site.form == HELD { quote!(#name.accumulator) } else { quote!(#name) }
 }
 
 /// The running value, if the accumulator holds it.

@@ -77,8 +77,8 @@ impl Emitter<'_> {
         }
         let names: Vec<_> = filled.iter().map(|(_, planned)| accumulator(planned)).collect();
         step.inputs.insert(0, Pat::Verbatim(nest(&names)));
-        let (items, lent) =
-            (peel(&call.receiver), nest(names.iter().map(|own| quote!(&mut *#own))));
+        let items = peel(&call.receiver);
+        let lent = nest(names.iter().map(|name| quote!(&mut *#name)));
         let starts = filled.iter().map(|own| self.early_start(own));
         let accumulators = quote!({ #(#starts)* #lent });
         let inline = step.attrs.is_empty().then(|| quote!(#[inline(always)]));

@@ -22,11 +22,11 @@ impl Emitter<'_> {
     /// The guards of `vector` that the compiler confirms. Where the general route is out of sight,
     /// the term's own type must decide that of a literal.
     fn guards<'v>(&self, vector: &'v Vector) -> impl Iterator<Item = &'v Guard> {
-        let is_literal = |node| self.mode == Mode::Finished && self.body[node].ty == Ty::Literal;
+        let is_on_literal = move |guard: &Guard| matches!(*guard, Guard::Operand(node, _) if self.body[node].ty == Ty::Literal);
         vector
             .guards
             .iter()
-            .filter(move |own| !matches!(**own, Guard::Operand(at, _) if is_literal(at)))
+            .filter(move |guard| self.mode != Mode::Finished || !is_on_literal(guard))
     }
 
     /// The guards on what `pass` computes, as opposed to what it reads and yields.

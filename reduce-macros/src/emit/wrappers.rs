@@ -176,8 +176,9 @@ impl Emitter<'_> {
             if let Kind::Assign(target, ..) = self.body[node].kind {
                 // A packed field has no reference.
                 let target = self.node(target);
-                let answer = ask(quote!((if false { __reduce::type_at(&raw const #target) } else { __reduce::PhantomData })), question);
-                let warning = warning(underlined, message, &answer);
+                let ty = quote!(__reduce::type_at(&raw const #target));
+                let ty = quote!((if false { #ty } else { __reduce::PhantomData }));
+                let warning = warning(underlined, message, &ask(ty, question));
                 return quote!(__reduce::first(#value, #warning));
             }
             let answer = ask(quote!(__reduce::type_of(&*__value)), question);
@@ -244,12 +245,8 @@ pub fn spies(route: &Route<'_>) -> TokenStream {
     let Route { body, site, .. } = route;
     let has_macro = || body.kinds(body.code(site.node)).any(|kind| *kind == Kind::Macro);
     let may_await = || has_word(body[site.node].expr, "await") || (body.may_await && has_macro());
-    let spy = if !names.is_empty() && may_await() {
-        quote!(__reduce::SyncSpy)
-    } else {
-        quote!(__reduce::Spy)
-    };
-    quote!(#(let #names = &<#spy as ::core::default::Default>::default();)*)
+    let spy = if !names.is_empty() && may_await() { quote!(SyncSpy) } else { quote!(Spy) };
+    quote!(#(let #names = &<__reduce::#spy as ::core::default::Default>::default();)*)
 }
 
 /// Stable Rust has no warnings for macros, so this calls a deprecated method if `answer` is `Yes`.

@@ -309,7 +309,13 @@ impl<'a> Body<'a> {
 
     /// The variable that `node` is.
     pub fn variable(&self, node: NodeId) -> Option<&Variable<'a>> {
-        self.uses([node]).next().map(|(_, variable)| &self.variables[variable])
+        if let Kind::Variable(id) = self[node].kind { Some(&self.variables[id]) } else { None }
+    }
+
+    /// The variable that `input` is or refers to.
+    pub fn input_variable(&self, input: &Input) -> Option<VariableId> {
+        let source = self.resolve(input.source, NodeId::MAX);
+        if let Kind::Variable(id) = self[source].kind { Some(id) } else { None }
     }
 
     pub fn kinds(

@@ -35,7 +35,7 @@ impl Pending {
         let can_wait = reduction.operation == Operation::Sum
             && term.factor.is_none()
             && body.code(site.node).all(takes_spies);
-        can_wait.then(|| Self::at(terms, term.node)).flatten()
+        if can_wait { Self::at(terms, term.node) } else { None }
     }
 
     fn at(terms: &Terms<'_>, node: NodeId) -> Option<Self> {

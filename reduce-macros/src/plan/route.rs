@@ -2,7 +2,7 @@
 
 use reduce_contract::Plan;
 
-use super::cases::{Kernel, Planned};
+use super::cases::Planned;
 use super::folds::Folded;
 use super::shadows::{self, Shadows};
 use super::terms::Terms;
@@ -57,7 +57,7 @@ impl<'a> Route<'a> {
 
     /// Whether the plan of some case passes `test`.
     pub fn has_plan(&self, test: impl Fn(&Plan) -> bool) -> bool {
-        self.reductions.iter().flat_map(Planned::kernels).any(|own: &Kernel| test(&own.plan))
+        self.reductions.iter().flat_map(Planned::kernels).any(|kernel| test(&kernel.plan))
     }
 
     /// Whether its tree has no parts for threads.

@@ -80,9 +80,7 @@ impl<'a> Terms<'a> {
 
     /// For each input, the variable that it is or refers to.
     pub fn input_variables(&self) -> impl Iterator<Item = Option<VariableId>> {
-        let sources =
-            self.site.chain.inputs.iter().map(|own| self.body.resolve(own.source, usize::MAX));
-        sources.map(|source| self.body.uses([source]).next().map(|(_, variable)| variable))
+        self.site.chain.inputs.iter().map(|input| self.body.input_variable(input))
     }
 
     pub fn is_product(&self, term: Term) -> bool {
@@ -198,11 +196,8 @@ fn varying(body: &Body<'_>, site: &Site) -> Vec<bool> {
     let place = |node| body.place(body.whole_place(node));
     let changed: Vec<_> = changing.filter_map(|(node, _)| place(node)).collect();
     let is_matched = |node| {
-        let mut around = body.ancestors(node).skip(1).map(|own| body[own].expr);
-        matches!(
-            [around.next(), around.next()],
-            [Some(Some(Expr::Let(_))), Some(Some(Expr::While(_)))]
-        )
+        let around = |up| body.ancestors(node).nth(up).and_then(|outer| body[outer].expr);
+        matches!((around(1), around(2)), (Some(Expr::Let(_)), Some(Expr::While(_))))
     };
     let is_element = |node: NodeId| match body[node].kind {
         Kind::Variable(_) => {

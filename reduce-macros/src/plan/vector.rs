@@ -65,10 +65,8 @@ pub fn lower(terms: &Terms<'_>, reductions: &[Planned<'_>], assumed: Float) -> L
         vector: Vector { loads: vec![None; inputs.len()], ..Vector::default() },
         done: HashSet::new(),
     };
-    inputs
-        .iter()
-        .filter(|own| own.access == Access::Indexed)
-        .try_for_each(|own| lowerer.indices(own))?;
+    let mut indexed = inputs.iter().filter(|input| input.access == Access::Indexed);
+    indexed.try_for_each(|input| lowerer.indices(input))?;
     reductions.iter().try_for_each(|planned| lowerer.reduction(planned))?;
     if filters.iter().any(|own| !own.is_empty()) {
         lowerer.filters(reductions, &filters)?;
@@ -152,11 +150,9 @@ impl<'a> Lower<'a> for Lowerer<'a> {
         let body = self.terms.body;
         let ty = &body[node].ty;
         // A literal shows that an assumed type is wrong.
-        let is_too_large = body
-            .constant(node)
-            .is_some_and(|own| float == Float::F32 && (own as f32).is_infinite());
+        let is_too_large = |value: f64| float == Float::F32 && (value as f32).is_infinite();
         let is_other = match ty {
-            Ty::Literal => float.is_half() || is_too_large,
+            Ty::Literal => float.is_half() || body.constant(node).is_some_and(is_too_large),
             _ => ty.is_certain_float() && ty.float() != Some(float),
         };
         if !ty.may_be_float() || is_other || self.terms.is_aliased_literal(node) {
@@ -380,10 +376,10 @@ impl Lowerer<'_> {
 
     /// Checks that the `clamp` at `node` has the same `bounds` for all elements, and in order.
     fn check_bounds(&mut self, node: NodeId, bounds: [NodeId; 2], float: Float) -> Lowered<()> {
+        if bounds.iter().any(|&bound| self.origin(bound) != Origin::Outside(bound)) {
+            return Err(node);
+        }
         match bounds.map(|bound| self.terms.body.constant(bound)) {
-            _ if bounds.iter().any(|&own| self.origin(own) != Origin::Outside(own)) => {
-                return Err(node);
-            }
             [Some(low), Some(high)] if low <= high => {}
             // Literals that are out of order panic as written.
             [Some(_), Some(_)] => return Err(node),

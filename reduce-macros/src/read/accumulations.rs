@@ -54,10 +54,10 @@ impl Reader<'_> {
             let message =
                 format!("`{}` accumulates outside the contract, as {reason}", body.text(target));
             // Only a parameter's type is sure to be inferred by now.
-            let is_known = matches!(body[node].kind, Kind::Assign(_, Some(_), _))
-                && body
-                    .place(target)
-                    .is_some_and(|own| body.variables[own.variable].parameter.is_some());
+            let parameter =
+                body.place(target).and_then(|own| body.variables[own.variable].parameter);
+            let is_known =
+                matches!(body[node].kind, Kind::Assign(_, Some(_), _)) && parameter.is_some();
             let witness = if is_known { Some(node) } else { self.witness(step, target) };
             self.warn(witness.unwrap_or(step), underlined, &ty, &message);
         }
@@ -199,8 +199,8 @@ impl Reader<'_> {
         let Some(place) = std::iter::successors(body.place(target), doubted).find(is_outer) else {
             return SCATTERED.into();
         };
-        let (name, uses) =
-            (body.variables[place.variable].name, self.uses_of(&place, frame.nodes.clone()));
+        let name = body.variables[place.variable].name;
+        let uses = self.uses_of(&place, frame.nodes.clone());
         let is_in_macro = |&used: &NodeId| body.parent_kind(used) == Some(&Kind::Macro);
         let is_owner = |&used: &NodeId| {
             let is_shorter = |own: Place| own.fields.len() < place.fields.len();

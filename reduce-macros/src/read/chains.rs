@@ -441,9 +441,8 @@ impl<'a> Reader<'a> {
             let node = body.whole_place(node);
             let is_changed = body.is_changed(node);
             let is_outside = !chain.repeats(node) && body.variables[id].declared <= site.first;
-            let place = body
-                .place(node)
-                .filter(|_| is_outside && (is_changed || body.is_lent(node, id)))?;
+            let may_change = is_changed || body.is_lent(node, id);
+            let place = body.place(node).filter(|_| is_outside && may_change)?;
             let earlier = self.uses_of(&place, site.first..body[node].first);
             earlier.into_iter().any(|used| is_changed || !is_safe(used)).then_some(node)
         })

@@ -223,22 +223,18 @@ impl<'a> Reader<'a> {
             this.expr(&closure.body, &ty)
         });
         // With a `return`, the last expression is not the only result.
-        let own = self
-            .body
-            .code(result)
-            .filter(|&at| self.body.closure(self.body[at].context) == Some(frame));
-        let (macros, exits): (Vec<_>, Vec<_>) = own
-            .filter(|&at| matches!(self.body[at].kind, Kind::Exit(Exit::Function) | Kind::Macro))
-            .partition(|&at| self.body[at].kind == Kind::Macro);
-        self.body.frames[frame].doubtful_result =
-            Some(result).filter(|_| !macros.is_empty() && exits.is_empty());
+        let body = &self.body;
+        let own = body.code(result).filter(|&at| body.closure(body[at].context) == Some(frame));
+        let has_macro = body.kinds(own.clone()).any(|kind| *kind == Kind::Macro);
+        let exits: Vec<_> = own.filter(|&at| body[at].kind == Kind::Exit(Exit::Function)).collect();
+        self.body.frames[frame].doubtful_result = (has_macro && exits.is_empty()).then_some(result);
         if !exits.is_empty() || closure.asyncness.is_some() {
             let value = |&exit: &NodeId| match self.body[exit].expr {
                 Some(Expr::Return(ExprReturn { expr: Some(_), .. })) => Some(exit - 1),
                 _ => None,
             };
             let values = exits.iter().map(value).chain([Some(result)]).collect::<Option<_>>();
-            let kind = match values.filter(|_| macros.is_empty() && closure.asyncness.is_none()) {
+            let kind = match values.filter(|_| !has_macro && closure.asyncness.is_none()) {
                 Some(values) => Kind::Select(None, values),
                 None => Kind::Call(vec![result]),
             };

@@ -235,9 +235,8 @@ impl<'a> Reader<'a> {
         // A closure that may return in other ways has unknown outcomes.
         let is_known =
             self.body[result].expr.is_some() || !matches!(self.body[result].kind, Kind::Call(_));
-        for Part { place, fields, .. } in
-            parts.iter().filter(|own| is_known && own.place.fields.is_empty())
-        {
+        let judged = parts.iter().filter(|part| is_known && part.place.fields.is_empty());
+        for Part { place, fields, .. } in judged {
             let outcomes = self.outcomes(result, fields, place);
             let mut uses = self.body.uses(outcomes.iter().flat_map(|own| self.body.code(own.0)));
             if !uses.any(|(_, used)| all.contains(&used) || self.body.variables[used].is_mutable) {

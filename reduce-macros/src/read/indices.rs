@@ -13,8 +13,8 @@ impl Reader<'_> {
     pub(super) fn add_indexed_inputs(&self, site: &mut Site) {
         for item in site.chain.repeated().collect::<Vec<_>>() {
             let Kind::Index(source, _) = self.body[item].kind else { continue };
-            let (is_first, is_outside) =
-                (site.chain.slices().next().is_none(), self.is_outside(site, source));
+            let is_first = site.chain.slices().next().is_none();
+            let is_outside = self.is_outside(site, source);
             let Some(shifts) = self.body.shifts(site, item) else {
                 let keys = Input { source, access: Access::Keys, items: vec![], shifts: vec![] };
                 site.chain.inputs.extend((is_first && is_outside).then_some(keys));
@@ -82,9 +82,9 @@ impl Reader<'_> {
                 || has_tokens(self.body[node].expr, &is_declared)
         };
         let inside = site.first + 1..site.node;
-        let within = self.body.statements.iter().filter(|own| inside.contains(&own.nodes.start));
+        let mut within =
+            self.body.statements.iter().filter(|own| inside.contains(&own.nodes.start));
         within
-            .map(|own| own.stmt)
-            .any(|stmt| matches!(stmt, Stmt::Item(_) | Stmt::Macro(_)) && may_declare(stmt))
+            .any(|own| matches!(own.stmt, Stmt::Item(_) | Stmt::Macro(_)) && may_declare(own.stmt))
     }
 }

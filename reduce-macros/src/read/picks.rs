@@ -42,8 +42,8 @@ impl Reader<'_> {
         let running_first = |[a, b]: [NodeId; 2]| {
             [[a, b], [b, a]].into_iter().find(|&[running, _]| is_running(running))
         };
-        let ([compared, term], [kept, picked]) =
-            (running_first([greater, lesser])?, running_first(outcomes)?);
+        let [compared, term] = running_first([greater, lesser])?;
+        let [kept, picked] = running_first(outcomes)?;
         let is_max = (term == greater) == (picked == outcomes[0]);
         // A field of a union could not be named outside its `unsafe` block.
         (self.is_alike(term, picked) && !self.body[node].context.is_unsafe).then(|| Update {

@@ -103,10 +103,8 @@ impl<'a> Reader<'a> {
         let body = &self.body;
         let first = variables.first().map_or(usize::MAX, |first| first + 1);
         for id in first..body.variables.len() {
-            let source = self
-                .taken_from(id)
-                .chain(self.assignments(&Place::of(id), self.function()))
-                .flatten();
+            let assignments = self.assignments(&Place::of(id), self.function());
+            let source = self.taken_from(id).chain(assignments).flatten();
             if body.uses(source).any(|(_, used)| variables.contains(&used)) {
                 variables.insert(id);
             }

@@ -26,11 +26,10 @@ impl Reader<'_> {
             return false;
         };
         // With a stride, as in `2 * i + 1`, the two may belong to one round.
+        let multiplies = |kind: &Kind<'_>| matches!(kind, Kind::Operation(Op::Mul, ..));
         let counts = |index| {
             body[node].context.frame.is_some_and(|own| self.counts_with(index, own))
-                && !body
-                    .kinds(body.code(index))
-                    .any(|own| matches!(own, Kind::Operation(Op::Mul, ..)))
+                && !body.kinds(body.code(index)).any(multiplies)
         };
         body[array].expr == body[own].expr
             && body[at].expr != body[own_at].expr
@@ -166,6 +165,7 @@ impl Reader<'_> {
     /// of that, from no data, and by nothing such as `i % 2` or `i + j` that repeats a value.
     fn counts_with(&self, node: NodeId, frame: usize) -> bool {
         let body = &self.body;
+        let is_shifted = |index: &&NodeId| !self.shifts(**index).is_empty();
         let is_indexed = self.head_calls(frame, "indexed_iter indexed_iter_mut");
         match &body[node].kind {
             &Kind::Variable(id) => match &body.variables[id] {
@@ -176,11 +176,7 @@ impl Reader<'_> {
             },
             Kind::Operation(Op::Add | Op::Sub, ..) if self.shifts(node).len() > 1 => false,
             // A function of several counters lays out a grid, and one of a single counter looks it up.
-            Kind::Call(all)
-                if all.iter().filter(|&&own| !self.shifts(own).is_empty()).count() < 2 =>
-            {
-                false
-            }
+            Kind::Call(all) if all.iter().filter(is_shifted).count() < 2 => false,
             &Kind::Convert(inner) if self.ty(inner).float().is_some() => false,
             Kind::Index(..)
             | Kind::Operation(Op::Div | Op::And | Op::Min | Op::Max | Op::Other, ..) => false,

@@ -54,11 +54,8 @@ impl Reader<'_> {
     pub(super) fn uses_of(&self, place: &Place, nodes: Range<NodeId>) -> Vec<NodeId> {
         let overlaps =
             |&node: &NodeId| self.body.place(node).is_some_and(|own| own.overlaps(place));
-        self.body
-            .uses(nodes)
-            .map(|(node, _)| self.body.whole_place(node))
-            .filter(overlaps)
-            .collect()
+        let places = self.body.uses(nodes).map(|(node, _)| self.body.whole_place(node));
+        places.filter(overlaps).collect()
     }
 
     /// Whether some operation or tuple in `code` reads `place`, then runs the assignment `node`, and

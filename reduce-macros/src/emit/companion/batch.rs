@@ -1,6 +1,6 @@
 //! Emits `each` and `par_each`.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use syn::{Lifetime, parse_quote};
 
 use super::Function;
@@ -49,23 +49,16 @@ impl Function<'_> {
                 #vis fn #call #generics(#(#parameters,)* #out: &mut [#output])
             }
         };
-        let checks = self.checks();
-        let tile = quote!(#name::__tiles::<#(#turbofish),*>);
+        let checks = self.checks(&out);
+        let (tile, arguments) = (quote!(#name::__tiles::<#(#turbofish),*>), quote!((#(&#names,)*)));
         let summary =
             " Computes one result for each slice of a `Batch`. A plain slice is the same for all.";
-        let code = quote! {
-            let __out = #out;
-            #checks
-            __reduce::each(&__extents, __out, |__tiles| #tile(__tiles, (#(&#names,)*)));
-        };
+        let fill = quote!(|__tiles| #tile(__tiles, #arguments));
+        let code = quote!(#checks __reduce::each(&__extents, __out, #fill););
         let each = self.define(&signature(summary, quote!(each)), &outlives, None, &code);
 
         let summary = " `each` on the current thread pool. Needs the feature `rayon`.";
-        let code = quote! {
-            let __out = #out;
-            #checks
-            __reduce::Probe((#(&#names,)*)).par_each(&__extents, __out, #tile);
-        };
+        let code = quote!(#checks __reduce::Probe(#arguments).par_each(&__extents, __out, #tile););
         let is_send = quote!(for<'__call> (#output): ::core::marker::Send,);
         let signature = signature(summary, quote!(par_each));
         let par_each = self.define_on_threads(&signature, &outlives, &is_send, None, &code);
@@ -85,7 +78,7 @@ impl Function<'_> {
     }
 
     /// Converts the arguments to batches, and refuses bad sizes before anything is written.
-    fn checks(&self) -> TokenStream {
+    fn checks(&self, out: &Ident) -> TokenStream {
         let batches: Vec<_> = self.slices().map(|slice| &slice.name).collect();
         let arrays = self.slices().filter_map(|Slice { name, array_len, .. }| {
             array_len.map(|len| quote!(__reduce::check_array(&#name, #len);))
@@ -94,6 +87,7 @@ impl Function<'_> {
             simple.direct.iter().filter_map(|route| self.check_zip(simple, route))
         });
         quote! {
+            let __out = #out;
             #(let #batches = ::core::convert::Into::into(#batches);)*
             let __extents = [#(__reduce::extent(&#batches)),*];
             __reduce::check_results(&__extents, __out.len());

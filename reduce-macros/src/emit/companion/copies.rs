@@ -71,8 +71,8 @@ pub fn uses(body: &Body<'_>, index: usize) -> TokenStream {
 /// Uses `variable`, as a copy may lack the code that does.
 fn touch(variable: &Variable<'_>) -> Option<TokenStream> {
     let is_ref_mut = !variable.is_plain && matches!(variable.ty, Ty::Mut(_));
-    let (name, mutability) =
-        (variable.name, (variable.is_mutable && !is_ref_mut).then(|| quote!(mut)));
+    let name = variable.name;
+    let mutability = (variable.is_mutable && !is_ref_mut).then(|| quote!(mut));
     (!name.to_string().starts_with('_')).then(|| quote!(let _ = &#mutability #name;))
 }
 

@@ -27,10 +27,10 @@ impl Function<'_> {
         let is_serial = routes.iter().any(|route| route.is_serial());
         let gpu =
             self.device_call(buffers, false, reason.or(is_serial.then_some("PartsForDevice")));
-        let gpu_each = self.device_call(buffers, true, reason.or(self.no_batch()));
+        let no_batch = reason.or(self.no_batch());
+        let gpu_each = self.device_call(buffers, true, no_batch);
         let body = reason.is_none().then(|| self.device_body(buffers));
-        let tile =
-            reason.or(self.no_batch()).is_none().then(|| self.device_tile(buffers, has_tiles));
+        let tile = no_batch.is_none().then(|| self.device_tile(buffers, has_tiles));
         quote!(__reduce::if_gpu! { #body #tile #gpu #gpu_each })
     }
 

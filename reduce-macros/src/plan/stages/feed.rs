@@ -135,13 +135,12 @@ impl Simple<'_> {
     /// The expression of the statement `at`, if defaults can stand for what that declares.
     fn deferrable(&self, at: usize) -> Option<NodeId> {
         let (body, statement) = (self.body, &self.body.statements[at]);
+        let has_default = |ty: &Ty| ty.is_primitive() && ty.references() == 0;
         let has_defaults = match statement.stmt {
             Stmt::Local(Local { pat, init: Some(init), .. }) => {
                 init.diverge.is_none()
                     && (matches!(pat, Pat::Wild(_)) || names_all(pat))
-                    && body
-                        .declared_by(at)
-                        .all(|(_, own)| own.ty.is_primitive() && *own.ty.bare() == own.ty)
+                    && body.declared_by(at).all(|(_, variable)| has_default(&variable.ty))
             }
             stmt => matches!(stmt, Stmt::Expr(..)),
         };

@@ -17,7 +17,7 @@ use syn::Item;
 use super::Layout;
 use super::effects::{Effect, effect};
 use super::route::Route;
-use crate::ir::{Body, Input, Kind, NodeId, Ty, VariableId};
+use crate::ir::{Body, Input, Kind, NodeId, Statement, Ty, VariableId};
 
 /// A body with no branch or loop around a reduction, which uses its slices only as their inputs,
 /// and in `len()` and `is_empty()`.
@@ -83,7 +83,7 @@ impl<'a> Simple<'a> {
 
     /// The index of the slice parameter that `input` is.
     pub fn parameter(&self, input: &Input) -> Option<usize> {
-        let variable = self.body.variable(self.body.resolve(input.source, usize::MAX))?;
+        let variable = &self.body.variables[self.body.input_variable(input)?];
         let is_plain = input.access.is_plain()
             && self.body.is_repeatable(input.source)
             && !variable.is_mutable
@@ -94,10 +94,8 @@ impl<'a> Simple<'a> {
     /// The items of the body's own block, if they are only constants, aliases and imports.
     pub fn items(&self) -> Option<Vec<&'a Item>> {
         let own = self.body.statements.iter().filter(|statement| statement.block == 0);
-        own.filter_map(|statement| statement.item())
-            .map(|item| {
-                matches!(item, Item::Const(_) | Item::Type(_) | Item::Use(_)).then_some(item)
-            })
-            .collect()
+        let items: Vec<_> = own.filter_map(Statement::item).collect();
+        let can_copy = |item: &&Item| matches!(item, Item::Const(_) | Item::Type(_) | Item::Use(_));
+        items.iter().all(can_copy).then_some(items)
     }
 }
