@@ -38,7 +38,7 @@ impl Emitter<'_> {
             let running = self.running_value(&route.reductions[0], &quote!((*__value)));
             finish.extend(self.foreign_warning(route, type_of(quote!((__is_known, &#running)))));
         }
-        // A `move` closure takes the second reference.
+        // A `move` closure takes these reborrows, and leaves the accumulators for `finish`.
         let fold = quote!({ #(let #names = &mut *#names;)* #fold });
         let fold = quote!(__reduce::changed(#fold, |__value| { #finish }));
         let spies = self.missing_spies(route);

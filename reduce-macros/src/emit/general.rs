@@ -358,7 +358,8 @@ impl Emitter<'_> {
         let named = |nodes| self.body.uses(nodes).map(|(_, variable)| variable);
         let bind = |&operand: &NodeId| {
             let name = numbered("operand", operand);
-            // What stays is borrowed, as a packed field cannot be, and after the later operands.
+            // An operand that stays in its place is borrowed, which a packed field cannot be. It is
+            // also read only after the later operands have run.
             let own = &self.body[operand];
             let mut later = named(operand + 1..operands[operands.len() - 1] + 1);
             let can_stay = matches!((&own.kind, &own.ty), (Kind::Variable(_), _) | (_, Ty::Mut(_)))

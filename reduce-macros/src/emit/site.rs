@@ -184,7 +184,7 @@ impl Emitter<'_> {
 
         // A container that is named twice is bound first, and with it all that precedes it.
         let is_named_twice = |input: &&Input| {
-            let has_view = matches!(input.access, Access::Whole | Access::Viewed)
+            let has_view = matches!(input.access, Access::Receiver | Access::Viewed)
                 || self.body[input.source].ty.slice_element().is_none();
             let is_probed = probed.is_some_and(|first| std::ptr::eq(first, *input));
             input.access.is_iterated() && ((binds_inputs && has_view) || is_probed)
@@ -348,7 +348,7 @@ impl Emitter<'_> {
             Access::Borrowed(_) | Access::Owned(_) if is_slice || route.terms.is_mutable(input) => {
                 quote!(__reduce::NO_SOURCE)
             }
-            Access::Whole => quote!(__reduce::Probe(&#container).array()),
+            Access::Receiver => quote!(__reduce::Probe(&#container).array()),
             Access::Owned(_) => quote!(__reduce::Probe(&#container).copied_view()),
             Access::Viewed if route.site.chain.array_zip.is_some() => {
                 quote!(__reduce::Probe(&#container).copied_view())
@@ -357,7 +357,7 @@ impl Emitter<'_> {
         };
         values.extend((!route.is_proven()).then(|| (quote!(#view), viewed)));
         let iterator = match input.access {
-            Access::Viewed | Access::Whole => return quote!(let #source = #view;),
+            Access::Viewed | Access::Receiver => return quote!(let #source = #view;),
             Access::Owned(None) => quote!(::core::iter::IntoIterator::into_iter(#container)),
             _ => self.node(input.iterator()),
         };

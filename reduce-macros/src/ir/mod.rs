@@ -71,7 +71,7 @@ pub enum Kind<'a> {
     Variable(VariableId),
     /// What an iterator yields.
     Item,
-    /// This item behind a `filter`. It is a new one to all but the vector instructions.
+    /// This item once it has passed a `filter`. Only the vector route looks through it.
     Filtered(NodeId),
     /// `&` or `&mut`.
     Reference(NodeId),

@@ -108,7 +108,7 @@ pub enum Access {
     /// `par_iter` and its `zip`, or an operand of ndarray's `Zip`.
     Viewed,
     /// The receiver of a `sum` or a `fold` that is no iterator.
-    Whole,
+    Receiver,
     /// The range that a loop counts through.
     Counted,
     /// The counter of `enumerate`, which is its own source.

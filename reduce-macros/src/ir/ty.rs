@@ -120,14 +120,13 @@ impl Ty {
         self.references() == 0 && self.may_be_float() && !self.is_certain_float()
     }
 
-    /// Whether this is a small integer or a `bool`.
-    pub fn is_whole(&self) -> bool {
+    pub fn is_small_int_or_bool(&self) -> bool {
         matches!(self, Self::SmallInt(_) | Self::Bool)
     }
 
     /// Whether a kernel can load elements of this type.
     pub fn is_loadable(&self) -> bool {
-        self.is_whole() || matches!(self, Self::Float(_))
+        self.is_small_int_or_bool() || matches!(self, Self::Float(_))
     }
 
     pub fn may_be_float(&self) -> bool {
@@ -162,7 +161,7 @@ impl Ty {
         }
     }
 
-    /// The type of arithmetic on two operands. An integer tells nothing of it, as it may scale a duration.
+    /// The type of arithmetic on two operands. One integer does not decide it: it may scale a duration.
     pub fn combined(&self, other: &Self) -> Self {
         let is_primitive = self.is_primitive() && other.is_primitive();
         match self.bare().clone().or(other.bare().clone()) {
@@ -213,7 +212,7 @@ impl Ty {
             (_, Some(item)) => item.clone(),
             (Self::Slice(_), _) => self.element(),
             (Self::Mut(_), _) => Self::Mut(self.element().into()),
-            // This may be a value too, which a reference's operations cover.
+            // The items may be values, but what is emitted for a reference works on a value too.
             _ if self.element() != Self::Unknown => self.element().reference(),
             _ => Self::Unknown,
         }

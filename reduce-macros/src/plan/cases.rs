@@ -79,7 +79,7 @@ impl<'a> Planned<'a> {
     fn new(contract: &Contract, terms: &Terms<'_>, reduction: &'a Reduction, index: usize) -> Self {
         let contract = if reduction.is_pick() { &PICKING } else { contract };
         let kernel = |element, result| kernel(contract, terms, reduction, element, result);
-        let first = terms.site.chain.slices().next().filter(|input| input.access != Access::Whole);
+        let first = terms.site.chain.slices().next().filter(|own| own.access != Access::Receiver);
         let written =
             first.map(|first| terms.body[first.source].ty.slice_element().unwrap_or(&Ty::Unknown));
         // Where only the compiler can tell the elements, each float that matters has a case.

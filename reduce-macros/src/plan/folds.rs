@@ -61,15 +61,15 @@ impl Folded {
 
 /// Whether `term` outlives its `item` and its temporaries, and takes no type from its update.
 fn can_leave_step(body: &Body<'_>, term: NodeId, item: NodeId) -> bool {
-    fn is_lent(ty: &Ty) -> bool {
+    fn owns_nothing(ty: &Ty) -> bool {
         match ty {
-            Ty::Tuple(parts) => parts.iter().all(is_lent),
+            Ty::Tuple(parts) => parts.iter().all(owns_nothing),
             _ => ty.is_primitive() || matches!(ty, Ty::Ref(_)),
         }
     }
     let may_own =
         |kind: &Kind<'_>| matches!(kind, Kind::Reference(_) | Kind::Call(_) | Kind::Opaque);
-    let only_reads = is_lent(&body[item].ty) && !body.kinds(body.code(term)).any(may_own);
+    let only_reads = owns_nothing(&body[item].ty) && !body.kinds(body.code(term)).any(may_own);
     (matches!(body[term].ty, Ty::Float(_)) || only_reads)
         && body.variable(term).is_none()
         && !body.is_inferred(term)

@@ -26,7 +26,7 @@ impl Length {
             let rounds = within.map(|(_, frame)| literal_len(body, frame.owner?));
             Some(rounds.product::<Option<f64>>()? * update.terms.len() as f64)
         };
-        // The start may be one more.
+        // The start value may take one more slot.
         match reduction.updates.iter().map(most).sum::<Option<f64>>() {
             Some(most) if most < FEW && site.is_loop() => Self::Few,
             _ if seems_fixed(body, site.node) => Self::SeemsFixed,

@@ -23,7 +23,8 @@ use syn::Expr;
 
 use crate::errors::Errors;
 use crate::ir::{
-    Access, Body, COMMON_NAMES, Kind, NodeId, Op, Reduction, Site, Spelling, Ty, Warning, When,
+    Access, Body, COMMON_NAMES, Input, Kind, NodeId, Op, Reduction, Site, Spelling, Ty, Warning,
+    When,
 };
 use crate::options::Options;
 use crate::syntax::is_among;
@@ -140,8 +141,8 @@ struct Planner<'p, 'a> {
 /// the forms that compile outside the contract too.
 fn is_strict(site: &Site, reduction: &Reduction) -> bool {
     let is_extreme = matches!(reduction.operation, Operation::Min | Operation::Max);
-    let is_foreign = site.chain.is_parallel
-        || site.chain.inputs.iter().any(|own| matches!(own.access, Access::Whole | Access::Viewed));
+    let is_viewed = |input: &Input| matches!(input.access, Access::Receiver | Access::Viewed);
+    let is_foreign = site.chain.is_parallel || site.chain.inputs.iter().any(is_viewed);
     reduction.ty.float().is_some() && !is_foreign && !(site.is_loop() && is_extreme)
 }
 

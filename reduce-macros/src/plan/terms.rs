@@ -218,7 +218,7 @@ fn dependents(body: &Body<'_>, site: &Site, is_element: impl Fn(NodeId) -> bool)
     let mut varying = vec![false; site.node + 1 - site.first];
     for node in body.code(site.node) {
         let varies = |other: NodeId| other >= site.first && varying[other - site.first];
-        // What a `map` makes of no element is one itself.
+        // A `map`'s result is an element to the next closure, even if it uses none.
         let is_new = |value: NodeId| {
             let mut frames = site.chain.closures.iter().map(|&frame| &body.frames[frame]);
             frames.any(|frame| frame.nodes.end == value + 1) && !varies(value)

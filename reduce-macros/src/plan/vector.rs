@@ -368,7 +368,9 @@ impl Lowerer<'_> {
         match own.kind {
             Kind::Operation(..) if from.is_half() => self.guards.operation(node, from.float())?,
             Kind::Operation(..) => return Err(node),
-            _ if from.is_whole() => return self.whole(operand, from, self.steps.real(float)),
+            _ if from.is_small_int_or_bool() => {
+                return self.integer(operand, from, self.steps.real(float));
+            }
             _ => {}
         }
         self.conversion(operand, self.float_of(&[operand])?, float)
@@ -389,7 +391,7 @@ impl Lowerer<'_> {
     }
 
     /// Lowers a small integer or a `bool` to its value in vectors of `real`.
-    fn whole(&mut self, node: NodeId, ty: &Ty, real: Float) -> Lowered<StepId> {
+    fn integer(&mut self, node: NodeId, ty: &Ty, real: Float) -> Lowered<StepId> {
         let body = self.terms.body;
         let narrow = match self.origin(node) {
             Origin::Element(input) => self.element(node, input, ty.clone())?,
@@ -397,7 +399,7 @@ impl Lowerer<'_> {
             Origin::Inside(node) => match body[node].kind {
                 // A `bool` goes through an integer on its way to a float.
                 Kind::Convert(inner) if *body[inner].ty.bare() == Ty::Bool => {
-                    return self.whole(inner, &Ty::Bool, real);
+                    return self.integer(inner, &Ty::Bool, real);
                 }
                 _ if *ty == Ty::Bool => {
                     let mask = self.mask(node, Float::F32)?;
@@ -415,7 +417,7 @@ impl Lowerer<'_> {
         if let Origin::Inside(node) = self.origin(node) {
             return self.once((node, None, real), |this| this.test(node, real));
         }
-        let value = self.whole(node, &Ty::Bool, real)?;
+        let value = self.integer(node, &Ty::Bool, real)?;
         let zero = self.steps.add(Step::Constant(0, real));
         Ok(self.steps.add(Step::Apply(Op::Ne, vec![value, zero])))
     }
@@ -424,12 +426,13 @@ impl Lowerer<'_> {
     fn test(&mut self, node: NodeId, real: Float) -> Lowered<StepId> {
         let body = self.terms.body;
         let Kind::Operation(op, _, ref operands) = body[node].kind else { return Err(node) };
-        let whole = operands.iter().map(|&own| body[own].ty.bare()).find(|ty| ty.is_whole());
-        let operands: Lowered<_> = match whole {
+        let mut types = operands.iter().map(|&own| body[own].ty.bare());
+        let integer = types.find(|ty| ty.is_small_int_or_bool());
+        let operands: Lowered<_> = match integer {
             _ if op.is_logic() => operands.iter().map(|&own| self.mask(own, real)).collect(),
-            // Whole numbers are exact in either type, and convert more cheaply than a mask.
+            // Small integers are exact in either type, and convert more cheaply than a mask.
             Some(ty) if op.is_comparison() => {
-                operands.iter().map(|&own| self.whole(own, ty, real)).collect()
+                operands.iter().map(|&own| self.integer(own, ty, real)).collect()
             }
             _ if op.is_test() && self.terms.varies(node) => {
                 let float = self.float_of(operands)?;
@@ -457,7 +460,7 @@ impl Lowerer<'_> {
         };
         match body[node].ty.bare() {
             _ if only_names || self.done.contains(&node) => Ok(()),
-            ty if ty.is_whole() => self.whole(node, ty, Float::F32).map(drop),
+            ty if ty.is_small_int_or_bool() => self.integer(node, ty, Float::F32).map(drop),
             _ => self.number(node, self.float_of(&[node])?).map(drop),
         }
     }

@@ -18,7 +18,7 @@ const STORING: &str = "set replace";
 const SCAN: &str = "each element builds on another; if they are running sums and only the last matters, write `.sum()`";
 const SCATTERED: &str = "it is no single variable or field; reduce into a local in the innermost loop, \
     or for sums keep an `ExactSum` for each";
-pub(super) const WHOLE: &str = "it holds several running values; give each a variable, or sum each in a \
+pub(super) const SEVERAL: &str = "it holds several running values; give each a variable, or sum each in a \
     function of its own and call its `each` on the columns";
 
 /// A value that is written to a place.
@@ -184,13 +184,14 @@ impl Reader<'_> {
                 .into();
         }
         let mut terms = self.assignment(node).into_iter().flat_map(|update| update.terms);
-        let is_whole = matches!(self.ty(target).bare(), Ty::Slice(_) | Ty::Array(_) | Ty::Tuple(_))
-            || terms.any(|term| self.ty(term.node).is_array());
+        let is_aggregate =
+            matches!(self.ty(target).bare(), Ty::Slice(_) | Ty::Array(_) | Ty::Tuple(_));
+        let has_several = is_aggregate || terms.any(|term| self.ty(term.node).is_array());
         // One that is only computed from its earlier value is a recurrence.
         let names_it = |value| body.code(value).any(|own| body[own].expr == body[target].expr);
         let is_direct = !matches!(body[node].kind, Kind::Assign(_, None, own) if !names_it(own));
-        if (is_whole && is_direct) || body.calls(node, "scaled_add") {
-            return WHOLE.into();
+        if (has_several && is_direct) || body.calls(node, "scaled_add") {
+            return SEVERAL.into();
         }
         let is_outer = |own: &Place| body.variables[own.variable].declared <= frame.nodes.start;
         let doubted = |own: &Place| {

@@ -128,8 +128,8 @@ impl<'a> Reader<'a> {
     }
 
     /// The receiver of an end that may be an array's own.
-    pub(super) fn whole(&mut self, receiver: NodeId, item: Ty) -> Chain {
-        Chain { is_counted: false, ..self.input(receiver, Access::Whole, item) }
+    pub(super) fn receiver_input(&mut self, receiver: NodeId, item: Ty) -> Chain {
+        Chain { is_counted: false, ..self.input(receiver, Access::Receiver, item) }
     }
 
     /// The input whose current element is `item`.
@@ -318,12 +318,13 @@ impl<'a> Reader<'a> {
         chain
     }
 
-    /// The counter is an input if the items stay what they are under it. A product would not.
+    /// Over plain elements, the counter is an input. After a `map` it is an adaptor like any other,
+    /// or a product in that `map` would count as the term.
     fn enumerate(&mut self, call: &'a ExprMethodCall, receiver: NodeId) -> Chain {
-        let keeps_items = |chain: &Chain| {
+        let is_plain = |chain: &Chain| {
             chain.is_elementwise() && chain.last_maps.is_none() && chain.closures.is_empty()
         };
-        let is_input = call.args.is_empty() && self.chains.get(&receiver).is_some_and(keeps_items);
+        let is_input = call.args.is_empty() && self.chains.get(&receiver).is_some_and(is_plain);
         let mut chain = if is_input { self.chain(receiver) } else { self.adaptor(call, receiver) };
         let counter = self.input(self.next(), Access::Enumerated, Ty::Int);
         self.counters.push(counter.item);
@@ -379,7 +380,7 @@ impl<'a> Reader<'a> {
         let chain = if self.is_chain(receiver) {
             self.chain(receiver)
         } else {
-            self.whole(receiver, self.ty(receiver).element())
+            self.receiver_input(receiver, self.ty(receiver).element())
         };
         let term = self.ty(chain.item);
         let computed = self.body.resolve(chain.item, self.body[receiver].first);

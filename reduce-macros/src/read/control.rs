@@ -274,7 +274,7 @@ impl<'a> Reader<'a> {
         self.mention(code.clone());
         let may_be_float = |ty: Ty| ty.may_be_float() || ty.element().float().is_some();
         let names_float = (first..self.next()).any(|node| may_be_float(self.ty(node)));
-        // It may call any of the others.
+        // It may call any other macro that the body defines.
         self.mention(self.macros.iter().map(|own| own.mac.tokens.clone()).collect());
         if names_float && has_tokens(code, &may_reduce) {
             let message = "a reduction inside this macro is outside the contract, as the attribute \

@@ -32,7 +32,7 @@ impl<'a> Reader<'a> {
     ) -> Read<'a> {
         let (start, function) = (&call.args[0], peel(&call.args[1]));
         let mut chain = match self.ty(receiver) {
-            own if own.is_array() => self.whole(receiver, own.element().reference()),
+            own if own.is_array() => self.receiver_input(receiver, own.element().reference()),
             _ => self.chain(receiver),
         };
         let is_rayon = chain.is_parallel || matches!(peel(start), Expr::Closure(_));
@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
         let result = self.apply(&mut chain, function, &arguments);
         let is_index = |kind: &Kind<'_>| matches!(kind, Kind::Index(..));
         // A slice that the closure indexes chooses a preset's keys, and an array does not.
-        if self.ty(receiver).is_array() && self.body.kinds(self.function()).any(is_index) {
+        if self.ty(receiver).is_array() && self.body.kinds(self.step_code()).any(is_index) {
             (chain.inputs, chain.irregular) = (Vec::new(), Some(receiver));
         }
         if call.method == "rfold" {
@@ -61,8 +61,8 @@ impl<'a> Reader<'a> {
                 let (pattern, lets) = self.unpacked(&closure.inputs[0]);
                 let whole = Part { start: Some(start), ty: ty.clone(), ..Part::default() };
                 let parts = self.parts(pattern, whole);
-                let reductions: Vec<_> =
-                    parts.iter().filter_map(|part| self.folded(part, result, &lets)).collect();
+                let reduction = |part| self.reduction_of(part, result, &lets);
+                let reductions: Vec<_> = parts.iter().filter_map(reduction).collect();
                 // A kernel computes only reductions, so they must be all of the value.
                 let count = if let Ty::Tuple(types) = &ty { types.len() } else { 1 };
                 let is_direct = |own: &Reduction| own.fields.len() == usize::from(count > 1);
@@ -82,7 +82,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The code of the function that was just read, as the last argument of a fold.
-    pub(super) fn function(&self) -> Range<NodeId> {
+    pub(super) fn step_code(&self) -> Range<NodeId> {
         self.body.code(self.next() - 1)
     }
 
@@ -91,7 +91,7 @@ impl<'a> Reader<'a> {
     fn unpacked(&self, mut pattern: &'a Pat) -> (&'a Pat, Vec<NodeId>) {
         let mut lets = Vec::new();
         while let Some(variable) = self.sole_variable(pattern)
-            && let [used] = self.uses_of(&Place::of(variable), self.function())[..]
+            && let [used] = self.uses_of(&Place::of(variable), self.step_code())[..]
             && let Some(at) = self.body[used].context.statement
             && let Statement { stmt: Stmt::Local(local), nodes, .. } = &self.body.statements[at]
             && local.attrs.is_empty()
@@ -151,7 +151,7 @@ impl<'a> Reader<'a> {
         let place = Place::of(variable);
         let whole = Part { ty: self.body.variables[variable].ty.clone().or(whole.ty), ..whole };
         let mut parts: Vec<Part> = Vec::new();
-        for used in self.uses_of(&place, self.function()) {
+        for used in self.uses_of(&place, self.step_code()) {
             if let Some(place) = self.body.place(used).filter(|own| !own.fields.is_empty())
                 && parts.iter().all(|part| part.place != place)
             {
@@ -163,9 +163,9 @@ impl<'a> Reader<'a> {
     }
 
     /// The reduction of `part`, if the closure, which yields `result`, does nothing else with it.
-    fn folded(&mut self, part: &Part, result: NodeId, lets: &[NodeId]) -> Option<Reduction> {
+    fn reduction_of(&mut self, part: &Part, result: NodeId, lets: &[NodeId]) -> Option<Reduction> {
         let mut updates: Vec<_> =
-            self.function().filter_map(|node| self.assignment(node)).collect();
+            self.step_code().filter_map(|node| self.assignment(node)).collect();
         updates.retain(|update| self.body.is_at(update.places[0], &part.place));
         let assignments: Vec<_> = updates.iter().map(|update| update.node).collect();
         let mut kept = Vec::new();
@@ -185,17 +185,17 @@ impl<'a> Reader<'a> {
         let declared = self.body.variables[part.place.variable].declared;
         let is_lost = |&own: &NodeId| {
             self.body.is_in_move_closure(own, declared)
-                || self.overtakes(own, &part.place, self.function())
+                || self.overtakes(own, &part.place, self.step_code())
         };
         let first = updates.first()?;
-        if !self.uses_of(&part.place, self.function()).iter().all(is_accounted)
+        if !self.uses_of(&part.place, self.step_code()).iter().all(is_accounted)
             || !updates.iter().all(|update| update.goes_with(first))
             || self.may_be_absent(&part.place, self.next() - 1)
             || assignments.iter().any(is_lost)
         {
             return None;
         }
-        self.folded.extend(assignments);
+        self.accounted.extend(assignments);
         updates[0].joints.extend(kept.iter().chain(lets));
         let reduction = self.reduction(updates, &part.ty, part.start)?;
         Some(Reduction { fields: part.fields.clone(), is_in_array: part.is_in_array, ..reduction })
@@ -288,7 +288,7 @@ impl<'a> Reader<'a> {
         let is_idle = |own: NodeId| {
             matches!(self.body[own].kind, Kind::Variable(_) | Kind::Block(_) | Kind::Tuple(_))
         };
-        let is_bare = self.function().rev().skip(1).all(|own| own == update.node || is_idle(own));
+        let is_bare = self.step_code().rev().skip(1).all(|own| own == update.node || is_idle(own));
         (is_bare && self.body[node].kind == Kind::Variable(item)).then_some(update)
     }
 }

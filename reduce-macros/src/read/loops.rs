@@ -34,7 +34,7 @@ impl<'a> Reader<'a> {
     /// Makes a site of each loop that has a reduction, and warns of all other accumulation.
     pub(super) fn find_loops(&mut self) {
         let is_candidate =
-            |node: &NodeId| !self.body[*node].context.is_skipped && !self.folded.contains(node);
+            |node: &NodeId| !self.body[*node].context.is_skipped && !self.accounted.contains(node);
         let nodes: Vec<_> = (0..self.next()).filter(is_candidate).collect();
         let updates: Vec<_> = nodes.iter().filter_map(|&node| self.assignment(node)).collect();
         let mut sequences = self.sequences(&updates);
@@ -70,7 +70,7 @@ impl<'a> Reader<'a> {
     /// that place, and the update. The result would overwrite any update that ran as written.
     fn sequences(&self, updates: &[Update]) -> BTreeMap<NodeId, (NodeId, Place, Update)> {
         let place = |update: &Update| self.body.place(update.places[0]);
-        let spans = |own| (own, place(own), self.spans(own, updates).unwrap_or_default());
+        let spans = |own| (own, place(own), self.spanning_loops(own, updates).unwrap_or_default());
         let all: Vec<_> = updates.iter().map(spans).collect();
         let sequence = |(update, place, loops): &(&Update, Option<Place>, Vec<NodeId>)| {
             let spans_all = |owner: &&NodeId| {
@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The loops around `update` that name its running value only in such updates, innermost first.
-    fn spans(&self, update: &Update, all: &[Update]) -> Option<Vec<NodeId>> {
+    fn spanning_loops(&self, update: &Update, all: &[Update]) -> Option<Vec<NodeId>> {
         let target = update.places[0];
         let mut operands = update.terms.iter().map(|term| term.node).chain([target]);
         let is_array = operands.any(|own| self.ty(own).is_array());

@@ -100,7 +100,7 @@ struct Reader<'a> {
     /// The items of ranges, and the indices of `enumerate`.
     counters: Vec<NodeId>,
     /// The assignments that folds have accounted for.
-    folded: Vec<NodeId>,
+    accounted: Vec<NodeId>,
     /// The macros that are defined so far, which can name variables and reduce too.
     macros: Vec<&'a syn::ItemMacro>,
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use syn::{Expr, ExprMethodCall, Ident};
 
 use super::Reader;
-use super::accumulations::WHOLE;
+use super::accumulations::SEVERAL;
 use crate::ir::{Chain, Kind, NodeId, Op, Place, Reduction, Ty, VariableId};
 use crate::syntax::peel;
 
@@ -74,10 +74,10 @@ impl<'a> Reader<'a> {
                 && self.ty(node).may_be_float()
         };
         let mut steps: BTreeSet<_> =
-            self.function().filter(|&own| self.is_arithmetic(own)).collect();
+            self.step_code().filter(|&own| self.is_arithmetic(own)).collect();
         let mut fix = "end the chain with `.map(..).sum()`, once for each sum";
         if steps.is_empty() {
-            steps = self.function().filter(is_extreme).collect();
+            steps = self.step_code().filter(is_extreme).collect();
             fix = "that decides only between `0.0` and `-0.0`, so collect the items and reduce on `iter()`";
         }
         if !matches!(call.args.last().map(peel), Some(Expr::Closure(_))) {
@@ -92,7 +92,7 @@ impl<'a> Reader<'a> {
         let variables = self.with_contents(running);
         let reads =
             |node| self.body.uses(self.body.code(node)).any(|own| variables.contains(&own.1));
-        self.function().filter(|&node| self.combines(node) && reads(node)).collect()
+        self.step_code().filter(|&node| self.combines(node) && reads(node)).collect()
     }
 
     /// `variables`, and the later ones that get their values from those.
@@ -103,7 +103,7 @@ impl<'a> Reader<'a> {
         let body = &self.body;
         let first = variables.first().map_or(usize::MAX, |first| first + 1);
         for id in first..body.variables.len() {
-            let assignments = self.assignments(&Place::of(id), self.function());
+            let assignments = self.assignments(&Place::of(id), self.step_code());
             let source = self.taken_from(id).chain(assignments).flatten();
             if body.uses(source).any(|(_, used)| variables.contains(&used)) {
                 variables.insert(id);
@@ -120,10 +120,10 @@ impl<'a> Reader<'a> {
             }
             let value = self.typed_like(step);
             let is_array = |own| self.ty(own).is_array();
-            let whole = format!("this `{name}` is outside the contract, as {WHOLE}");
-            let is_whole = self.body[step].kind.operands().into_iter().any(is_array);
-            let message = if is_whole { &whole } else { message };
-            self.folded.push(step);
+            let several = format!("this `{name}` is outside the contract, as {SEVERAL}");
+            let has_array = self.body[step].kind.operands().into_iter().any(is_array);
+            let message = if has_array { &several } else { message };
+            self.accounted.push(step);
             self.warn(value, name, &self.ty(value), message);
         }
     }

@@ -43,7 +43,7 @@ impl Reader<'_> {
         elements.iter().filter_map(|&own| body[own].kind.operands().pop()).all(|index| {
             let is_name = |kind: &&Kind<'_>| matches!(kind, Kind::Variable(_) | Kind::Global);
             body.kinds(body.code(index)).filter(is_name).count() == 1
-                && !self.shifts(index).is_empty()
+                && !self.shifting_loops(index).is_empty()
         })
     }
 
@@ -165,7 +165,7 @@ impl Reader<'_> {
     /// of that, from no data, and by nothing such as `i % 2` or `i + j` that repeats a value.
     fn counts_with(&self, node: NodeId, frame: usize) -> bool {
         let body = &self.body;
-        let is_shifted = |index: &&NodeId| !self.shifts(**index).is_empty();
+        let is_shifted = |index: &&NodeId| !self.shifting_loops(**index).is_empty();
         let is_indexed = self.head_calls(frame, "indexed_iter indexed_iter_mut");
         match &body[node].kind {
             &Kind::Variable(id) => match &body.variables[id] {
@@ -174,7 +174,7 @@ impl Reader<'_> {
                 variable if variable.context.frame == Some(frame) && is_indexed => true,
                 variable => variable.value().is_some_and(|value| self.counts_with(value, frame)),
             },
-            Kind::Operation(Op::Add | Op::Sub, ..) if self.shifts(node).len() > 1 => false,
+            Kind::Operation(Op::Add | Op::Sub, ..) if self.shifting_loops(node).len() > 1 => false,
             // A function of several counters lays out a grid, and one of a single counter looks it up.
             Kind::Call(all) if all.iter().filter(is_shifted).count() < 2 => false,
             &Kind::Convert(inner) if self.ty(inner).float().is_some() => false,
@@ -204,18 +204,17 @@ impl Reader<'_> {
     }
 
     /// The loops whose rounds each shift the index `node` by one.
-    fn shifts(&self, node: NodeId) -> BTreeSet<usize> {
-        let body = &self.body;
+    fn shifting_loops(&self, node: NodeId) -> BTreeSet<usize> {
+        let (body, recurse) = (&self.body, |node| self.shifting_loops(node));
         match (&body[node].kind, body.variable(node)) {
             (Kind::Operation(Op::Add | Op::Sub, _, operands), _) => {
-                operands.iter().flat_map(|&operand| self.shifts(operand)).collect()
+                operands.iter().copied().flat_map(recurse).collect()
             }
             (_, Some(variable)) if self.is_counter(variable) => {
                 let frames = variable.context.frame.into_iter();
                 frames.filter(|&frame| !self.head_calls(frame, "step_by")).collect()
             }
-            (_, Some(variable)) => variable.value().map(|own| self.shifts(own)).unwrap_or_default(),
-            _ => BTreeSet::new(),
+            (_, variable) => variable.and_then(Variable::value).map_or(BTreeSet::new(), recurse),
         }
     }
 

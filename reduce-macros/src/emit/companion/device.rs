@@ -12,8 +12,8 @@ use crate::plan::device;
 impl Function<'_> {
     /// `has_tiles` says that `each` runs results side by side.
     pub(super) fn device(&self, has_tiles: bool) -> TokenStream {
-        let whole = self.parameters.iter().filter(|own| own.is_whole()).flat_map(|own| &own.slice);
-        let slices: Vec<_> = whole.map(|slice| slice.index).collect();
+        let plain = self.parameters.iter().filter(|own| own.has_plain_pattern());
+        let slices: Vec<_> = plain.flat_map(|own| &own.slice).map(|slice| slice.index).collect();
         let routes = &self.layout.with_trees();
         let planned = if self.is_stub {
             Ok(slices.clone())

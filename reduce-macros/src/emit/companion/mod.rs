@@ -136,7 +136,7 @@ impl<'a> Function<'a> {
         };
         let parameters = parameters::of(&item.sig);
         let slices = parameters.iter().flat_map(|own| &own.slice).map(|slice| slice.index);
-        let are_named = parameters.iter().all(|own| own.slice.is_none() || own.is_whole());
+        let are_named = parameters.iter().all(|own| own.slice.is_none() || own.has_plain_pattern());
         Self {
             item,
             name,

@@ -53,7 +53,7 @@ impl Parameter<'_> {
     }
 
     /// Whether its pattern is a plain name, or `_`.
-    pub fn is_whole(&self) -> bool {
+    pub fn has_plain_pattern(&self) -> bool {
         self.variable.is_some() || matches!(self.pattern, Pat::Wild(_))
     }
 
