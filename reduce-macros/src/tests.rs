@@ -1,5 +1,7 @@
 //! Each stage on a small body.
 
+mod hidden_effects;
+
 use quote::{ToTokens, quote};
 use syn::{Ident, ItemFn, parse_quote};
 

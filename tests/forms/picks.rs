@@ -169,6 +169,28 @@ fn takes_nothing_from_a_stream() {
 }
 
 #[test]
+fn runs_an_effect_within_its_term() {
+    #[reduction]
+    fn spread(xs: &[f32], note: &mut impl FnMut(f32)) -> f32 {
+        let (mut max, mut sum) = (0.0, 0.0);
+        for &x in xs {
+            let square = x * {
+                note(x);
+                x
+            };
+            if square > max {
+                max = square;
+            }
+            sum += square;
+        }
+        sum - max
+    }
+    let mut seen = Vec::new();
+    assert_eq!(spread(&[1.0, -3.0, 2.0], &mut |x| seen.push(x)), 5.0);
+    assert_eq!(seen, [1.0, -3.0, 2.0]);
+}
+
+#[test]
 fn leaves_other_types_as_written() {
     #[reduction]
     fn greatest<T: PartialOrd + Clone>(xs: &[T], start: T) -> T {

@@ -98,6 +98,28 @@ fn only_a_plain_continue_is_a_filter() {
 }
 
 #[test]
+fn a_macro_beside_a_continue_runs() {
+    macro_rules! count {
+        ($count:ident) => {
+            $count += 1;
+        };
+    }
+    #[reduction]
+    fn skipping(xs: &[f32]) -> (f32, i32) {
+        let (mut sum, mut skipped) = (0.0, 0);
+        for &x in xs {
+            if x < 0.0 {
+                count!(skipped);
+                continue;
+            }
+            sum += x;
+        }
+        (sum, skipped)
+    }
+    assert_eq!(skipping(&X), (9.0, 2));
+}
+
+#[test]
 fn a_later_adaptor_sees_only_what_has_passed() {
     #[reduction]
     fn sums(xs: &[f32]) -> [f32; 3] {

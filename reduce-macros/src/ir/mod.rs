@@ -307,6 +307,14 @@ impl<'a> Body<'a> {
         self[node].first..node + 1
     }
 
+    /// The node that is all the code of `block`, with or without a semicolon.
+    pub fn sole_statement(&self, block: NodeId) -> Option<NodeId> {
+        let Kind::Block(value) = self[block].kind else { return None };
+        // After a semicolon, the value is an implied `()`.
+        let only = if self[value].expr.is_some() { value } else { value - 1 };
+        (self[only].first == self[block].first).then_some(only)
+    }
+
     /// The variable that `node` is.
     pub fn variable(&self, node: NodeId) -> Option<&Variable<'a>> {
         if let Kind::Variable(id) = self[node].kind { Some(&self.variables[id]) } else { None }

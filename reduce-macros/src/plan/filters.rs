@@ -39,8 +39,8 @@ impl Terms<'_> {
         let body = self.body;
         self.site.chain.repeated().filter_map(move |node| {
             let Kind::Select(Some(test), ref arms) = body[node].kind else { return None };
-            let mut then = (test + 1..arms[0]).filter(|&own| body[own].expr.is_some());
-            let only = then.next().filter(|_| arms.len() == 1 && then.next().is_none())?;
+            let [then] = arms[..] else { return None };
+            let only = body.sole_statement(then)?;
             let is_skip = body[only].kind == Kind::Exit(Exit::Loop(None))
                 && matches!(body[only].expr, Some(Expr::Continue(_)));
             (is_skip && self.always_runs(node)).then_some((node, test))

@@ -194,8 +194,11 @@ impl Lowerer<'_> {
         }
         self.vector.outputs.push((float, output, self.steps.real(float)));
 
+        // A second copy of the term is as pure as the first, which is yet to be checked.
         let picked = reduction.updates.iter().filter_map(|update| update.picked);
-        self.done.extend(picked.flat_map(|node| body.code(self.terms.resolve(node))));
+        let copies = picked.map(|node| self.terms.resolve(node));
+        let copies = copies.filter(|&node| node != self.terms.resolve(term.node));
+        self.done.extend(copies.flat_map(|node| body.code(node)));
         for &node in reduction.updates.iter().flat_map(|own| own.joints.iter().chain(&own.places)) {
             self.done.extend(body.place(node).map_or(node..node + 1, |_| body.code(node)));
             if let Kind::Operation(_, Spelling::Path(owner), _) = body[node].kind {

@@ -11,13 +11,11 @@ impl Reader<'_> {
         let body = &self.body;
         let Kind::Select(Some(_), ref arms) = body[node].kind else { return None };
         let [block] = arms[..] else { return None };
-        // The assignment must be both the last expression in the block and all of its code.
-        let assignment = body.code(block).rfind(|&own| body[own].expr.is_some())?;
+        let assignment = body.sole_statement(block)?;
         let Kind::Assign(target, None, value) = body[assignment].kind else { return None };
-        let is_alone = body[assignment].first == body[block].first;
         let mut update = self.pick(node, [value, target], &body.place(target)?)?;
         update.joints.push(assignment);
-        is_alone.then_some(update)
+        Some(update)
     }
 
     /// `node` as an `if` whose value is the greater or the lesser of a term and `place`.
