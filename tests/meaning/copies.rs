@@ -295,3 +295,21 @@ fn a_copy_has_the_items_and_the_state_of_its_body() {
     assert_eq!(all_calls!(imported, 2.0), [55.0; 3]);
     assert_eq!(all_calls!(of_literals, ()), [(768.0, 0.1, 255); 3]);
 }
+
+#[test]
+fn the_start_of_a_fold_may_leave_or_change_its_terms() {
+    #[reduction]
+    fn leaving(xs: &[f32], floor: Option<f32>) -> Option<f32> {
+        Some(xs.iter().copied().fold(floor?, f32::max))
+    }
+    fn replace(k: &mut f32) -> f32 {
+        std::mem::replace(k, 3.0)
+    }
+    #[reduction]
+    fn changing(xs: &[f32], mut k: f32) -> f32 {
+        xs.iter().fold(replace(&mut k), |max, &x| max.max(x * k))
+    }
+    assert_eq!(all_calls!(leaving, Some(4.0)), [Some(5.0); 3]);
+    assert_eq!(all_calls!(leaving, None), [None; 3]);
+    assert_eq!(all_calls!(changing, 1.0), [15.0; 3]);
+}

@@ -248,3 +248,17 @@ fn an_expression_may_start_with_a_block() {
     assert_eq!(all_calls!(per_step, 3.0), [3.0; 3]);
     assert_eq!((of_any(&X, 0.0), of_any(&[1, -2], 0)), (12.0, 0));
 }
+
+#[test]
+fn a_macro_may_stand_for_a_place() {
+    macro_rules! first {
+        ($pair:expr) => {
+            $pair.0
+        };
+    }
+    #[reduction]
+    fn sum(pair: &(Vec<f32>, u8)) -> f32 {
+        first!(pair).iter().sum()
+    }
+    assert_eq!(sum(&(X.to_vec(), 0)), 3.0);
+}

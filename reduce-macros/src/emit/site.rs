@@ -287,7 +287,9 @@ impl Emitter<'_> {
         let own = &self.body[node];
         let calls = |names| own.parent.is_some_and(|call| self.body.calls(call, names));
         let (is_borrowed, is_changed) = (calls("iter iter_mut"), calls("iter_mut"));
-        let is_shared = own.is_place() && !is_changed && (is_borrowed || !self.may_move(node));
+        // A macro may stand for a place, which need not be mutable.
+        let is_place = own.is_place() || own.kind == Kind::Macro;
+        let is_shared = is_place && !is_changed && (is_borrowed || !self.may_move(node));
         if !is_shared && !is_borrowed {
             return Some(self.take(name, node));
         }
