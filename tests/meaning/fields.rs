@@ -184,3 +184,25 @@ fn no_update_is_lost_beside_a_loop_that_cannot_span_it() {
     }
     assert_eq!(sums(&[1.0, 2.0], Some(100.0)), [103.0; 3]);
 }
+
+#[test]
+fn a_field_of_a_call_is_borrowed_or_taken_as_written() {
+    struct Both {
+        array: ndarray::Array1<f32>,
+        items: std::vec::IntoIter<f32>,
+        vec: Vec<f32>,
+    }
+    fn both() -> Both {
+        Both { array: X.into_iter().collect(), items: X.to_vec().into_iter(), vec: X.to_vec() }
+    }
+    #[reduction]
+    fn sums(all: &[Both]) -> [f32; 4] {
+        [
+            all.first().unwrap().array.sum(),
+            all.first().unwrap().array.fold(0.0, |sum, x| sum + x),
+            both().items.sum(),
+            X.iter().zip(both().vec).map(|(a, b)| a * b).sum(),
+        ]
+    }
+    assert_eq!(sums(&[both()]), [3.0, 3.0, 3.0, 55.0]);
+}
