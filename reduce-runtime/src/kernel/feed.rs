@@ -80,7 +80,7 @@ pub trait Formula {
     ) -> Vectors<Self::Term, I>;
 }
 
-/// [`Formula::terms`], as kernels call it.
+/// [`Formula::terms`], as kernels call it. With the loads in its frame, `opt-level = 1` would not inline it.
 #[inline(always)]
 pub fn apply<F: Formula, I: Isa>(
     isa: I,
@@ -261,9 +261,7 @@ impl<F: Formula, In: Feed<Term = F::Elements>> Feed for Vectorised<F, In> {
 
     #[inline(always)]
     fn terms<I: Isa>(self, isa: I, at: usize, count: usize) -> Vectors<F::Term, I> {
-        own_frame!(isa, {
-            F::terms(isa, self.inputs.terms(isa, at, count), self.captures.broadcast(isa))
-        })
+        apply::<F, I>(isa, self.inputs.terms(isa, at, count), self.captures.broadcast(isa))
     }
 
     #[inline(always)]

@@ -123,7 +123,7 @@ impl<A: Operation, B: Operation> Operation for (A, B) {
 pub trait Addend: Bundle {
     /// The type of the value.
     type Real: Real;
-    /// Whether it has two factors.
+    /// Whether it has two factors. If not, a fused step is a plain one, and need not be compiled.
     const IS_PRODUCT: bool;
     /// The term, rounded.
     fn rounded<I: Isa>(term: Vectors<Self, I>) -> VectorOf<Self::Real, I>;

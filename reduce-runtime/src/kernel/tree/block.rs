@@ -99,7 +99,7 @@ impl<K: Shape, S: Source> Block<K, S> {
     /// A block with no terms.
     #[inline(always)]
     pub fn new(isa: S::Isa, clock: Clock) -> Self {
-        Self { levels: fresh::<K, S::Operation, _, S::Vectors<K>>(isa), clock, isa }
+        Self { levels: empty_levels::<K, S::Operation, _, S::Vectors<K>>(isa), clock, isa }
     }
 
     /// A vector of lanes that have no terms.
@@ -370,7 +370,7 @@ impl<K: Shape, S: Source> Block<K, S> {
 
 /// Levels of `V::N` vectors that have no terms.
 #[inline(always)]
-pub fn fresh<K: Shape, O: Operation, I: Isa, V: Count>(
+pub fn empty_levels<K: Shape, O: Operation, I: Isa, V: Count>(
     isa: I,
 ) -> Levels<K, ArrayOf<V, Running<O, I>>> {
     own_frame!(isa, Array::filled(Array::filled(Array::filled(O::start().broadcast(isa)))))

@@ -2,13 +2,13 @@
 
 use core::mem::MaybeUninit;
 
-use super::block::{Clock, Levels, fresh};
+use super::block::{Clock, Levels, empty_levels};
 use super::shape::Shape;
 use crate::kernel::bundle::{Arrays, Bundle};
 use crate::kernel::operation::{Operation, Running, Step};
 use crate::simd::array::{Array, ArrayOf, Count, REGISTERS, count};
 use crate::simd::backend::{Backend, Task, dispatch};
-use crate::simd::isa::{Isa, own_frame};
+use crate::simd::isa::Isa;
 
 /// The running values of a block, in a form that no backend owns. Runs load and store them at each
 /// turn, which is slow across two cache lines.
@@ -95,7 +95,7 @@ impl<'a, K: Shape, O: Operation> Task for After<'a, K, O> {
             move |first| {
                 let (vectors, start) = (I::Vectors::<K::Lanes>::N, O::start().broadcast(isa));
                 let stepped = O::step::<I>(start, first.broadcast(isa), Step::Unfused);
-                let mut all = fresh::<K, O, I, I::Vectors<K::Lanes>>(isa);
+                let mut all = empty_levels::<K, O, I, I::Vectors<K::Lanes>>(isa);
                 *all.at_mut(0).at_mut(0).at_mut(vectors - 1) =
                     O::Running::blend(isa, K::Lanes::N / vectors - 1, start, stepped);
                 let block = place.write(Paused::new(1));
@@ -120,5 +120,5 @@ fn each_vector<K: Shape, I: Isa>(isa: I, visit: impl FnMut(usize, usize, usize, 
     if const { I::WIDTH == 1 && K::Cascade::N * K::Round::N > REGISTERS } {
         return isa.enter_with(visit, all::<K, I::Vectors<K::Lanes>>);
     }
-    own_frame!(isa, all::<K, I::Vectors<K::Lanes>>(visit));
+    all::<K, I::Vectors<K::Lanes>>(visit);
 }
