@@ -206,3 +206,16 @@ fn a_field_of_a_call_is_borrowed_or_taken_as_written() {
     }
     assert_eq!(sums(&[both()]), [3.0, 3.0, 3.0, 55.0]);
 }
+
+#[test]
+fn a_field_of_a_call_is_read_where_it_stands() {
+    fn next(state: &mut ([f32; 2], u8)) -> &([f32; 2], u8) {
+        state.0[0] += 1.0;
+        state
+    }
+    #[reduction]
+    fn dot(state: &mut ([f32; 2], u8)) -> f32 {
+        std::iter::zip(next(state).0, next(state).0).map(|(a, b)| a * b).sum()
+    }
+    assert_eq!(dot(&mut ([1.0, 2.0], 0)), 10.0);
+}

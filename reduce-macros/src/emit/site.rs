@@ -287,16 +287,18 @@ impl Emitter<'_> {
         let own = &self.body[node];
         let calls = |names| own.parent.is_some_and(|call| self.body.calls(call, names));
         let (is_borrowed, is_changed) = (calls("iter iter_mut"), calls("iter_mut"));
-        if !is_borrowed {
-            match own.kind {
-                // Its user may take a field or only borrow it, so that stays in its place.
-                Kind::Field(base, _) if self.is_in_temporary(base) => return self.bind(name, base),
-                _ if !own.is_place() => return Some(self.take(name, node)),
-                _ => {}
-            }
+        // Ahead of `iter`, a macro may stand for a place that is not mutable.
+        let is_place = own.is_place() || own.kind == Kind::Macro;
+        let is_shared = is_place && !is_changed && (is_borrowed || !self.may_move(node));
+        let is_receiver = own.parent.is_some_and(|call| self.body[call].first == own.first);
+        if !is_shared && own.is_place() && is_receiver && calls("sum product fold") {
+            // Only its type tells an iterator, which is taken, from an array behind a reference.
+            let value = self.node(node);
+            self.substitutions.insert(node, quote!((#name.0)));
+            return Some((quote!(mut #name), quote!((#value).__take())));
+        } else if !is_shared && !is_borrowed {
+            return Some(self.take(name, node));
         }
-        // A macro may stand for a place, which need not be mutable.
-        let is_shared = (own.is_place() || own.kind == Kind::Macro) && !is_changed;
         let value = self.node(node);
         self.substitutions.insert(node, quote!((*#name)));
         Some((quote!(#name), if is_shared { quote!(&(#value)) } else { quote!(&mut (#value)) }))
@@ -309,10 +311,10 @@ impl Emitter<'_> {
         (quote!(mut #name), value)
     }
 
-    /// Whether `node` is a temporary, or a field within one.
-    fn is_in_temporary(&self, node: NodeId) -> bool {
+    /// Whether the place `node` is a part of a temporary, which its user may take.
+    fn may_move(&self, node: NodeId) -> bool {
         match self.body[node].kind {
-            Kind::Field(base, _) => self.is_in_temporary(base),
+            Kind::Field(base, _) => self.may_move(base),
             Kind::Index(..) | Kind::Deref(_) => false,
             _ => true,
         }

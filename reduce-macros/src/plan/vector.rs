@@ -194,7 +194,7 @@ impl Lowerer<'_> {
         }
         self.vector.outputs.push((float, output, self.steps.real(float)));
 
-        // A second copy of the term is as pure as the first, which is yet to be checked.
+        // A pick's second copy of its term is as pure as the first, which `unused` must still check.
         let picked = reduction.updates.iter().filter_map(|update| update.picked);
         let copies = picked.map(|node| self.terms.resolve(node));
         let copies = copies.filter(|&node| node != self.terms.resolve(term.node));

@@ -21,10 +21,7 @@ impl Reader<'_> {
     /// `node` as an `if` whose value is the greater or the lesser of a term and `place`.
     pub(super) fn picking_value(&self, node: NodeId, place: &Place) -> Option<Update> {
         let Kind::Select(Some(_), ref arms) = self.body[node].kind else { return None };
-        let value = |arm: NodeId| match self.body[arm].kind {
-            Kind::Block(value) if self.body[value].first == self.body[arm].first => value,
-            _ => arm,
-        };
+        let value = |arm: NodeId| self.body.sole_statement(arm).unwrap_or(arm);
         self.pick(node, <[NodeId; 2]>::try_from(&arms[..]).ok()?.map(value), place)
     }
 

@@ -27,9 +27,13 @@ impl Simple<'_> {
     /// What `route` needs, if it can run without the rest of the body.
     pub fn detach(&self, route: &Route<'_>) -> Option<Needs> {
         let body = self.body;
-        // A fold's start runs ahead of its terms too, and in a copy it has no function to leave.
         let start = route.site.start().map_or(0..0, |start| body.code(start));
-        let before = self.effect(0..route.site.first).max(self.effect(start.clone()));
+        // In a copy, a fold's start has no function to leave.
+        if body.may_exit(start.clone()) {
+            return None;
+        }
+        // The code before the terms includes that start.
+        let before = self.effect(0..route.site.first).max(self.effect(start));
         let is_quiet = before < Effect::Unknown;
         let needs = self.needs(route, is_quiet)?;
 
@@ -62,8 +66,7 @@ impl Simple<'_> {
             || copied.any(|nodes| self.effect(nodes) != Effect::None);
         // A copy runs without the exits that guard it, the code that changes what it reads, and
         // the items that give its names their meaning.
-        let is_safe = !body.may_exit(start)
-            && (before < Effect::Exit || !may_fail)
+        let is_safe = (before < Effect::Exit || !may_fail)
             && (is_quiet || !reads_state)
             && (!names_items || self.items().is_some());
         is_safe.then_some(needs)

@@ -145,7 +145,7 @@ pub trait TakeOther {
 impl<T: ?Sized> TakeOther for T {}
 
 /// An iterator, which takes the steps of `P`.
-pub struct Items<I, P = Unknown>(pub(super) I, PhantomData<P>);
+pub struct Items<I, P = Unknown>(pub I, PhantomData<P>);
 
 impl<I: Stepping> Items<I> {
     /// The same with its own steps, if those are known.

@@ -74,7 +74,7 @@ pub struct Term {
 /// What a [`Term`] has besides its value.
 #[derive(Clone, Copy)]
 pub(super) enum Form {
-    /// Nothing.
+    /// Nothing. In a complex sum, any real term has the imaginary part +0, whatever its own sign.
     Real,
     /// The imaginary part.
     Complex(f64),
@@ -130,7 +130,7 @@ impl Term {
         Some(Self::new(a * b).with_factors(a, b))
     }
 
-    /// The same term, as a product.
+    /// The same real term, as a product.
     #[inline(always)]
     pub fn with_factors(self, a: f64, b: f64) -> Self {
         Self { value: self.value, form: Form::Product(a, b) }
