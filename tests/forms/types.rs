@@ -272,3 +272,17 @@ fn a_parallel_zip_ends_a_product_but_not_those_of_an_inner_sum() {
     }
     assert_eq!(sums(&[-1.0, 0.1], &[1.0, 10.0]), [0.1f32.mul_add(10.0, -1.0), 0.0]);
 }
+
+#[test]
+fn a_real_term_has_one_imaginary_part_however_it_is_negated() {
+    #[reduction(init = -0.0)]
+    fn both(xs: &[f32]) -> [Complex<f32>; 2] {
+        let (mut subtracted, mut added) = (Complex::new(1.0, 0.0), Complex::new(1.0, 0.0));
+        for &x in xs {
+            subtracted -= x;
+            added += -x;
+        }
+        [subtracted, added]
+    }
+    assert_eq!(both(&[2.0, 3.0]).map(|sum| (sum.re, sum.im.to_bits())), [(-4.0, 0); 2]);
+}
