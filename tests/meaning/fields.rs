@@ -196,15 +196,17 @@ fn a_field_of_a_call_is_borrowed_or_taken_as_written() {
         Both { array: X.into_iter().collect(), items: X.to_vec().into_iter(), vec: X.to_vec() }
     }
     #[reduction]
-    fn sums(all: &[Both]) -> [f32; 4] {
+    fn sums(all: &[Both]) -> [f32; 5] {
+        use rayon::prelude::*;
         [
+            all.first().unwrap().vec.par_iter().sum(),
             all.first().unwrap().array.sum(),
             all.first().unwrap().array.fold(0.0, |sum, x| sum + x),
             both().items.sum(),
             X.iter().zip(both().vec).map(|(a, b)| a * b).sum(),
         ]
     }
-    assert_eq!(sums(&[both()]), [3.0, 3.0, 3.0, 55.0]);
+    assert_eq!(sums(&[both()]), [3.0, 3.0, 3.0, 3.0, 55.0]);
 }
 
 #[test]

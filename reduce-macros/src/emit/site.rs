@@ -286,7 +286,7 @@ impl Emitter<'_> {
         }
         let own = &self.body[node];
         let calls = |names| own.parent.is_some_and(|call| self.body.calls(call, names));
-        let (is_borrowed, is_changed) = (calls("iter iter_mut"), calls("iter_mut"));
+        let (is_borrowed, is_changed) = (calls("iter iter_mut par_iter"), calls("iter_mut"));
         // Ahead of `iter`, a macro may stand for a place that is not mutable.
         let is_place = own.is_place() || own.kind == Kind::Macro;
         let is_shared = is_place && !is_changed && (is_borrowed || !self.may_move(node));
