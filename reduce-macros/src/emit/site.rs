@@ -286,22 +286,21 @@ impl Emitter<'_> {
         }
         let own = &self.body[node];
         let calls = |names| own.parent.is_some_and(|call| self.body.calls(call, names));
-        let (is_borrowed, is_changed) = (calls("iter iter_mut par_iter"), calls("iter_mut"));
-        // Ahead of `iter`, a macro may stand for a place that is not mutable.
-        let is_place = own.is_place() || own.kind == Kind::Macro;
-        let is_shared = is_place && !is_changed && (is_borrowed || !self.may_move(node));
+        if calls("iter iter_mut par_iter") || !self.may_move(node) {
+            // A macro may stand for a place that is not mutable.
+            let is_shared = (own.is_place() || own.kind == Kind::Macro) && !calls("iter_mut");
+            let (value, mutability) = (self.node(node), (!is_shared).then(|| quote!(mut)));
+            self.substitutions.insert(node, quote!((*#name)));
+            return Some((quote!(#name), quote!(&#mutability (#value))));
+        }
         let is_receiver = own.parent.is_some_and(|call| self.body[call].first == own.first);
-        if !is_shared && own.is_place() && is_receiver && calls("sum product fold") {
+        if own.is_place() && is_receiver && calls("sum product fold") {
             // Only its type tells an iterator, which is taken, from an array behind a reference.
             let value = self.node(node);
             self.substitutions.insert(node, quote!((#name.0)));
             return Some((quote!(mut #name), quote!((#value).__take())));
-        } else if !is_shared && !is_borrowed {
-            return Some(self.take(name, node));
         }
-        let value = self.node(node);
-        self.substitutions.insert(node, quote!((*#name)));
-        Some((quote!(#name), if is_shared { quote!(&(#value)) } else { quote!(&mut (#value)) }))
+        Some(self.take(name, node))
     }
 
     /// Has `name` hold the value of `node`.
@@ -311,7 +310,7 @@ impl Emitter<'_> {
         (quote!(mut #name), value)
     }
 
-    /// Whether the place `node` is a part of a temporary, which its user may take.
+    /// Whether `node` is a temporary or a field of one, which its user may take.
     fn may_move(&self, node: NodeId) -> bool {
         match self.body[node].kind {
             Kind::Field(base, _) => self.may_move(base),

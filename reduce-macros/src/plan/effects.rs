@@ -41,10 +41,9 @@ pub fn effect(body: &Body<'_>, routes: &[Route<'_>], nodes: Range<NodeId>) -> Ef
 /// Whether a site is on the vector route, with variables or constants as its inputs and its start.
 pub fn is_pure(route: &Route<'_>) -> bool {
     let Route { body, site, .. } = route;
-    let mut start = site.start().map_or(0..0, |start| body.code(start));
     route.has_typed_vector()
         && site.chain.inputs.iter().all(|input| body.is_repeatable(input.source))
-        && start.all(|node| own_effect(body, node) == Effect::None)
+        && route.start_code().all(|node| own_effect(body, node) == Effect::None)
 }
 
 pub fn own_effect(body: &Body<'_>, node: NodeId) -> Effect {

@@ -1,5 +1,7 @@
 //! What becomes of one site.
 
+use std::ops::Range;
+
 use reduce_contract::Plan;
 
 use super::cases::Planned;
@@ -134,6 +136,11 @@ impl<'a> Route<'a> {
             && site.reductions.iter().all(|reduction| reduction.terms.len() == 1)
             && (site.is_end()
                 || (!may_leave && site.updates().all(|own| self.terms.always_runs(own.node))))
+    }
+
+    /// The code of its start value, if it is a fold.
+    pub fn start_code(&self) -> Range<NodeId> {
+        self.site.start().map_or(0..0, |start| self.body.code(start))
     }
 
     /// The last expression of a fold's closure, if a macro there may return a new start instead.

@@ -27,13 +27,12 @@ impl Simple<'_> {
     /// What `route` needs, if it can run without the rest of the body.
     pub fn detach(&self, route: &Route<'_>) -> Option<Needs> {
         let body = self.body;
-        let start = route.site.start().map_or(0..0, |start| body.code(start));
         // In a copy, a fold's start has no function to leave.
-        if body.may_exit(start.clone()) {
+        if body.may_exit(route.start_code()) {
             return None;
         }
         // The code before the terms includes that start.
-        let before = self.effect(0..route.site.first).max(self.effect(start));
+        let before = self.effect(0..route.site.first).max(self.effect(route.start_code()));
         let is_quiet = before < Effect::Unknown;
         let needs = self.needs(route, is_quiet)?;
 

@@ -226,6 +226,7 @@ pub trait Offer {
 impl Offer for Option<Term> {
     #[inline(always)]
     fn are_terms(&self) -> bool {
+        // In a debug build, `is_some` is a call for each term.
         matches!(self, Some(Term { .. }))
     }
 
