@@ -5,6 +5,7 @@ use super::element::{Stored, Wide};
 use super::pool;
 use crate::Batch;
 use crate::kernel::feed::{AHEAD, Feed};
+use crate::simd::hints::Request;
 
 /// An array whose middle dimension is reduced.
 #[derive(Clone, Copy)]
@@ -54,7 +55,7 @@ impl<'a, T: Stored> Array<'a, T> {
                 let all = Matrices { elements, height: axis, width: inner };
                 let count = all.at_once();
                 let some = |elements: &[T], sums: &mut [T::Wide]| {
-                    T::as_elements(elements).prefetch(0..AHEAD);
+                    T::as_elements(elements).prefetch(0..AHEAD, Request::Pages);
                     columns(Matrices { elements, ..all }, sums);
                 };
                 pool::for_chunks(elements, count * axis * inner, sums, count * inner, some);

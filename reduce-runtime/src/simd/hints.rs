@@ -40,12 +40,23 @@ pub fn prefers_pages() -> bool {
     false
 }
 
-/// Asks for the start of each page of `xs`, ahead of reading it in order. A CPU's own prefetcher
-/// stops at each page, to wait for its address. This way it looks up many addresses at once.
+/// What is asked for, ahead of reading it.
+#[derive(Clone, Copy)]
+pub enum Request {
+    /// The start of each page. A CPU's own prefetcher stops there, to wait for the page's address.
+    /// This way it looks up many addresses at once.
+    Pages,
+    /// Each line, for reads that jump about too much for that prefetcher.
+    Lines,
+}
+
+/// Makes `request` for `xs`, which is about to be read.
 #[inline(never)]
-pub fn prefetch_pages<T>(xs: &[T]) {
-    if prefers_pages() {
-        prefetch(xs, 4096, Cache::Outer);
+pub fn ask_for<T>(xs: &[T], request: Request) {
+    match request {
+        Request::Pages if prefers_pages() => prefetch(xs, 4096, Cache::Outer),
+        Request::Pages => {}
+        Request::Lines => prefetch_lines(xs, Cache::Inner),
     }
 }
 

@@ -12,7 +12,7 @@ use crate::kernel::feed::Feed;
 use crate::kernel::operation::{Operation, Running, Terms};
 use crate::simd::array::Count;
 use crate::simd::backend::{Backend, Task, dispatch};
-use crate::simd::hints::cold_path;
+use crate::simd::hints::{Request, cold_path};
 use crate::simd::isa::Isa;
 use crate::simd::scalar::Scalar;
 
@@ -71,7 +71,7 @@ impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Source for Along<I, O, F> {
 
     #[inline(always)]
     fn prefetch(self, elements: Range<usize>) {
-        self.feed.prefetch(elements);
+        self.feed.prefetch(elements, Request::Pages);
     }
 }
 
@@ -123,7 +123,7 @@ pub fn take<K: Shape, O: Operation, F: Feed<Term = O::Term>>(
 pub trait Erased<K: Shape, O: Operation> {
     /// As [`take`], for the `len` terms from `start`.
     fn take(&self, start: usize, len: usize, portion: Portion<'_, K, O>) -> O::Total;
-    /// As [`Feed::prefetch`].
+    /// Asks for the pages of `elements`.
     fn prefetch(&self, elements: Range<usize>);
 }
 

@@ -1,5 +1,6 @@
 //! An input of several blocks. Its term's type is erased for the walk, which functions then share.
 
+use core::cell::Cell;
 use core::marker::PhantomData;
 use core::ops::Range;
 
@@ -12,8 +13,11 @@ use crate::kernel::feed::{AHEAD, Feed, ahead};
 use crate::kernel::operation::Operation;
 use crate::simd::array::Count;
 use crate::simd::backend::{Backend, Task, dispatch};
-use crate::simd::hints::{cold_path, only_if};
+use crate::simd::hints::{Request, cold_path, only_if, prefers_pages};
 use crate::simd::isa::Isa;
+
+/// The most terms that run side by side, where an input is read in order. So many are asked for ahead.
+const NEAR: usize = 2048;
 
 /// A feed on a backend.
 pub struct Input<K, F> {
@@ -31,6 +35,12 @@ impl<K: Shape, F: Feed> Input<K, F> {
     /// The total of all terms.
     #[inline(always)]
     pub fn total<O: Operation<Term = F::Term>>(&self) -> O::Total {
+        self.total_within::<O>(self.feed.count())
+    }
+
+    /// The same, for a subtree of an input of `whole` terms.
+    #[inline(always)]
+    pub fn total_within<O: Operation<Term = F::Term>>(&self, whole: usize) -> O::Total {
         let (len, cuts) = (self.feed.count(), const { &K::CUTS });
         if const { K::CUTS.longest_block == u64::MAX } {
             if const { K::Cascade::N > 1 } && runs::suit::<F>(self.backend, len) {
@@ -39,11 +49,11 @@ impl<K: Shape, F: Feed> Input<K, F> {
             }
             along::take::<K, O, F>(self.backend, self.feed, Portion::Whole)
         } else if const { K::NARROW } {
-            cuts.total(&Walked::<O, true> { kernels: self, cuts }, 0, len)
+            cuts.total(&Walked::<O, true>::new(self, cuts, whole), 0, len)
         } else if const { K::CUTS.has_chunks_of_one_block() } {
             only_if!(!K::NARROW, Self::flat::<O>)(self)
         } else {
-            cuts.total(&Walked::<O, false> { kernels: self, cuts }, 0, len)
+            cuts.total(&Walked::<O, false>::new(self, cuts, whole), 0, len)
         }
     }
 
@@ -53,22 +63,28 @@ impl<K: Shape, F: Feed> Input<K, F> {
         flat::total::<K, O>(self, len, runs::suit::<F>(self.backend, len))
     }
 
-    /// Fills `totals` with those of the chunks.
+    /// Fills `totals` with those of the chunks, which are part of an input of `whole` terms.
     #[cfg(feature = "rayon")]
     pub fn chunk_totals<O: Operation<Term = F::Term>>(
         &self,
         chunk: usize,
+        whole: usize,
         totals: &mut [O::Total],
     ) {
         let (len, cuts) = (self.feed.count(), const { &K::CUTS });
-        let blocks = Walked::<O, true> { kernels: self, cuts };
-        let fours = if K::NARROW { len / chunk / 4 } else { 0 };
+        let blocks = Walked::<O, true>::new(self, cuts, whole);
+        let has_fours = K::NARROW && blocks.longest_four() / 4 >= chunk;
+        let fours = if has_fours { len / chunk / 4 } else { 0 };
         for (i, four) in totals.as_chunks_mut().0.iter_mut().take(fours).enumerate() {
             *four = blocks.four(4 * i * chunk, chunk);
         }
         for (i, total) in totals.iter_mut().enumerate().skip(4 * fours) {
-            let feed = self.slice(i * chunk, chunk.min(len - i * chunk));
-            *total = Self::new(self.backend, feed).total::<O>();
+            let (start, len) = (i * chunk, chunk.min(len - i * chunk));
+            *total = if const { K::NARROW } {
+                cuts.total(&blocks, start, len)
+            } else {
+                Self::new(self.backend, self.slice(start, len)).total::<O>()
+            };
         }
     }
 
@@ -76,7 +92,7 @@ impl<K: Shape, F: Feed> Input<K, F> {
     #[inline(always)]
     fn slice(&self, start: usize, len: usize) -> F {
         if let Some(elements) = ahead(start, len) {
-            self.feed.prefetch(elements);
+            self.feed.prefetch(elements, Request::Pages);
         }
         self.feed.slice(start, len)
     }
@@ -89,7 +105,7 @@ trait Kernels<O: Operation> {
     /// The totals of four blocks that start `distance` apart.
     fn four(&self, start: usize, distance: usize, len: usize) -> [O::Total; 4];
     /// As [`Feed::prefetch`].
-    fn prefetch(&self, elements: Range<usize>);
+    fn prefetch(&self, elements: Range<usize>, request: Request);
 }
 
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F> {
@@ -105,8 +121,8 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F>
         only_if!(K::NARROW, FourBlocks::totals)(four)
     }
 
-    fn prefetch(&self, elements: Range<usize>) {
-        self.feed.prefetch(elements);
+    fn prefetch(&self, elements: Range<usize>, request: Request) {
+        self.feed.prefetch(elements, request);
     }
 }
 
@@ -116,7 +132,7 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Erased<K, O> for Input<K, 
     }
 
     fn prefetch(&self, elements: Range<usize>) {
-        self.feed.prefetch(elements);
+        self.feed.prefetch(elements, Request::Pages);
     }
 }
 
@@ -124,6 +140,30 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Erased<K, O> for Input<K, 
 struct Walked<'a, O, const FOUR: bool> {
     kernels: &'a dyn Kernels<O>,
     cuts: &'a Cuts,
+    /// If it is read in order, the terms whose lines have been asked for.
+    asked: Option<Cell<usize>>,
+}
+
+impl<'a, O: Operation, const FOUR: bool> Walked<'a, O, FOUR> {
+    /// For some or all of an input of `whole` terms.
+    #[inline]
+    fn new(kernels: &'a dyn Kernels<O>, cuts: &'a Cuts, whole: usize) -> Self {
+        // From L3, the requests cost a third.
+        let in_order = FOUR
+            && cuts.longest_block <= NEAR as u64 / 4
+            && whole >= 4 * runs::FAR
+            && prefers_pages();
+        Self { kernels, cuts, asked: in_order.then_some(Cell::new(NEAR)) }
+    }
+
+    /// Asks for as many further terms as are about to be read. Memory then serves a single run.
+    #[inline(always)]
+    fn ask_for(&self, len: usize) {
+        if let Some(asked) = &self.asked {
+            let start = asked.replace(asked.get() + len);
+            self.kernels.prefetch(start..start + len, Request::Lines);
+        }
+    }
 }
 
 impl<O: Operation, const FOUR: bool> Blocks for Walked<'_, O, FOUR> {
@@ -132,6 +172,7 @@ impl<O: Operation, const FOUR: bool> Blocks for Walked<'_, O, FOUR> {
 
     #[inline(always)]
     fn block(&self, start: usize, len: usize) -> O::Total {
+        self.ask_for(len);
         self.kernels.block(start, len)
     }
 
@@ -145,10 +186,18 @@ impl<O: Operation, const FOUR: bool> Blocks for Walked<'_, O, FOUR> {
         if distance < AHEAD
             && let Some(elements) = ahead(start, 4 * distance)
         {
-            self.kernels.prefetch(elements);
+            self.kernels.prefetch(elements, Request::Pages);
         }
-        let blocks = move |start, len| self.kernels.four(start, distance, len);
+        let blocks = move |start, len| {
+            self.ask_for(4 * len);
+            self.kernels.four(start, distance, len)
+        };
         self.cuts.total(&SideBySide::<O, _, 4>::new(blocks), start, distance)
+    }
+
+    #[inline]
+    fn longest_four(&self) -> usize {
+        if self.asked.is_some() { NEAR } else { usize::MAX }
     }
 }
 

@@ -22,12 +22,14 @@ pub fn total<K: Shape, O: Operation, F: Feed<Term = O::Term> + Send + Sync>(
     backend: Backend,
     feed: F,
 ) -> O::Total {
-    let grain = threads::grain(feed.count(), true);
-    Threads::<K, O> { backend, grain, tree: PhantomData }.total(feed)
+    let (whole, grain) = (feed.count(), threads::grain(feed.count(), true));
+    Threads::<K, O> { backend, whole, grain, tree: PhantomData }.total(feed)
 }
 
 struct Threads<K, O> {
     backend: Backend,
+    /// The length of the input.
+    whole: usize,
     /// The most elements that one thread takes at a time.
     grain: usize,
     tree: PhantomData<fn() -> (K, O)>,
@@ -45,7 +47,7 @@ impl<K: Shape, O: Operation> Threads<K, O> {
             }
             Node::Chunks(chunk) if len > self.grain => self.merge_left(feed, chunk as usize),
             Node::Block if const { K::Cascade::N > 1 } && len > self.grain => self.cascade(feed),
-            _ => Input::<K, F>::new(self.backend, feed).total::<O>(),
+            _ => Input::<K, F>::new(self.backend, feed).total_within::<O>(self.whole),
         }
     }
 
@@ -62,7 +64,8 @@ impl<K: Shape, O: Operation> Threads<K, O> {
                     *only = self.total(feed.slice(start, chunk.min(len - start)));
                 } else {
                     let feed = feed.slice(start, (totals.len() * chunk).min(len - start));
-                    Input::<K, F>::new(self.backend, feed).chunk_totals::<O>(chunk, totals);
+                    Input::<K, F>::new(self.backend, feed)
+                        .chunk_totals::<O>(chunk, self.whole, totals);
                 }
             });
             merged = merged.into_iter().chain(totals.iter().copied()).reduce(O::merge);

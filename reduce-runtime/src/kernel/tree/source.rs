@@ -58,7 +58,7 @@ pub trait Source: Copy {
         0
     }
 
-    /// As `Feed::prefetch`.
+    /// Asks for the pages of `elements`.
     #[inline(always)]
     fn prefetch(self, _elements: Range<usize>) {}
 }

@@ -48,6 +48,10 @@ pub trait Blocks {
     fn four(&self, _start: usize, _len: usize) -> [Self::Total; 4] {
         unreachable!("these blocks run one at a time")
     }
+    /// The most terms that four subtrees should span.
+    fn longest_four(&self) -> usize {
+        usize::MAX
+    }
 }
 
 impl Cuts {
@@ -91,7 +95,7 @@ impl Cuts {
             Node::Cut(cut) => {
                 // Subtrees of equal length have equal trees, so they can run side by side.
                 if const { B::HAS_FOUR }
-                    && len <= LONGEST_FOUR
+                    && len <= LONGEST_FOUR.min(blocks.longest_four())
                     && len.is_multiple_of(4)
                     && cut == len as u64 / 2
                     && self.node(cut) == Node::Cut(cut / 2)
@@ -105,7 +109,7 @@ impl Cuts {
             Node::Chunks(chunk) => {
                 let (chunk, end) = (chunk as usize, start + len);
                 let (mut merged, mut at) = (self.total(blocks, start, chunk), start + chunk);
-                while const { B::HAS_FOUR } && (end - at) / 4 >= chunk {
+                while const { B::HAS_FOUR } && (end - at).min(blocks.longest_four()) / 4 >= chunk {
                     let [a, b, c, d] = blocks.four(at, chunk);
                     merged = B::merge(B::merge(B::merge(B::merge(merged, a), b), c), d);
                     at += 4 * chunk;
