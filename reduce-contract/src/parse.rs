@@ -173,12 +173,27 @@ fn pick<T: Copy>(text: &str, words: &[(&str, T)], more: &str) -> Result<T, Strin
     let spellings = || words.iter().map(|&(spelling, _)| spelling);
     let meant = nearest(text, spellings());
     let name = text.trim_matches('"');
-    let lacks_release = meant.strip_prefix('"').and_then(|meant| meant.split_once('-'));
-    if lacks_release.is_some_and(|(library, _)| library == name) {
-        let releases = spellings().filter(|spelling| spelling[1..].starts_with(name));
+    let starting = |start: String| {
+        let some: Vec<_> = spellings().filter(|spelling| spelling.starts_with(&start)).collect();
+        (!some.is_empty()).then(|| some.join("` or `"))
+    };
+    // The nearest spelling of a preset may well have other bits.
+    let library = name.split('-').next().unwrap_or(name);
+    if let Some(calls) = starting(format!("\"{name}/")) {
         return Err(format!(
-            "names no release of {name}, and releases differ in their bits; write `{}`",
-            releases.collect::<Vec<_>>().join("` or `")
+            "names no call of {name}, and those differ in their order; write `{calls}`"
+        ));
+    }
+    if meant.trim_matches('"') != name
+        && let Some(releases) = starting(format!("\"{library}-"))
+    {
+        let (what, which) = if name == library {
+            ("release", "")
+        } else {
+            ("preset", " whichever the manual lists for yours:")
+        };
+        return Err(format!(
+            "names no {what} of {library}, and releases differ in their bits; write{which} `{releases}`"
         ));
     }
     let all = spellings().collect::<Vec<_>>().join("`, `");

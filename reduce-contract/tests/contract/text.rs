@@ -112,3 +112,14 @@ fn the_order_decides_on_threads_and_streams() {
     assert_eq!(calls("lanes = 8, cascade = 2", Operation::Sum), (true, false));
     assert_eq!(calls("lanes = 8, cascade = 2", Operation::Min), (true, true));
 }
+
+#[test]
+fn a_preset_with_other_bits_is_not_offered_as_the_nearest() {
+    for (name, end) in [
+        ("torch-2.11", r#"; write `"torch-2.11/sum"` or `"torch-2.11/norm"`"#),
+        ("numpy-2.2", r#"yours: `"numpy-1.26"` or `"numpy-2.3"`"#),
+    ] {
+        let message = format!("preset = {name:?}").parse::<Contract>().unwrap_err().to_string();
+        assert!(message.ends_with(end), "{message}");
+    }
+}
