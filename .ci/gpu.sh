@@ -9,7 +9,7 @@ nvidia=$(python_environment nvidia --no-deps 'nvidia-cuda-nvrtc==13.0.*' 'nvidia
 nvidia=$(echo "$nvidia"/../lib/python*/site-packages/nvidia/cu13)
 
 # These features reuse the build of .ci/run.
-device_tests=(cargo test --workspace --features slow --test device --)
+device_tests=(cargo test --workspace --features slow,reduce-gpu/cudarc-0_19 --test device --)
 
 EXPECT_DEVICE=pthread LD_LIBRARY_PATH=$nvidia/lib PTXAS=$nvidia/bin/ptxas \
   "${device_tests[@]}" --include-ignored

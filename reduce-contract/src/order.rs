@@ -33,6 +33,7 @@ pub struct Order {
 
 impl Order {
     /// The order of `preset = "default"`, which has more or fewer `lanes` by the type of its elements.
+    #[doc(hidden)]
     pub const fn default_with(lanes: usize) -> Self {
         Self {
             lanes,

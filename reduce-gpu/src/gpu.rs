@@ -60,14 +60,14 @@ impl Gpu {
         Buffer::upload(&self.driver, elements)
     }
 
-    /// The same device, with about so many threads in a group instead of 128. That changes the speed
+    /// The same device, with about so many threads in a group. That changes the speed
     /// and never the bits.
     #[must_use]
     pub fn with_group_size(&self, threads: usize) -> Self {
         Self { group_size: threads, ..self.clone() }
     }
 
-    /// The source of each kernel that calls have compiled so far. Each text is both CUDA and OpenCL C.
+    /// The source of each kernel that calls have compiled so far, to read. Its form may change.
     pub fn sources(&self) -> Vec<String> {
         self.cache().sources()
     }
@@ -78,7 +78,7 @@ impl Gpu {
     }
 }
 
-#[cfg(feature = "cuda")]
+#[cfg(feature = "cudarc-0_19")]
 mod cuda {
     use std::any::Any;
     use std::sync::Arc;
@@ -91,20 +91,35 @@ mod cuda {
     use crate::error::Error;
 
     impl Gpu {
-        /// The device of `stream`, whose calls run on that stream (feature `cuda`).
+        /// The device of `stream`, whose calls run on that stream.
         ///
         /// # Errors
         ///
-        /// [`Error::NoDevice`] if NVRTC is missing.
+        /// [`Error::NoDevice`] if it cannot be used, as without NVRTC.
         pub fn on_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
             Ok(Self::of(Arc::new(Cuda::on(stream).map_err(Error::NoDevice)?)))
         }
 
-        /// `slice`, in place. Calls wait for the work that its stream has now (feature `cuda`).
+        /// `slice`, in place. Calls wait for the work that its stream has now.
+        ///
+        /// ```
+        /// use reduce_gpu::{Error, Gpu, cudarc::driver::CudaSlice};
+        ///
+        /// #[reduce_runtime::reduction]
+        /// fn total(xs: &[f32]) -> f32 {
+        ///     xs.iter().sum()
+        /// }
+        ///
+        /// /// `gpu` is from `Gpu::on_stream`, so the kernels run on the caller's stream.
+        /// fn total_in_place(gpu: &Gpu, slice: &CudaSlice<f32>) -> Result<f32, Error> {
+        ///     total::gpu(gpu, gpu.view(slice)?)
+        /// }
+        /// ```
         ///
         /// # Errors
         ///
-        /// [`Error::OtherDevice`] if it belongs to another context.
+        /// [`Error::OtherDevice`] if it belongs to another context or this is no CUDA device, or a
+        /// failure of the driver.
         pub fn view<'a, T: Element>(
             &'a self,
             slice: &'a CudaSlice<T>,

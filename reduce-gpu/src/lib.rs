@@ -20,7 +20,7 @@ mod source;
 mod tests;
 
 pub use buffer::{Batch, Buffer, Element, View};
-#[cfg(feature = "cuda")]
+#[cfg(feature = "cudarc-0_19")]
 pub use cudarc;
 pub use error::Error;
 pub use gpu::Gpu;

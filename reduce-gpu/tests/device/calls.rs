@@ -299,7 +299,7 @@ fn lengths_pass_32_bits() {
 }
 
 #[test]
-#[cfg(feature = "cuda")]
+#[cfg(feature = "cudarc-0_19")]
 fn a_slice_of_cudarc_is_used_in_place_on_its_stream() {
     for (ordinal, other) in
         devices().iter().filter(|gpu| gpu.name().ends_with("(CUDA)")).enumerate()

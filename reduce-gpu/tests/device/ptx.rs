@@ -6,8 +6,8 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::{env, fs, thread};
 
+use cudarc::nvrtc::compile_ptx;
 use reduce_gpu::Gpu;
-use reduce_gpu::cudarc::nvrtc::compile_ptx;
 
 /// Checks the kernels of `gpu` that no test has yet.
 pub fn check(gpu: &Gpu) {

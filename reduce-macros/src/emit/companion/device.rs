@@ -72,7 +72,7 @@ impl Function<'_> {
         let output = self.owned_output();
         let (argument, convert) =
             if is_each { (quote!(Batch), quote!(batch)) } else { (quote!(View), quote!(view)) };
-        let (mut generics, lifetime) = (self.with_device(), parse_quote!('buffer0));
+        let (mut generics, lifetime) = (self.with_device(), parse_quote!('__buffer));
         generics.params.insert(0, parse_quote!(#lifetime));
         let mut parameters = self.declared();
         let (mut outlives, mut inputs) = (TokenStream::new(), Vec::new());
@@ -98,7 +98,11 @@ impl Function<'_> {
         let context = quote!(#gpu, &__reduce::device::queue(#count, #takes_turns), &[#(#inputs),*]);
         let (signature, code) = if is_each {
             let signature = quote! {
-                /// `each` on a `reduce_gpu::Gpu`, with batches and buffers in place of slices.
+                /// `each` on a `reduce_gpu::Gpu`, with a `reduce_gpu::Batch` or a buffer for each slice.
+                ///
+                /// # Errors
+                ///
+                /// A `reduce_gpu::Error`, which leaves `out` unchanged.
                 #vis fn gpu_each #generics(#gpu: &__Gpu, #(#parameters,)* #out: &mut [#output])
                     -> ::core::result::Result<(), __Gpu::Error>
             };
@@ -108,7 +112,11 @@ impl Function<'_> {
             (signature, quote!(__reduce::device::each(#context, #out, |__tile| #tile, #body)))
         } else {
             let signature = quote! {
-                /// Runs the reductions on a `reduce_gpu::Gpu`, with buffers in place of slices.
+                /// Runs the reductions on a `reduce_gpu::Gpu`, with a buffer or a view for each slice.
+                ///
+                /// # Errors
+                ///
+                /// A `reduce_gpu::Error`.
                 #vis fn gpu #generics(#gpu: &__Gpu, #(#parameters),*)
                     -> ::core::result::Result<#output, __Gpu::Error>
             };
