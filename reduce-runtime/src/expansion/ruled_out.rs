@@ -12,7 +12,7 @@ macro_rules! reasons {
 reasons! {
     IndependentParts:
         "`{Self}` cannot use threads: each addition in its tree waits for the one before",
-        "add `chunk`, `split` or `cascade` to the contract, or use `par_each` over many inputs";
+        "add `chunk`, `split` or a `cascade` of 2 or more to the contract, or use `par_each` over many inputs";
     TermsInAnyOrder:
         "`{Self}` cannot use threads: a term may have state, so its calls must stay in order",
         "write each term as a closure that changes no variable outside itself";
@@ -51,13 +51,13 @@ reasons! {
         "state `route = \"vector\"` to see the cause, start each sum at zero, and write `max` or `min` for a comparison in its loop";
     PartsForDevice:
         "`{Self}` cannot spread one input over a GPU: each addition in its tree waits for the one before",
-        "add `chunk`, `split` or `cascade` to the contract, or use `gpu_each` over many inputs";
+        "add `chunk`, `split` or a `cascade` of 2 or more to the contract, or use `gpu_each` over many inputs";
     WholeParameters:
         "`{Self}` cannot run on a GPU: a reduction does not read `&[T]` parameters element by element",
-        "take each input as `&[T]` and read it by `iter`, `zip` or a plain `[i]`, pass single elements as scalars, and move sums of other values to a function of their own";
+        "take each input as `&[T]` and read it by `iter`, `zip` or a plain `[i]`, pass single elements as scalars, write `max` or `min` for a comparison, and move sums of other values to a function of their own";
     SlicesOnDevice:
         "`{Self}` cannot run on a GPU: code on the host names a slice that a reduction reads",
-        "use that slice only in reductions, `len()` and `is_empty()`, and give its length a `let` before a macro uses it";
+        "use that slice only in reductions, `len()` and `is_empty()`, write `max` or `min` for a comparison, and give its length a `let` before a macro uses it";
     PausableBody:
         "`{Self}` cannot run on a GPU: a reduction is inside a closure, or the body has a `static` or an `impl`",
         "write a loop in place of the closure, and move such items out of the function";
