@@ -58,6 +58,11 @@ pub fn has_word(syntax: impl ToTokens, word: &str) -> bool {
     has_tokens(syntax, &|rest| matches!(&rest[0], TokenTree::Ident(own) if own == word))
 }
 
+/// Whether `syntax` has the name of a type of `num-complex`.
+pub fn names_complex(syntax: impl ToTokens) -> bool {
+    ["Complex", "Complex32", "Complex64"].iter().any(|word| has_word(&syntax, word))
+}
+
 /// Whether `cfg` may remove what stands under `attrs`.
 pub fn is_conditional(attrs: &[Attribute]) -> bool {
     attrs.iter().any(|attr| attr.path().is_ident("cfg"))

@@ -6,7 +6,7 @@ use quote::{ToTokens, quote};
 use syn::{Ident, ItemFn, parse_quote};
 
 use crate::errors::Errors;
-use crate::ir::{Body, Form, Op, Ty};
+use crate::ir::{Body, Form, Op, Ty, When};
 use crate::options::Options;
 use crate::plan::captures::Guard;
 use crate::plan::folds::Folded;
@@ -531,4 +531,24 @@ fn a_fold_of_one_update_runs_as_a_sum() {
         assert_eq!(folded(&format!("xs.iter().rev().fold(k, |s, x| {step})")), None, "{step}");
     }
     assert_eq!(folded("f().fold(k, |s, x| s + x * x)"), None);
+}
+
+#[test]
+fn a_sum_that_seems_complex_is_warned_of_its_feature() {
+    let warns = |code: &str| {
+        planned("", code, |_, layout, _| {
+            layout.warnings.iter().any(|own| own.when == When::NoComplexSums)
+        })
+    };
+    for start in ["Complex::new(0.0, 0.0)", "Complex32::ZERO", "Complex { re: 0.0, im: 0.0 }"] {
+        assert!(
+            warns(&format!("let mut s = {start}; for x in xs {{ s += f(x); }} s.re")),
+            "{start}"
+        );
+        assert!(warns(&format!("xs.iter().fold({start}, |s, x| s + f(x)).re")), "{start}");
+    }
+    assert!(warns("xs.iter().map(f).sum::<Complex<_>>().re"));
+    assert!(warns("let s: &mut Complex64 = g(); for x in xs { *s += f(x); } k"));
+    assert!(!warns("xs.iter().map(f).sum::<Complex<i32>>().re as f32"));
+    assert!(!warns("xs.iter().map(|&x| Complex::new(x, k).norm_sqr()).sum()"));
 }

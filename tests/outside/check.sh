@@ -54,6 +54,13 @@ sed -i 's/edition = "2024"/edition = "2021"/' "$work/user/Cargo.toml"
 echo '#[rr::reduction(crate = rr)] pub fn gen(xs: &[f32]) -> f32 { xs.iter().sum() }' > "$work/user/src/lib.rs"
 (cd "$work/user" && cargo check --quiet --lib)
 
+# A complex sum gets a warning, until its feature is on.
+(cd "$work/user" && cargo add --quiet num-complex@0.4)
+echo 'use num_complex::Complex64; #[rr::reduction(crate = rr)] pub fn total(zs: &[Complex64]) -> Complex64 { zs.iter().sum() }' > "$work/user/src/lib.rs"
+warns() { (cd "$work/user" && cargo check --quiet --lib "$@" 2>&1) | grep -c 'turn on the feature `num-complex`'; }
+[ "$(warns)" = 1 ]
+[ "$(warns --features rr/num-complex)" = 0 ]
+
 # In the edition of 2015, an error must still reach the user.
 sed -i 's/edition = "2021"/edition = "2015"/' "$work/user/Cargo.toml"
 echo '#[rr::reduction(crate = rr)] pub fn idle() {}' > "$work/user/src/lib.rs"

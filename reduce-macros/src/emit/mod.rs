@@ -30,7 +30,7 @@ use proc_macro2::TokenStream;
 use reduce_contract::Float;
 use syn::{Block, Expr};
 
-use crate::ir::{Body, Kind, NodeId, When};
+use crate::ir::{Body, Kind, NodeId};
 use crate::options::Options;
 use crate::plan::Layout;
 use crate::plan::passes::{self, Pass};
@@ -77,7 +77,7 @@ pub struct Emitter<'e> {
 impl<'e> Emitter<'e> {
     pub fn new(body: &'e Body<'e>, layout: &'e Layout<'e>, options: &'e Options) -> Self {
         let address = |node: NodeId| Some((std::ptr::from_ref(body[node].expr?), node));
-        let probed = layout.warnings.iter().filter(|warning| warning.when != When::Always);
+        let probed = layout.warnings.iter().filter(|warning| warning.when.is_by_type());
         let mut rewritten: HashSet<_> = probed.map(|warning| warning.node).collect();
         let is_portable = |&&node: &&NodeId| match body[node].kind {
             Kind::Operation(op, ..) => op.is_portable(Float::F32),

@@ -167,7 +167,7 @@ impl Emitter<'_> {
             self.layout.warnings.iter().filter(|own| own.node == node && self.has_warnings);
         warnings.fold(value, |value, Warning { when, underlined, message, .. }| {
             let question = match when {
-                When::Always => return value,
+                When::Always | When::NoComplexSums => return value,
                 When::Float => quote!(is_float),
                 When::FloatArray => quote!(is_float_array),
                 When::NoInteger => quote!(is_no_integer),
@@ -190,9 +190,12 @@ impl Emitter<'_> {
 
     /// The warnings that depend on no type, and the checks of the macro's view of each name.
     pub(super) fn notices(&self) -> TokenStream {
-        let warnings = self.layout.warnings.iter().filter(|own| own.when == When::Always);
         let warnings =
-            warnings.map(|own| warning(own.underlined, &own.message, &quote!(__reduce::Yes)));
+            self.layout.warnings.iter().filter(|own| !own.when.is_by_type()).map(|own| {
+                let answer =
+                    if own.when == When::Always { quote!(Yes) } else { quote!(NO_COMPLEX_SUMS) };
+                warning(own.underlined, &own.message, &quote!(__reduce::#answer))
+            });
         let variables = &self.body.variables;
         let check = |(name, chosen, namesakes): &(&Ident, VariableId, Vec<VariableId>)| {
             // What looks like a variable in a pattern may be a constant.

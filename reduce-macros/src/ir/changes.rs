@@ -121,7 +121,9 @@ impl Body<'_> {
         let is_first = around.first == self[place].first;
         match (&around.kind, around.expr) {
             // A struct may have a method of such a name too.
-            (Kind::Operation(_, Spelling::Method, _), _) => !is_first || *ty.bare() != Ty::Named,
+            (Kind::Operation(_, Spelling::Method, _), _) => {
+                !is_first || !matches!(ty.bare(), Ty::Complex | Ty::Named)
+            }
             (Kind::Reference(_) | Kind::Copy(_) | Kind::Length(_) | Kind::Operation(..), _) => true,
             _ if self.is_copied(node) => true,
             (_, Some(Expr::MethodCall(call))) if is_first => {

@@ -198,6 +198,15 @@ pub enum When {
     /// In generic code, where the compiler cannot say that a type parameter is a float.
     NoInteger,
     NoPrimitive,
+    /// Any, if the runtime lacks the feature `num-complex`.
+    NoComplexSums,
+}
+
+impl When {
+    /// Whether the type of the node decides.
+    pub fn is_by_type(self) -> bool {
+        !matches!(self, Self::Always | Self::NoComplexSums)
+    }
 }
 
 /// A variable, or a field within one.

@@ -34,6 +34,8 @@ pub enum Ty {
     Closure,
     /// By its spelling, a type parameter. This guess chooses only messages.
     Generic,
+    /// By its name, a complex number of floats. This guess chooses only a message.
+    Complex,
     /// Any other written type: a struct, or an alias.
     Named,
     #[default]
@@ -112,7 +114,12 @@ impl Ty {
 
     /// Whether the spelling leaves open that this is a float.
     pub fn is_open(&self) -> bool {
-        matches!(self.bare(), Self::Generic | Self::Named | Self::Unknown)
+        self.bare().is_named() || *self.bare() == Self::Unknown
+    }
+
+    /// Whether this is written as a name that tells the macro nothing.
+    pub fn is_named(&self) -> bool {
+        matches!(self, Self::Generic | Self::Complex | Self::Named)
     }
 
     /// Whether the spelling leaves open which number these elements are, if any.
@@ -147,7 +154,7 @@ impl Ty {
     pub fn or(self, other: Self) -> Self {
         let rank = |ty: &Self| match ty {
             Self::Unknown => 0,
-            Self::Generic | Self::Named => 1,
+            _ if ty.is_named() => 1,
             Self::Literal | Self::Int => 2,
             Self::Likely(_) => 3,
             _ => 4,

@@ -86,11 +86,7 @@ impl Guards<'_> {
                 self.place(slice)
             }
             // Out of its place, an `into` has no alias to take its type from.
-            Kind::Convert(_)
-                if matches!(own.ty, Ty::Named | Ty::Generic) && body.calls(node, "into") =>
-            {
-                Err(node)
-            }
+            Kind::Convert(_) if own.ty.is_named() && body.calls(node, "into") => Err(node),
             &Kind::Convert(inner) => self.operand(inner, false),
             Kind::Select(Some(condition), arms) if arms.len() == 2 => {
                 self.capture(*condition, false)?;

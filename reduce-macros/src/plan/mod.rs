@@ -27,7 +27,7 @@ use crate::ir::{
     When,
 };
 use crate::options::Options;
-use crate::syntax::is_among;
+use crate::syntax::{is_among, names_complex};
 use cases::{Case, Planned, Refusal};
 use route::Route;
 use terms::Terms;
@@ -161,6 +161,7 @@ impl<'a> Planner<'_, 'a> {
                 self.warn_of_bridge(site);
             }
             self.warn_of_arrays(site);
+            self.warn_of_complex(site);
             self.layout.routes.push(route);
         }
     }
@@ -191,6 +192,26 @@ impl<'a> Planner<'_, 'a> {
         };
         for term in open.map(|own| own.terms[0].node).filter(may_be_array) {
             self.warn(term, When::FloatArray, keyword(body, term), message.to_owned());
+        }
+    }
+
+    /// Warns of a sum that seems complex, which only a feature brings under the contract.
+    fn warn_of_complex(&mut self, site: &Site) {
+        let message = "this sum of complex numbers runs as written, outside the contract; turn on \
+            the feature `num-complex` of reduce-runtime";
+        let body = self.body;
+        let seems_complex = |node: NodeId| match body[node].expr {
+            _ if *body[node].ty.bare() == Ty::Complex => true,
+            Some(Expr::Call(call)) => names_complex(&call.func),
+            Some(Expr::Struct(own)) => names_complex(&own.path),
+            expr => matches!(expr, Some(Expr::Path(_))) && names_complex(expr),
+        };
+        let is_complex = |own: &Reduction| {
+            own.ty == Ty::Complex
+                || own.terms.iter().map(|term| term.node).chain(own.start).any(seems_complex)
+        };
+        if site.reductions.iter().any(|own| own.operation == Operation::Sum && is_complex(own)) {
+            self.warn(site.node, When::NoComplexSums, keyword(body, site.node), message.to_owned());
         }
     }
 

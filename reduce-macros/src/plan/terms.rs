@@ -122,7 +122,7 @@ impl<'a> Terms<'a> {
     pub fn is_aliased_literal(&self, node: NodeId) -> bool {
         let (body, value) = (self.body, self.resolve(node));
         let may_hide_one = |own: NodeId| matches!(body[own].expr, Some(Expr::Const(_)));
-        matches!(body[node].ty.bare(), Ty::Named | Ty::Generic)
+        body[node].ty.bare().is_named()
             && body[value].ty.bare() != body[node].ty.bare()
             && (body[value].ty == Ty::Literal || body.code(value).any(may_hide_one))
     }
@@ -131,7 +131,7 @@ impl<'a> Terms<'a> {
     pub fn is_doubtful_conversion(&self, node: NodeId) -> bool {
         let body = self.body;
         let copies = || self.site.chain.repeated().filter(|&own| self.resolve(own) == node);
-        let is_named = |own: NodeId| matches!(body[own].ty.bare(), Ty::Named | Ty::Generic);
+        let is_named = |own: NodeId| body[own].ty.bare().is_named();
         matches!((&body[node].kind, &body[node].ty), (Kind::Convert(_), Ty::Unknown))
             && (copies().any(is_named) || !copies().any(|own| self.is_tied(own)))
     }

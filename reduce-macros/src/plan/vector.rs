@@ -293,8 +293,7 @@ impl Lowerer<'_> {
         self.done.extend(body.code(node));
         // Literals, and `into`, take their type from the term.
         let has_type = |own: NodeId| {
-            matches!(body[own].kind, Kind::Variable(_) | Kind::Global)
-                || matches!(body[own].ty, Ty::Named | Ty::Generic)
+            matches!(body[own].kind, Kind::Variable(_) | Kind::Global) || body[own].ty.is_named()
         };
         let is_typed = !body.is_inferred(node) && body.code(node).any(has_type);
         if is_typed && *own.ty.bare() != ty {

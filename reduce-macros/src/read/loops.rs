@@ -141,7 +141,7 @@ impl<'a> Reader<'a> {
         match self.body[node].kind {
             Kind::Deref(inner) => match self.ty(inner) {
                 Ty::Pointer => true,
-                Ty::Generic | Ty::Named | Ty::Unknown if is_unsafe => true,
+                Ty::Generic | Ty::Complex | Ty::Named | Ty::Unknown if is_unsafe => true,
                 _ => self.is_behind_pointer(inner),
             },
             Kind::Field(inner, _) => self.is_behind_pointer(inner),

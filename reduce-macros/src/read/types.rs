@@ -3,7 +3,7 @@
 use syn::{GenericArgument, Ident, Lit, Path, PathArguments, PathSegment, Type, TypeParamBound};
 
 use crate::ir::Ty;
-use crate::syntax::{is_among, peel_type};
+use crate::syntax::{is_among, names_complex, peel_type};
 
 /// `generics` are the type parameters that the macro can see.
 pub fn written(ty: &Type, generics: &[Ident]) -> Ty {
@@ -36,6 +36,12 @@ pub fn written(ty: &Type, generics: &[Ident]) -> Ty {
                 }
                 ("Option" | "Result", Some(inner)) => Ty::Wrapped(boxed(inner)),
                 (name, Some(element)) if is_array(name) => Ty::Array(boxed(element)),
+                (_, part)
+                    if names_complex(&last.ident)
+                        && !part.is_some_and(|own| boxed(own).is_integer()) =>
+                {
+                    Ty::Complex
+                }
                 // The parameters of an `impl` are out of sight from an attribute on its method.
                 _ if is_letter(&segments[0].ident) => Ty::Generic,
                 (name, _) => Ty::primitive(name).unwrap_or(Ty::Named),

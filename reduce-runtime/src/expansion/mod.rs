@@ -27,7 +27,7 @@ pub use reduce_contract as contract;
 pub use source::{Contiguous, NO_SOURCE, check_lengths, shortest};
 pub use spy::{Spy, SyncSpy, decided, narrowed};
 pub use values::*;
-pub use warning::OtherTypes;
+pub use warning::{NO_COMPLEX_SUMS, OtherTypes};
 
 pub use crate::calls::batch::{
     Tiles, array, check_array, check_results, check_zip, common_len, each, extent, reader,

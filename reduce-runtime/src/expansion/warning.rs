@@ -42,6 +42,13 @@ pub trait OtherTypes: Sized {
 
 impl<T> OtherTypes for Probe<T> {}
 
+/// Whether sums of complex numbers run as written.
+#[cfg(not(feature = "num-complex"))]
+pub const NO_COMPLEX_SUMS: Yes = Yes;
+/// Whether sums of complex numbers run as written.
+#[cfg(feature = "num-complex")]
+pub const NO_COMPLEX_SUMS: No = No;
+
 /// A result that a warning is for.
 pub trait Floating {}
 
