@@ -38,6 +38,33 @@ contracts! {
 }
 
 #[test]
+#[ignore = "slow in a debug build"]
+fn short_blocks_past_the_length_from_which_they_are_read_in_order() {
+    #[reduction(preset = "numpy-2.3")]
+    fn whole(xs: &[f32]) -> f32 {
+        xs.iter().sum()
+    }
+    #[reduction(preset = "numpy-1.26")]
+    fn chunked(xs: &[f32]) -> f32 {
+        xs.iter().sum()
+    }
+    let all = DATA.repeat(4);
+    for xs in [&all[..], &all[..1 << 24]] {
+        let mut streams = (whole::stream_of(xs.len()), chunked::stream_of(xs.len()));
+        streams.0.push(xs);
+        streams.1.push(xs);
+        assert_eq!(
+            [whole(xs), whole::par(xs)].map(f32::to_bits),
+            [streams.0.finish().to_bits(); 2]
+        );
+        assert_eq!(
+            [chunked(xs), chunked::par(xs)].map(f32::to_bits),
+            [streams.1.finish().to_bits(); 2]
+        );
+    }
+}
+
+#[test]
 fn a_term_that_is_too_dear_for_runs() {
     #[reduction]
     fn total(xs: &[f32]) -> f32 {

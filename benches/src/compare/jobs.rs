@@ -112,7 +112,8 @@ fn preset_sum(
     release: fn([u32; 2]) -> bool,
     sum: fn(&[f32]) -> f32,
 ) -> Result<()> {
-    [L2, DRAM].into_iter().try_for_each(|len| {
+    // Halving the first length gives blocks of unequal length.
+    [50_000, L2, DRAM].into_iter().try_for_each(|len| {
         comparison.case(job, &length(len), || {
             let xs = Array::normal(comparison.mode.len(len), 0)?;
             let mut race = Race::default();
@@ -180,7 +181,7 @@ fn convolution(comparison: &Comparison) -> Result<()> {
 
 fn par(comparison: &Comparison) -> Result<()> {
     type Reduce = fn(&[f32]) -> f32;
-    let cases: [(&str, Reduce, Reduce); 4] = [
+    let cases: [(&str, Reduce, Reduce); 5] = [
         ("sum", single::sum, single::sum::par),
         (
             "dot",
@@ -188,6 +189,7 @@ fn par(comparison: &Comparison) -> Result<()> {
             |xs| single::dot::par(halves(xs).0, halves(xs).1),
         ),
         ("torch-2.16", kernels::torch_2_16_sum, kernels::torch_2_16_sum::par),
+        ("numpy-1.26", kernels::numpy_1_26_sum, kernels::numpy_1_26_sum::par),
         ("numpy-2.3", kernels::numpy_2_3_sum, kernels::numpy_2_3_sum::par),
     ];
     cases.into_iter().try_for_each(|(case, plain, par)| {
