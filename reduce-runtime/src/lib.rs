@@ -29,7 +29,11 @@
 //! ```
 //!
 //! A long sum runs at about the rate at which its memory can be read. Below about 30 elements, a
-//! plain loop can be faster.
+//! plain loop can be faster. Kernels are compiled in the crate that calls them, so for speed in a debug
+//! build, set `opt-level = 1` under `[profile.dev]`.
+//!
+//! What these pages show is stable, and so are the bits of every contract. Hidden items are not, nor
+//! those of the private traits that seal public ones.
 //!
 //! # Manual
 //!
@@ -52,7 +56,7 @@
 //! | `rayon` | `par` and `par_each` |
 //! | `ndarray` | Reductions over arrays of `ndarray` 0.17, and batches from them |
 //! | `ndarray-0_16` | Reductions over arrays of `ndarray` 0.16 |
-//! | `num-complex` | Sums of complex numbers, part by part |
+//! | `num-complex` | Sums of `num-complex` 0.4 under the contract, part by part. That changes their bits |
 //! | `serde` | Serialised exact sums: streams, [`ExactSum`], [`Moments`] and [`Covariance`] |
 //! | `gpu` | Nothing by itself. The crate `reduce-gpu` turns it on, for the calls `gpu` and `gpu_each` |
 

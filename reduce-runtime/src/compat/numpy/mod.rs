@@ -39,7 +39,7 @@ impl NumpyElement for half::f16 {}
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Numpy {
-    /// NumPy 1.26. For `f32` and `f64` also 2.0 to 2.2.
+    /// NumPy 1.26.
     V1_26,
     /// NumPy 2.3 and 2.4.
     V2_3,

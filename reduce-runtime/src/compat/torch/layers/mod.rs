@@ -62,7 +62,8 @@ impl Torch {
     }
 
     /// `F.layer_norm(x.view(-1, width), [width], weight, bias, eps)`. PyTorch's default `eps` is
-    /// `1e-5`. As in PyTorch, no weight and a weight of ones can give different bits.
+    /// `1e-5`. Python's is an `f64`, so with `f64` data an `f32` literal gives other bits. As in
+    /// PyTorch, no weight and a weight of ones can give different bits.
     ///
     /// ```
     /// use reduce_runtime::compat::Torch;
