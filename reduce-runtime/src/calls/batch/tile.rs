@@ -10,6 +10,7 @@ use crate::kernel::feed::Formula;
 use crate::kernel::operation::Operation;
 use crate::simd::array::{Aligned, Len};
 use crate::simd::backend::{Backend, Task, dispatch};
+use crate::simd::hints::{Cache, prefetch_lines};
 use crate::simd::isa::Isa;
 use crate::simd::scalar::Scalar;
 use crate::simd::stack::Stack;
@@ -81,6 +82,8 @@ impl<R> Tile<'_, R> {
             let own = captures(slot)?.broadcast(Scalar);
             P::Captures::write::<Scalar, Len<SLOTS>>(own, &mut all, slot, 1);
         }
+        // The results are stored all at once, and would else wait for their lines then.
+        prefetch_lines(self.out, Cache::Inner);
         let totals = totals.first(SLOTS, Default::default()).first_chunk_mut()?;
         let results = Results { layouts, captures: &all, slots };
         side_by_side::totals::<P, _>(self.backend, &results, buffers, totals);
