@@ -30,6 +30,13 @@ fn lengths(order: &Order) -> BTreeSet<usize> {
     for size in order.split.into_iter().chain(order.chunk) {
         edges.extend([1, 2, 3, 4, 5, 8].map(|count| count * size as usize));
     }
+    // Kernels take up to 64 blocks of a split at once, and those may differ by a round.
+    if let Some(split) = order.split {
+        let blocks = [8, 16, 32, 64, 128].into_iter().zip([7, 10, 21, 39, 77]);
+        edges.extend(
+            blocks.map(|(count, odd)| (count * (split as usize / round * 3 / 4) + odd) * round),
+        );
+    }
     // Kernels take chunks in sets of 64.
     if let Some(chunk @ ..50) = order.chunk {
         edges.extend([64, 71, 128, 192].map(|count| count * chunk as usize));
@@ -124,6 +131,9 @@ contracts! {
     cascade: dot f32 [lanes = 2, cascade = 2, contraction = "fma"];
     cascade_deep: sum f64 [lanes = 1, unroll = 2, cascade = 8, init = -0.0];
     split: dot f32 [lanes = 4, split = 9, tail = "fma"];
+    split_one_lane: sum f64 [lanes = 1, split = 3, init = -0.0];
+    split_into_lanes: dot f32 [lanes = 16, fold = "halves", tail = "lanes", split = 40, contraction = "fma"];
+    split_chunks: dot f32 [lanes = 2, split = 7, chunk = 101, tail_at = "before", short = "scalar", summation = "compensated"];
     chunk_left: dot f64 [lanes = 4, chunk = 3, merge = "left"];
     chunk_pairwise: sum f32 [lanes = 8, chunk = 21, merge = "pairwise"];
     wide_chunk_left: sum f32 [lanes = 32, chunk = 40, merge = "left"];

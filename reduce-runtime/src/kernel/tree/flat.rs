@@ -63,7 +63,7 @@ pub fn total<K: Shape, O: Operation>(
 
 /// Merges neighbours until one total is left.
 #[inline(never)]
-fn in_pairs<O: Operation>(totals: &mut [O::Total]) -> O::Total {
+pub fn in_pairs<O: Operation>(totals: &mut [O::Total]) -> O::Total {
     let mut distance = 1;
     while distance < totals.len() {
         let mut second = distance;

@@ -1,23 +1,22 @@
-//! An input of several blocks. Its term's type is erased for the walk, which functions then share.
+//! The kernels of an input of several blocks, behind traits that erase the type of its term.
 
-use core::cell::Cell;
 use core::marker::PhantomData;
 use core::ops::Range;
 
 use super::along::{self, Along, Erased, Portion};
 use super::four::Four;
+use super::quartets::{QuartetTotals, Quartets};
 use super::shape::Shape;
-use super::walk::{Blocks, Cuts, SideBySide};
+#[cfg(feature = "rayon")]
+use super::walk::Blocks;
+use super::walked::{Kernels, Walked};
 use super::{flat, parts, runs};
-use crate::kernel::feed::{AHEAD, Feed, ahead};
+use crate::kernel::feed::{Feed, ahead};
 use crate::kernel::operation::Operation;
 use crate::simd::array::Count;
 use crate::simd::backend::{Backend, Task, dispatch};
-use crate::simd::hints::{Request, cold_path, only_if, prefers_pages};
+use crate::simd::hints::{Request, cold_path, only_if};
 use crate::simd::isa::Isa;
-
-/// The most terms that run side by side, where an input is read in order. So many are asked for ahead.
-const NEAR: usize = 2048;
 
 /// A feed on a backend.
 pub struct Input<K, F> {
@@ -98,16 +97,6 @@ impl<K: Shape, F: Feed> Input<K, F> {
     }
 }
 
-/// The kernels of one input.
-trait Kernels<O: Operation> {
-    /// The total of the `len` terms from `start`, as one block.
-    fn block(&self, start: usize, len: usize) -> O::Total;
-    /// The totals of four blocks that start `distance` apart.
-    fn four(&self, start: usize, distance: usize, len: usize) -> [O::Total; 4];
-    /// As [`Feed::prefetch`].
-    fn prefetch(&self, elements: Range<usize>, request: Request);
-}
-
 impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F> {
     #[inline(never)]
     fn block(&self, start: usize, len: usize) -> O::Total {
@@ -119,6 +108,18 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F>
             FourBlocks::<K, O, F> { input: self, start, distance, len, operation: PhantomData };
         // A wide block hides its own latency.
         only_if!(K::NARROW, FourBlocks::totals)(four)
+    }
+
+    fn quartets(
+        &self,
+        start: usize,
+        len: usize,
+        quartets: Quartets,
+        totals: &mut [O::Total],
+    ) -> bool {
+        let (backend, feed) = (self.backend, self.slice(start, len));
+        let all = QuartetTotals::<K, O, F> { backend, feed, quartets, totals, shape: PhantomData };
+        only_if!(K::NARROW && K::CUTS.has_quartets, QuartetTotals::fill)(all)
     }
 
     fn prefetch(&self, elements: Range<usize>, request: Request) {
@@ -133,71 +134,6 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Erased<K, O> for Input<K, 
 
     fn prefetch(&self, elements: Range<usize>) {
         self.feed.prefetch(elements, Request::Pages);
-    }
-}
-
-/// An input as the walk sees it. Its blocks run four at a time where they can, if `FOUR`.
-struct Walked<'a, O, const FOUR: bool> {
-    kernels: &'a dyn Kernels<O>,
-    cuts: &'a Cuts,
-    /// If it is read in order, the terms whose lines have been asked for.
-    asked: Option<Cell<usize>>,
-}
-
-impl<'a, O: Operation, const FOUR: bool> Walked<'a, O, FOUR> {
-    /// For some or all of an input of `whole` terms.
-    #[inline]
-    fn new(kernels: &'a dyn Kernels<O>, cuts: &'a Cuts, whole: usize) -> Self {
-        // From L3, the requests cost a third.
-        let in_order = FOUR
-            && cuts.longest_block <= NEAR as u64 / 4
-            && whole >= 4 * runs::FAR
-            && prefers_pages();
-        Self { kernels, cuts, asked: in_order.then_some(Cell::new(NEAR)) }
-    }
-
-    /// Asks for as many further terms as are about to be read. Memory then serves a single run.
-    #[inline(always)]
-    fn ask_for(&self, len: usize) {
-        if let Some(asked) = &self.asked {
-            let start = asked.replace(asked.get() + len);
-            self.kernels.prefetch(start..start + len, Request::Lines);
-        }
-    }
-}
-
-impl<O: Operation, const FOUR: bool> Blocks for Walked<'_, O, FOUR> {
-    type Total = O::Total;
-    const HAS_FOUR: bool = FOUR;
-
-    #[inline(always)]
-    fn block(&self, start: usize, len: usize) -> O::Total {
-        self.ask_for(len);
-        self.kernels.block(start, len)
-    }
-
-    #[inline(always)]
-    fn merge(a: O::Total, b: O::Total) -> O::Total {
-        O::merge(a, b)
-    }
-
-    fn four(&self, start: usize, distance: usize) -> [O::Total; 4] {
-        // Distant subtrees wait for their pages side by side, and are slower for any request.
-        if distance < AHEAD
-            && let Some(elements) = ahead(start, 4 * distance)
-        {
-            self.kernels.prefetch(elements, Request::Pages);
-        }
-        let blocks = move |start, len| {
-            self.ask_for(4 * len);
-            self.kernels.four(start, distance, len)
-        };
-        self.cuts.total(&SideBySide::<O, _, 4>::new(blocks), start, distance)
-    }
-
-    #[inline]
-    fn longest_four(&self) -> usize {
-        if self.asked.is_some() { NEAR } else { usize::MAX }
     }
 }
 

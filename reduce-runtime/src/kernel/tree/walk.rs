@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use reduce_contract::{Merge, Order};
+use reduce_contract::{Load, Merge, Order};
 
 use crate::kernel::operation::Operation;
 use crate::simd::array::count;
@@ -18,7 +18,9 @@ pub struct Cuts {
     pub merge: Merge,
     /// The length of the longest input that is one block.
     pub longest_block: u64,
-    lanes: u64,
+    pub lanes: u64,
+    /// Whether `split` cuts between rounds, as [`super::quartets`] needs.
+    pub has_quartets: bool,
 }
 
 /// The top of the tree for an input of some length.
@@ -48,6 +50,11 @@ pub trait Blocks {
     fn four(&self, _start: usize, _len: usize) -> [Self::Total; 4] {
         unreachable!("these blocks run one at a time")
     }
+    /// The total of the `len` terms from `start`, with that first `cut`, if there is a faster way than the walk.
+    #[inline(always)]
+    fn shortcut(&self, _start: usize, _len: usize, _cut: u64) -> Option<Self::Total> {
+        None
+    }
     /// The most terms that four subtrees should span.
     fn longest_four(&self) -> usize {
         usize::MAX
@@ -62,7 +69,11 @@ impl Cuts {
             (Some(len), _) | (None, Some(len)) => len,
             (None, None) => u64::MAX,
         };
-        Self { chunk, merge, longest_block, lanes: lanes as u64 }
+        let has_quartets = matches!(
+            order,
+            Order { split: Some(_), load: Load::Single, unroll: 1, cascade: 1, .. }
+        );
+        Self { chunk, merge, longest_block, lanes: lanes as u64, has_quartets }
     }
 
     /// Whether there are chunks, and `split` cuts none of them.
@@ -87,18 +98,25 @@ impl Cuts {
         }
     }
 
+    /// Whether `len` terms with that `cut` have quarters of one length. Those have equal trees, so
+    /// they can run side by side.
+    #[inline(always)]
+    pub fn has_equal_quarters(&self, len: usize, cut: u64) -> bool {
+        len.is_multiple_of(4) && cut == len as u64 / 2 && self.node(cut) == Node::Cut(cut / 2)
+    }
+
     /// The total of the `len` terms from `start`.
     #[inline(never)]
     pub fn total<B: Blocks>(&self, blocks: &B, start: usize, len: usize) -> B::Total {
         match self.node(len as u64) {
             Node::Block => blocks.block(start, len),
             Node::Cut(cut) => {
-                // Subtrees of equal length have equal trees, so they can run side by side.
+                if let Some(total) = blocks.shortcut(start, len, cut) {
+                    return total;
+                }
                 if const { B::HAS_FOUR }
+                    && self.has_equal_quarters(len, cut)
                     && len <= LONGEST_FOUR.min(blocks.longest_four())
-                    && len.is_multiple_of(4)
-                    && cut == len as u64 / 2
-                    && self.node(cut) == Node::Cut(cut / 2)
                 {
                     let [a, b, c, d] = blocks.four(start, len / 4);
                     return B::merge(B::merge(a, b), B::merge(c, d));
