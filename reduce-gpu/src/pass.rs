@@ -7,7 +7,7 @@ use std::collections::btree_map::Entry;
 use reduce_runtime::expansion::device::{Algorithm, Recording, Request};
 
 use crate::buffer::{Encoding, Span};
-use crate::driver::{Address, Allocation, Driver, Job, Module, Outputs};
+use crate::driver::{Address, Allocation, Driver, Job, Module, Readback};
 use crate::error::Error;
 use crate::exact::Bins;
 use crate::geometry::{self, Geometry};
@@ -44,7 +44,7 @@ struct Kernel {
 #[derive(Default)]
 struct Scratch {
     on_device: Option<(Box<dyn Allocation>, usize)>,
-    outputs: Option<Outputs>,
+    outputs: Option<Readback>,
 }
 
 impl Scratch {

@@ -140,17 +140,17 @@ fn sums_that_share_a_pass_are_each_exact() {
     }
 }
 
-/// A block of the largest terms makes the most carries. Among them is one whose last bit lies at
+/// A slab of the largest terms makes the most carries. Among them is one whose last bit lies at
 /// the edge of what a level holds.
 #[test]
 fn carries_leave_the_last_bit_alone() {
-    fn block<T: Copy + std::ops::Neg<Output = T>>(large: T, small: T) -> Vec<T> {
+    fn slab<T: Copy + std::ops::Neg<Output = T>>(large: T, small: T) -> Vec<T> {
         [&[small][..], &[large; 1023], &[-large; 1023]].concat()
     }
-    // Up to 1024 terms are one block, and a stream carries its guess at the scale to the next.
-    macro_rules! check_block {
+    // Up to 1024 terms are one slab, and a stream carries its guess at the scale to the next.
+    macro_rules! check_slab {
         ($sum:ident, $large:expr, $small:expr) => {{
-            let xs = block($large, $small);
+            let xs = slab($large, $small);
             check!($sum(&xs), $small.to_bits());
             let mut stream = $sum::stream();
             xs.chunks(1024).for_each(|piece| stream.push(piece));
@@ -158,27 +158,27 @@ fn carries_leave_the_last_bit_alone() {
         }};
     }
     for gap in [19, 20, 21, 22, 61, 62, 63, 64] {
-        check_block!(sum32, 2.0f32.next_down(), (two(1 - gap) as f32).next_up());
+        check_slab!(sum32, 2.0f32.next_down(), (two(1 - gap) as f32).next_up());
     }
     for gap in [30, 31, 32, 33, 34, 35, 74, 75, 76, 77, 300] {
         // The second leaves the most for the next level. The third is above the first guess.
         for large in [two(10), two(9) + two(-32), 4000.0 + two(-31)].map(f64::next_down) {
-            check_block!(sum64, large, two(10 - gap).next_up());
+            check_slab!(sum64, large, two(10 - gap).next_up());
         }
     }
-    check_block!(sum64, f64::MAX, two(-1074));
+    check_slab!(sum64, f64::MAX, two(-1074));
 
     // The same for products, where the last term takes off all but the error of the small one.
     for exponent in -18..-12 {
         let (large, small) = (1.0f32.next_up(), (two(exponent) as f32).next_up());
-        let a = [block(large, small), vec![-small * small]].concat();
+        let a = [slab(large, small), vec![-small * small]].concat();
         let b = [&[small][..], &[3.0 / 2048.0; 2046], &[1.0]].concat();
         check!(dot32(&a, &b), (two(2 * exponent - 46) as f32).to_bits());
     }
 }
 
 #[test]
-fn the_scale_may_change_from_block_to_block() {
+fn the_scale_may_change_from_slab_to_slab() {
     let mut rng = ChaCha8Rng::seed_from_u64(3);
     let (mut stream, mut all) = (sum64::stream(), Vec::new());
     for binades in [0, 5, 2046, 5, 5, 100, 0, 20, 20, 5] {

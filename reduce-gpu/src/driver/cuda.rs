@@ -15,7 +15,7 @@ use cudarc::driver::{
 };
 use cudarc::nvrtc::{CompileError, CompileOptions, Ptx};
 
-use super::{Address, Allocation, Driver, Found, Job, Launch, Module, Outputs, Properties, Route};
+use super::{Address, Allocation, Driver, Found, Job, Launch, Module, Properties, Readback, Route};
 use crate::error::Error;
 
 pub struct Cuda {
@@ -117,7 +117,7 @@ impl Driver for Cuda {
         Ok(Box::new(Memory { address: self.borrow(&slice)?, _slice: slice }))
     }
 
-    fn allocate_outputs(&self, words: usize) -> Result<Outputs, Error> {
+    fn allocate_outputs(&self, words: usize) -> Result<Readback, Error> {
         let (context, bytes) = (self.stream.context().clone(), words * size_of::<u64>());
         context.bind_to_thread().map_err(failed)?;
         // SAFETY: the context is bound.

@@ -25,7 +25,7 @@ pub type Found = Result<Arc<dyn Driver>, String>;
 /// The devices of CUDA or of OpenCL, each opened in turn, or why there are none.
 pub type Route = Result<Box<dyn Iterator<Item = Found>>, String>;
 /// Words on the host, which a device writes its outputs to.
-pub type Outputs = Box<dyn DerefMut<Target = [u64]> + Send>;
+pub type Readback = Box<dyn DerefMut<Target = [u64]> + Send>;
 
 pub fn routes() -> impl Iterator<Item = Route> {
     let routes: &[fn() -> Route] = &[
@@ -42,7 +42,7 @@ pub trait Driver: Any + Send + Sync {
     fn properties(&self) -> &Properties;
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>, Error>;
     /// Words on the host, of the kind that the device writes fastest.
-    fn allocate_outputs(&self, words: usize) -> Result<Outputs, Error> {
+    fn allocate_outputs(&self, words: usize) -> Result<Readback, Error> {
         Ok(Box::new(vec![0; words]))
     }
     fn compile(&self, source: &str) -> Result<Box<dyn Module>, Error>;

@@ -5,7 +5,7 @@ use super::element::{Stored, Wide};
 use super::pool;
 use crate::Batch;
 use crate::kernel::feed::{AHEAD, Feed};
-use crate::simd::hints::Request;
+use crate::simd::hints::Fetch;
 
 /// An array whose middle dimension is reduced.
 #[derive(Clone, Copy)]
@@ -55,7 +55,7 @@ impl<'a, T: Stored> Array<'a, T> {
                 let all = Matrices { elements, height: axis, width: inner };
                 let count = all.at_once();
                 let some = |elements: &[T], sums: &mut [T::Wide]| {
-                    T::as_elements(elements).prefetch(0..AHEAD, Request::Pages);
+                    T::as_elements(elements).prefetch(0..AHEAD, Fetch::Pages);
                     columns(Matrices { elements, ..all }, sums);
                 };
                 pool::for_chunks(elements, count * axis * inner, sums, count * inner, some);

@@ -23,17 +23,17 @@ use crate::simd::number::Number;
 use crate::simd::slices::Steps;
 
 /// `lanes = 1`, with these values of `unroll` and `cascade`, and `spare = "fma"` or `"serial"`.
-pub enum OneLane<const UNROLL: usize, const CASCADE: usize, const FUSES_SPARE: bool> {}
+pub enum ColumnOrder<const UNROLL: usize, const CASCADE: usize, const FUSES_SPARE: bool> {}
 
 /// One row after the other.
-type Serial = OneLane<1, 1, false>;
+type Serial = ColumnOrder<1, 1, false>;
 /// One cascade.
-pub type Cascade = OneLane<1, 4, false>;
+pub type Cascade = ColumnOrder<1, 4, false>;
 /// Four cascades, which take the rows in turn.
-pub type Interleaved<const FUSES_SPARE: bool = false> = OneLane<4, 4, FUSES_SPARE>;
+pub type Interleaved<const FUSES_SPARE: bool = false> = ColumnOrder<4, 4, FUSES_SPARE>;
 
 impl<const UNROLL: usize, const CASCADE: usize, const FUSES_SPARE: bool> Shape
-    for OneLane<UNROLL, CASCADE, FUSES_SPARE>
+    for ColumnOrder<UNROLL, CASCADE, FUSES_SPARE>
 {
     const ORDER: Order = Order {
         lanes: 1,

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::bundle::{Arrays, Bundle, Vectors};
 use crate::simd::array::Count;
-use crate::simd::hints::{Request, ask_for, cold_path, prefers_pages};
+use crate::simd::hints::{Fetch, ask_for, cold_path, prefers_pages};
 use crate::simd::isa::{Isa, own_frame};
 use crate::simd::number::Element;
 use crate::simd::slices::sub_slice;
@@ -57,7 +57,7 @@ pub trait Feed: Copy {
 
     /// Prepares to read `elements`, as far as they exist.
     #[inline(always)]
-    fn prefetch(self, _elements: Range<usize>, _: Request) {}
+    fn prefetch(self, _elements: Range<usize>, _: Fetch) {}
 }
 
 /// A term in vector instructions. The macro writes one for each pass.
@@ -120,9 +120,9 @@ impl<E: Element> Feed for &[E] {
     }
 
     #[inline]
-    fn prefetch(self, elements: Range<usize>, request: Request) {
+    fn prefetch(self, elements: Range<usize>, fetch: Fetch) {
         if let Some(existing) = self.get(elements.start..elements.end.min(self.len())) {
-            ask_for(existing, request);
+            ask_for(existing, fetch);
         }
     }
 }
@@ -151,9 +151,9 @@ impl<A: Feed, B: Feed> Feed for (A, B) {
     }
 
     #[inline]
-    fn prefetch(self, elements: Range<usize>, request: Request) {
-        self.0.prefetch(elements.clone(), request);
-        self.1.prefetch(elements, request);
+    fn prefetch(self, elements: Range<usize>, fetch: Fetch) {
+        self.0.prefetch(elements.clone(), fetch);
+        self.1.prefetch(elements, fetch);
     }
 }
 
@@ -270,7 +270,7 @@ impl<F: Formula, In: Feed<Term = F::Elements>> Feed for Vectorised<F, In> {
     }
 
     #[inline(always)]
-    fn prefetch(self, elements: Range<usize>, request: Request) {
-        self.inputs.prefetch(elements, request);
+    fn prefetch(self, elements: Range<usize>, fetch: Fetch) {
+        self.inputs.prefetch(elements, fetch);
     }
 }

@@ -42,7 +42,7 @@ pub fn prefers_pages() -> bool {
 
 /// What is asked for, ahead of reading it.
 #[derive(Clone, Copy)]
-pub enum Request {
+pub enum Fetch {
     /// The start of each page. A CPU's own prefetcher stops there, to wait for the page's address.
     /// This way it looks up many addresses at once.
     Pages,
@@ -50,13 +50,13 @@ pub enum Request {
     Lines,
 }
 
-/// Makes `request` for `xs`, which is about to be read.
+/// Asks for the pages or the lines of `xs`, which is about to be read.
 #[inline(never)]
-pub fn ask_for<T>(xs: &[T], request: Request) {
-    match request {
-        Request::Pages if prefers_pages() => prefetch(xs, 4096, Cache::Outer),
-        Request::Pages => {}
-        Request::Lines => prefetch_lines(xs, Cache::Inner),
+pub fn ask_for<T>(xs: &[T], fetch: Fetch) {
+    match fetch {
+        Fetch::Pages if prefers_pages() => prefetch(xs, 4096, Cache::Outer),
+        Fetch::Pages => {}
+        Fetch::Lines => prefetch_lines(xs, Cache::Inner),
     }
 }
 

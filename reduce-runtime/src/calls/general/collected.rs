@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::term::{Form, Term};
+use super::term::{Extra, Term};
 use crate::kernel::bundle::{Bundle, Vectors};
 use crate::kernel::feed::{Feed, Formula, Vectorised};
 use crate::simd::buffer::{Buffered, Part};
@@ -42,7 +42,7 @@ impl<R: Part> Collected for (R, R) {
 
     #[inline(always)]
     fn parts(term: &Term) -> (R, R) {
-        let (a, b) = if let Form::Product(a, b) = term.form { (a, b) } else { (term.value, 1.0) };
+        let (a, b) = if let Extra::Product(a, b) = term.extra { (a, b) } else { (term.value, 1.0) };
         (R::from_f64(a), R::from_f64(b))
     }
 
@@ -99,8 +99,8 @@ impl<R: Part, F: Function> Collected for Pending<R, F> {
     #[inline(always)]
     fn parts(term: &Term) -> (R, R) {
         // A start value has no argument, and nor has the result of another type's method.
-        let (factor, argument) = match term.form {
-            Form::Pending(factor, argument) => (factor, argument),
+        let (factor, argument) = match term.extra {
+            Extra::Pending(factor, argument) => (factor, argument),
             _ => (term.value, F::YIELDS_ONE),
         };
         (R::from_f64(factor), R::from_f64(argument))

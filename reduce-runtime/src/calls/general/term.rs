@@ -68,12 +68,12 @@ pub fn is_term<T>() -> bool {
 #[derive(Clone, Copy)]
 pub struct Term {
     pub(super) value: f64,
-    pub(super) form: Form,
+    pub(super) extra: Extra,
 }
 
 /// What a [`Term`] has besides its value.
 #[derive(Clone, Copy)]
-pub(super) enum Form {
+pub(super) enum Extra {
     /// Nothing. In a complex sum, any real term has the imaginary part +0, whatever its own sign.
     Real,
     /// The imaginary part.
@@ -88,19 +88,19 @@ impl Term {
     /// A term that is no product.
     #[inline(always)]
     pub fn new(value: f64) -> Self {
-        Self { value, form: Form::Real }
+        Self { value, extra: Extra::Real }
     }
 
     /// A complex term.
     #[inline(always)]
     pub(super) fn complex(value: f64, imaginary: f64) -> Self {
-        Self { value, form: Form::Complex(imaginary) }
+        Self { value, extra: Extra::Complex(imaginary) }
     }
 
     /// The imaginary part.
     #[inline(always)]
     pub(super) fn imaginary(&self) -> f64 {
-        if let Form::Complex(imaginary) = self.form { imaginary } else { 0.0 }
+        if let Extra::Complex(imaginary) = self.extra { imaginary } else { 0.0 }
     }
 
     /// `value`, if it is a float or a complex number.
@@ -133,13 +133,13 @@ impl Term {
     /// The same real term, as a product.
     #[inline(always)]
     pub fn with_factors(self, a: f64, b: f64) -> Self {
-        Self { value: self.value, form: Form::Product(a, b) }
+        Self { value: self.value, extra: Extra::Product(a, b) }
     }
 
     /// `factor` times a function of `argument` that the kernel computes.
     #[inline(always)]
     pub fn pending(factor: f64, argument: f64) -> Self {
-        Self { value: 0.0, form: Form::Pending(factor, argument) }
+        Self { value: 0.0, extra: Extra::Pending(factor, argument) }
     }
 
     /// What `shadow` makes of `term`, if all that it reads are floats.
@@ -152,14 +152,14 @@ impl Term {
     /// The term of a `-=`.
     #[inline(always)]
     pub fn negated(term: Option<Self>) -> Option<Self> {
-        let Some(Self { value, form }) = term else { return None };
-        let form = match form {
-            Form::Real => form,
-            Form::Complex(imaginary) => Form::Complex(-imaginary),
-            Form::Product(a, b) => Form::Product(-a, b),
-            Form::Pending(factor, argument) => Form::Pending(-factor, argument),
+        let Some(Self { value, extra }) = term else { return None };
+        let extra = match extra {
+            Extra::Real => extra,
+            Extra::Complex(imaginary) => Extra::Complex(-imaginary),
+            Extra::Product(a, b) => Extra::Product(-a, b),
+            Extra::Pending(factor, argument) => Extra::Pending(-factor, argument),
         };
-        Some(Self { value: -value, form })
+        Some(Self { value: -value, extra })
     }
 
     /// This total as a `T`, if that is a float or a complex number. It is rounded already.

@@ -1,16 +1,16 @@
 //! Exact sums: the true sum of the terms, rounded once.
 //!
-//! The sum lives in one long integer, the [`accumulator`], and terms reach it a [`block`] at a
-//! time. A block is first *drafted*: added in `f64` registers while its [`span`] is measured. If
-//! the span shows that nothing rounded, the draft holds. Otherwise the block is [`spilled`] to the
+//! The sum lives in one long integer, the [`accumulator`], and terms reach it a [`slab`] at a
+//! time. A slab is first *drafted*: added in `f64` registers while its [`span`] is measured. If
+//! the span shows that nothing rounded, the draft holds. Otherwise the slab is [`spilled`] to the
 //! stack and summed from there. All paths give the same integer, so the choice affects only speed.
 
 pub mod accumulator;
-mod block;
 #[cfg(feature = "std")]
 pub mod bytes;
 pub mod finite;
 pub mod kind;
+mod slab;
 mod span;
 mod spilled;
 pub mod summand;
@@ -25,7 +25,7 @@ use crate::kernel::reducer::Reducer;
 use crate::simd::array::Aligned;
 use crate::simd::backend::{Backend, dispatch};
 use crate::simd::stack::Stack;
-use block::{Block, Draft, GRAIN, Spill};
+use slab::{Draft, GRAIN, Slab, Spill};
 use sums::{Sums, Tallies, Tops};
 use tally::Drafted;
 
@@ -33,8 +33,8 @@ use tally::Drafted;
 pub use bytes::FromBytesError;
 pub use sums::ExactTotal;
 
-/// The `f64` values that a spilled block may take, over all sums.
-const BUFFER: usize = 2 * span::BLOCK;
+/// The `f64` values that a spilled slab may take, over all sums.
+const BUFFER: usize = 2 * span::SLAB;
 
 /// The exact sums `L`, which share a pass.
 pub struct Exact<L>(PhantomData<L>);
@@ -77,9 +77,9 @@ impl<L: Sums> Reducer for Exact<L> {
 /// A feed without its type, so that the code around its loops is compiled once for all feeds.
 trait Read<L: Sums> {
     /// Runs a [`Draft`].
-    fn draft(&self, block: &Block, tops: &Tops<L>) -> L::Each<Drafted>;
+    fn draft(&self, slab: &Slab, tops: &Tops<L>) -> L::Each<Drafted>;
     /// Runs a [`Spill`].
-    fn spill(&self, block: &Block, parts: &mut [f64]);
+    fn spill(&self, slab: &Slab, parts: &mut [f64]);
 }
 
 struct Reader<F> {
@@ -88,29 +88,29 @@ struct Reader<F> {
 }
 
 impl<L: Sums, F: Feed<Term = L::Term>> Read<L> for Reader<F> {
-    fn draft(&self, block: &Block, tops: &Tops<L>) -> L::Each<Drafted> {
-        dispatch(self.backend, Draft::<L, F> { feed: &self.feed, block, tops })
+    fn draft(&self, slab: &Slab, tops: &Tops<L>) -> L::Each<Drafted> {
+        dispatch(self.backend, Draft::<L, F> { feed: &self.feed, slab, tops })
     }
 
-    fn spill(&self, block: &Block, parts: &mut [f64]) {
-        let spill = Spill::<L, F> { feed: &self.feed, block, parts, sums: PhantomData };
+    fn spill(&self, slab: &Slab, parts: &mut [f64]) {
+        let spill = Spill::<L, F> { feed: &self.feed, slab, parts, sums: PhantomData };
         dispatch(self.backend, spill);
     }
 }
 
 impl<L: Sums> Exact<L> {
-    /// The most terms in a block.
-    const BLOCK: usize = {
+    /// The most terms in a slab.
+    const SLAB: usize = {
         let fit = BUFFER / L::PARTS / GRAIN * GRAIN;
         assert!(fit > 0, "too many exact sums share one pass: move some to another function");
-        if fit < span::BLOCK { fit } else { span::BLOCK }
+        if fit < span::SLAB { fit } else { span::SLAB }
     };
 
     fn total(backend: Backend, len: usize, reader: &dyn Read<L>) -> L::Output {
-        // A single block whose draft holds needs no long integer, which takes long to clear and to round.
-        if len <= Self::BLOCK {
-            let (block, mut tops) = (Block::of(0..len), L::FIRST_TOPS);
-            let mut draft = || L::round_drafts(&reader.draft(&block, &tops), &mut tops);
+        // A single slab whose draft holds needs no long integer, which takes long to clear and to round.
+        if len <= Self::SLAB {
+            let (slab, mut tops) = (Slab::of(0..len), L::FIRST_TOPS);
+            let mut draft = || L::round_drafts(&reader.draft(&slab, &tops), &mut tops);
             if let Some(output) = draft().or_else(draft) {
                 return output;
             }
@@ -142,29 +142,29 @@ impl<L: Sums> Exact<L> {
     }
 
     fn add(backend: Backend, tallies: &mut Tallies<L>, terms: Range<usize>, reader: &dyn Read<L>) {
-        let mut blocks = Block::cover(terms, Self::BLOCK);
-        if let Some(first) = Self::next_to_spill(tallies, &mut blocks, reader) {
-            Self::add_from_spilled(backend, tallies, first, &mut blocks, reader);
+        let mut slabs = Slab::cover(terms, Self::SLAB);
+        if let Some(first) = Self::next_to_spill(tallies, &mut slabs, reader) {
+            Self::add_from_spilled(backend, tallies, first, &mut slabs, reader);
         }
     }
 
-    /// Adds blocks by their drafts, up to the first that no draft takes.
+    /// Adds slabs by their drafts, up to the first that no draft takes.
     fn next_to_spill(
         tallies: &mut Tallies<L>,
-        blocks: &mut impl Iterator<Item = Block>,
+        slabs: &mut impl Iterator<Item = Slab>,
         reader: &dyn Read<L>,
-    ) -> Option<Block> {
+    ) -> Option<Slab> {
         // A draft that fails only by its guess learns the scale, and then holds.
-        blocks.find(|block| !(0..2).any(|_| Self::add_drafted(tallies, block, reader)))
+        slabs.find(|slab| !(0..2).any(|_| Self::add_drafted(tallies, slab, reader)))
     }
 
-    /// Adds the block if its draft is worth trying, and holds for every sum.
+    /// Adds the slab if its draft is worth trying, and holds for every sum.
     #[inline(always)]
-    fn add_drafted(tallies: &mut Tallies<L>, block: &Block, reader: &dyn Read<L>) -> bool {
+    fn add_drafted(tallies: &mut Tallies<L>, slab: &Slab, reader: &dyn Read<L>) -> bool {
         if !L::iter(tallies).all(|tally| tally.narrow) {
             return false;
         }
-        let drafts = reader.draft(block, &L::tops(tallies));
+        let drafts = reader.draft(slab, &L::tops(tallies));
         let holds =
             L::iter(tallies).zip(L::iter(&drafts)).all(|(tally, draft)| tally.holds(draft.span));
         for (tally, draft) in L::iter_mut(tallies).zip(L::iter(&drafts)) {
@@ -173,28 +173,28 @@ impl<L: Sums> Exact<L> {
         holds
     }
 
-    /// Spills `first`, and adds the later `blocks`. Never inlined, so that only a call that spills
+    /// Spills `first`, and adds the later `slabs`. Never inlined, so that only a call that spills
     /// pays for the stack.
     #[inline(never)]
     fn add_from_spilled(
         backend: Backend,
         tallies: &mut Tallies<L>,
-        first: Block,
-        blocks: &mut impl Iterator<Item = Block>,
+        first: Slab,
+        slabs: &mut impl Iterator<Item = Slab>,
         reader: &dyn Read<L>,
     ) {
         let mut buffer = Stack::<f64, Aligned<[f64; BUFFER]>>::new();
         let mut next = Some(first);
-        while let Some(block) = &next {
-            let stride = block.len().next_multiple_of(spilled::ROUND);
+        while let Some(slab) = &next {
+            let stride = slab.len().next_multiple_of(spilled::ROUND);
             let mut rest = buffer.first(stride * L::PARTS, 0.0);
-            reader.spill(block, rest);
+            reader.spill(slab, rest);
             for tally in L::iter_mut(tallies) {
                 let parts;
                 (parts, rest) = rest.split_at_mut(stride * tally.kind.parts());
-                tally.add_spilled(backend, parts, block.len());
+                tally.add_spilled(backend, parts, slab.len());
             }
-            next = Self::next_to_spill(tallies, blocks, reader);
+            next = Self::next_to_spill(tallies, slabs, reader);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Which bits the terms of a block occupy, and what follows from that.
+//! Which bits the terms of a slab occupy, and what follows from that.
 //!
 //! Floats add without rounding while all their bits, carries included, fit in 53. Terms that span
 //! more are cut into *levels* that do (Rump, Ogita and Oishi's error-free extraction).
@@ -6,10 +6,10 @@
 use crate::simd::array::count;
 use crate::simd::isa::{Real, Vector};
 
-/// The bits that the carries of a block need.
+/// The bits that the carries of a slab need.
 const CARRY_BITS: i32 = 10;
-/// The most terms in a block.
-pub const BLOCK: usize = 1 << CARRY_BITS;
+/// The most terms in a slab.
+pub const SLAB: usize = 1 << CARRY_BITS;
 /// The widest span that plain additions take.
 pub const PLAIN_BITS: i32 = 53 - CARRY_BITS;
 /// The bits that [`extract`] takes off the top of a span.
@@ -74,7 +74,7 @@ pub fn lane_extremes<V: Vector>((mut largest, mut smallest): Extremes<V>) -> Ext
     (largest.lane(0), smallest.lane(0))
 }
 
-/// Where the running sum of a level starts: so large that a block of terms up to 2^`top` cannot
+/// Where the running sum of a level starts: so large that a slab of terms up to 2^`top` cannot
 /// change its exponent, which rounds each of them to the same unit.
 #[inline]
 pub fn offset(top: i32) -> f64 {

@@ -1,4 +1,4 @@
-//! Blocks that no draft can sum. Their terms are in memory by now, so this code depends on no
+//! Slabs that no draft can sum. Their terms are in memory by now, so this code depends on no
 //! user's term and is compiled once.
 
 use super::accumulator::Accumulator;

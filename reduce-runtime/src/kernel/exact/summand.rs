@@ -11,10 +11,10 @@ pub trait Summand: Bundle {
     const KIND: Kind;
     /// A term that is -0, and so changes no sum.
     const PADDING: Self;
-    /// The extremes of a block, and running sums that are exact if those are close enough.
+    /// The extremes of a slab, and running sums that are exact if those are close enough.
     type Draft: Bundle;
 
-    /// The draft of no terms. `top` is a guess at the block's [`Span::top`].
+    /// The draft of no terms. `top` is a guess at the slab's [`Span::top`].
     fn start(top: i32) -> Self::Draft;
     /// Takes in a vector of terms.
     fn step<I: Isa>(isa: I, draft: &mut Draft<Self, I>, terms: Vectors<Self, I>);

@@ -54,7 +54,7 @@ pub trait Sums {
     fn signatures() -> impl Iterator<Item = Signature>;
     /// The results.
     fn round(tallies: &Tallies<Self>) -> Self::Output;
-    /// The results of one block, if its drafts hold. It improves the guesses that they started from.
+    /// The results of one slab, if its drafts hold. It improves the guesses that they started from.
     fn round_drafts(drafts: &Self::Each<Drafted>, tops: &mut Tops<Self>) -> Option<Self::Output>;
     /// The current guesses.
     fn tops(tallies: &Tallies<Self>) -> Tops<Self>;

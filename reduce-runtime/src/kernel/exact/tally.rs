@@ -1,4 +1,4 @@
-//! One sum in progress, and how it takes in a block.
+//! One sum in progress, and how it takes in a slab.
 
 use super::accumulator::Accumulator;
 use super::kind::Kind;
@@ -45,7 +45,7 @@ pub fn guess(top: i32, span: Option<Span>) -> i32 {
     span.map_or(top, |span| MAX_TOP.min(span.top + SLACK))
 }
 
-/// A sum, with what the last block suggests about the next. That decides only the speed.
+/// A sum, with what the last slab suggests about the next. That decides only the speed.
 #[derive(Clone)]
 pub struct Tally {
     pub sum: Accumulator,

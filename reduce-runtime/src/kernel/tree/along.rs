@@ -12,7 +12,7 @@ use crate::kernel::feed::Feed;
 use crate::kernel::operation::{Operation, Running, Terms};
 use crate::simd::array::Count;
 use crate::simd::backend::{Backend, Task, dispatch};
-use crate::simd::hints::{Request, cold_path};
+use crate::simd::hints::{Fetch, cold_path};
 use crate::simd::isa::Isa;
 use crate::simd::scalar::Scalar;
 
@@ -71,7 +71,7 @@ impl<I: Isa, O: Operation, F: Feed<Term = O::Term>> Source for Along<I, O, F> {
 
     #[inline(always)]
     fn prefetch(self, elements: Range<usize>) {
-        self.feed.prefetch(elements, Request::Pages);
+        self.feed.prefetch(elements, Fetch::Pages);
     }
 }
 

@@ -15,7 +15,7 @@ use crate::kernel::feed::{Feed, ahead};
 use crate::kernel::operation::Operation;
 use crate::simd::array::Count;
 use crate::simd::backend::{Backend, Task, dispatch};
-use crate::simd::hints::{Request, cold_path, only_if};
+use crate::simd::hints::{Fetch, cold_path, only_if};
 use crate::simd::isa::Isa;
 
 /// A feed on a backend.
@@ -91,7 +91,7 @@ impl<K: Shape, F: Feed> Input<K, F> {
     #[inline(always)]
     fn slice(&self, start: usize, len: usize) -> F {
         if let Some(elements) = ahead(start, len) {
-            self.feed.prefetch(elements, Request::Pages);
+            self.feed.prefetch(elements, Fetch::Pages);
         }
         self.feed.slice(start, len)
     }
@@ -122,8 +122,8 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Kernels<O> for Input<K, F>
         only_if!(K::NARROW && K::CUTS.has_quartets, QuartetTotals::fill)(all)
     }
 
-    fn prefetch(&self, elements: Range<usize>, request: Request) {
-        self.feed.prefetch(elements, request);
+    fn prefetch(&self, elements: Range<usize>, fetch: Fetch) {
+        self.feed.prefetch(elements, fetch);
     }
 }
 
@@ -133,7 +133,7 @@ impl<K: Shape, O: Operation, F: Feed<Term = O::Term>> Erased<K, O> for Input<K, 
     }
 
     fn prefetch(&self, elements: Range<usize>) {
-        self.feed.prefetch(elements, Request::Pages);
+        self.feed.prefetch(elements, Fetch::Pages);
     }
 }
 

@@ -8,7 +8,7 @@ use super::walk::{Blocks, Cuts, SideBySide};
 use super::{flat, runs};
 use crate::kernel::feed::{AHEAD, ahead};
 use crate::kernel::operation::Operation;
-use crate::simd::hints::{Request, prefers_pages};
+use crate::simd::hints::{Fetch, prefers_pages};
 
 /// The most terms that run side by side, where an input is read in order. So many are asked for ahead.
 const NEAR: usize = 2048;
@@ -30,8 +30,8 @@ pub trait Kernels<O: Operation> {
         quartets: Quartets,
         totals: &mut [O::Total],
     ) -> bool;
-    /// Makes `request` for `elements`.
-    fn prefetch(&self, elements: Range<usize>, request: Request);
+    /// Asks for the pages or the lines of `elements`.
+    fn prefetch(&self, elements: Range<usize>, fetch: Fetch);
 }
 
 /// An input as the walk sees it. Its blocks run four at a time where they can, if `FOUR`.
@@ -76,7 +76,7 @@ impl<'a, O: Operation, const FOUR: bool> Walked<'a, O, FOUR> {
     fn ask_for(&self, len: usize) {
         if let Some(asked) = &self.asked {
             let start = asked.replace(asked.get() + len);
-            self.kernels.prefetch(start..start + len, Request::Lines);
+            self.kernels.prefetch(start..start + len, Fetch::Lines);
         }
     }
 }
@@ -101,7 +101,7 @@ impl<O: Operation, const FOUR: bool> Blocks for Walked<'_, O, FOUR> {
         if distance < AHEAD
             && let Some(elements) = ahead(start, 4 * distance)
         {
-            self.kernels.prefetch(elements, Request::Pages);
+            self.kernels.prefetch(elements, Fetch::Pages);
         }
         let blocks = move |start, len| {
             self.ask_for(4 * len);

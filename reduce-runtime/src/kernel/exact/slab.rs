@@ -1,4 +1,4 @@
-//! Blocks of terms, and the two loops that read them. Only these are compiled for each feed.
+//! Slabs of terms, and the two loops that read them. Only these are compiled for each feed.
 
 use core::marker::PhantomData;
 use core::ops::Range;
@@ -11,21 +11,21 @@ use crate::simd::array::count;
 use crate::simd::backend::Task;
 use crate::simd::isa::{Isa, MAX_WIDTH};
 
-/// The runs in a block. Memory serves several distant streams faster than one.
+/// The runs in a slab. Memory serves several distant streams faster than one.
 const RUNS: usize = 4;
-/// What the length of a whole block is a multiple of.
+/// What the length of a whole slab is a multiple of.
 pub const GRAIN: usize = RUNS * MAX_WIDTH;
 
 /// Equal runs of whole vectors, `stride` apart, and a short tail after the last.
 #[derive(Clone, Copy)]
-pub struct Block {
+pub struct Slab {
     start: usize,
     stride: usize,
     run: usize,
     tail: usize,
 }
 
-impl Block {
+impl Slab {
     /// All of `terms`.
     #[inline]
     pub fn of(terms: Range<usize>) -> Self {
@@ -33,7 +33,7 @@ impl Block {
         Self { start: terms.start, stride: run, run, tail: terms.len() % GRAIN }
     }
 
-    /// Covers `terms` with blocks of up to `size`.
+    /// Covers `terms` with slabs of up to `size`.
     #[inline]
     pub fn cover(terms: Range<usize>, size: usize) -> impl Iterator<Item = Self> {
         let (start, len) = (terms.start, terms.len());
@@ -76,10 +76,10 @@ impl Block {
     }
 }
 
-/// Sums a block in registers, which is exact if its terms are of a similar scale.
+/// Sums a slab in registers, which is exact if its terms are of a similar scale.
 pub struct Draft<'a, L: Sums, F> {
     pub feed: &'a F,
-    pub block: &'a Block,
+    pub slab: &'a Slab,
     pub tops: &'a Tops<L>,
 }
 
@@ -88,12 +88,12 @@ impl<L: Sums, F: Feed<Term = L::Term>> Task for Draft<'_, L, F> {
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> L::Each<Drafted> {
-        let Self { feed, block, tops } = self;
+        let Self { feed, slab, tops } = self;
         isa.enter(
             #[inline(always)]
             move || {
                 let mut draft = L::start(tops).broadcast(isa);
-                block.read(
+                slab.read(
                     isa,
                     feed,
                     L::PADDING,
@@ -106,10 +106,10 @@ impl<L: Sums, F: Feed<Term = L::Term>> Task for Draft<'_, L, F> {
     }
 }
 
-/// Writes the terms of a block to the start of each part, in any order.
+/// Writes the terms of a slab to the start of each part, in any order.
 pub struct Spill<'a, L, F> {
     pub feed: &'a F,
-    pub block: &'a Block,
+    pub slab: &'a Slab,
     pub parts: &'a mut [f64],
     pub sums: PhantomData<L>,
 }
@@ -119,12 +119,12 @@ impl<L: Sums, F: Feed<Term = L::Term>> Task for Spill<'_, L, F> {
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) {
-        let Self { feed, block, parts, .. } = self;
+        let Self { feed, slab, parts, .. } = self;
         isa.enter(
             #[inline(always)]
             move || {
                 let (stride, mut at) = (parts.len() / L::PARTS, 0);
-                block.read(
+                slab.read(
                     isa,
                     feed,
                     L::PADDING,
