@@ -5,7 +5,7 @@ mod tree;
 
 use std::str::FromStr;
 
-use self::spelling::{excerpt, nearest};
+use self::spelling::{among_releases, excerpt, nearest};
 use crate::value::Word;
 use crate::{Conflict, Contract, Fold, Keys, ParseError, Tail, rules};
 
@@ -171,31 +171,10 @@ fn pick<T: Copy>(text: &str, words: &[(&str, T)], more: &str) -> Result<T, Strin
         return Ok(word);
     }
     let spellings = || words.iter().map(|&(spelling, _)| spelling);
+    if let Some(message) = among_releases(text, spellings()) {
+        return Err(message);
+    }
     let meant = nearest(text, spellings());
-    let name = text.trim_matches('"');
-    let starting = |start: String| {
-        let some: Vec<_> = spellings().filter(|spelling| spelling.starts_with(&start)).collect();
-        (!some.is_empty()).then(|| some.join("` or `"))
-    };
-    // The nearest spelling of a preset may well have other bits.
-    let library = name.split('-').next().unwrap_or(name);
-    if let Some(calls) = starting(format!("\"{name}/")) {
-        return Err(format!(
-            "names no call of {name}, and those differ in their order; write `{calls}`"
-        ));
-    }
-    if meant.trim_matches('"') != name
-        && let Some(releases) = starting(format!("\"{library}-"))
-    {
-        let (what, which) = if name == library {
-            ("release", "")
-        } else {
-            ("preset", " whichever the manual lists for yours:")
-        };
-        return Err(format!(
-            "names no {what} of {library}, and releases differ in their bits; write{which} `{releases}`"
-        ));
-    }
     let all = spellings().collect::<Vec<_>>().join("`, `");
     if text.is_empty() {
         return Err(format!("has no value; write one of `{all}`{more}"));

@@ -549,6 +549,8 @@ fn a_sum_that_seems_complex_is_warned_of_its_feature() {
     }
     assert!(warns("xs.iter().map(f).sum::<Complex<_>>().re"));
     assert!(warns("let s: &mut Complex64 = g(); for x in xs { *s += f(x); } k"));
-    assert!(!warns("xs.iter().map(f).sum::<Complex<i32>>().re as f32"));
+    assert!(!warns("xs.iter().map(|&x| Complex::new(f(x), g())).sum::<Complex<i32>>().re as f32"));
+    assert!(!warns("xs.iter().fold(Complex::new(0, 0), |s, x| s + f(x)).re as f32"));
+    assert!(!warns("let s = xs.iter().map(|x| Complex32::norm_sqr(&f(x))).sum(); g(s)"));
     assert!(!warns("xs.iter().map(|&x| Complex::new(x, k).norm_sqr()).sum()"));
 }

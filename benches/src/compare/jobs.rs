@@ -112,8 +112,8 @@ fn preset_sum(
     release: fn([u32; 2]) -> bool,
     sum: fn(&[f32]) -> f32,
 ) -> Result<()> {
-    // Halving the first length gives blocks of unequal length.
-    [50_000, L2, DRAM].into_iter().try_for_each(|len| {
+    // Halving a length that is no power of two gives blocks of unequal length.
+    [50_000, L2, 50_000_000, DRAM].into_iter().try_for_each(|len| {
         comparison.case(job, &length(len), || {
             let xs = Array::normal(comparison.mode.len(len), 0)?;
             let mut race = Race::default();

@@ -23,6 +23,33 @@ pub(super) fn nearest<'a>(text: &str, options: impl Iterator<Item = &'a str>) ->
     options.min_by_key(rank).unwrap_or_default()
 }
 
+/// The message for a `text` that names a library, but none of its presets among `options`. The nearest of
+/// those may well have other bits.
+pub(super) fn among_releases<'a>(
+    text: &str,
+    options: impl Iterator<Item = &'a str>,
+) -> Option<String> {
+    let name = text.trim_matches('"').to_lowercase();
+    let library_of =
+        |option: &'a str| option.strip_prefix('"')?.split_once('-').map(|(library, _)| library);
+    let is_meant =
+        |option: &&'a str| library_of(option).is_some_and(|library| name.contains(library));
+    let presets: Vec<_> = options.filter(is_meant).collect();
+    if presets.iter().any(|preset| preset.trim_matches('"') == name) {
+        return None;
+    }
+    let (library, presets) = (library_of(presets.first()?)?, presets.join("` or `"));
+    Some(if name == library {
+        format!(
+            "names no release of {library}, and releases differ in their bits; write `{presets}`"
+        )
+    } else {
+        format!(
+            "names no preset of {library}; write whichever the manual lists for your release and call: `{presets}`"
+        )
+    })
+}
+
 /// Levenshtein's distance. It is written here to keep the macro's dependencies at three.
 fn edit_distance(a: &[u8], b: &[u8]) -> usize {
     let mut row: Vec<usize> = (0..=b.len()).collect();

@@ -115,11 +115,13 @@ fn the_order_decides_on_threads_and_streams() {
 
 #[test]
 fn a_preset_with_other_bits_is_not_offered_as_the_nearest() {
-    for (name, end) in [
-        ("torch-2.11", r#"; write `"torch-2.11/sum"` or `"torch-2.11/norm"`"#),
-        ("numpy-2.2", r#"yours: `"numpy-1.26"` or `"numpy-2.3"`"#),
-    ] {
+    for name in ["torch-2.11", "PyTorch 2.11", "numpy-2.2", "numpy_2.2"] {
         let message = format!("preset = {name:?}").parse::<Contract>().unwrap_err().to_string();
-        assert!(message.ends_with(end), "{message}");
+        assert!(message.contains("whichever the manual lists"), "{message}");
+        assert_eq!(
+            message.contains("numpy-1.26"),
+            !message.contains("torch-2.11/sum"),
+            "{message}"
+        );
     }
 }

@@ -83,7 +83,6 @@ impl Cuda {
     }
 
     /// The address of `slice`. Work that is queued from now on waits for what has written it.
-    #[cfg(feature = "cudarc-0_19")]
     pub fn borrow<T>(&self, slice: &CudaSlice<T>) -> Result<Address, Error> {
         if slice.context().cu_ctx() != self.stream.context().cu_ctx() {
             return Err(Error::OtherDevice);

@@ -27,7 +27,7 @@ use crate::ir::{
     When,
 };
 use crate::options::Options;
-use crate::syntax::{is_among, names_complex};
+use crate::syntax::{has_word, is_among, names_complex};
 use cases::{Case, Planned, Refusal};
 use route::Route;
 use terms::Terms;
@@ -197,18 +197,27 @@ impl<'a> Planner<'_, 'a> {
 
     /// Warns of a sum that seems complex, which only a feature brings under the contract.
     fn warn_of_complex(&mut self, site: &Site) {
-        let message = "this sum of complex numbers runs as written, outside the contract; turn on \
-            the feature `num-complex` of reduce-runtime";
+        let message = "a sum of `num_complex::Complex` runs as written, outside the contract, unless \
+            you turn on the feature `num-complex` of reduce-runtime";
         let body = self.body;
         let seems_complex = |node: NodeId| match body[node].expr {
             _ if *body[node].ty.bare() == Ty::Complex => true,
-            Some(Expr::Call(call)) => names_complex(&call.func),
+            Some(Expr::Call(call)) => {
+                let makes = |name| has_word(&call.func, name);
+                let has_integers =
+                    body[node].kind.operands().iter().any(|&own| body[own].ty.is_integer());
+                names_complex(&call.func)
+                    && ["new", "zero", "default", "from_polar"].into_iter().any(makes)
+                    && !has_integers
+            }
             Some(Expr::Struct(own)) => names_complex(&own.path),
             expr => matches!(expr, Some(Expr::Path(_))) && names_complex(expr),
         };
-        let is_complex = |own: &Reduction| {
-            own.ty == Ty::Complex
-                || own.terms.iter().map(|term| term.node).chain(own.start).any(seems_complex)
+        let is_complex = |own: &Reduction| match own.ty {
+            Ty::Complex => true,
+            Ty::Float(_) => false,
+            Ty::Named if own.start.is_none() => false,
+            _ => own.terms.iter().map(|term| term.node).chain(own.start).any(seems_complex),
         };
         if site.reductions.iter().any(|own| own.operation == Operation::Sum && is_complex(own)) {
             self.warn(site.node, When::NoComplexSums, keyword(body, site.node), message.to_owned());

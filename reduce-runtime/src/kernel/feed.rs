@@ -41,6 +41,8 @@ pub trait Feed: Copy {
     type Term: Bundle;
     /// As [`Formula::IS_CHEAP`].
     const IS_CHEAP: bool = true;
+    /// Whether it is read faster than memory serves it, and [`Feed::prefetch`] asks for all of it.
+    const WAITS_FOR_MEMORY: bool = false;
 
     /// The number of terms.
     fn count(self) -> usize;
@@ -93,6 +95,7 @@ pub fn apply<F: Formula, I: Isa>(
 // A slice is the feed of its own elements, and a pair of feeds is their zip.
 impl<E: Element> Feed for &[E] {
     type Term = E::Loaded;
+    const WAITS_FOR_MEMORY: bool = size_of::<E>() >= 4;
 
     #[inline(always)]
     fn count(self) -> usize {
@@ -129,6 +132,7 @@ impl<E: Element> Feed for &[E] {
 
 impl<A: Feed, B: Feed> Feed for (A, B) {
     type Term = (A::Term, B::Term);
+    const WAITS_FOR_MEMORY: bool = A::WAITS_FOR_MEMORY && B::WAITS_FOR_MEMORY;
 
     #[inline(always)]
     fn count(self) -> usize {
@@ -248,6 +252,7 @@ impl<F: Formula, In: Feed<Term = F::Elements>> Vectorised<F, In> {
 impl<F: Formula, In: Feed<Term = F::Elements>> Feed for Vectorised<F, In> {
     type Term = F::Term;
     const IS_CHEAP: bool = F::IS_CHEAP;
+    const WAITS_FOR_MEMORY: bool = F::IS_CHEAP && In::WAITS_FOR_MEMORY;
 
     #[inline(always)]
     fn count(self) -> usize {

@@ -38,6 +38,7 @@ impl Quartets {
         if !is_split || rounds <= 4 * longest || rounds > 4 * MOST as u64 * longest {
             return None;
         }
+        // The depth of the blocks is ⌈log2(rounds / longest)⌉, here without a division.
         let least = rounds.ilog2() - longest.ilog2();
         let of_blocks = least + u32::from(rounds > longest << least);
         let are_all_cut = rounds >> (of_blocks - 1) > longest;

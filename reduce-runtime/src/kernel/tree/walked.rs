@@ -3,9 +3,9 @@
 use core::cell::Cell;
 use core::ops::Range;
 
+use super::flat;
 use super::quartets::{self, Quartets};
 use super::walk::{Blocks, Cuts, SideBySide};
-use super::{flat, runs};
 use crate::kernel::feed::{AHEAD, ahead};
 use crate::kernel::operation::Operation;
 use crate::simd::hints::{Fetch, prefers_pages};
@@ -43,14 +43,10 @@ pub struct Walked<'a, O, const FOUR: bool> {
 }
 
 impl<'a, O: Operation, const FOUR: bool> Walked<'a, O, FOUR> {
-    /// For some or all of an input of `whole` terms.
+    /// `is_far` says that the kernels wait for memory. From L3, reading in order would cost a third.
     #[inline]
-    pub fn new(kernels: &'a dyn Kernels<O>, cuts: &'a Cuts, whole: usize) -> Self {
-        // From L3, the requests cost a third.
-        let in_order = FOUR
-            && cuts.longest_block <= NEAR as u64 / 4
-            && whole >= 4 * runs::FAR
-            && prefers_pages();
+    pub fn new(kernels: &'a dyn Kernels<O>, cuts: &'a Cuts, is_far: bool) -> Self {
+        let in_order = is_far && cuts.longest_block <= NEAR as u64 / 4 && prefers_pages();
         Self { kernels, cuts, asked: in_order.then_some(Cell::new(NEAR)) }
     }
 
@@ -62,13 +58,18 @@ impl<'a, O: Operation, const FOUR: bool> Walked<'a, O, FOUR> {
         let (lanes, mut totals) = (self.cuts.lanes as usize, [O::Total::default(); quartets::MOST]);
         let (totals, tail) = (&mut totals[..quartets.count()], len & (lanes - 1));
         // A tail leaves the last quartet to the walk.
-        let whole = totals.len() - usize::from(tail > 0);
-        self.kernels.quartets(start, len, quartets, &mut totals[..whole]).then_some(())?;
-        if let Some(total) = totals.get_mut(whole) {
-            let last = quartets.rounds(whole) * lanes + tail;
+        let in_kernel = totals.len() - usize::from(tail > 0);
+        self.kernels.quartets(start, len, quartets, &mut totals[..in_kernel]).then_some(())?;
+        if let Some(total) = totals.get_mut(in_kernel) {
+            let last = quartets.rounds(in_kernel) * lanes + tail;
             *total = self.cuts.total(self, start + len - last, last);
         }
         Some(flat::in_pairs::<O>(totals))
+    }
+
+    #[inline(always)]
+    fn is_in_order(&self) -> bool {
+        self.asked.is_some()
     }
 
     /// Asks for as many further terms as are about to be read. Memory then serves a single run.
@@ -113,7 +114,7 @@ impl<O: Operation, const FOUR: bool> Blocks for Walked<'_, O, FOUR> {
     #[inline(always)]
     fn shortcut(&self, start: usize, len: usize, cut: u64) -> Option<O::Total> {
         // Most subtrees are too short.
-        if !FOUR || len as u64 / 4 <= self.cuts.longest_block || self.asked.is_some() {
+        if !FOUR || len as u64 / 4 <= self.cuts.longest_block || self.is_in_order() {
             return None;
         }
         self.by_quartets(start, len, cut)
@@ -121,6 +122,6 @@ impl<O: Operation, const FOUR: bool> Blocks for Walked<'_, O, FOUR> {
 
     #[inline]
     fn longest_four(&self) -> usize {
-        if self.asked.is_some() { NEAR } else { usize::MAX }
+        if self.is_in_order() { NEAR } else { usize::MAX }
     }
 }
