@@ -3,6 +3,13 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+#[cfg(feature = "cudarc-0_19")]
+use {
+    crate::buffer::{Span, View},
+    crate::driver::cuda::Cuda,
+    cudarc::driver::{CudaSlice, CudaStream},
+};
+
 use crate::buffer::{Buffer, Element};
 use crate::driver::{self, Driver};
 use crate::error::Error;
@@ -46,7 +53,7 @@ impl Gpu {
         driver::routes().flatten().flatten().flatten().map(Self::of)
     }
 
-    /// The name of the device and its route, such as `NVIDIA H100 (CUDA)`.
+    /// The name of the device and of its interface, such as `NVIDIA H100 (CUDA)`.
     pub fn name(&self) -> &str {
         &self.driver.properties().name
     }
@@ -79,55 +86,40 @@ impl Gpu {
 }
 
 #[cfg(feature = "cudarc-0_19")]
-mod cuda {
-    use std::any::Any;
-    use std::sync::Arc;
+impl Gpu {
+    /// The device of `stream`, whose calls run on that stream.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoDevice`] if it cannot be used, as without NVRTC.
+    pub fn on_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
+        Ok(Self::of(Arc::new(Cuda::on(stream).map_err(Error::NoDevice)?)))
+    }
 
-    use cudarc::driver::{CudaSlice, CudaStream};
-
-    use super::Gpu;
-    use crate::buffer::{Element, Span, View};
-    use crate::driver::cuda::Cuda;
-    use crate::error::Error;
-
-    impl Gpu {
-        /// The device of `stream`, whose calls run on that stream.
-        ///
-        /// # Errors
-        ///
-        /// [`Error::NoDevice`] if it cannot be used, as without NVRTC.
-        pub fn on_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
-            Ok(Self::of(Arc::new(Cuda::on(stream).map_err(Error::NoDevice)?)))
-        }
-
-        /// `slice`, in place. Calls wait for the work that its stream has now.
-        ///
-        /// ```
-        /// use reduce_gpu::{Error, Gpu, cudarc::driver::CudaSlice};
-        ///
-        /// #[reduce_runtime::reduction]
-        /// fn total(xs: &[f32]) -> f32 {
-        ///     xs.iter().sum()
-        /// }
-        ///
-        /// /// `gpu` is from `Gpu::on_stream`, so the kernels run on the caller's stream.
-        /// fn total_in_place(gpu: &Gpu, slice: &CudaSlice<f32>) -> Result<f32, Error> {
-        ///     total::gpu(gpu, gpu.view(slice)?)
-        /// }
-        /// ```
-        ///
-        /// # Errors
-        ///
-        /// [`Error::OtherDevice`] if it belongs to another context or this is no CUDA device, or a
-        /// failure of the driver.
-        pub fn view<'a, T: Element>(
-            &'a self,
-            slice: &'a CudaSlice<T>,
-        ) -> Result<View<'a, T>, Error> {
-            let driver: &dyn Any = &*self.driver;
-            let address = driver.downcast_ref::<Cuda>().ok_or(Error::OtherDevice)?.borrow(slice)?;
-            Ok(View::new(Span::new::<T>(&self.driver, address, slice.len())))
-        }
+    /// `slice`, in place. Calls wait for the work that its stream has now.
+    ///
+    /// ```
+    /// use reduce_gpu::{Error, Gpu, cudarc::driver::CudaSlice};
+    ///
+    /// #[reduce_runtime::reduction]
+    /// fn total(xs: &[f32]) -> f32 {
+    ///     xs.iter().sum()
+    /// }
+    ///
+    /// /// `gpu` is from `Gpu::on_stream`, so the kernels run on the caller's stream.
+    /// fn total_in_place(gpu: &Gpu, slice: &CudaSlice<f32>) -> Result<f32, Error> {
+    ///     total::gpu(gpu, gpu.view(slice)?)
+    /// }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OtherDevice`] if it belongs to another context or this is no CUDA device, or a
+    /// failure of the driver.
+    pub fn view<'a, T: Element>(&'a self, slice: &'a CudaSlice<T>) -> Result<View<'a, T>, Error> {
+        let driver: &dyn std::any::Any = &*self.driver;
+        let address = driver.downcast_ref::<Cuda>().ok_or(Error::OtherDevice)?.borrow(slice)?;
+        Ok(View::new(Span::new::<T>(&self.driver, address, slice.len())))
     }
 }
 

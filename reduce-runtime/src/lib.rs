@@ -32,8 +32,8 @@
 //! plain loop can be faster. Kernels are compiled in the crate that calls them, so for speed in a debug
 //! build, set `opt-level = 1` under `[profile.dev]`.
 //!
-//! What these pages show is stable, and so are the bits of every contract. Hidden items are not, nor
-//! those of the private traits that seal public ones.
+//! What these pages show is stable. Hidden items are not, nor those of the private traits that seal
+//! public ones.
 //!
 //! # Manual
 //!
