@@ -2,7 +2,7 @@
 
 use reduce_runtime::reduction;
 
-use crate::devices::devices;
+use crate::devices::fresh_devices;
 
 macro_rules! terms {
     ($name:ident $float:ident) => {
@@ -30,10 +30,11 @@ macro_rules! terms {
                 $(let $sum: $float = xs.iter().map(|&x| $float::from(x)).map(|$x| 1.0 / $term).sum();)*
                 [$($sum),*]
             }
-            for gpu in devices() {
+            // Twelve sums of f64 spill, so this keeps clear of the kernels that other tests check for that.
+            for gpu in fresh_devices() {
                 let zeros = gpu.upload(&[[0.0; 100], [-0.0; 100]].concat()).unwrap();
                 let mut out = [[0.0; 12]; 2];
-                sums::gpu_each(gpu, zeros.rows(100), &mut out).unwrap();
+                sums::gpu_each(&gpu, zeros.rows(100), &mut out).unwrap();
                 let sign = |sum: $float| if sum < 0.0 { '-' } else { '+' };
                 let found = std::array::from_fn(|at| String::from_iter(out.map(|sums| sign(sums[at]))));
                 assert_eq!(found, [$($signs),*].map(String::from), "{gpu:?}");
