@@ -78,6 +78,8 @@ shapes! {
     cascade: f32 [lanes = 1, cascade = 2];
     unrolled_cascade: f32 [lanes = 2, unroll = 3, cascade = 2, contraction = "fma"];
     pairs: f32 [lanes = 2, load = "pair", cascade = 2];
+    short_in_a_cascade: f32 [lanes = 32, cascade = 2, short = "scalar", contraction = "fma", tail = "fma"];
+    torch: f64 [preset = "torch-2.16"];
     short_in_one_lane: f32 [lanes = 32, short = "scalar", contraction = "fma"];
 }
 

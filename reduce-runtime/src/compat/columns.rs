@@ -157,7 +157,6 @@ impl<T: Stored> Matrices<'_, T> {
         let backend = Backend::best().narrowed(range.len().div_ceil(2));
         let has_vector = self.elements.len() >= (self.height - 1) * self.width + backend.width();
         if self.is_small() && has_vector {
-            // Only squares are fused here, and those leave no -0.
             if const { K::Cascade::N > 1 } && Flat::<K>::suits(self.height) {
                 return dispatch(
                     backend,

@@ -309,7 +309,7 @@ impl<C: Combine, T: Addend, Acc: Real, N: Number> Operation for Uncompensated<C,
     type Total = Acc;
     type Output = N;
     const IS_CHEAP: bool = true;
-    const MAY_FUSE: bool = C::MAY_FUSE;
+    const MAY_FUSE: bool = C::MAY_FUSE && T::IS_PRODUCT;
 
     #[inline(always)]
     fn start() -> T::Real {

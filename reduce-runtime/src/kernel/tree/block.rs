@@ -236,6 +236,9 @@ impl<K: Shape, S: Source> Block<K, S> {
             count!(level in 1..K::Cascade::N => count!(u in 0..K::Unroll::N => {
                 Self::join(accumulators.at_mut(u), self.levels.at(level).at(u))
             }));
+        } else if const { K::HAS_EMPTY_LEVELS && S::Operation::MAY_FUSE } {
+            let empty = Array::filled(self.start());
+            count!(u in 0..K::Unroll::N => Self::join(accumulators.at_mut(u), &empty));
         }
 
         if const { K::Unroll::N > 1 && !matches!(K::ORDER.spare, Spare::Tail) } {
@@ -408,19 +411,24 @@ impl<K: Shape> Shape for OneLane<K> {
 }
 
 /// The shape `K` without its cascade. Until the lowest level is due, the others would only add zeros.
-/// Those matter only after a fused step, where a negative product can leave -0.
+/// Those matter only after a fused step, where a negative product can leave -0, and one does for all.
 pub struct Flat<K>(PhantomData<K>);
 
 impl<K: Shape> Flat<K> {
     /// Whether a block of `len` terms needs only the lowest level.
     #[inline(always)]
     pub fn suits(len: usize) -> bool {
-        len / K::Round::N <= 1 << LEAST_RADIX_LOG
+        // In one lane, a short block has more rounds.
+        let is_short = matches!(K::ORDER.short, Short::Scalar) && len < K::LOAD;
+        let round = if is_short { K::Unroll::N } else { K::Round::N };
+        K::Cascade::N == 1 || len / round <= 1 << LEAST_RADIX_LOG
     }
 }
 
 impl<K: Shape> Shape for Flat<K> {
     const ORDER: Order = Order { cascade: 1, ..K::ORDER };
+    const STEP: Step = K::STEP;
+    const HAS_EMPTY_LEVELS: bool = K::Cascade::N > 1;
     type Lanes = K::Lanes;
     type Unroll = K::Unroll;
     type Cascade = Len<1>;

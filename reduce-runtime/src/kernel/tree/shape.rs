@@ -28,6 +28,8 @@ pub trait Shape {
         Self::Lanes::N * if matches!(Self::ORDER.load, Load::Single) { 1 } else { 2 };
     /// How a lane takes a term.
     const STEP: Step = Step::Main;
+    /// Whether it stands for a cascade whose higher levels stay empty.
+    const HAS_EMPTY_LEVELS: bool = false;
     /// Whether a block has the same bits with its lanes rotated. Every term goes to a lane in the
     /// same way, and halving pairs the same lanes wherever the circle starts.
     const ROTATES: bool = matches!(

@@ -42,11 +42,14 @@ where
     let is_far = results.layouts.has_far_columns();
     let blocks = |results: &Results<'_, F, L>, totals: &mut [O::Total]| {
         let (len, shape) = (results.layouts.count(), PhantomData);
-        if const { matches!(K::ORDER.short, Short::Scalar) } && len < K::LOAD {
+        if const { matches!(K::ORDER.short, Short::Scalar) }
+            && len < K::LOAD
+            && Flat::<OneLane<K>>::suits(len)
+        {
             // The block would do the same, after starting all its other lanes.
             let shape = PhantomData;
-            dispatch(backend, Blocks::<OneLane<K>, O, F, L, true> { results, totals, shape });
-        } else if const { K::Cascade::N > 1 && !O::MAY_FUSE } && Flat::<K>::suits(len) {
+            dispatch(backend, Blocks::<Flat<OneLane<K>>, O, F, L, true> { results, totals, shape });
+        } else if const { K::Cascade::N > 1 } && Flat::<K>::suits(len) {
             let shape = PhantomData;
             dispatch(backend, Blocks::<Flat<K>, O, F, L, true> { results, totals, shape });
         } else if const { K::HALVES } && (len <= MOST_ROWS.max(K::Lanes::N) || !is_far) {
