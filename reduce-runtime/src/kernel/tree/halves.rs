@@ -7,6 +7,22 @@ use super::shape::Shape;
 use crate::kernel::operation::Step;
 use crate::simd::array::Count;
 
+/// There are at most 256 lanes. Few CPUs have instructions for both of these.
+const REVERSED_AND_ONES: &[(u8, u8); 256] = &{
+    let (mut table, mut turn) = ([(0, 0); 256], 0);
+    while turn < 256 {
+        table[turn] = ((turn as u8).reverse_bits(), turn.count_ones() as u8);
+        turn += 1;
+    }
+    table
+};
+
+/// `index` with its bits reversed, among `count`, which is a power of two.
+#[inline(always)]
+pub fn reversed(index: usize, count: usize) -> usize {
+    usize::from(REVERSED_AND_ONES[index % 256].0) * count / 256
+}
+
 /// The leaves of one block. Leaf `i` takes the units `i`, `i + count`, and so on.
 #[derive(Clone, Copy)]
 pub struct Leaves {
@@ -39,17 +55,7 @@ impl Leaves {
     /// Turns count in binary, and each carry is a join.
     #[inline(always)]
     pub fn at(self, turn: usize) -> Leaf {
-        /// There are at most 256 lanes. Few CPUs have instructions for both of these.
-        const REVERSED_AND_ONES: &[(u8, u8); 256] = &{
-            let (mut table, mut turn) = ([(0, 0); 256], 0);
-            while turn < 256 {
-                table[turn] = ((turn as u8).reverse_bits(), turn.count_ones() as u8);
-                turn += 1;
-            }
-            table
-        };
-        let (reversed, ones) = REVERSED_AND_ONES[turn % 256];
-        let index = usize::from(reversed) * self.count / 256;
+        let (index, (_, ones)) = (reversed(turn, self.count), REVERSED_AND_ONES[turn % 256]);
         Leaf { index, waiting: ones.into(), joins: turn.trailing_ones() as usize }
     }
 }

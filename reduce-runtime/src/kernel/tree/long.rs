@@ -48,7 +48,11 @@ impl<K: Shape, F: Feed> Input<K, F> {
             }
             along::take::<K, O, F>(self.backend, self.feed, Portion::Whole)
         } else if const { K::NARROW } {
-            cuts.total(&Walked::<O, true>::new(self, cuts, self.is_far::<O>(whole)), 0, len)
+            cuts.total(
+                &Walked::<O, true>::new(self, cuts, self.waits_for_memory::<O>(whole)),
+                0,
+                len,
+            )
         } else if const { K::CUTS.has_chunks_of_one_block() } {
             only_if!(!K::NARROW, Self::flat::<O>)(self)
         } else {
@@ -58,7 +62,7 @@ impl<K: Shape, F: Feed> Input<K, F> {
 
     /// Whether the kernels of an input of `whole` terms wait for memory, even one block at a time.
     #[inline(always)]
-    fn is_far<O: Operation>(&self, whole: usize) -> bool {
+    fn waits_for_memory<O: Operation>(&self, whole: usize) -> bool {
         // L3 may hold a shorter one.
         let is_light = const { F::WAITS_FOR_MEMORY && O::IS_CHEAP && K::Round::N >= 8 };
         is_light && whole >= 4 * runs::FAR && self.backend.width() > 1
@@ -79,7 +83,7 @@ impl<K: Shape, F: Feed> Input<K, F> {
         totals: &mut [O::Total],
     ) {
         let (len, cuts) = (self.feed.count(), const { &K::CUTS });
-        let blocks = Walked::<O, true>::new(self, cuts, self.is_far::<O>(whole));
+        let blocks = Walked::<O, true>::new(self, cuts, self.waits_for_memory::<O>(whole));
         let has_fours = K::NARROW && blocks.longest_four() / 4 >= chunk;
         let fours = if has_fours { len / chunk / 4 } else { 0 };
         for (i, four) in totals.as_chunks_mut().0.iter_mut().take(fours).enumerate() {

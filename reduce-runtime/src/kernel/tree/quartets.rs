@@ -8,6 +8,7 @@ use core::marker::PhantomData;
 use super::along::{Along, first_lane};
 use super::block::{Block, Clock};
 use super::four::Four;
+use super::halves::reversed;
 use super::shape::Shape;
 use super::source::Source;
 use super::walk::Cuts;
@@ -55,9 +56,7 @@ impl Quartets {
     #[inline(always)]
     pub fn rounds(self, index: usize) -> usize {
         // Each second side on its path rounds up, and the highest bit of an index is the first cut.
-        const REVERSED: [u8; MOST] = [0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15];
-        let path = (usize::from(REVERSED[index % MOST]) << self.depth) / MOST;
-        (self.rounds as usize + path) >> self.depth
+        (self.rounds as usize + reversed(index, self.count())) >> self.depth
     }
 }
 

@@ -43,10 +43,10 @@ pub struct Walked<'a, O, const FOUR: bool> {
 }
 
 impl<'a, O: Operation, const FOUR: bool> Walked<'a, O, FOUR> {
-    /// `is_far` says that the kernels wait for memory. From L3, reading in order would cost a third.
+    /// Only kernels that wait for memory may read in order. From L3, that would cost a third.
     #[inline]
-    pub fn new(kernels: &'a dyn Kernels<O>, cuts: &'a Cuts, is_far: bool) -> Self {
-        let in_order = is_far && cuts.longest_block <= NEAR as u64 / 4 && prefers_pages();
+    pub fn new(kernels: &'a dyn Kernels<O>, cuts: &'a Cuts, waits_for_memory: bool) -> Self {
+        let in_order = waits_for_memory && cuts.longest_block <= NEAR as u64 / 4 && prefers_pages();
         Self { kernels, cuts, asked: in_order.then_some(Cell::new(NEAR)) }
     }
 
