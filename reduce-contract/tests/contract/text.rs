@@ -115,13 +115,13 @@ fn the_order_decides_on_threads_and_streams() {
 
 #[test]
 fn a_preset_with_other_bits_is_not_offered_as_the_nearest() {
-    for name in ["torch-2.11", "PyTorch 2.11", "numpy-2.2", "numpy_2.2"] {
+    let torch = r#"`"torch-2.11/sum"` or `"torch-2.11/norm"` or `"torch-2.16"`"#;
+    let numpy = r#"`"numpy-1.26"` or `"numpy-2.3"`"#;
+    for (name, presets) in
+        [("torch-2.11", torch), ("PyTorch 2.11", torch), ("numpy-2.2", numpy), ("numpy_2.2", numpy)]
+    {
         let message = format!("preset = {name:?}").parse::<Contract>().unwrap_err().to_string();
         assert!(message.contains("whichever the manual lists"), "{message}");
-        assert_eq!(
-            message.contains("numpy-1.26"),
-            !message.contains("torch-2.11/sum"),
-            "{message}"
-        );
+        assert!(message.ends_with(&format!(": {presets}")), "{message}");
     }
 }

@@ -2,7 +2,7 @@
 
 use reduce_runtime::reduction;
 
-use crate::devices::fresh_devices;
+use crate::devices::{devices, fresh_devices};
 
 macro_rules! terms {
     ($name:ident $float:ident) => {
@@ -31,7 +31,7 @@ macro_rules! terms {
                 [$($sum),*]
             }
             // Twelve sums of f64 spill, so this keeps clear of the kernels that other tests check for that.
-            for gpu in fresh_devices() {
+            for gpu in fresh_devices().take(devices().len()) {
                 let zeros = gpu.upload(&[[0.0; 100], [-0.0; 100]].concat()).unwrap();
                 let mut out = [[0.0; 12]; 2];
                 sums::gpu_each(&gpu, zeros.rows(100), &mut out).unwrap();
